@@ -1,0 +1,43 @@
+"""An aspect that runs clang-tidy on each C++ source: `bazel build --config=lint //...`."""
+
+def _flags(context, copts):
+    flags = ["-Wno-unknown-warning-option", "-Wno-ignored-optimization-argument"] + copts
+    flags += ["-D" + define for define in context.defines.to_list() + context.local_defines.to_list()]
+    flags += ["-I" + path for path in context.includes.to_list()]
+    flags += ["-iquote" + path for path in context.quote_includes.to_list()]
+    flags += ["-isystem" + path for path in context.system_includes.to_list()]
+    return flags
+
+def _clang_tidy(target, ctx):
+    if CcInfo not in target or target.label.workspace_name:
+        return []
+    attributes = ctx.rule.attr
+    files = getattr(ctx.rule.files, "srcs", [])
+    context = cc_common.merge_compilation_contexts(compilation_contexts = [
+        dependency[CcInfo].compilation_context
+        for dependency in [target] + getattr(attributes, "implementation_deps", []) + getattr(attributes, "deps", [])
+    ])
+    flags = _flags(context, getattr(attributes, "copts", []))
+    flags += ["-D" + define for define in getattr(attributes, "local_defines", [])]
+    flags.append('-DBAZEL_CURRENT_REPOSITORY=""')
+    stamps = []
+    for source in files:
+        if source.extension not in ("c", "cc") or not source.is_source:
+            continue
+        stamp = ctx.actions.declare_file("_tidy/{}/{}.ok".format(target.label.name, source.short_path))
+        ctx.actions.run_shell(
+            command = 'out=$(clang-tidy-22 --quiet "${@:2}" 2>&1) || { echo "$out"; exit 1; }; touch "$1"',
+            arguments = [stamp.path, "--config-file=" + ctx.file._config.path, source.path, "--"] + flags,
+            inputs = depset(files + [ctx.file._config], transitive = [context.headers]),
+            outputs = [stamp],
+            mnemonic = "ClangTidy",
+            progress_message = "clang-tidy " + source.short_path,
+            use_default_shell_env = True,
+        )
+        stamps.append(stamp)
+    return [OutputGroupInfo(clang_tidy = depset(stamps))]
+
+clang_tidy = aspect(
+    implementation = _clang_tidy,
+    attrs = {"_config": attr.label(default = "//:.clang-tidy", allow_single_file = True)},
+)
