@@ -1,0 +1,100 @@
+load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
+
+PROJECT = ["//:__subpackages__"]
+
+# The public C headers, included as "mgpu/mgpu.h".
+mgpu_cc_library(
+    name = "headers",
+    hdrs = [
+        "include/mgpu/extensions.h",
+        "include/mgpu/mgpu.h",
+    ],
+    includes = ["include"],
+    visibility = ["//visibility:public"],
+)
+
+mgpu_cc_library(
+    name = "format",
+    srcs = ["format.cc"],
+    hdrs = ["format.h"],
+    visibility = PROJECT,
+    deps = ["//third_party:fmt"],
+)
+
+mgpu_cc_library(
+    name = "text",
+    srcs = ["text.cc"],
+    hdrs = ["text.h"],
+    visibility = PROJECT,
+)
+
+mgpu_cc_library(
+    name = "result",
+    hdrs = [
+        "kind.h",
+        "result.h",
+    ],
+    visibility = PROJECT,
+    deps = [
+        ":format",
+        "//third_party:expected",
+    ],
+)
+
+mgpu_cc_library(
+    name = "call",
+    srcs = ["call.cc"],
+    hdrs = ["call.h"],
+    visibility = PROJECT,
+)
+
+mgpu_cc_library(
+    name = "finding",
+    hdrs = ["finding.h"],
+    visibility = PROJECT,
+    deps = [
+        ":call",
+        ":result",
+    ],
+)
+
+mgpu_cc_library(
+    name = "collecting_sink",
+    testonly = True,
+    hdrs = ["collecting_sink.h"],
+    visibility = PROJECT,
+    deps = [":finding"],
+)
+
+mgpu_cc_library(
+    name = "options",
+    srcs = ["options.cc"],
+    hdrs = ["options.h"],
+    visibility = PROJECT,
+    deps = [
+        ":result",
+        ":text",
+    ],
+)
+
+mgpu_cc_test(
+    name = "options_test",
+    srcs = ["options_test.cc"],
+    deps = [":options"],
+)
+
+mgpu_cc_library(
+    name = "backend",
+    hdrs = [
+        "backend.h",
+        "backend_factory.h",
+        "forwarding_backend.h",
+    ],
+    visibility = PROJECT,
+    deps = [
+        ":finding",
+        ":headers",
+        ":options",
+        ":result",
+    ],
+)

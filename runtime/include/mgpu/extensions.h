@@ -1,0 +1,33 @@
+/* What libmgpu.so exports beyond MLIR's runtime. */
+
+#ifndef MGPU_EXTENSIONS_H_
+#define MGPU_EXTENSIONS_H_
+
+#include "mgpu/mgpu.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Called with each finding that is about to be printed, on the thread that
+ * found it. It does nothing: set a debugger's breakpoint on it. */
+MGPU_API void mgpuOnFinding(const char* kind, const char* message);
+
+/* Tells the checker that the host is about to read or write `bytes` bytes at
+ * `address`. `return_address` names the accessing code in reports; null means
+ * the caller. Does nothing before the first other call. */
+MGPU_API void mgpuCheckHostAccess(const void* address, size_t bytes,
+                                  bool is_write, const void* return_address);
+
+/* The backend in use: "sim", "cuda", "hip" or "mock". */
+MGPU_API const char* mgpuBackendName(void);
+
+/* Lines of text on each backend: its devices, or why it cannot be used. The
+ * text is valid until the thread's next call of this function. */
+MGPU_API const char* mgpuDescribeBackends(void);
+
+#ifdef __cplusplus
+} /* extern "C" */
+#endif
+
+#endif /* MGPU_EXTENSIONS_H_ */
