@@ -1,0 +1,233 @@
+#include "runtime/image/image.h"
+
+#include <elf.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "runtime/format.h"
+#include "runtime/image/probed_memory.h"
+#include "runtime/result.h"
+
+namespace mgpu {
+namespace {
+
+constexpr std::string_view kFatbinMagic = "\x50\xED\x55\xBA";
+constexpr std::string_view kCudaWrapperMagic = "\xB1\x43\x62\x46";
+constexpr std::string_view kHipWrapperMagic = "FPIH";
+constexpr std::string_view kBitcodeMagic = "BC\xC0\xDE";
+constexpr std::string_view kBundleMagic = "__CLANG_OFFLOAD_BUNDLE__";
+constexpr std::string_view kCompressedBundleMagic = "CCOB";
+
+// Follows an image's headers, and remembers the furthest byte that they claim.
+class Extent {
+ public:
+  explicit Extent(ProbedMemory& memory) : memory_(memory) {}
+
+  void Claim(uint64_t offset, uint64_t size) {
+    end_ =
+        std::max(end_, size > UINT64_MAX - offset ? UINT64_MAX : offset + size);
+  }
+
+  // Claims and returns the T at `offset`: zero once the image is known bad.
+  template <typename T>
+  T Read(uint64_t offset) {
+    Claim(offset, sizeof(T));
+    const std::optional<T> value =
+        ok() ? memory_.Read<T>(offset) : std::nullopt;
+    unreadable_ = !value;
+    return value.value_or(T{});
+  }
+
+  bool ok() const { return !unreadable_ && end_ <= kMaxImageBytes; }
+
+  Result<Image> Finish(ImageFormat format, size_t size_hint) {
+    if (end_ > kMaxImageBytes) {
+      return Fail(Kind::kInvalidArgument,
+                  "the module is {} that is truncated, damaged or too large: "
+                  "its headers describe {} bytes, and the limit is {}",
+                  Describe(format), end_, kMaxImageBytes);
+    }
+    const std::string_view bytes = memory_.Prefix(end_);
+    if (bytes.size() == end_) return Image{format, bytes};
+    const bool plausible = size_hint != 0 && size_hint < bytes.size();
+    return Fail(Kind::kInvalidArgument,
+                "the module is {} that is truncated: its headers describe {} "
+                "bytes, and only {} are there",
+                Describe(format), end_, plausible ? size_hint : bytes.size());
+  }
+
+ private:
+  ProbedMemory& memory_;
+  uint64_t end_ = 0;
+  bool unreadable_ = false;
+};
+
+Result<Image> InspectFatbin(Extent extent, size_t size_hint) {
+  const auto header_bytes = extent.Read<uint16_t>(6);
+  extent.Claim(header_bytes, extent.Read<uint64_t>(8));
+  return extent.Finish(ImageFormat::kFatbin, size_hint);
+}
+
+Result<Image> InspectElf(Extent extent, size_t size_hint) {
+  const auto header = extent.Read<Elf64_Ehdr>(0);
+  if (!extent.ok()) {
+    return Fail(Kind::kInvalidArgument,
+                "the module is an ELF file that is truncated in its header");
+  }
+  if (header.e_ident[EI_CLASS] != ELFCLASS64 ||
+      (header.e_machine != EM_CUDA && header.e_machine != EM_AMDGPU)) {
+    return Fail(Kind::kInvalidArgument,
+                "the module is an ELF file for machine {}, not 64-bit code for "
+                "an NVIDIA or AMD GPU",
+                header.e_machine);
+  }
+  for (uint64_t i = 0; i < header.e_phnum && extent.ok(); ++i) {
+    const auto segment =
+        extent.Read<Elf64_Phdr>(header.e_phoff + i * header.e_phentsize);
+    extent.Claim(segment.p_offset, segment.p_filesz);
+  }
+  for (uint64_t i = 0; i < header.e_shnum && extent.ok(); ++i) {
+    const auto section =
+        extent.Read<Elf64_Shdr>(header.e_shoff + i * header.e_shentsize);
+    // Vendors have section types of their own that occupy no bytes either.
+    if (section.sh_type != SHT_NOBITS && section.sh_type < SHT_LOPROC) {
+      extent.Claim(section.sh_offset, section.sh_size);
+    }
+  }
+  return extent.Finish(header.e_machine == EM_CUDA
+                           ? ImageFormat::kCubin
+                           : ImageFormat::kAmdCodeObject,
+                       size_hint);
+}
+
+Result<Image> InspectBundle(Extent extent, size_t size_hint) {
+  struct Entry {
+    uint64_t offset;
+    uint64_t size;
+    uint64_t name_bytes;
+  };
+  const auto count = extent.Read<uint64_t>(kBundleMagic.size());
+  uint64_t position = kBundleMagic.size() + sizeof(count);
+  for (uint64_t i = 0; i < count && extent.ok(); ++i) {
+    const auto entry = extent.Read<Entry>(position);
+    extent.Claim(entry.offset, entry.size);
+    extent.Claim(position + sizeof(Entry), entry.name_bytes);
+    position += sizeof(Entry) + entry.name_bytes;
+  }
+  return extent.Finish(ImageFormat::kOffloadBundle, size_hint);
+}
+
+Result<Image> InspectCompressedBundle(Extent extent, size_t size_hint) {
+  const auto version = extent.Read<uint16_t>(4);
+  if (version == 1) {
+    return Fail(
+        Kind::kUnsupported,
+        "the module is a compressed offload bundle of version 1, which "
+        "does not record its size; build it without --offload-compress");
+  }
+  extent.Claim(
+      0, version == 2 ? extent.Read<uint32_t>(8) : extent.Read<uint64_t>(8));
+  return extent.Finish(ImageFormat::kOffloadBundle, size_hint);
+}
+
+bool IsControl(char c) {
+  return static_cast<unsigned char>(c) < ' ' && (c < '\t' || c > '\r');
+}
+
+Result<Image> InspectText(ProbedMemory& memory) {
+  const std::optional<std::string_view> text = memory.Text(kMaxPtxBytes);
+  if (!text) {
+    const uint64_t readable = memory.Prefix(kMaxPtxBytes + 1).size();
+    if (readable > kMaxPtxBytes) {
+      return Fail(Kind::kInvalidArgument,
+                  "the module's PTX is longer than the limit of {} bytes",
+                  kMaxPtxBytes);
+    }
+    return Fail(Kind::kInvalidArgument,
+                "the module is truncated: its {} readable bytes are neither a "
+                "binary image nor PTX text that ends in a NUL",
+                readable);
+  }
+  if (text->empty()) return Fail(Kind::kInvalidArgument, "the module is empty");
+  const std::string_view head = text->substr(0, 8);
+  if (std::ranges::any_of(head, IsControl)) {
+    std::string bytes;
+    for (const char c : head) {
+      bytes += Format(" {:02x}", static_cast<unsigned char>(c));
+    }
+    return Fail(Kind::kInvalidArgument,
+                "the module is not PTX text, a fatbin or a GPU code object: it "
+                "starts with the bytes{}",
+                bytes);
+  }
+  return Image{ImageFormat::kPtx, *text};
+}
+
+Result<Image> InspectUnwrapped(const void* data, size_t size_hint) {
+  if (data == nullptr) {
+    return Fail(Kind::kInvalidArgument, "the module's address is null");
+  }
+  ProbedMemory memory(data);
+  if (memory.Prefix(1).empty()) {
+    return Fail(Kind::kInvalidArgument,
+                "the module's address {} is not readable memory", data);
+  }
+  const Extent extent(memory);
+  if (memory.StartsWith(kFatbinMagic)) return InspectFatbin(extent, size_hint);
+  if (memory.StartsWith(ELFMAG)) return InspectElf(extent, size_hint);
+  if (memory.StartsWith(kBundleMagic)) return InspectBundle(extent, size_hint);
+  if (memory.StartsWith(kCompressedBundleMagic)) {
+    return InspectCompressedBundle(extent, size_hint);
+  }
+  if (memory.StartsWith(kBitcodeMagic)) {
+    return Image{ImageFormat::kBitcode, memory.Prefix(kBitcodeMagic.size())};
+  }
+  return InspectText(memory);
+}
+
+}  // namespace
+
+std::string_view Describe(ImageFormat format) {
+  switch (format) {
+    case ImageFormat::kPtx:
+      return "PTX text";
+    case ImageFormat::kFatbin:
+      return "a fatbin";
+    case ImageFormat::kCubin:
+      return "a cubin";
+    case ImageFormat::kBitcode:
+      return "LLVM bitcode";
+    case ImageFormat::kAmdCodeObject:
+      return "an AMD code object";
+    case ImageFormat::kOffloadBundle:
+      return "an offload bundle";
+  }
+  return {};
+}
+
+Result<Image> InspectImage(const void* data, size_t size_hint) {
+  ProbedMemory memory(data);
+  if (memory.StartsWith(kCudaWrapperMagic) ||
+      memory.StartsWith(kHipWrapperMagic)) {
+    return InspectUnwrapped(memory.Read<const void*>(8).value_or(nullptr), 0);
+  }
+  return InspectUnwrapped(data, size_hint);
+}
+
+Error BlameTruncation(const Image& image, size_t size_hint, Error error) {
+  if (size_hint == 0 || size_hint >= image.bytes.size()) return error;
+  return Fail(Kind::kInvalidArgument,
+              "the module is {} that is truncated: it should have {} bytes, "
+              "and {} were passed ({})",
+              Describe(image.format), image.bytes.size(), size_hint,
+              std::move(error.message))
+      .value();
+}
+
+}  // namespace mgpu
