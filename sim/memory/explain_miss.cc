@@ -1,0 +1,92 @@
+#include <string>
+#include <utility>
+
+#include "runtime/format.h"
+#include "runtime/image/probed_memory.h"
+#include "sim/memory/memory.h"
+
+namespace mgpu::sim {
+namespace {
+
+// Addresses this low come from a null pointer and an index.
+constexpr uint64_t kNullPageBytes = 64 << 10;
+
+std::string DescribeBytes(const Buffer& buffer, uint64_t address,
+                          uint64_t size) {
+  const auto first = static_cast<int64_t>(address - buffer.address());
+  // A size from the user may be so large that the end wraps.
+  if (size > uint64_t{1} << 62) {
+    return Format("{} bytes from byte {} of {}", size, first,
+                  buffer.Describe());
+  }
+  return Format("bytes [{}, {}) of {}", first,
+                first + static_cast<int64_t>(size), buffer.Describe());
+}
+
+void ExplainFreed(const Buffer* buffer, uint64_t address, uint64_t size,
+                  Finding& finding) {
+  finding.kind = Kind::kUseAfterFree;
+  finding.advice = "Free the buffer only after queuing its last use.";
+  if (buffer == nullptr) {
+    finding.summary = Format("at {:#x}, in a buffer freed long ago", address);
+    return;
+  }
+  finding.summary = "of " + DescribeBytes(*buffer, address, size);
+  finding.notes.push_back({"freed before that", buffer->freed_by()});
+}
+
+void ExplainHost(const Buffer* former, uint64_t address, Finding& finding) {
+  finding.kind = Kind::kHostMemoryAccess;
+  finding.summary =
+      Format("at {:#x}, in host memory that is not registered", address);
+  finding.advice =
+      "Register it first (gpu.host_register), or copy it to memory from "
+      "gpu.alloc.";
+  if (former != nullptr) {
+    finding.notes.push_back(
+        {Format("it was {} until it was unregistered", former->Describe()),
+         former->freed_by()});
+    finding.advice = "Unregister it only after queuing its last use.";
+  }
+}
+
+void ExplainWild(uint64_t address, Finding& finding) {
+  finding.kind = Kind::kOutOfBounds;
+  finding.summary =
+      Format("at {:#x}, {}", address,
+             address < kNullPageBytes ? "through a null pointer"
+                                      : "a wild address that is in no buffer");
+  finding.advice = "Check the pointer, and the index that is added to it.";
+}
+
+}  // namespace
+
+Finding ExplainMiss(const Lookup& lookup, uint64_t address, uint64_t size,
+                    Note access) {
+  const Buffer* buffer = lookup.buffer.get();
+  Finding finding;
+  finding.notes.push_back(std::move(access));
+  if (buffer != nullptr) finding.allocated_at = buffer->made_by();
+  if (lookup.outcome == Lookup::Outcome::kFreed) {
+    ExplainFreed(buffer, address, size, finding);
+  } else if (lookup.outcome == Lookup::Outcome::kUnregistered) {
+    finding.allocated_at = {};
+    ExplainHost(buffer, address, finding);
+  } else if (buffer != nullptr) {
+    finding.kind = Kind::kOutOfBounds;
+    finding.summary =
+        Format("on {}, which has {} bytes",
+               DescribeBytes(*buffer, address, size), buffer->size());
+    finding.advice = "Check the index, or the size, against the buffer's.";
+  } else if (lookup.outcome == Lookup::Outcome::kHost &&
+             !ProbedMemory(reinterpret_cast<void*>(address))
+                  .Prefix(1)
+                  .empty()) {
+    ExplainHost(nullptr, address, finding);
+  } else {
+    ExplainWild(address, finding);
+  }
+  return finding;
+}
+
+}  // namespace mgpu::sim

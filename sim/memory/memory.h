@@ -1,0 +1,141 @@
+// The simulated devices' memory: buffers, and the look-up of addresses.
+
+#ifndef MGPU_SIM_MEMORY_MEMORY_H_
+#define MGPU_SIM_MEMORY_MEMORY_H_
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <memory>
+#include <shared_mutex>
+#include <vector>
+
+#include "runtime/call.h"
+#include "runtime/finding.h"
+#include "runtime/options.h"
+#include "runtime/result.h"
+#include "sim/memory/address_space.h"
+#include "sim/memory/buffer.h"
+
+namespace mgpu::sim {
+
+// What an address range turned out to be.
+struct Lookup {
+  enum class Outcome : uint8_t {
+    kHit,           // All of it lies in `buffer`.
+    kFreed,         // It starts in `buffer`, which is null if freed long ago.
+    kNearMiss,      // It crosses an end of `buffer`, or lies just outside.
+    kUnregistered,  // It starts in `buffer`, now plain host memory again.
+    kHost,          // None of ours: plain host memory, or a wild address.
+    kWild,          // In the simulator's address space, far from any buffer.
+  };
+
+  Outcome outcome = Outcome::kHost;
+  std::shared_ptr<Buffer> buffer;
+};
+
+// Thread-safe. It outlives its views.
+class Memory {
+ public:
+  // Takes the number of devices and the size of each from `options`.
+  explicit Memory(const Options& options);
+  ~Memory();
+
+  // Makes a buffer of any kind but kRegistered, at an address that is a
+  // multiple of 256. Fails with kOutOfMemory.
+  Result<Buffer*> Allocate(Buffer::Description description);
+  // Fails with kInvalidArgument if the range overlaps a registered one or the
+  // simulator's own addresses. The caller vouches that it is mapped.
+  Result<Buffer*> Register(void* address, uint64_t size, int device,
+                           const Call& call);
+
+  // Frees or unregisters a live buffer. Views made before this still find it,
+  // so what an operation sees does not depend on when it runs. The exception is
+  // a kDeviceHeap buffer, which kernels free as they run: it is gone at once.
+  void Free(Buffer& buffer, const Call& call);
+
+  // Looks `size` bytes up as a view made now would. `size` is not 0.
+  Lookup Find(uint64_t address, uint64_t size) const;
+
+  // The live buffers, by number.
+  std::vector<std::shared_ptr<Buffer>> LiveBuffers() const;
+
+  // Calls `work()` while the `bytes()` of registered buffers are private
+  // copies. For the end of the process, when the originals may be gone.
+  template <typename Work>
+  void WithHostMemoryCopied(Work work) {
+    const std::vector<std::shared_ptr<Buffer>> copied = CopyHostMemory();
+    work();
+    RestoreHostMemory(copied);
+  }
+  // How many look-ups have found such a copy.
+  uint64_t copies_found() const { return copies_found_; }
+
+ private:
+  friend class MemoryView;
+  using BufferMap = std::map<uint64_t, std::shared_ptr<Buffer>>;  // By address.
+
+  // The time between two frees.
+  struct Moment {
+    uint64_t views = 0;
+    std::shared_ptr<Buffer> freed;  // At its end; null for the present.
+  };
+
+  uint64_t Pin();
+  void Unpin(uint64_t moment);
+  Lookup FindAt(uint64_t moment, uint64_t address, uint64_t size) const;
+  Lookup FindAllocated(uint64_t moment, uint64_t address, uint64_t size) const;
+  Lookup FindRegistered(uint64_t moment, uint64_t address, uint64_t size) const;
+  uint64_t Now() const { return first_moment_ + moments_.size() - 1; }
+  void Reclaim();
+  void ForgetOldest();
+  std::vector<std::shared_ptr<Buffer>> CopyHostMemory();
+  void RestoreHostMemory(const std::vector<std::shared_ptr<Buffer>>& copied);
+
+  const uint64_t device_bytes_;
+  mutable std::shared_mutex mutex_;
+  AddressSpace addresses_;
+  std::vector<uint64_t> used_bytes_;  // For each device.
+  uint64_t buffers_made_ = 0;
+  BufferMap allocated_;   // Live, or freed and not yet forgotten.
+  BufferMap registered_;  // Live.
+  std::deque<std::shared_ptr<Buffer>> unregistered_;  // The latest last.
+  std::deque<Moment> moments_;  // From the oldest that has a view.
+  uint64_t first_moment_ = 0;
+  std::deque<Buffer*> quarantine_;  // Reclaimed; their addresses stay taken.
+  uint64_t quarantined_bytes_ = 0;
+  std::vector<std::vector<std::byte>> host_copies_;
+  mutable std::atomic<uint64_t> copies_found_ = 0;
+};
+
+// Memory as one operation sees it: with the buffers that were freed after the
+// view was made. No buffer that it finds is reclaimed while it lives, so
+// pointers to them and to their bytes may be cached. Thread-safe.
+class MemoryView {
+ public:
+  explicit MemoryView(Memory& memory)
+      : memory_(memory), moment_(memory.Pin()) {}
+  ~MemoryView() { memory_.Unpin(moment_); }
+  MemoryView(const MemoryView&) = delete;
+  MemoryView& operator=(const MemoryView&) = delete;
+
+  Memory& memory() const { return memory_; }
+
+  // `size` is not 0. Takes a lock and logarithmic time.
+  Lookup Find(uint64_t address, uint64_t size) const;
+
+ private:
+  Memory& memory_;
+  const uint64_t moment_;
+};
+
+// The finding for a `lookup` of `size` bytes at `address` that was no hit. Its
+// first note is `access`, such as `written by kernel "scale" on stream #1`.
+Finding ExplainMiss(const Lookup& lookup, uint64_t address, uint64_t size,
+                    Note access);
+
+}  // namespace mgpu::sim
+
+#endif  // MGPU_SIM_MEMORY_MEMORY_H_
