@@ -1,0 +1,31 @@
+load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
+
+# The operating system, as the command-line tools need it.
+mgpu_cc_library(
+    name = "process",
+    srcs = [
+        "descriptor.h",
+        "files.cc",
+        "interrupt.cc",
+        "process.cc",
+        "shell.cc",
+    ],
+    hdrs = [
+        "failure.h",
+        "files.h",
+        "interrupt.h",
+        "process.h",
+        "shell.h",
+    ],
+    visibility = ["//:__subpackages__"],
+    deps = [
+        "//runtime:result",
+        "//runtime:text",
+    ],
+)
+
+mgpu_cc_test(
+    name = "process_test",
+    srcs = ["process_test.cc"],
+    deps = [":process"],
+)
