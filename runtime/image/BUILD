@@ -3,6 +3,13 @@ load("//bazel:cc.bzl", "mgpu_cc_library")
 PROJECT = ["//:__subpackages__"]
 
 mgpu_cc_library(
+    name = "probe",
+    srcs = ["probe.cc"],
+    hdrs = ["probe.h"],
+    visibility = PROJECT,
+)
+
+mgpu_cc_library(
     name = "image",
     srcs = [
         "image.cc",
@@ -12,6 +19,7 @@ mgpu_cc_library(
     hdrs = ["image.h"],
     visibility = PROJECT,
     deps = [
+        ":probe",
         "//runtime:format",
         "//runtime:result",
     ],

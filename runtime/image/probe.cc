@@ -1,0 +1,61 @@
+#include "runtime/image/probe.h"
+
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstddef>
+#include <cstdint>
+
+namespace mgpu {
+namespace {
+
+// Both probes are calls that every threaded program makes, so no sandbox
+// forbids them, and they need no file descriptor.
+
+// Linux copies in the new signal mask before it looks at `how`, so with an
+// invalid `how` the call changes nothing and fails with EFAULT or EINVAL.
+bool IsPageReadable(uintptr_t page) {
+  constexpr int kInvalidHow = -1;
+  constexpr size_t kMaskBytes = 8;
+  syscall(SYS_rt_sigprocmask, kInvalidHow, page, nullptr, kMaskBytes);
+  return errno != EFAULT;
+}
+
+// Has the kernel add zero to the page's first word, atomically.
+bool IsPageWritable(uintptr_t page) {
+  uint32_t nobody_waits_here = 0;
+  return syscall(SYS_futex, &nobody_waits_here, FUTEX_WAKE_OP_PRIVATE, 0,
+                 nullptr, page,
+                 FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_EQ, 0)) != -1 ||
+         errno != EFAULT;
+}
+
+uint64_t AccessibleBytes(const void* address, uint64_t size,
+                         bool (*is_accessible)(uintptr_t page)) {
+  const int saved_errno = errno;
+  uint64_t done = 0;
+  while (done < size) {
+    const uintptr_t next = reinterpret_cast<uintptr_t>(address) + done;
+    const uintptr_t page = next - next % kProbeBytes;
+    // A system call takes a null pointer for an absent argument.
+    if (page == 0 || !is_accessible(page)) break;
+    done += page + kProbeBytes - next;
+  }
+  errno = saved_errno;
+  return std::min(done, size);
+}
+
+}  // namespace
+
+uint64_t ReadableBytes(const void* address, uint64_t size) {
+  return AccessibleBytes(address, size, IsPageReadable);
+}
+
+uint64_t WritableBytes(void* address, uint64_t size) {
+  return AccessibleBytes(address, size, IsPageWritable);
+}
+
+}  // namespace mgpu
