@@ -1,0 +1,17 @@
+load("//bazel:cc.bzl", "mgpu_cc_library")
+
+mgpu_cc_library(
+    name = "harness",
+    testonly = True,
+    hdrs = ["harness.h"],
+    visibility = ["//:__subpackages__"],
+    deps = [
+        "//runtime:backend",
+        "//runtime:finding",
+        "//runtime:options",
+        "//runtime:result",
+        "//sim/exec",
+        "//sim/exec/core:observer",
+        "//sim/memory",
+    ],
+)
