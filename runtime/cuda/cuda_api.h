@@ -1,0 +1,86 @@
+// The functions of libcuda that mgpu calls, and what their errors mean.
+
+#ifndef MGPU_RUNTIME_CUDA_CUDA_API_H_
+#define MGPU_RUNTIME_CUDA_CUDA_API_H_
+
+#include <cuda.h>
+
+#include "runtime/result.h"
+
+#define MGPU_CUDA_REQUIRED(X)  \
+  X(cuCtxPopCurrent)           \
+  X(cuCtxPushCurrent)          \
+  X(cuCtxSynchronize)          \
+  X(cuDeviceGet)               \
+  X(cuDeviceGetAttribute)      \
+  X(cuDeviceGetCount)          \
+  X(cuDeviceGetName)           \
+  X(cuDevicePrimaryCtxRetain)  \
+  X(cuDeviceTotalMem)          \
+  X(cuDriverGetVersion)        \
+  X(cuEventCreate)             \
+  X(cuEventDestroy)            \
+  X(cuEventQuery)              \
+  X(cuEventRecord)             \
+  X(cuEventSynchronize)        \
+  X(cuFuncGetAttribute)        \
+  X(cuFuncSetAttribute)        \
+  X(cuGetErrorName)            \
+  X(cuGetErrorString)          \
+  X(cuInit)                    \
+  X(cuLaunchCooperativeKernel) \
+  X(cuLaunchKernel)            \
+  X(cuMemAlloc)                \
+  X(cuMemAllocManaged)         \
+  X(cuMemFree)                 \
+  X(cuMemGetAddressRange)      \
+  X(cuMemHostGetDevicePointer) \
+  X(cuMemHostRegister)         \
+  X(cuMemHostUnregister)       \
+  X(cuMemcpyAsync)             \
+  X(cuMemsetD16Async)          \
+  X(cuMemsetD32Async)          \
+  X(cuModuleGetFunction)       \
+  X(cuModuleGetGlobal)         \
+  X(cuModuleLoadDataEx)        \
+  X(cuModuleUnload)            \
+  X(cuStreamCreate)            \
+  X(cuStreamDestroy)           \
+  X(cuStreamGetCtx)            \
+  X(cuStreamQuery)             \
+  X(cuStreamSynchronize)       \
+  X(cuStreamWaitEvent)
+
+// Null in drivers before CUDA 12.
+#define MGPU_CUDA_OPTIONAL(X) \
+  X(cuLaunchKernelEx)         \
+  X(cuTensorMapEncodeTiled)
+
+namespace mgpu::cuda {
+
+struct Api {
+  // Fails with kUnsupported.
+  static Result<Api> Load();
+
+  // The driver shuts down in an exit handler of its own, and MLIR unloads its
+  // modules later still. That is no fault of the program's.
+  Status Check(CUresult result, const char* call) const {
+    if (result == CUDA_SUCCESS || result == CUDA_ERROR_DEINITIALIZED)
+        [[likely]] {
+      return {};
+    }
+    return Failed(result, call);
+  }
+
+  [[gnu::cold]] Failure Failed(CUresult result, const char* call) const;
+
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares `function`.
+#define MGPU_DECLARE(function) decltype(&::function) function = nullptr;
+  MGPU_CUDA_REQUIRED(MGPU_DECLARE)
+  MGPU_CUDA_OPTIONAL(MGPU_DECLARE)
+#undef MGPU_DECLARE
+};
+
+}  // namespace mgpu::cuda
+
+#endif  // MGPU_RUNTIME_CUDA_CUDA_API_H_

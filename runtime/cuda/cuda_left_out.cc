@@ -1,0 +1,17 @@
+// Stands in for the backend where CUDA's headers are missing.
+
+#include <memory>
+
+#include "runtime/backend.h"
+#include "runtime/cuda/cuda_backend.h"
+#include "runtime/result.h"
+
+namespace mgpu {
+
+Result<std::unique_ptr<Backend>> CreateCudaBackend(const BackendContext&) {
+  return Fail(Kind::kUnsupported,
+              "left out of this build, which found no cuda.h (set CUDA_HOME "
+              "and build again)");
+}
+
+}  // namespace mgpu

@@ -1,0 +1,101 @@
+# What the CUDA and HIP backends share.
+
+load("//bazel:cc.bzl", "mgpu_cc_library")
+
+VENDORS = ["//runtime:__subpackages__"]
+
+mgpu_cc_library(
+    name = "driver",
+    hdrs = ["driver.h"],
+    visibility = VENDORS,
+    deps = [
+        "//runtime:backend",
+        "//runtime:headers",
+        "//runtime:result",
+    ],
+)
+
+mgpu_cc_library(
+    name = "shared_library",
+    srcs = ["shared_library.cc"],
+    hdrs = ["shared_library.h"],
+    linkopts = ["-ldl"],
+    visibility = VENDORS,
+    deps = [
+        "//runtime:result",
+        "//runtime:text",
+    ],
+)
+
+mgpu_cc_library(
+    name = "elf_file",
+    srcs = ["elf_file.cc"],
+    hdrs = ["elf_file.h"],
+)
+
+mgpu_cc_library(
+    name = "program_symbols",
+    srcs = ["program_symbols.cc"],
+    hdrs = ["program_symbols.h"],
+    linkopts = ["-ldl"],
+    visibility = VENDORS,
+    deps = [":elf_file"],
+)
+
+mgpu_cc_library(
+    name = "handle_table",
+    srcs = ["handle_table.cc"],
+    hdrs = ["handle_table.h"],
+)
+
+mgpu_cc_library(
+    name = "module_globals",
+    srcs = ["module_globals.cc"],
+    hdrs = ["module_globals.h"],
+    deps = [
+        ":elf_file",
+        "//runtime/image",
+    ],
+)
+
+mgpu_cc_library(
+    name = "pools",
+    srcs = [
+        "memory_pool.cc",
+        "module_cache.cc",
+        "module_snapshot.cc",
+    ],
+    hdrs = [
+        "handle_pool.h",
+        "memory_pool.h",
+        "module_cache.h",
+        "module_snapshot.h",
+    ],
+    deps = [
+        ":driver",
+        ":handle_table",
+        ":module_globals",
+        "//runtime:backend",
+        "//runtime:headers",
+        "//runtime:result",
+        "//runtime/image",
+    ],
+)
+
+mgpu_cc_library(
+    name = "driver_backend",
+    srcs = ["driver_backend.cc"],
+    hdrs = ["driver_backend.h"],
+    visibility = VENDORS,
+    deps = [
+        ":driver",
+        ":handle_table",
+        ":pools",
+        "//runtime:backend",
+        "//runtime:call",
+        "//runtime:finding",
+        "//runtime:format",
+        "//runtime:headers",
+        "//runtime:result",
+    ],
+)

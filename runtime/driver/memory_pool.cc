@@ -1,0 +1,91 @@
+#include "runtime/driver/memory_pool.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <deque>
+#include <iterator>
+#include <mutex>
+#include <vector>
+
+#include "runtime/result.h"
+
+namespace mgpu::driver {
+
+Result<void*> MemoryPool::Allocate(uint64_t bytes) {
+  const int device = driver_.CurrentDevice();
+  std::unique_lock lock(mutex_);
+  const auto newest =
+      std::find_if(idle_.rbegin(), idle_.rend(), [&](const Block& block) {
+        return block.bytes == bytes && block.device == device;
+      });
+  void* address = nullptr;
+  if (newest != idle_.rend()) {
+    address = newest->address;
+    idle_.erase(std::next(newest).base());
+    idle_bytes_ -= bytes;
+  } else {
+    lock.unlock();
+    MGPU_ASSIGN_OR_RETURN(
+        address, driver_.Allocate(bytes, /*host_shared=*/false, nullptr));
+    lock.lock();
+  }
+  in_use_.insert_or_assign(address, Block{address, bytes, device});
+  return address;
+}
+
+Status MemoryPool::Free(void* address) {
+  std::unique_lock lock(mutex_);
+  const auto entry = in_use_.extract(address);
+  if (entry.empty() &&
+      std::ranges::find(idle_, address, &Block::address) != idle_.end()) {
+    return Fail(Kind::kInvalidArgument, "{} has been freed already", address);
+  }
+  lock.unlock();
+  if (entry.empty()) return driver_.Free(address, nullptr);
+
+  // The size is asked for because other code may have freed the block through
+  // the driver, and been given its address for a smaller one.
+  const Block& block = entry.mapped();
+  if (block.bytes > kMaxBytes ||
+      driver_.AllocationSize(address, block.device) < block.bytes) {
+    return driver_.Free(address, nullptr);
+  }
+  if (Status waited = driver_.SynchronizeDevice(block.device); !waited) {
+    return driver_.Free(address, nullptr).and_then([&] { return waited; });
+  }
+  return Keep(block);
+}
+
+Status MemoryPool::Keep(const Block& block) {
+  std::vector<void*> evicted;
+  {
+    const std::lock_guard lock(mutex_);
+    idle_.push_back(block);
+    idle_bytes_ += block.bytes;
+    while (idle_bytes_ > kMaxBytes || idle_.size() > kMaxBlocks) {
+      evicted.push_back(idle_.front().address);
+      idle_bytes_ -= idle_.front().bytes;
+      idle_.pop_front();
+    }
+  }
+  for (void* address : evicted) {
+    MGPU_RETURN_IF_ERROR(driver_.Free(address, nullptr));
+  }
+  return {};
+}
+
+bool MemoryPool::Release() {
+  std::deque<Block> blocks;
+  {
+    const std::lock_guard lock(mutex_);
+    blocks.swap(idle_);
+    idle_bytes_ = 0;
+  }
+  bool released = false;
+  for (const Block& block : blocks) {
+    released |= driver_.Free(block.address, nullptr).has_value();
+  }
+  return released;
+}
+
+}  // namespace mgpu::driver

@@ -1,0 +1,194 @@
+#include "runtime/driver/module_cache.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <deque>
+#include <iterator>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "mgpu/mgpu.h"
+#include "runtime/backend.h"
+#include "runtime/driver/driver.h"
+#include "runtime/driver/handle_table.h"
+#include "runtime/driver/module_globals.h"
+#include "runtime/driver/module_snapshot.h"
+#include "runtime/image/image.h"
+#include "runtime/result.h"
+
+namespace mgpu::driver {
+
+struct ModuleCache::Module {
+  ModuleImage Source() const {
+    return {bytes.c_str(), bytes.size(), jit_level};
+  }
+  HandleInfo As(HandleType type) const {
+    return {type, static_cast<uint8_t>(device)};
+  }
+
+  ImageFormat format;
+  std::string bytes;
+  std::optional<int> jit_level;
+  int device;
+  // Null in an idle module that cannot be reset, which is kept to remember so.
+  MgpuModule handle = nullptr;
+  // The image is studied at its second load, so that a program which loads it
+  // once pays nothing. If that gives no snapshot, it cannot be reset.
+  bool studied = false;
+  std::optional<ModuleSnapshot> snapshot;
+  std::map<int, MgpuModule> other_devices;  // Guarded by `mutex_`.
+};
+
+ModuleCache::ModuleCache(Driver& driver, HandleTable& handles, bool enabled)
+    : driver_(driver), handles_(handles), enabled_(enabled) {}
+
+ModuleCache::~ModuleCache() = default;
+
+Result<MgpuModule> ModuleCache::Load(const ModuleImage& source) {
+  MGPU_ASSIGN_OR_RETURN(
+      const Image image,
+      InspectImage(source.data, source.size_hint.value_or(0)));
+  std::shared_ptr<Module> module = TakeIdle(image, source);
+  if (module != nullptr) {
+    if (Status renewed = Renew(*module); !renewed) {
+      MGPU_RETURN_IF_ERROR(Discard(*module));
+      return Failure(std::move(renewed).error());
+    }
+  } else {
+    module = std::make_shared<Module>(
+        Module{image.format, std::string(image.bytes), source.jit_level,
+               driver_.CurrentDevice()});
+    MGPU_ASSIGN_OR_RETURN(module->handle, driver_.LoadModule(module->Source()));
+  }
+  if (module->handle == nullptr) return nullptr;
+  handles_.Set(module->handle, module->As(HandleType::kModule));
+  const std::lock_guard lock(mutex_);
+  in_use_[module->handle] = module;
+  return module->handle;
+}
+
+std::shared_ptr<ModuleCache::Module> ModuleCache::TakeIdle(
+    const Image& image, const ModuleImage& source) {
+  const int device = driver_.CurrentDevice();
+  const std::lock_guard lock(mutex_);
+  const auto newest =
+      std::find_if(idle_.rbegin(), idle_.rend(), [&](const auto& module) {
+        return module->device == device &&
+               module->jit_level == source.jit_level &&
+               module->bytes == image.bytes;
+      });
+  if (newest == idle_.rend()) return nullptr;
+  std::shared_ptr<Module> module = std::move(*newest);
+  idle_.erase(std::next(newest).base());
+  idle_bytes_ -= module->bytes.size();
+  return module;
+}
+
+// Makes an idle module the same as one just loaded.
+Status ModuleCache::Renew(Module& module) {
+  if (!module.studied) {
+    module.studied = true;
+    if (const auto names = ListGlobals({module.format, module.bytes})) {
+      if (!names->empty()) {
+        // Kernels may have changed the variables since the first load.
+        MGPU_RETURN_IF_ERROR(Discard(module));
+        MGPU_ASSIGN_OR_RETURN(module.handle,
+                              driver_.LoadModule(module.Source()));
+      }
+      module.snapshot = ModuleSnapshot::Take(driver_, module.handle, *names);
+      return {};
+    }
+  }
+  if (module.snapshot) return module.snapshot->Restore(driver_);
+  MGPU_RETURN_IF_ERROR(Discard(module));
+  MGPU_ASSIGN_OR_RETURN(module.handle, driver_.LoadModule(module.Source()));
+  return {};
+}
+
+Status ModuleCache::Unload(MgpuModule handle) {
+  std::unique_lock lock(mutex_);
+  auto entry = in_use_.extract(handle);
+  if (entry.empty()) {
+    lock.unlock();
+    return driver_.UnloadModule(handle);
+  }
+  std::shared_ptr<Module> module = std::move(entry.mapped());
+  const auto other_devices = std::exchange(module->other_devices, {});
+  lock.unlock();
+
+  for (const auto& [device, instance] : other_devices) {
+    MGPU_RETURN_IF_ERROR(driver_.SynchronizeDevice(device));
+    MGPU_RETURN_IF_ERROR(driver_.UnloadModule(instance));
+  }
+  if (Status waited = driver_.SynchronizeDevice(module->device); !waited) {
+    return Discard(*module).and_then([&] { return waited; });
+  }
+  if (!enabled_ || module->bytes.size() > kMaxBytes) return Discard(*module);
+  if (module->studied && !module->snapshot) {
+    MGPU_RETURN_IF_ERROR(Discard(*module));
+  }
+  return Keep(std::move(module));
+}
+
+Status ModuleCache::Keep(std::shared_ptr<Module> module) {
+  handles_.Set(module->handle, module->As(HandleType::kPooledModule));
+  std::vector<std::shared_ptr<Module>> evicted;
+  {
+    const std::lock_guard lock(mutex_);
+    idle_bytes_ += module->bytes.size();
+    idle_.push_back(std::move(module));
+    while (idle_bytes_ > kMaxBytes || idle_.size() > kMaxModules) {
+      idle_bytes_ -= idle_.front()->bytes.size();
+      evicted.push_back(std::move(idle_.front()));
+      idle_.pop_front();
+    }
+  }
+  for (const auto& old : evicted) MGPU_RETURN_IF_ERROR(Discard(*old));
+  return {};
+}
+
+Status ModuleCache::Discard(Module& module) {
+  const MgpuModule handle = std::exchange(module.handle, nullptr);
+  if (handle == nullptr) return {};
+  handles_.Set(handle, {});
+  return driver_.UnloadModule(handle);
+}
+
+Result<MgpuModule> ModuleCache::OnCurrentDevice(MgpuModule handle) {
+  const int device = driver_.CurrentDevice();
+  std::unique_lock lock(mutex_);
+  const auto entry = in_use_.find(handle);
+  if (entry == in_use_.end() || entry->second->device == device) return handle;
+  const std::shared_ptr<Module> module = entry->second;
+  if (module->other_devices.contains(device)) {
+    return module->other_devices[device];
+  }
+  lock.unlock();
+  MGPU_ASSIGN_OR_RETURN(const MgpuModule loaded,
+                        driver_.LoadModule(module->Source()));
+  lock.lock();
+  const MgpuModule first =
+      module->other_devices.emplace(device, loaded).first->second;
+  lock.unlock();
+  if (first != loaded) MGPU_RETURN_IF_ERROR(driver_.UnloadModule(loaded));
+  return first;
+}
+
+bool ModuleCache::Release() {
+  std::deque<std::shared_ptr<Module>> modules;
+  {
+    const std::lock_guard lock(mutex_);
+    modules.swap(idle_);
+    idle_bytes_ = 0;
+  }
+  bool released = false;
+  for (const auto& module : modules) released |= Discard(*module).has_value();
+  return released;
+}
+
+}  // namespace mgpu::driver
