@@ -8,7 +8,7 @@
 namespace mgpu {
 
 // Cheap to copy and to keep. Its address becomes a source line only when a
-// message needs one (runtime/symbolizer.h).
+// message needs one (runtime/report/place.h).
 struct Call {
   // Counts the process's calls from 1, and so names an operation in traces and
   // findings. 0 means that this is no call.

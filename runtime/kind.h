@@ -66,6 +66,12 @@ constexpr std::optional<Kind> KindNamed(std::string_view name) {
   return std::nullopt;
 }
 
+// Whether no program can go on after it, whatever MGPU_CHECK says.
+constexpr bool AlwaysEndsTheProcess(Kind kind) {
+  return kind == Kind::kDeadlock || kind == Kind::kDeviceMemoryAccess ||
+         kind == Kind::kUnsupported;
+}
+
 inline constexpr int kExitUsage = 2;
 inline constexpr int kExitFinding = 66;
 inline constexpr int kExitUnsupported = 69;

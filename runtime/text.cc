@@ -1,6 +1,10 @@
 #include "runtime/text.h"
 
+#include <cxxabi.h>
+
 #include <algorithm>
+#include <cstdlib>
+#include <memory>
 
 namespace mgpu {
 
@@ -44,6 +48,14 @@ std::vector<std::string_view> Lines(std::string_view text) {
         text.starts_with("\r\n") ? 2 : std::min<size_t>(text.size(), 1));
   }
   return lines;
+}
+
+std::string Demangle(const std::string& symbol) {
+  if (!symbol.starts_with("_Z")) return symbol;
+  const std::unique_ptr<char, void (*)(void*)> name(
+      abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr),
+      std::free);
+  return name != nullptr ? name.get() : symbol;
 }
 
 }  // namespace mgpu

@@ -24,6 +24,9 @@ std::vector<std::string_view> Split(std::string_view text, char separator);
 // Splits at LF, CRLF or a lone CR. A last line needs no ending.
 std::vector<std::string_view> Lines(std::string_view text);
 
+// A C++ symbol as its source spells it. Any other name is returned as it is.
+std::string Demangle(const std::string& symbol);
+
 template <typename Strings>
 std::string Join(const Strings& pieces, std::string_view separator) {
   std::string text;

@@ -1,0 +1,95 @@
+load("//bazel:cc.bzl", "mgpu_cc_library")
+
+PROJECT = ["//:__subpackages__"]
+
+mgpu_cc_library(
+    name = "output",
+    srcs = ["output.cc"],
+    hdrs = ["output.h"],
+    visibility = PROJECT,
+    deps = ["//third_party:json"],
+)
+
+mgpu_cc_library(
+    name = "source_file",
+    srcs = ["source_file.cc"],
+    hdrs = ["source_file.h"],
+    visibility = PROJECT,
+    deps = [
+        "//runtime:result",
+        "//runtime:text",
+    ],
+)
+
+mgpu_cc_library(
+    name = "place",
+    srcs = [
+        "code_object.cc",
+        "code_object.h",
+        "place.cc",
+        "symbolizer_process.cc",
+        "symbolizer_process.h",
+    ],
+    hdrs = ["place.h"],
+    visibility = PROJECT,
+    deps = [
+        ":output",
+        "//runtime:call",
+        "//runtime:format",
+        "//runtime:text",
+    ],
+)
+
+mgpu_cc_library(
+    name = "render",
+    srcs = ["render.cc"],
+    hdrs = ["render.h"],
+    visibility = PROJECT,
+    deps = [
+        ":output",
+        ":place",
+        ":source_file",
+        "//runtime:finding",
+        "//runtime:format",
+        "//runtime:text",
+    ],
+)
+
+mgpu_cc_library(
+    name = "suppressions",
+    srcs = ["suppressions.cc"],
+    hdrs = ["suppressions.h"],
+    deps = [
+        "//runtime:finding",
+        "//runtime:result",
+        "//runtime:text",
+    ],
+)
+
+mgpu_cc_library(
+    name = "report_file",
+    srcs = ["report_file.cc"],
+    hdrs = ["report_file.h"],
+    deps = [
+        ":output",
+        "//runtime:result",
+    ],
+)
+
+mgpu_cc_library(
+    name = "reporter",
+    srcs = ["reporter.cc"],
+    hdrs = ["reporter.h"],
+    visibility = ["//runtime:__subpackages__"],
+    deps = [
+        ":output",
+        ":render",
+        ":report_file",
+        ":source_file",
+        ":suppressions",
+        "//runtime:finding",
+        "//runtime:options",
+        "//runtime:result",
+        "//runtime:text",
+    ],
+)

@@ -1,0 +1,27 @@
+// Writing from inside somebody else's process.
+
+#ifndef MGPU_RUNTIME_REPORT_OUTPUT_H_
+#define MGPU_RUNTIME_REPORT_OUTPUT_H_
+
+#include <string>
+#include <string_view>
+
+namespace mgpu {
+
+// Writes all of `bytes`, in one system call where it can. Returns 0 or an
+// `errno`. A closed pipe or a limit on file size is an error, not a signal.
+int WriteAll(int descriptor, std::string_view bytes);
+
+// Writes to standard error, after what the program has printed so far.
+void PrintToStderr(std::string_view text);
+
+// Flushes the program's output and ends the process, without running its exit
+// handlers: they might call back into the code that is failing.
+[[noreturn]] void FlushAndExit(int code);
+
+// `text` as a JSON string. Bytes that are not UTF-8 become U+FFFD.
+std::string JsonString(std::string_view text);
+
+}  // namespace mgpu
+
+#endif  // MGPU_RUNTIME_REPORT_OUTPUT_H_

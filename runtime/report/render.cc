@@ -1,0 +1,164 @@
+#include "runtime/report/render.h"
+
+#include <algorithm>
+#include <array>
+#include <string_view>
+#include <vector>
+
+#include "runtime/format.h"
+#include "runtime/report/output.h"
+#include "runtime/report/place.h"
+#include "runtime/report/source_file.h"
+#include "runtime/text.h"
+
+namespace mgpu {
+namespace {
+
+constexpr size_t kLongestQuote = 160;
+
+// Terminal escape sequences, all empty by default.
+struct Palette {
+  std::string_view severity, strong, quote, advice, reset;
+};
+constexpr Palette kErrorColours = {"\033[1;31m", "\033[1m", "\033[36m",
+                                   "\033[32m", "\033[0m"};
+constexpr Palette kWarningColours = {"\033[1;35m", "\033[1m", "\033[36m",
+                                     "\033[32m", "\033[0m"};
+
+std::string_view NameOf(Severity severity) {
+  return severity == Severity::kError ? "error" : "warning";
+}
+
+Place SourceOf(const KernelLocation& location) {
+  if (location.file.empty() || location.line == 0) return {};
+  return {DisplayPath(location.file), location.line};
+}
+
+std::string Describe(const KernelLocation& location) {
+  const Place source = SourceOf(location);
+  if (source.line != 0) return Describe(source);
+  return location.ptx_line == 0 ? "" : Format("PTX line {}", location.ptx_line);
+}
+
+// Writes the lines below a finding's headline.
+class Body {
+ public:
+  Body(const Finding& finding, const Palette& palette, bool quotes)
+      : palette_(palette), quotes_(quotes) {
+    const std::vector<std::string_view> summary = Lines(finding.summary);
+    for (size_t i = 1; i < summary.size(); ++i) Add("  ", summary[i]);
+    for (const Note& note : finding.notes) AddNote(note);
+    for (const std::string_view line : Lines(finding.advice))
+      Add("  ", line, palette.advice);
+    if (finding.count > 1)
+      Add("  ", Format("It occurred {} times.", finding.count));
+  }
+
+  const std::string& text() const { return text_; }
+
+ private:
+  void AddNote(const Note& note) {
+    const Place& host = PlaceOf(note.call.return_address);
+    const std::string on_host = Describe(host);
+    const std::string in_kernel = Describe(note.in_kernel);
+    const std::string& first = on_host.empty() ? in_kernel : on_host;
+    Add("  ", first.empty() ? note.text : Format("{}, {}", note.text, first));
+    AddQuote(host);
+    if (!on_host.empty() && !in_kernel.empty())
+      Add("    in the kernel at ", in_kernel);
+    AddQuote(SourceOf(note.in_kernel));
+  }
+
+  void AddQuote(const Place& place) {
+    if (!quotes_ || place.line == 0) return;
+    const std::string source = SourceLines(place.file, place.line, place.line);
+    const std::string_view line = Trim(source);
+    if (line.empty()) return;
+    size_t shown = std::min(line.size(), kLongestQuote);
+    while (shown < line.size() && (line[shown] & 0xC0) == 0x80) ++shown;
+    Add(Format("{:>8} | ", place.line),
+        Format("{}{}", line.substr(0, shown), shown < line.size() ? "..." : ""),
+        palette_.quote);
+  }
+
+  void Add(std::string_view margin, std::string_view line,
+           std::string_view colour = "") {
+    text_ += Format("\n{}{}{}{}", margin, colour, Printable(line),
+                    colour.empty() ? "" : palette_.reset);
+  }
+
+  const Palette& palette_;
+  const bool quotes_;
+  std::string text_;
+};
+
+std::string JsonOf(const Place& place) {
+  return Format(R"({{"file":{},"line":{},"function":{}}})",
+                JsonString(place.file), place.line, JsonString(place.function));
+}
+
+std::string JsonOf(const Note& note) {
+  std::string json = Format(R"({{"text":{})", JsonString(note.text));
+  if (note.call.number != 0) json += Format(R"(,"call":{})", note.call.number);
+  if (note.call.return_address != nullptr) {
+    json += Format(R"(,"host":{})", JsonOf(PlaceOf(note.call.return_address)));
+  }
+  if (const Place source = SourceOf(note.in_kernel);
+      source.line != 0 || note.in_kernel.ptx_line != 0) {
+    json +=
+        Format(R"(,"kernel":{{"file":{},"line":{},"ptx_line":{}}})",
+               JsonString(source.file), source.line, note.in_kernel.ptx_line);
+  }
+  return json + '}';
+}
+
+}  // namespace
+
+std::string Headline(const Finding& finding) {
+  constexpr std::array<std::string_view, 4> kContinuations = {"on ", "of ",
+                                                              "in ", "at "};
+  const std::string summary =
+      finding.summary.substr(0, finding.summary.find_first_of("\r\n"));
+  const bool continues = std::ranges::any_of(
+      kContinuations,
+      [&](std::string_view word) { return summary.starts_with(word); });
+  std::string headline =
+      Format("{}{} {}", KindName(finding.kind), continues ? "" : ":", summary);
+  if (const std::string place = DescribePlace(finding.allocated_at);
+      !place.empty()) {
+    const bool registered = std::string_view(finding.allocated_at.function)
+                                .starts_with("mgpuMemHostRegister");
+    headline +=
+        Format(" ({} at {})", registered ? "registered" : "allocated", place);
+  }
+  return Printable(headline);
+}
+
+std::string RenderText(const Finding& finding, bool colour) {
+  const Palette palette = !colour ? Palette{}
+                          : finding.severity == Severity::kError
+                              ? kErrorColours
+                              : kWarningColours;
+  return Format("mgpu: {}{}:{} {}{}{}{}\n", palette.severity,
+                NameOf(finding.severity), palette.reset, palette.strong,
+                Headline(finding), palette.reset,
+                Body(finding, palette, /*quotes=*/true).text());
+}
+
+std::string RenderJson(const Finding& finding) {
+  std::vector<std::string> notes;
+  std::ranges::transform(finding.notes, std::back_inserter(notes),
+                         [](const Note& note) { return JsonOf(note); });
+  std::vector<std::string> kernels;
+  std::ranges::transform(finding.kernels, std::back_inserter(kernels),
+                         JsonString);
+  const std::string message =
+      Headline(finding) + Body(finding, Palette{}, /*quotes=*/false).text();
+  return Format(
+      R"({{"version":{},"kind":"{}","severity":"{}","message":{},"notes":[{}],"advice":{},"kernels":[{}],"count":{}}})",
+      kReportVersion, KindName(finding.kind), NameOf(finding.severity),
+      JsonString(message), Join(notes, ","), JsonString(finding.advice),
+      Join(kernels, ","), finding.count);
+}
+
+}  // namespace mgpu

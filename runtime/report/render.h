@@ -1,0 +1,26 @@
+// The forms in which a finding is shown. Both look up its source lines.
+
+#ifndef MGPU_RUNTIME_REPORT_RENDER_H_
+#define MGPU_RUNTIME_REPORT_RENDER_H_
+
+#include <string>
+
+#include "runtime/finding.h"
+
+namespace mgpu {
+
+// Goes up when a field of the JSON form changes its meaning or is dropped.
+inline constexpr int kReportVersion = 1;
+
+// "KIND SUMMARY (allocated at PLACE)", on one line.
+std::string Headline(const Finding& finding);
+
+// Lines for standard error, with each place's source quoted.
+std::string RenderText(const Finding& finding, bool colour);
+
+// One JSON object on one line, without the newline (docs/reports.md).
+std::string RenderJson(const Finding& finding);
+
+}  // namespace mgpu
+
+#endif  // MGPU_RUNTIME_REPORT_RENDER_H_

@@ -1,0 +1,134 @@
+#include "runtime/report/reporter.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cstdlib>
+#include <string_view>
+#include <utility>
+
+#include "runtime/report/output.h"
+#include "runtime/report/render.h"
+#include "runtime/report/source_file.h"
+#include "runtime/text.h"
+
+namespace mgpu {
+namespace {
+
+bool WantsColour() {
+  const char* no_colour = std::getenv("NO_COLOR");
+  const char* terminal = std::getenv("TERM");
+  return isatty(STDERR_FILENO) != 0 &&
+         (no_colour == nullptr || *no_colour == '\0') &&
+         (terminal == nullptr || std::string_view(terminal) != "dumb");
+}
+
+// Equal for the repeats of one bug. It uses addresses, not lines, so that a
+// repeat costs no look-up. Under a foreign-function interface all calls share
+// an address, and the names of the calls and kernels still tell bugs apart.
+std::string BugKey(const Finding& finding) {
+  std::vector<std::string> parts = finding.kernels;
+  for (const Note& note : finding.notes) {
+    parts.push_back(Format("{} {} {}", note.call.return_address,
+                           note.call.function, note.in_kernel.ptx_line));
+  }
+  std::ranges::sort(parts);
+  return Format("{} {} {}\n{}", KindName(finding.kind),
+                static_cast<int>(finding.severity), finding.identity,
+                Join(parts, "\n"));
+}
+
+// `message` without its numbers, which change from one loop iteration to the
+// next. Digits inside a name stay.
+std::string WithoutNumbers(std::string_view message) {
+  std::string text;
+  bool in_word = false;
+  bool in_number = false;
+  for (const char c : message) {
+    const bool is_word =
+        std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_';
+    in_number = is_word && (in_word ? in_number : c >= '0' && c <= '9');
+    in_word = is_word;
+    if (!in_number) text += c;
+  }
+  return text;
+}
+
+}  // namespace
+
+Result<std::unique_ptr<Reporter>> Reporter::Create(const Options& options,
+                                                   Listener listener) {
+  std::unique_ptr<Reporter> reporter(
+      new Reporter(options.check, std::move(listener)));
+  if (!options.suppressions.empty()) {
+    MGPU_ASSIGN_OR_RETURN(const std::string text,
+                          ReadTextFile(options.suppressions));
+    MGPU_ASSIGN_OR_RETURN(reporter->suppressions_,
+                          Suppressions::Parse(text, options.suppressions));
+  }
+  if (!options.report.empty()) {
+    MGPU_ASSIGN_OR_RETURN(reporter->report_, ReportFile::Open(options.report));
+  }
+  return reporter;
+}
+
+Reporter::Reporter(CheckMode mode, Listener listener)
+    : mode_(mode), listener_(std::move(listener)) {}
+
+void Reporter::Report(const Finding& finding) {
+  const bool is_error = finding.severity == Severity::kError;
+  if (mode_ == CheckMode::kOff && !is_error) return;
+  if (suppressions_.Covers(finding)) return;
+  // The lock is kept while the process ends, so that one error is the last.
+  const std::lock_guard lock(mutex_);
+  if (Count(finding)) Publish(finding);
+  if (finding.kind == Kind::kUnsupported) FlushAndExit(kExitUnsupported);
+  if (AlwaysEndsTheProcess(finding.kind) ||
+      (is_error && mode_ == CheckMode::kError)) {
+    FlushAndExit(kExitFinding);
+  }
+}
+
+bool Reporter::Count(const Finding& finding) {
+  const auto [entry, is_first] =
+      bug_index_.try_emplace(BugKey(finding), bugs_.size());
+  if (is_first) bugs_.push_back({Headline(finding), finding.count, 0});
+  bugs_[entry->second].count += finding.count;
+  return is_first;
+}
+
+void Reporter::Publish(const Finding& finding) {
+  PrintToStderr(RenderText(finding, WantsColour()));
+  if (report_) {
+    const Status written = report_->AppendLine(RenderJson(finding));
+    if (!written && !std::exchange(report_failed_, true)) {
+      PrintToStderr(Format("mgpu: warning: {}\n", written.error().message));
+    }
+  }
+  listener_(finding);
+}
+
+void Reporter::PrintRepeats() {
+  const std::lock_guard lock(mutex_);
+  for (Bug& bug : bugs_) {
+    if (std::exchange(bug.printed_count, bug.count) == bug.count) continue;
+    PrintToStderr(
+        Format("mgpu: note: {} times in all: {}\n", bug.count, bug.headline));
+  }
+}
+
+Finding FindingOf(const Error& error) {
+  const Call& call = CurrentCall();
+  const size_t end = std::min(error.message.find('\n'), error.message.size());
+  Finding finding = {.kind = error.kind,
+                     .summary = error.message.substr(0, end)};
+  finding.notes.push_back(
+      {.text = Format("in {}", call.function), .call = call});
+  if (end < error.message.size())
+    finding.advice = error.message.substr(end + 1);
+  finding.identity = WithoutNumbers(finding.summary);
+  return finding;
+}
+
+}  // namespace mgpu

@@ -1,0 +1,46 @@
+// A conversation with `llvm-symbolizer`.
+
+#ifndef MGPU_RUNTIME_REPORT_SYMBOLIZER_PROCESS_H_
+#define MGPU_RUNTIME_REPORT_SYMBOLIZER_PROCESS_H_
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <string>
+
+namespace mgpu {
+
+// The helper is not a child of the user's process, so `wait` never sees it. It
+// ends when this object or the process does. Not thread-safe.
+class SymbolizerProcess {
+ public:
+  // Parts that are not known are empty or 0.
+  struct Answer {
+    std::string function;
+    std::string file;
+    uint32_t line = 0;
+  };
+
+  // An empty `program` means the newest one on PATH.
+  explicit SymbolizerProcess(std::string program);
+  ~SymbolizerProcess();
+  SymbolizerProcess(const SymbolizerProcess&) = delete;
+  SymbolizerProcess& operator=(const SymbolizerProcess&) = delete;
+
+  // `file` has no spaces or quotes. The answer is empty if the helper is
+  // missing, has died or stays silent.
+  Answer Ask(const std::string& file, uint64_t offset);
+
+ private:
+  void Start();
+  void HangUp();
+  std::string ReadAnswer();
+
+  std::string program_;
+  pid_t owner_ = 0;  // A forked child must start a helper of its own.
+  int socket_ = -1;
+};
+
+}  // namespace mgpu
+
+#endif  // MGPU_RUNTIME_REPORT_SYMBOLIZER_PROCESS_H_
