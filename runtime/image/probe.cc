@@ -1,6 +1,7 @@
 #include "runtime/image/probe.h"
 
 #include <linux/futex.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -12,7 +13,11 @@
 namespace mgpu {
 namespace {
 
-// Both probes are calls that every threaded program makes, so no sandbox
+// MADV_POPULATE_READ and MADV_POPULATE_WRITE, which older headers lack.
+constexpr int kPopulateRead = 22;
+constexpr int kPopulateWrite = 23;
+
+// Both page probes are calls that every threaded program makes, so no sandbox
 // forbids them, and they need no file descriptor.
 
 // Linux copies in the new signal mask before it looks at `how`, so with an
@@ -33,10 +38,20 @@ bool IsPageWritable(uintptr_t page) {
          errno != EFAULT;
 }
 
-uint64_t AccessibleBytes(const void* address, uint64_t size,
+// Linux 5.14 and later can vouch for a whole range at once. A refusal says
+// nothing about the range.
+bool Populate(const void* address, uint64_t size, int advice) {
+  const auto start = reinterpret_cast<uintptr_t>(address);
+  const uintptr_t lead = start % kProbeBytes;
+  return size > 4 * kProbeBytes && size <= UINT64_MAX - lead &&
+         madvise(reinterpret_cast<void*>(start - lead), lead + size, advice) ==
+             0;
+}
+
+uint64_t AccessibleBytes(const void* address, uint64_t size, int advice,
                          bool (*is_accessible)(uintptr_t page)) {
   const int saved_errno = errno;
-  uint64_t done = 0;
+  uint64_t done = Populate(address, size, advice) ? size : 0;
   while (done < size) {
     const uintptr_t next = reinterpret_cast<uintptr_t>(address) + done;
     const uintptr_t page = next - next % kProbeBytes;
@@ -51,11 +66,11 @@ uint64_t AccessibleBytes(const void* address, uint64_t size,
 }  // namespace
 
 uint64_t ReadableBytes(const void* address, uint64_t size) {
-  return AccessibleBytes(address, size, IsPageReadable);
+  return AccessibleBytes(address, size, kPopulateRead, IsPageReadable);
 }
 
 uint64_t WritableBytes(void* address, uint64_t size) {
-  return AccessibleBytes(address, size, IsPageWritable);
+  return AccessibleBytes(address, size, kPopulateWrite, IsPageWritable);
 }
 
 }  // namespace mgpu

@@ -1,7 +1,7 @@
 // Whether memory may be touched, asked of the kernel so that nothing faults.
 //
-// Each page costs a system call. The functions are thread-safe, may be called
-// from a signal handler, and keep `errno`.
+// A probe brings the pages in, as touching them would. The functions are
+// thread-safe, may be called from a signal handler, and keep `errno`.
 
 #ifndef MGPU_RUNTIME_IMAGE_PROBE_H_
 #define MGPU_RUNTIME_IMAGE_PROBE_H_

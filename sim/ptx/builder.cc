@@ -1,0 +1,112 @@
+#include "sim/ptx/builder.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "sim/ptx/lexer.h"
+#include "sim/ptx/limits.h"
+#include "sim/ptx/module.h"
+#include "sim/ptx/symbols.h"
+#include "sim/ptx/type.h"
+
+namespace mgpu::ptx {
+namespace {
+
+// Puts `variable` at the next aligned offset from `end`, and moves `end`.
+void Place(Variable& variable, uint64_t& end) {
+  const uint64_t alignment = variable.alignment;
+  variable.offset = (end + alignment - 1) / alignment * alignment;
+  end = variable.offset + variable.size;
+}
+
+}  // namespace
+
+void Builder::BeginFunction(Function& function, uint32_t index) {
+  function_ = &function;
+  function_index_ = index;
+  declared_registers_ = 0;
+  param_top = 0;
+  // `clear` would take as long as the largest function so far, every time.
+  used_registers_ = decltype(used_registers_)();
+}
+
+void Builder::EndFunction() {
+  function_ = nullptr;
+  function_index_ = kNone;
+}
+
+void Builder::Declare(std::string_view name, const Symbol& symbol,
+                      uint32_t line) {
+  if (!symbols.Declare(name, symbol)) {
+    lexer.Malformed(line, "{} is declared twice", Cite(name));
+  }
+}
+
+void Builder::DeclareRegisters(std::string_view name,
+                               std::optional<uint32_t> count, Type type,
+                               uint8_t components, uint32_t line) {
+  const Symbol first{OperandKind::kRegister,
+                     static_cast<uint32_t>(declared_registers_), type,
+                     components};
+  declared_registers_ += std::max(count.value_or(1), 1U);
+  lexer.CheckLimit(declared_registers_, kMaxDeclaredRegisters,
+                   "registers in a function");
+  if (!count) {
+    Declare(name, first, line);
+  } else if (!symbols.DeclareRange(name, *count, first)) {
+    lexer.Malformed(line, "the registers {} are declared twice", Cite(name));
+  }
+}
+
+uint32_t Builder::UseRegister(std::string_view name, const Symbol& symbol) {
+  std::vector<Register>& registers = function_->registers;
+  const auto [entry, added] = used_registers_.try_emplace(
+      symbol.index, static_cast<uint32_t>(registers.size()));
+  if (added) {
+    registers.insert(registers.end(), symbol.components, {name, symbol.type});
+  }
+  return entry->second;
+}
+
+uint32_t Builder::AddVariable(Variable variable) {
+  CountDeclaration();
+  variable.owner = function_index_;
+  if (variable.space == Space::kParam) {
+    Place(variable, param_top);
+    function_->param_bytes = std::max(function_->param_bytes, param_top);
+  } else if (variable.space == Space::kLocal) {
+    Place(variable, function_->local_bytes);
+    function_->local_alignment =
+        std::max(function_->local_alignment, variable.alignment);
+  }
+  module.variables.push_back(std::move(variable));
+  return static_cast<uint32_t>(module.variables.size() - 1);
+}
+
+void Builder::CountDeclaration() {
+  lexer.CheckLimit(++declarations_, kMaxDeclarations,
+                   "variables, functions and labels in a module");
+}
+
+std::optional<Symbol> Builder::Resolve(std::string_view name, uint32_t line) {
+  const std::optional<Symbol> symbol = symbols.Find(name);
+  if (!symbol) lexer.Malformed(line, "{} is not declared", Cite(name));
+  return symbol;
+}
+
+std::vector<uint64_t> SizesOf(const Module& module,
+                              std::span<const uint32_t> indices) {
+  std::vector<uint64_t> sizes;
+  sizes.reserve(indices.size());
+  for (const uint32_t index : indices) {
+    sizes.push_back(module.variables[index].size);
+  }
+  return sizes;
+}
+
+}  // namespace mgpu::ptx

@@ -1,0 +1,74 @@
+// The state that the parts of the parser share.
+
+#ifndef MGPU_SIM_PTX_BUILDER_H_
+#define MGPU_SIM_PTX_BUILDER_H_
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "sim/ptx/arena.h"
+#include "sim/ptx/lexer.h"
+#include "sim/ptx/module.h"
+#include "sim/ptx/symbols.h"
+
+namespace mgpu::ptx {
+
+// A module under construction. Problems go to `lexer`, after which the module
+// is only ever thrown away.
+class Builder {
+ public:
+  explicit Builder(Arena& storage) : arena(storage), lexer(storage.text()) {}
+
+  // Makes `function` the one to which declarations and instructions go, and
+  // which is to become module.functions[index].
+  void BeginFunction(Function& function, uint32_t index);
+  void EndFunction();
+  bool InFunction() const { return function_ != nullptr; }
+  Function& function() { return *function_; }
+
+  // Reports a name that the innermost scope has already.
+  void Declare(std::string_view name, const Symbol& symbol, uint32_t line);
+
+  // Declares the register `name`, or the range `name<count>`.
+  void DeclareRegisters(std::string_view name, std::optional<uint32_t> count,
+                        Type type, uint8_t components, uint32_t line);
+
+  // Returns the index in function().registers of the first component of a
+  // declared register. Its first use adds it there.
+  uint32_t UseRegister(std::string_view name, const Symbol& symbol);
+
+  // Lays `variable` out if it belongs to a function, and returns its index.
+  uint32_t AddVariable(Variable variable);
+
+  // Counts one more variable, function or label against the limit.
+  void CountDeclaration();
+
+  // Reports a name that is not declared.
+  std::optional<Symbol> Resolve(std::string_view name, uint32_t line);
+
+  Arena& arena;
+  Lexer lexer;
+  Module module;
+  SymbolTable symbols;
+  uint64_t param_top = 0;  // The end of the parameter area's live part.
+  uint64_t initializer_bytes = 0;
+
+ private:
+  Function* function_ = nullptr;
+  uint32_t function_index_ = kNone;
+  uint64_t declared_registers_ = 0;
+  uint64_t declarations_ = 0;
+  std::unordered_map<uint32_t, uint32_t> used_registers_;
+};
+
+// Returns the size of each variable in `indices`, as a Prototype holds them.
+std::vector<uint64_t> SizesOf(const Module& module,
+                              std::span<const uint32_t> indices);
+
+}  // namespace mgpu::ptx
+
+#endif  // MGPU_SIM_PTX_BUILDER_H_

@@ -1,0 +1,265 @@
+#include "sim/ptx/declaration.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "runtime/format.h"
+#include "runtime/result.h"
+#include "sim/ptx/builder.h"
+#include "sim/ptx/expression.h"
+#include "sim/ptx/initializer.h"
+#include "sim/ptx/lexer.h"
+#include "sim/ptx/limits.h"
+#include "sim/ptx/module.h"
+#include "sim/ptx/symbols.h"
+#include "sim/ptx/type.h"
+
+namespace mgpu::ptx {
+namespace {
+
+// What a declaration says before its first name.
+struct Specifiers {
+  Variable variable;
+  uint8_t components = 1;
+};
+
+uint32_t ParseAlignment(Lexer& lexer) {
+  const uint32_t line = lexer.token().line;
+  const uint64_t alignment = lexer.ExpectInteger("an alignment", kMaxAlignment);
+  if (std::has_single_bit(alignment)) return static_cast<uint32_t>(alignment);
+  lexer.Malformed(line, "the alignment {} is not a power of two", alignment);
+  return 1;
+}
+
+// `.ptr .global .align 16` describes the pointee, not the parameter.
+void SkipPointerAttributes(Lexer& lexer) {
+  if (AtDeclaration(lexer)) lexer.Take();
+  if (lexer.Accept(".align")) ParseAlignment(lexer);
+}
+
+Specifiers ParseSpecifiers(Lexer& lexer) {
+  Specifiers specifiers;
+  Variable& variable = specifiers.variable;
+  if (!AtDeclaration(lexer)) {
+    lexer.Expected("a state space");
+    return specifiers;
+  }
+  variable.space = *ParseSpace(lexer.Take().text.substr(1));
+  std::optional<Type> type;
+  std::optional<uint32_t> alignment;
+  while (lexer.Is(TokenKind::kDirective)) {
+    if (lexer.Accept(".align")) {
+      alignment = ParseAlignment(lexer);
+    } else if (lexer.Accept(".ptr")) {
+      SkipPointerAttributes(lexer);
+    } else if (lexer.Accept(".attribute")) {
+      variable.is_managed = ParseAttributes(lexer);
+    } else if (lexer.Is(".v2") || lexer.Is(".v4") || lexer.Is(".v8")) {
+      specifiers.components = lexer.Take().text[2] - '0';
+    } else if (type) {
+      break;
+    } else {
+      type = ParseType(lexer.token().text.substr(1));
+      if (!type) break;
+      lexer.Take();
+    }
+  }
+  if (!type) lexer.Expected("a type");
+  variable.type = type.value_or(Type::kB8);
+  variable.size = SizeOf(variable.type) * specifiers.components;
+  variable.alignment =
+      std::max(alignment.value_or(1), static_cast<uint32_t>(variable.size));
+  return specifiers;
+}
+
+// Parses `[2][3]`, if it is there, and scales the variable's size. Only the
+// first length may be missing, and is then 0.
+std::vector<uint64_t> ParseLengths(Lexer& lexer, Variable& variable) {
+  std::vector<uint64_t> lengths;
+  uint64_t size = variable.size;
+  while (lexer.Accept("[")) {
+    const uint64_t length = lexer.Is("]") ? 0 : ParseIntegerConstant(lexer);
+    if (variable.space == Space::kReg || (length == 0 && !lengths.empty())) {
+      lexer.Malformed(variable.line, "{} cannot be an array of that shape",
+                      Cite(variable.name));
+    }
+    lexer.Expect("]");
+    lexer.CheckLimit(lengths.size() + 1, kMaxNesting, "array dimensions");
+    if (__builtin_mul_overflow(size, std::max<uint64_t>(length, 1), &size)) {
+      size = UINT64_MAX;
+    }
+    lexer.CheckLimit(size, kMaxVariableBytes, "bytes in a variable");
+    lengths.push_back(length);
+  }
+  variable.size =
+      !lexer.ok() || (!lengths.empty() && lengths[0] == 0) ? 0 : size;
+  return lengths;
+}
+
+// LLVM prints an array of no elements as a lone .b8, and a real byte as a .u8.
+// MLIR names its dynamic shared memory with such an array, under any name.
+bool IsEmptyArrayFromLlvm(const Module& module, const Variable& variable) {
+  constexpr size_t kBannerBytes = 64;
+  return variable.type == Type::kB8 &&
+         (variable.name.starts_with("__dynamic_shmem__") ||
+          module.text.substr(0, kBannerBytes).find("by LLVM NVPTX") !=
+              std::string_view::npos);
+}
+
+// Returns the index of the variable, which may complete an earlier `.extern`.
+uint32_t DeclareVariable(Builder& builder, Variable variable) {
+  const std::optional<Symbol> earlier =
+      builder.InFunction() ? std::nullopt : builder.symbols.Find(variable.name);
+  if (earlier && earlier->kind == OperandKind::kVariable) {
+    Variable& known = builder.module.variables[earlier->index];
+    if (known.space == variable.space &&
+        (known.is_extern || variable.is_extern ||
+         (known.is_dynamic_shared && variable.is_dynamic_shared))) {
+      if (!variable.is_extern) known = std::move(variable);
+      return earlier->index;
+    }
+  }
+  const std::string_view name = variable.name;
+  const uint32_t line = variable.line;
+  const uint32_t index = builder.AddVariable(std::move(variable));
+  builder.Declare(name, {OperandKind::kVariable, index}, line);
+  if (builder.InFunction()) builder.function().variables.push_back(index);
+  return index;
+}
+
+void ParseArrayAndInitializer(Builder& builder, Variable variable,
+                              uint8_t components, bool is_extern) {
+  Lexer& lexer = builder.lexer;
+  std::vector<uint64_t> lengths = ParseLengths(lexer, variable);
+  const bool initializable =
+      variable.space == Space::kGlobal || variable.space == Space::kConst;
+  variable.is_extern = is_extern && initializable;
+  if (variable.space == Space::kShared &&
+      (lengths.empty() ? IsEmptyArrayFromLlvm(builder.module, variable)
+                       : variable.size == 0)) {
+    variable.is_dynamic_shared = true;
+    variable.size = 0;
+  }
+  if (lexer.Is("=") && (!initializable || is_extern)) {
+    lexer.Malformed(variable.line, "{} cannot have an initializer",
+                    Cite(variable.name));
+  }
+  // It is declared first, since its initializer may hold its own address.
+  const uint32_t index = DeclareVariable(builder, std::move(variable));
+  if (!lexer.Accept("=")) return;
+  if (components > 1) lengths.push_back(components);
+  ParseInitializer(builder, lengths, builder.module.variables[index]);
+}
+
+void ParseDeclarator(Builder& builder, const Specifiers& specifiers,
+                     bool is_extern) {
+  Lexer& lexer = builder.lexer;
+  Variable variable = specifiers.variable;
+  variable.line = lexer.token().line;
+  const std::string_view name = variable.name = lexer.ExpectName("a name");
+  std::optional<uint32_t> count;
+  if (lexer.Accept("<")) {
+    count = lexer.ExpectInteger("a number of registers", kMaxDeclaredRegisters);
+    lexer.Expect(">");
+  }
+  if (variable.space == Space::kReg) {
+    ParseLengths(lexer, variable);
+    builder.DeclareRegisters(name, count, variable.type, specifiers.components,
+                             variable.line);
+  } else if (!count) {
+    ParseArrayAndInitializer(builder, std::move(variable),
+                             specifiers.components, is_extern);
+  } else {
+    // Each member repeats the name.
+    constexpr uint64_t kMaxPrefixBytes = 64;
+    lexer.CheckLimit(name.size(), kMaxPrefixBytes,
+                     "bytes in the name of a range of variables");
+    for (uint32_t i = 0; i < *count && lexer.ok(); ++i) {
+      variable.name = builder.arena.CopyText(Format("{}{}", name, i));
+      DeclareVariable(builder, variable);
+    }
+  }
+}
+
+}  // namespace
+
+bool AtDeclaration(const Lexer& lexer) {
+  return lexer.Is(TokenKind::kDirective) &&
+         ParseSpace(lexer.token().text.substr(1)).has_value();
+}
+
+void ParseDeclaration(Builder& builder, bool is_extern) {
+  Lexer& lexer = builder.lexer;
+  const uint32_t line = lexer.token().line;
+  const Specifiers specifiers = ParseSpecifiers(lexer);
+  const Space space = specifiers.variable.space;
+  if (!builder.InFunction() &&
+      (space == Space::kReg || space == Space::kParam ||
+       space == Space::kLocal)) {
+    lexer.Malformed(line, "a .{} must be declared inside a function",
+                    Name(space));
+  }
+  if (!lexer.ok()) return;
+  do {
+    ParseDeclarator(builder, specifiers, is_extern);
+  } while (lexer.Accept(","));
+  lexer.Expect(";");
+}
+
+std::vector<Variable> ParseFormals(Lexer& lexer) {
+  std::vector<Variable> formals;
+  if (!lexer.Accept("(") || lexer.Accept(")")) return formals;
+  do {
+    if (!lexer.Is(".param") && !lexer.Is(".reg")) {
+      lexer.Expected("a .param or .reg parameter");
+    }
+    Variable formal = ParseSpecifiers(lexer).variable;
+    formal.line = lexer.token().line;
+    formal.name = lexer.ExpectName("the parameter's name");
+    ParseLengths(lexer, formal);
+    formals.push_back(std::move(formal));
+    lexer.CheckLimit(formals.size(), kMaxKernelParameterBytes, "parameters");
+  } while (lexer.Accept(","));
+  lexer.Expect(")");
+  return formals;
+}
+
+std::vector<uint32_t> DeclareFormals(Builder& builder,
+                                     std::vector<Variable> formals) {
+  std::vector<uint32_t> indices;
+  for (Variable& formal : formals) {
+    if (!builder.lexer.ok()) break;
+    const std::string_view name = formal.name;
+    if (formal.space == Space::kReg) {
+      const auto components =
+          static_cast<uint8_t>(formal.size / SizeOf(formal.type));
+      builder.DeclareRegisters(name, std::nullopt, formal.type, components,
+                               formal.line);
+      formal.offset = builder.UseRegister(name, *builder.symbols.Find(name));
+    } else {
+      const auto index = static_cast<uint32_t>(builder.module.variables.size());
+      builder.Declare(name, {OperandKind::kVariable, index}, formal.line);
+    }
+    indices.push_back(builder.AddVariable(std::move(formal)));
+  }
+  return indices;
+}
+
+bool ParseAttributes(Lexer& lexer) {
+  bool managed = false;
+  lexer.Expect("(");
+  for (uint64_t open = 1; open > 0 && !lexer.AtEnd();) {
+    const std::string_view text = lexer.Take().text;
+    managed |= text == ".managed";
+    if (text == "(") ++open;
+    if (text == ")") --open;
+  }
+  return managed;
+}
+
+}  // namespace mgpu::ptx

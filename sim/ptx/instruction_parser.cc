@@ -1,0 +1,324 @@
+#include "sim/ptx/instruction_parser.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "runtime/text.h"
+#include "sim/ptx/builder.h"
+#include "sim/ptx/expression.h"
+#include "sim/ptx/lexer.h"
+#include "sim/ptx/limits.h"
+#include "sim/ptx/module.h"
+#include "sim/ptx/symbols.h"
+#include "sim/ptx/type.h"
+#include "sim/ptx/vocabulary.h"
+
+namespace mgpu::ptx {
+namespace {
+
+bool IsName(const Token& token) {
+  return token.kind == TokenKind::kWord && token.text != kWarpSizeName;
+}
+
+// Returns the index that `x`, `y`, ... or `r`, `g`, ... names, or npos.
+size_t ComponentIndex(std::string_view selector) {
+  if (selector.size() != 1) return std::string_view::npos;
+  return std::min(std::string_view("xyzw").find(selector),
+                  std::string_view("rgba").find(selector));
+}
+
+}  // namespace
+
+void InstructionParser::ParseGuard(Instruction& instruction) {
+  if (!lexer_.Accept("@")) return;
+  instruction.guard_negated = lexer_.Accept("!");
+  const uint32_t line = lexer_.token().line;
+  const std::string_view name = lexer_.ExpectName("a predicate");
+  const std::optional<Symbol> symbol = builder_.Resolve(name, line);
+  if (symbol && symbol->kind == OperandKind::kRegister &&
+      symbol->type == Type::kPred) {
+    instruction.guard = builder_.UseRegister(name, *symbol);
+  } else {
+    lexer_.Malformed(line, "the guard {} is not a predicate", Cite(name));
+  }
+}
+
+void InstructionParser::Parse(const Token& mnemonic, Instruction& instruction) {
+  instruction_ = &instruction;
+  instruction.line = mnemonic.line;
+  lexer_.CheckLimit(++instructions_, kMaxInstructions,
+                    "instructions in a module");
+  ParseSpelling(mnemonic);
+  if (instruction.opcode == "bra") {
+    ParseBranch();
+  } else if (instruction.opcode == "call") {
+    ParseCall();
+  } else if (!lexer_.Is(";") && !lexer_.Is("}")) {
+    do {
+      pending_.push_back(ParseOperand());
+    } while (lexer_.Accept(","));
+    instruction.operands = Commit(0);
+  }
+  lexer_.Expect(";");
+}
+
+void InstructionParser::ParseSpelling(const Token& mnemonic) {
+  std::string_view text = mnemonic.text;
+  if (lexer_.Is(TokenKind::kDirective)) {
+    std::string joined(text);
+    while (lexer_.Is(TokenKind::kDirective)) joined += lexer_.Take().text;
+    text = builder_.arena.CopyText(joined);
+  }
+  const auto [entry, added] = spellings_.try_emplace(text);
+  if (added && lexer_.CheckLimit(std::ranges::count(text, '.'), kMaxNesting,
+                                 "modifiers on an instruction")) {
+    const std::vector<std::string_view> words = Split(text, '.');
+    entry->second = {words[0],
+                     builder_.arena.Copy(std::span(words).subspan(1))};
+    if (!IsOpcode(words[0]) && builder_.module.version <= kNewestKnownVersion) {
+      lexer_.Malformed(mnemonic.line, "{} is not a PTX instruction",
+                       Cite(text));
+    }
+  }
+  instruction_->spelling = entry->first;
+  instruction_->opcode = entry->second.opcode;
+  instruction_->modifiers = entry->second.modifiers;
+}
+
+void InstructionParser::ParseBranch() {
+  const std::string_view label = lexer_.ExpectName("a label");
+  pending_.push_back({.kind = OperandKind::kLabel});
+  const std::span<Operand> operands = Commit(0);
+  builder_.symbols.UseLabel({label, instruction_->line, &operands[0].index});
+  instruction_->operands = operands;
+}
+
+void InstructionParser::ParseCall() {
+  Operand results{.kind = OperandKind::kList};
+  Operand arguments{.kind = OperandKind::kList};
+  std::optional<Operand> prototype;
+  if (lexer_.Accept("(")) {
+    results = ParseGroup(OperandKind::kList, ")");
+    lexer_.Expect(",");
+  }
+  const Operand callee = ParseName();
+  bool more = lexer_.Accept(",");
+  if (more && lexer_.Accept("(")) {
+    arguments = ParseGroup(OperandKind::kList, ")");
+    more = lexer_.Accept(",");
+  }
+  if (more) prototype = ParseName();
+  if (!lexer_.ok()) return;
+
+  const Module& module = builder_.module;
+  if (callee.kind == OperandKind::kFunction && !prototype) {
+    const Function& function = module.functions[callee.index];
+    CheckCallList(results, SizesOf(module, function.results), "results");
+    CheckCallList(arguments, SizesOf(module, function.parameters), "arguments");
+  } else if (callee.kind == OperandKind::kRegister && prototype &&
+             prototype->kind == OperandKind::kPrototype) {
+    const Prototype& sizes = builder_.function().prototypes[prototype->index];
+    CheckCallList(results, sizes.result_sizes, "results");
+    CheckCallList(arguments, sizes.parameter_sizes, "arguments");
+  } else {
+    lexer_.Malformed(instruction_->line,
+                     "a call needs a function, or a register and a prototype");
+  }
+  if (callee.kind == OperandKind::kFunction &&
+      module.functions[callee.index].is_kernel) {
+    lexer_.Malformed(instruction_->line, "a kernel cannot be called");
+  }
+  pending_ = {results, callee, arguments};
+  if (prototype) pending_.push_back(*prototype);
+  instruction_->operands = Commit(0);
+}
+
+void InstructionParser::CheckCallList(const Operand& list,
+                                      std::span<const uint64_t> sizes,
+                                      std::string_view what) {
+  const uint32_t line = instruction_->line;
+  if (list.elements.size() != sizes.size()) {
+    lexer_.Malformed(line, "the call has {} {}, and its callee has {}",
+                     list.elements.size(), what, sizes.size());
+    return;
+  }
+  for (size_t i = 0; i < sizes.size(); ++i) {
+    const Operand& item = list.elements[i];
+    bool fits = sizes[i] <= SizeOf(Type::kB128);
+    if (item.kind == OperandKind::kVariable) {
+      const Variable& variable = builder_.module.variables[item.index];
+      fits = variable.space == Space::kParam && variable.size == sizes[i] &&
+             item.value == 0;
+    }
+    if (!fits) {
+      lexer_.Malformed(line,
+                       "item {} of the call's {} must be a .param of {} bytes",
+                       i + 1, what, sizes[i]);
+    }
+  }
+}
+
+Operand InstructionParser::ParseOperand() {
+  if (lexer_.Accept("[")) return ParseAddress();
+  const Operand operand = lexer_.Accept("{")
+                              ? ParseGroup(OperandKind::kVector, "}")
+                              : ParseElement();
+  if (!lexer_.Accept("|")) return operand;
+  const Operand second = ParseElement();
+  pending_.push_back(operand);
+  pending_.push_back(second);
+  return {.kind = OperandKind::kPair, .elements = Commit(pending_.size() - 2)};
+}
+
+Operand InstructionParser::ParseGroup(OperandKind kind,
+                                      std::string_view close) {
+  const size_t first = pending_.size();
+  if (kind == OperandKind::kVector || !lexer_.Is(close)) {
+    do {
+      pending_.push_back(ParseElement());
+    } while (lexer_.Accept(","));
+  }
+  lexer_.Expect(close);
+  return {.kind = kind, .elements = Commit(first)};
+}
+
+Operand InstructionParser::ParseAddress() {
+  const size_t first = pending_.size();
+  Operand base{.kind = OperandKind::kInteger};
+  uint64_t offset = 0;
+  if (IsName(lexer_.token())) {
+    base = ParseName();
+    offset = base.value + ParseOffset(lexer_);
+    base.value = 0;
+    if (base.kind != OperandKind::kRegister &&
+        base.kind != OperandKind::kVariable) {
+      lexer_.Malformed(instruction_->line,
+                       "an address must start with a register or a variable");
+    }
+  } else {
+    offset = ParseIntegerConstant(lexer_);
+  }
+  pending_.push_back(base);
+  while (lexer_.Accept(",")) {
+    pending_.push_back(lexer_.Accept("{")
+                           ? ParseGroup(OperandKind::kVector, "}")
+                           : ParseElement());
+  }
+  lexer_.Expect("]");
+  return {.kind = OperandKind::kAddress,
+          .value = offset,
+          .elements = Commit(first)};
+}
+
+Operand InstructionParser::ParseElement() {
+  lexer_.CheckLimit(++operands_, kMaxOperands, "operands in a module");
+  if (IsName(lexer_.token())) return ParseName();
+  if (!((lexer_.Is("!") || lexer_.Is("-")) && IsName(lexer_.Peek()))) {
+    return ParseConstant(lexer_);
+  }
+  const Token sign = lexer_.Take();
+  Operand operand = ParseName();
+  operand.negated = true;
+  if (operand.kind != OperandKind::kRegister ||
+      (sign.text == "!"
+           ? builder_.function().registers[operand.index].type != Type::kPred
+           : !IsVideoOpcode(instruction_->opcode))) {
+    lexer_.Malformed(sign.line, "'{}' does not apply to this operand",
+                     sign.text);
+  }
+  return operand;
+}
+
+Operand InstructionParser::ParseName() {
+  if (!lexer_.Is(TokenKind::kWord)) {
+    lexer_.Expected("a name");
+    return {};
+  }
+  const Token word = lexer_.Take();
+  if (word.text == "_") return {};
+  const std::string_view name = word.text.substr(0, word.text.find('.'));
+  const std::optional<Symbol> symbol = builder_.symbols.Find(name);
+  if (!symbol && IsSpecialRegister(word.text)) {
+    return {.kind = OperandKind::kSpecial, .name = word.text};
+  }
+  if (symbol && symbol->kind == OperandKind::kRegister) {
+    return RegisterOperand(word, *symbol);
+  }
+  if (!symbol || name != word.text) {
+    lexer_.Malformed(word.line, "{} is not declared", Cite(word.text));
+    return {};
+  }
+  if (symbol->kind == OperandKind::kVariable) {
+    return ParseVariableUse(symbol->index);
+  }
+  return {.kind = symbol->kind, .index = symbol->index};
+}
+
+// `array[2]` is the element's address to `mov` and `cvta`, and the element
+// itself to anything else.
+Operand InstructionParser::ParseVariableUse(uint32_t index) {
+  Operand variable{.kind = OperandKind::kVariable, .index = index};
+  if (!lexer_.Accept("[")) {
+    variable.value = ParseOffset(lexer_);
+    return variable;
+  }
+  const uint64_t offset = ParseIntegerConstant(lexer_) *
+                          SizeOf(builder_.module.variables[index].type);
+  lexer_.Expect("]");
+  if (instruction_->opcode == "mov" || instruction_->opcode == "cvta") {
+    variable.value = offset;
+    return variable;
+  }
+  pending_.push_back(variable);
+  return {.kind = OperandKind::kAddress,
+          .value = offset,
+          .elements = Commit(pending_.size() - 1)};
+}
+
+Operand InstructionParser::RegisterOperand(const Token& word,
+                                           const Symbol& symbol) {
+  const size_t dot = std::min(word.text.find('.'), word.text.size());
+  const std::string_view name = word.text.substr(0, dot);
+  const std::string_view selector =
+      word.text.substr(std::min(dot + 1, word.text.size()));
+  Operand operand{.kind = OperandKind::kRegister,
+                  .index = builder_.UseRegister(name, symbol)};
+  if (selector.empty() && symbol.components == 1) return operand;
+  if (selector.empty()) {
+    operands_ += symbol.components;
+    for (int i = 0; i < symbol.components; ++i, ++operand.index) {
+      pending_.push_back(operand);
+    }
+    return {.kind = OperandKind::kVector,
+            .elements = Commit(pending_.size() - symbol.components)};
+  }
+  if (symbol.components > 1 && ComponentIndex(selector) < symbol.components) {
+    operand.index += ComponentIndex(selector);
+  } else if (symbol.components == 1 && IsVideoOpcode(instruction_->opcode)) {
+    operand.name = selector;
+  } else {
+    lexer_.Malformed(word.line, "{} has no component {}", Cite(name),
+                     Cite(selector));
+  }
+  return operand;
+}
+
+std::span<Operand> InstructionParser::Commit(size_t first) {
+  const std::span<Operand> operands =
+      builder_.arena.Copy(std::span<const Operand>(pending_).subspan(first));
+  pending_.resize(first);
+  for (Operand& operand : operands) {
+    if (operand.kind == OperandKind::kFunction) {
+      function_uses_.push_back(&operand.index);
+    }
+  }
+  return operands;
+}
+
+}  // namespace mgpu::ptx
