@@ -1,0 +1,42 @@
+load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
+
+CHECKERS = ["//sim/check:__subpackages__"]
+
+mgpu_cc_library(
+    name = "byte_set",
+    srcs = ["byte_set.cc"],
+    hdrs = [
+        "byte_set.h",
+        "line.h",
+    ],
+    visibility = CHECKERS,
+)
+
+mgpu_cc_library(
+    name = "footprint",
+    srcs = ["footprint.cc"],
+    hdrs = ["footprint.h"],
+    visibility = CHECKERS,
+    deps = [
+        ":byte_set",
+        "//runtime:finding",
+        "//sim/memory",
+    ],
+)
+
+mgpu_cc_library(
+    name = "initialized_bytes",
+    srcs = [
+        "initialized_bytes.cc",
+        "zeroed_memory.cc",
+    ],
+    hdrs = [
+        "initialized_bytes.h",
+        "zeroed_memory.h",
+    ],
+    visibility = CHECKERS,
+    deps = [
+        ":byte_set",
+        "//sim/memory",
+    ],
+)

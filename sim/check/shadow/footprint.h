@@ -1,0 +1,62 @@
+// The bytes that a launch touched.
+
+#ifndef MGPU_SIM_CHECK_SHADOW_FOOTPRINT_H_
+#define MGPU_SIM_CHECK_SHADOW_FOOTPRINT_H_
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "runtime/finding.h"
+#include "sim/check/shadow/byte_set.h"
+#include "sim/check/shadow/line.h"
+#include "sim/memory/buffer.h"
+
+namespace mgpu::sim {
+
+// "Atomic" takes in volatile, and relaxed or stronger.
+enum class Use : uint8_t {
+  kRead,
+  kWritten,
+  kAtomicRead,         // Also the plain load that seeds a compare-and-swap.
+  kAtomicWritten,      // A read-modify-write is both this and kAtomicRead.
+  kReleased,           // Of kAtomicWritten: a release, or after a fence.
+  kUninitializedRead,  // Of those read: nothing had written them.
+};
+inline constexpr size_t kUses = 6;
+
+struct BufferFootprint {
+  // One instruction that has a part in a use.
+  struct Site {
+    Use use = Use::kRead;
+    ByteRange hull;
+    KernelLocation location;
+    // For kUninitializedRead, one thread that did so, such as
+    // "thread 96 of block 0".
+    std::string thread;
+  };
+
+  const ByteSet& operator[](Use use) const {
+    return bytes[static_cast<size_t>(use)];
+  }
+  ByteSet& operator[](Use use) { return bytes[static_cast<size_t>(use)]; }
+
+  // The instruction that used `byte` so, or null if none did. Of several that
+  // reached across it, this is the one that began nearest to it.
+  const Site* SiteOf(Use use, uint64_t byte) const;
+
+  std::shared_ptr<Buffer> buffer;
+  std::array<ByteSet, kUses> bytes;  // Offsets in the buffer.
+  std::vector<Site> sites;
+};
+
+// One entry for each buffer, in order of their numbers. It stays valid after
+// the launch and its module are gone.
+using Footprint = std::vector<BufferFootprint>;
+
+}  // namespace mgpu::sim
+
+#endif  // MGPU_SIM_CHECK_SHADOW_FOOTPRINT_H_
