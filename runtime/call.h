@@ -10,26 +10,38 @@ namespace mgpu {
 // Cheap to copy and to keep. Its address becomes a source line only when a
 // message needs one (runtime/report/place.h).
 struct Call {
-  // Counts the process's calls from 1, and so names an operation in traces and
-  // findings. 0 means that this is no call.
+  // Rises from 1 with the process's calls, and so names an operation in traces
+  // and findings. 0 means that this is no call.
   uint64_t number = 0;
   const char* function = "";  // Such as "mgpuMemcpy". Lives for ever.
   const void* return_address = nullptr;
 };
 
-// The innermost `CallScope` of this thread, or a default `Call`.
+// The call of this thread's innermost `CallScope`, or a default `Call`. A call
+// gets its number when this is first asked, so that one on a real GPU pays
+// nothing for it.
 const Call& CurrentCall();
 
-// Numbers a call and makes it the thread's current one while the scope lives.
+// Makes a call the thread's current one while the scope lives.
 class CallScope {
  public:
-  CallScope(const char* function, const void* return_address);
-  ~CallScope();
+  CallScope(const char* function, const void* return_address)
+      : call_{0, function, return_address}, outer_(innermost_) {
+    innermost_ = &call_;
+  }
+  ~CallScope() { innermost_ = outer_; }
   CallScope(const CallScope&) = delete;
   CallScope& operator=(const CallScope&) = delete;
 
  private:
-  Call outer_;
+  friend const Call& CurrentCall();
+
+  [[gnu::tls_model(
+      "initial-exec")]] static inline constinit thread_local Call* innermost_ =
+      nullptr;
+
+  mutable Call call_;
+  Call* const outer_;
 };
 
 }  // namespace mgpu

@@ -9,7 +9,7 @@
 extern "C" {
 #endif
 
-/* Called with each finding that is about to be printed, on the thread that
+/* Called with each finding that has been printed, on the thread that
  * found it. It does nothing: set a debugger's breakpoint on it. */
 MGPU_API void mgpuOnFinding(const char* kind, const char* message);
 

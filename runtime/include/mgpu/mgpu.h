@@ -112,9 +112,10 @@ MGPU_API void mgpuEventRecord(MgpuEvent event, MgpuStream stream);
 
 /* Memory */
 
-/* Gives null for 0 bytes. The host may access `host_shared` memory. */
+/* Gives null for 0 bytes. The host may access `host_shared` memory. Only
+ * the low 8 bits of that flag count, since MLIR sets no others. */
 MGPU_API void* mgpuMemAlloc(uint64_t bytes, MgpuStream stream,
-                            uint8_t host_shared);
+                            unsigned int host_shared);
 /* Work queued earlier on `stream` may still use the memory (M1). */
 MGPU_API void mgpuMemFree(void* ptr, MgpuStream stream);
 /* Queues a copy. The addresses decide its direction. */

@@ -1,0 +1,65 @@
+load("//bazel:cc.bzl", "mgpu_cc_library")
+
+PROJECT = ["//:__subpackages__"]
+
+# For a file that defines exported functions.
+mgpu_cc_library(
+    name = "entry",
+    srcs = [
+        "entry.cc",
+        "runtime.cc",
+    ],
+    hdrs = [
+        "entry.h",
+        "runtime.h",
+    ],
+    visibility = PROJECT,
+    deps = [
+        "//runtime:backend",
+        "//runtime:call",
+        "//runtime:headers",
+        "//runtime:options",
+        "//runtime:result",
+        "//runtime:text",
+        "//runtime/fault:faulty_backend",
+        "//runtime/report:output",
+        "//runtime/report:place",
+        "//runtime/report:render",
+        "//runtime/report:reporter",
+        "//runtime/trace",
+        "//runtime/trace:trace_file",
+    ],
+)
+
+mgpu_cc_library(
+    name = "memref",
+    srcs = ["memref.cc"],
+    hdrs = ["memref.h"],
+    deps = [
+        "//runtime:headers",
+        "//runtime:result",
+        "//runtime/image:probe",
+    ],
+)
+
+# The exported functions. Whoever links them defines runtime/backend_factory.h.
+mgpu_cc_library(
+    name = "abi",
+    srcs = [
+        "extensions_abi.cc",
+        "launch_abi.cc",
+        "memory_abi.cc",
+        "sparse_abi.cc",
+        "stream_abi.cc",
+        "tensor_map_abi.cc",
+    ],
+    visibility = PROJECT,
+    deps = [
+        ":entry",
+        ":memref",
+        "//runtime:backend",
+        "//runtime:headers",
+        "//runtime/image:probe",
+    ],
+    alwayslink = True,
+)

@@ -1,0 +1,59 @@
+#include "runtime/abi/entry.h"
+
+#include <string_view>
+#include <vector>
+
+#include "runtime/report/output.h"
+#include "runtime/report/place.h"
+#include "runtime/text.h"
+
+namespace mgpu {
+namespace {
+
+std::string Describe(const Dim3& size) {
+  return Format("{}x{}x{}", size.x, size.y, size.z);
+}
+
+std::string Describe(const LaunchConfig& config) {
+  return Format("{{grid {}{} block {} smem {}}}", Describe(config.grid),
+                config.cluster ? " cluster " + Describe(*config.cluster) : "",
+                Describe(config.block), config.shared_bytes);
+}
+
+}  // namespace
+
+std::string Logged::ToString() const {
+  if (type_ == Type::kSigned) return Format("{}", static_cast<int64_t>(bits_));
+  if (type_ == Type::kUnsigned) return Format("{}", bits_);
+  if (type_ == Type::kLaunch)
+    return Describe(*reinterpret_cast<const LaunchConfig*>(bits_));
+  if (bits_ == 0) return "null";
+  if (type_ == Type::kText) return Quote(reinterpret_cast<const char*>(bits_));
+  return Format("{:#x}", bits_);
+}
+
+Error Entry::HostOutOfMemory() {
+  return {Kind::kOutOfMemory, "the host has no memory left for this call"};
+}
+
+void Entry::PrintLogLine(const std::optional<Logged>& result) const {
+  const std::vector<std::string_view> names = Split(names_, ',');
+  std::vector<std::string> arguments;
+  for (const Logged& argument : arguments_) {
+    arguments.push_back(
+        Format("{}={}", Trim(names[arguments.size()]), argument.ToString()));
+  }
+  const Call& call = CurrentCall();
+  std::string line = Format("mgpu: call {}: {}({})", call.number, call.function,
+                            Join(arguments, ", "));
+  if (result) line += " = " + result->ToString();
+  if (const std::string place = DescribePlace(call); !place.empty())
+    line += " at " + Printable(place);
+  PrintToStderr(line + '\n');
+}
+
+void Entry::Report(const Error& error) const {
+  runtime_.reporter().Report(FindingOf(error));
+}
+
+}  // namespace mgpu

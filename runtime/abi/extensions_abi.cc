@@ -1,0 +1,33 @@
+// The functions of mgpu/extensions.h.
+
+#include <string>
+
+#include "mgpu/extensions.h"
+#include "runtime/abi/runtime.h"
+#include "runtime/backend_factory.h"
+
+using mgpu::Runtime;
+
+[[gnu::noinline]] void mgpuOnFinding(const char* kind, const char* message) {
+  // Keeps the call, and its arguments, from being optimized away.
+  asm volatile("" : : "r"(kind), "r"(message) : "memory");
+}
+
+void mgpuCheckHostAccess(const void* address, size_t bytes, bool is_write,
+                         const void* return_address) {
+  if (mgpu::Backend* backend = Runtime::backend_if_made()) {
+    backend->CheckHostAccess(
+        {reinterpret_cast<uintptr_t>(address), bytes, is_write,
+         return_address != nullptr ? return_address
+                                   : __builtin_return_address(0)});
+  }
+}
+
+const char* mgpuBackendName() { return Runtime::Get().backend().Name(); }
+
+const char* mgpuDescribeBackends() {
+  thread_local std::string text;
+  Runtime& runtime = Runtime::Get();
+  text = mgpu::DescribeBackends({runtime.options(), runtime.reporter()});
+  return text.c_str();
+}

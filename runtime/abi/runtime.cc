@@ -1,0 +1,74 @@
+#include "runtime/abi/runtime.h"
+
+#include <unistd.h>
+
+#include <string>
+#include <utility>
+
+#include "mgpu/extensions.h"
+#include "runtime/backend_factory.h"
+#include "runtime/fault/faulty_backend.h"
+#include "runtime/report/output.h"
+#include "runtime/report/place.h"
+#include "runtime/report/render.h"
+#include "runtime/trace/trace_file.h"
+#include "runtime/trace/tracing_backend.h"
+
+namespace mgpu {
+namespace {
+
+template <typename T>
+T ValueOrUsageError(Result<T> result) {
+  if (!result) {
+    PrintToStderr(
+        Format("mgpu: error: {}\n", Printable(result.error().message)));
+    FlushAndExit(kExitUsage);
+  }
+  return *std::move(result);
+}
+
+// A library's destructors run after the `atexit` handlers, and after those of
+// the libraries that use it.
+[[gnu::destructor]] void FinishAtExit() { Runtime::Finish(); }
+
+}  // namespace
+
+Runtime::Runtime() : options_(ValueOrUsageError(OptionsFromEnvironment())) {
+  UseSymbolizer(options_.symbolizer);
+  if (!options_.trace.empty()) {
+    trace_ = std::make_unique<Trace>(
+        ValueOrUsageError(TraceFile::Create(options_.trace)));
+  }
+  reporter_ = ValueOrUsageError(
+      Reporter::Create(options_, [this](const Finding& finding) {
+        if (trace_) trace_->Mark(finding);
+        mgpuOnFinding(std::string(KindName(finding.kind)).c_str(),
+                      Headline(finding).c_str());
+      }));
+}
+
+Backend& Runtime::MakeBackend() {
+  const std::lock_guard lock(making_backend_);
+  if (Backend* made = backend_if_made()) return *made;
+  Result<std::unique_ptr<Backend>> created =
+      CreateBackend({options_, *reporter_, trace_.get()});
+  if (!created && created.error().kind == Kind::kUnsupported) {
+    reporter_->Report(FindingOf(created.error()));
+  }
+  std::unique_ptr<Backend> backend = ValueOrUsageError(std::move(created));
+  if (!options_.faults.empty())
+    backend = WithFaults(std::move(backend), options_.faults);
+  if (trace_) backend = WithTracing(std::move(backend), *trace_);
+  owner_ = getpid();
+  backend_.store(backend.get(), std::memory_order_release);
+  return *backend.release();
+}
+
+void Runtime::Finish() {
+  Backend* backend = backend_if_made();
+  if (backend == nullptr || Get().owner_ != getpid()) return;
+  backend->Finish();
+  Get().reporter_->PrintRepeats();
+}
+
+}  // namespace mgpu
