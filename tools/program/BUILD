@@ -9,3 +9,48 @@ mgpu_cc_library(
         "//tools/process",
     ],
 )
+
+mgpu_cc_library(
+    name = "report",
+    srcs = ["report.cc"],
+    hdrs = ["report.h"],
+    # Reports are short, and the JSON library is slow to optimize.
+    copts = ["-O0"],
+    deps = [
+        ":program",
+        "//runtime:text",
+        "//third_party:json",
+        "//tools/process",
+    ],
+)
+
+mgpu_cc_library(
+    name = "prepare",
+    srcs = [
+        "build_file.cc",
+        "build_file.h",
+        "installation.cc",
+        "prepare.cc",
+        "redirection.cc",
+        "redirection.h",
+        "spec.cc",
+        "stand_ins.cc",
+    ],
+    hdrs = [
+        "installation.h",
+        "prepare.h",
+        "spec.h",
+        "stand_ins.h",
+    ],
+    visibility = ["//tools:__subpackages__"],
+    deps = [
+        ":program",
+        ":report",
+        "//runtime:options",
+        "//runtime:result",
+        "//runtime:text",
+        "//tools/mlir",
+        "//tools/mlir:ir",
+        "//tools/process",
+    ],
+)

@@ -1,0 +1,51 @@
+load("//bazel:cc.bzl", "mgpu_cc_library")
+
+# What a module holds and how to lower it. Runs no tool.
+mgpu_cc_library(
+    name = "ir",
+    srcs = [
+        "generic_ir.cc",
+        "pipeline.cc",
+        "rewrite.cc",
+        "source_text.cc",
+        "survey.cc",
+    ],
+    hdrs = [
+        "generic_ir.h",
+        "pipeline.h",
+        "rewrite.h",
+        "source_text.h",
+        "survey.h",
+    ],
+    visibility = ["//tools:__subpackages__"],
+    deps = [
+        "//runtime:format",
+        "//runtime:result",
+        "//runtime:text",
+        "//tools/process",
+    ],
+)
+
+# Drives the installed MLIR and LLVM.
+mgpu_cc_library(
+    name = "mlir",
+    srcs = [
+        "compile.cc",
+        "lower.cc",
+        "tool_runner.cc",
+        "toolchain.cc",
+    ],
+    hdrs = [
+        "compile.h",
+        "lower.h",
+        "tool_runner.h",
+        "toolchain.h",
+    ],
+    visibility = ["//tools:__subpackages__"],
+    deps = [
+        ":ir",
+        "//runtime:result",
+        "//runtime:text",
+        "//tools/process",
+    ],
+)

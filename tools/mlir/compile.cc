@@ -1,0 +1,65 @@
+#include "tools/mlir/compile.h"
+
+#include <sys/utsname.h>
+
+#include "tools/process/files.h"
+
+namespace mgpu::tools {
+namespace {
+
+// `default<O0>` splits the coroutines of `async.execute` and optimizes nothing.
+// ASan's pass serves only to put a call before every access, vectors included.
+std::vector<std::string> OptCommand(const Toolchain& toolchain,
+                                    bool instrument) {
+  utsname system = {};
+  uname(&system);
+  std::vector<std::string> command = {
+      toolchain.opt, Format("-mtriple={}-linux-gnu", system.machine)};
+  if (!instrument) {
+    command.emplace_back("-passes=default<O0>");
+    return command;
+  }
+  command.insert(command.end(), {"-passes=default<O0>,forceattrs,asan",
+                                 "-force-attribute=sanitize_address",
+                                 "-asan-instrumentation-with-call-threshold=0",
+                                 "-asan-memory-access-callback-prefix=__mgpu_",
+                                 "-asan-constructor-kind=none", "-asan-stack=0",
+                                 "-asan-globals=0", "-asan-opt=0"});
+  return command;
+}
+
+// -Bsymbolic keeps the program's functions from yielding to the C library's
+// of the same name. DT_RPATH, unlike DT_RUNPATH, wins over LD_LIBRARY_PATH.
+std::vector<std::string> LinkCommand(const Toolchain& toolchain,
+                                     const CompileOptions& options) {
+  std::vector<std::string> command = {
+      toolchain.linker, "-shared", "-Bsymbolic",         "--disable-new-dtags",
+      "--eh-frame-hdr", "-o",      options.stem + ".so", options.stem + ".o"};
+  for (const std::string& library : options.libraries) {
+    command.insert(command.end(), {library, "-rpath", DirectoryOf(library)});
+  }
+  return command;
+}
+
+}  // namespace
+
+Result<std::string> Compile(std::string_view lowered,
+                            const CompileOptions& options,
+                            const Toolchain& toolchain,
+                            const ToolRunner& runner) {
+  MGPU_ASSIGN_OR_RETURN(
+      const std::string llvm_ir,
+      runner.Run({toolchain.mlir_translate, "-mlir-to-llvmir"}, lowered));
+  MGPU_RETURN_IF_ERROR(WriteFile(options.stem + ".ll", llvm_ir));
+  MGPU_ASSIGN_OR_RETURN(
+      const std::string bitcode,
+      runner.Run(OptCommand(toolchain, options.instrument), llvm_ir));
+  MGPU_RETURN_IF_ERROR(
+      runner.Run({toolchain.llc, "-O0", "-relocation-model=pic",
+                  "-filetype=obj", "-o", options.stem + ".o"},
+                 bitcode));
+  MGPU_RETURN_IF_ERROR(runner.Run(LinkCommand(toolchain, options)));
+  return options.stem + ".so";
+}
+
+}  // namespace mgpu::tools

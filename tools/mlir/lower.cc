@@ -1,0 +1,131 @@
+#include "tools/mlir/lower.h"
+
+#include <cstdio>
+#include <optional>
+
+#include "runtime/text.h"
+#include "tools/mlir/generic_ir.h"
+#include "tools/mlir/pipeline.h"
+#include "tools/mlir/rewrite.h"
+#include "tools/mlir/source_text.h"
+#include "tools/process/files.h"
+#include "tools/process/shell.h"
+
+namespace mgpu::tools {
+namespace {
+
+using Arguments = std::vector<std::string>;
+
+Arguments MlirOpt(const Toolchain& toolchain, const Arguments& flags) {
+  Arguments arguments = {toolchain.mlir_opt, "-mlir-print-debuginfo"};
+  arguments.insert(arguments.end(), flags.begin(), flags.end());
+  return arguments;
+}
+
+Result<Arguments> FlagsOf(std::string_view pipeline) {
+  pipeline = Trim(pipeline);
+  if (pipeline.starts_with('-')) return ShellWords(pipeline);
+  const bool anchored =
+      pipeline.starts_with("builtin.module(") || pipeline.starts_with("any(");
+  return Arguments{anchored
+                       ? Format("-pass-pipeline={}", pipeline)
+                       : Format("-pass-pipeline=builtin.module({})", pipeline)};
+}
+
+// Returns generic IR whose locations name `file` as the user spelled it.
+Result<std::string> Parse(const std::string& file,
+                          const std::vector<std::string>& pipelines,
+                          const Toolchain& toolchain,
+                          const ToolRunner& runner) {
+  const auto command = [&](Arguments flags, const std::string& input) {
+    flags.insert(flags.end(), {"-mlir-print-op-generic", "--", input});
+    return MlirOpt(toolchain, flags);
+  };
+  MGPU_ASSIGN_OR_RETURN(const std::string bytes,
+                        ReadFile(file == "-" ? "/dev/stdin" : file));
+  const std::string text = CleanSource(bytes);
+  // Where it can, the first pipeline reads the file itself, since it may load a
+  // plugin that parsing needs.
+  std::optional<std::string> ir;
+  if (text != bytes || !IsFile(file) || file == "-" ||
+      file.starts_with("/dev/") || file.starts_with("/proc/")) {
+    const std::string name = file == "-" ? "<stdin>" : file;
+    MGPU_ASSIGN_OR_RETURN(ir, runner.Run(command({}, "-"), text, name));
+    ir = WithSourceRenamed(*ir, "<stdin>", name);
+  }
+  for (const std::string& pipeline : pipelines) {
+    MGPU_ASSIGN_OR_RETURN(const Arguments flags, FlagsOf(pipeline));
+    MGPU_ASSIGN_OR_RETURN(
+        ir, runner.Run(command(flags, ir ? "-" : file), ir.value_or("")));
+  }
+  return ir ? *std::move(ir) : runner.Run(command({}, file));
+}
+
+void WarnOfMixedFunctions(const Survey& survey) {
+  for (const Function& function : survey.functions) {
+    if (!function.has_tokens || !function.first_plain_operation) continue;
+    const std::string& place = *function.first_plain_operation;
+    std::fputs(
+        Format("mgpu: warning: function {} mixes GPU operations with and "
+               "without async tokens{}\n  The host waits for each one without "
+               "a token, but it is not ordered after other pending work.\n  "
+               "gpu-async-region would order it, and hide any missing wait; "
+               "--pipeline can run that pass.\n",
+               Quote(function.name),
+               place.empty() ? "" : Format(", first at {}", Printable(place)))
+            .c_str(),
+        stderr);
+  }
+}
+
+}  // namespace
+
+Result<LoweringPlan> PlanLowering(const std::string& file,
+                                  const LoweringOptions& options,
+                                  const Toolchain& toolchain,
+                                  const ToolRunner& runner) {
+  LoweringPlan plan;
+  MGPU_ASSIGN_OR_RETURN(plan.generic_ir,
+                        Parse(file, options.pipelines, toolchain, runner));
+  plan.survey = SurveyModule(plan.generic_ir);
+  MGPU_ASSIGN_OR_RETURN(
+      const Target target,
+      ChooseTarget(plan.survey, options.chip, options.features));
+  plan.pipeline = DefaultPipeline(plan.survey, target, toolchain.version);
+  plan.generic_ir = WithoutTargets(plan.generic_ir);
+  if (!CanUseAsyncRegionPass(plan.survey)) {
+    WarnOfMixedFunctions(plan.survey);
+    plan.generic_ir = GiveTokensToPlainOperations(plan.generic_ir);
+  }
+  return plan;
+}
+
+Result<std::string> Lower(const LoweringPlan& plan, const Toolchain& toolchain,
+                          ToolRunner runner) {
+  // MLIR reads this variable first, and fails if it names no libdevice.
+  runner.environment["CUDA_ROOT"] = toolchain.cuda_toolkit.value_or("");
+  return runner.Run(MlirOpt(toolchain, {"-pass-pipeline=" + plan.pipeline}),
+                    plan.generic_ir);
+}
+
+std::map<std::string, std::string> ExtractPtx(std::string_view lowered) {
+  constexpr std::string_view kBinary = "gpu.binary @";
+  constexpr std::string_view kAssembly = "assembly = ";
+  std::map<std::string, std::string> modules;
+  for (std::string_view line : Split(lowered, '\n')) {
+    line = Trim(line);
+    const size_t assembly = line.find(kAssembly);
+    if (!line.starts_with(kBinary) || assembly == std::string_view::npos) {
+      continue;
+    }
+    const std::string_view name =
+        SplitOutside(line.substr(kBinary.size()), ' ').front();
+    std::string ptx = FromLiteral(line.substr(assembly + kAssembly.size()));
+    if (ptx.ends_with('\0')) ptx.pop_back();
+    modules[name.starts_with('"') ? FromLiteral(name) : std::string(name)] =
+        std::move(ptx);
+  }
+  return modules;
+}
+
+}  // namespace mgpu::tools

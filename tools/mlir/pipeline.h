@@ -1,0 +1,30 @@
+// The default lowering, which keeps a file's streams, bugs and source lines.
+
+#ifndef MGPU_TOOLS_MLIR_PIPELINE_H_
+#define MGPU_TOOLS_MLIR_PIPELINE_H_
+
+#include <string>
+#include <string_view>
+
+#include "runtime/result.h"
+#include "tools/mlir/survey.h"
+
+namespace mgpu::tools {
+
+// The module's own target, or one that has what the module uses. A `chip` or
+// `features` that is not empty wins.
+Result<Target> ChooseTarget(const Survey& survey, std::string_view chip,
+                            std::string_view features);
+
+// Whether `gpu-async-region` may give the plain operations their tokens. Where
+// tokens exist it would add the waits that the user forgot, and it breaks
+// host-shared allocations.
+bool CanUseAsyncRegionPass(const Survey& survey);
+
+// The argument of `mlir-opt -pass-pipeline=`, for that major version of MLIR.
+std::string DefaultPipeline(const Survey& survey, const Target& target,
+                            int mlir_version);
+
+}  // namespace mgpu::tools
+
+#endif  // MGPU_TOOLS_MLIR_PIPELINE_H_

@@ -1,0 +1,105 @@
+#include "tools/mlir/rewrite.h"
+
+#include <algorithm>
+#include <span>
+#include <vector>
+
+#include "runtime/format.h"
+#include "runtime/text.h"
+#include "tools/mlir/generic_ir.h"
+#include "tools/mlir/survey.h"
+
+namespace mgpu::tools {
+namespace {
+
+// Replaces the first line of each operation by what `edit` returns, if any.
+template <typename Edit>
+std::string EditOperations(std::string_view generic_ir, Edit edit) {
+  std::vector<std::string> lines;
+  for (const std::string_view line : Split(generic_ir, '\n')) {
+    const std::optional<Operation> operation = ParseOperation(line);
+    std::string edited = operation ? edit(*operation) : "";
+    lines.push_back(edited.empty() ? std::string(line) : std::move(edited));
+  }
+  return Join(lines, "\n");
+}
+
+// `number` keeps the names of the new values apart.
+std::string WithToken(Operation operation, int number) {
+  const std::string begin = Format("%mgpu.begin.{}", number);
+  const std::string end = Format("%mgpu.end.{}", number);
+
+  // Tokens that the operation waits for come first. Its stream takes them over.
+  const auto awaited = std::ranges::count(operation.inputs, kTokenType);
+  const std::string fork =
+      Format(R"({} = "gpu.wait"({}) : ({}) -> {} {})", begin,
+             Join(std::span(operation.operands).first(awaited), ", "),
+             Join(std::span(operation.inputs).first(awaited), ", "), kTokenType,
+             operation.location);
+  const auto lead_with = [&](std::vector<std::string_view> list,
+                             std::string_view first) {
+    list.erase(list.begin(), list.begin() + awaited);
+    list.insert(list.begin(), first);
+    return Join(list, ", ");
+  };
+
+  std::string results = end;
+  std::string outputs(kTokenType);
+  std::string properties;
+  if (operation.name == "gpu.alloc") {
+    std::vector<std::string_view> segments =
+        Items(Lookup(operation.properties, "operandSegmentSizes").value_or(""));
+    segments.at(0) = "i32: 1";
+    results = Format("{}, {}", operation.results, end);
+    outputs = Format("({}, {})", operation.outputs, kTokenType);
+    properties =
+        Format("<{{operandSegmentSizes = array<{}>}}>", Join(segments, ", "));
+  }
+  const std::string work = Format(
+      R"({} = "{}"({}) {} {} : ({}) -> {} {})", results, operation.name,
+      lead_with(operation.operands, begin), properties, operation.attributes,
+      lead_with(operation.inputs, kTokenType), outputs, operation.location);
+  const std::string join = Format(R"("gpu.wait"({}) : ({}) -> () {})", end,
+                                  kTokenType, operation.location);
+  return Format("{0}{1}\n{0}{2}\n{0}{3}", std::string(operation.indent, ' '),
+                fork, work, join);
+}
+
+}  // namespace
+
+std::string GiveTokensToPlainOperations(std::string_view generic_ir) {
+  int count = 0;
+  return EditOperations(generic_ir, [&](const Operation& operation) {
+    return IsPlainMemoryOperation(operation) ? WithToken(operation, ++count)
+                                             : std::string();
+  });
+}
+
+std::string WithoutTargets(std::string_view generic_ir) {
+  return EditOperations(generic_ir, [](const Operation& operation) {
+    if (operation.name != "gpu.module") return std::string();
+    return Format(R"({}"gpu.module"() <{{sym_name = {}}}> ({{)",
+                  std::string(operation.indent, ' '),
+                  Lookup(operation.properties, "sym_name").value_or(""));
+  });
+}
+
+std::string WithSourceRenamed(std::string_view generic_ir,
+                              std::string_view from, std::string_view to) {
+  // A quote inside a string is escaped, so this matches only locations.
+  return Replace(generic_ir, "loc(" + ToLiteral(from) + ":",
+                 "loc(" + ToLiteral(to) + ":");
+}
+
+std::string Replace(std::string_view text, std::string_view from,
+                    std::string_view to) {
+  std::string result;
+  for (size_t at = text.find(from); at != std::string_view::npos;
+       at = text.find(from)) {
+    result.append(text.substr(0, at)).append(to);
+    text.remove_prefix(at + from.size());
+  }
+  return result.append(text);
+}
+
+}  // namespace mgpu::tools

@@ -1,0 +1,29 @@
+// The edits of generic IR for which MLIR has no pass.
+
+#ifndef MGPU_TOOLS_MLIR_REWRITE_H_
+#define MGPU_TOOLS_MLIR_REWRITE_H_
+
+#include <string>
+#include <string_view>
+
+namespace mgpu::tools {
+
+// Gives each plain memory operation a stream of its own, for which the host
+// then waits. Unlike `gpu-async-region`, it orders nothing else, so a missing
+// wait stays missing.
+std::string GiveTokensToPlainOperations(std::string_view generic_ir);
+
+// Drops the targets of every `gpu.module`, and its choice among them.
+std::string WithoutTargets(std::string_view generic_ir);
+
+// Changes the file that locations name.
+std::string WithSourceRenamed(std::string_view generic_ir,
+                              std::string_view from, std::string_view to);
+
+// Replaces every `from`, which must not be empty.
+std::string Replace(std::string_view text, std::string_view from,
+                    std::string_view to);
+
+}  // namespace mgpu::tools
+
+#endif  // MGPU_TOOLS_MLIR_REWRITE_H_

@@ -1,0 +1,17 @@
+// MLIR source as editors save it, turned into what MLIR's lexer takes.
+
+#ifndef MGPU_TOOLS_MLIR_SOURCE_TEXT_H_
+#define MGPU_TOOLS_MLIR_SOURCE_TEXT_H_
+
+#include <string>
+#include <string_view>
+
+namespace mgpu::tools {
+
+// Decodes UTF-16, and drops a byte-order mark and a last Ctrl-Z. Lines that end
+// in a lone CR get an LF. Line numbers, and bytecode, stay as they are.
+std::string CleanSource(std::string_view bytes);
+
+}  // namespace mgpu::tools
+
+#endif  // MGPU_TOOLS_MLIR_SOURCE_TEXT_H_

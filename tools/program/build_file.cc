@@ -1,0 +1,129 @@
+#include "tools/program/build_file.h"
+
+#include <algorithm>
+#include <array>
+
+#include "runtime/text.h"
+#include "tools/mlir/compile.h"
+#include "tools/mlir/lower.h"
+#include "tools/mlir/rewrite.h"
+#include "tools/process/failure.h"
+#include "tools/process/files.h"
+
+namespace mgpu::tools {
+namespace {
+
+Result<Function> FindEntry(const Survey& survey, const ProgramSpec& spec) {
+  const std::string name =
+      spec.entry.empty() ? "main" : spec.entry.substr(spec.entry[0] == '@');
+  const auto entry = std::ranges::find(survey.functions, name, &Function::name);
+  if (entry == survey.functions.end()) {
+    std::vector<std::string> candidates;
+    for (const Function& function : survey.functions) {
+      if (function.parameters.empty())
+        candidates.push_back(Quote(function.name));
+    }
+    return Fail(
+        kWrongUsage, "{} defines no function {}\n{}", Quote(spec.file),
+        Quote(name),
+        candidates.empty()
+            ? "It needs one without arguments to start from."
+            : Format("Choose one with --entry: {}.", Join(candidates, ", ")));
+  }
+  constexpr std::array<std::string_view, 6> kResults = {"",    "i8",  "i16",
+                                                        "i32", "i64", "index"};
+  const std::string result = Join(entry->results, ", ");
+  if (!entry->parameters.empty() || std::ranges::count(kResults, result) == 0) {
+    return Fail(kWrongUsage,
+                "function {} has the type ({}) -> ({})\nAn entry takes no "
+                "arguments, and returns nothing or an exit code: i8 to i64, or "
+                "index.",
+                Quote(name), Join(entry->parameters, ", "), result);
+  }
+  return *entry;
+}
+
+// The hooks come first, since they wrap `printMemref*`.
+Result<std::vector<std::string>> Libraries(const ProgramSpec& spec,
+                                           const Installation& installation,
+                                           const Toolchain& toolchain,
+                                           bool instrument) {
+  std::vector<std::string> libraries;
+  if (instrument) libraries.push_back(installation.hooks);
+  libraries.push_back(installation.library);
+  for (const std::string& library : spec.shared_libraries) {
+    if (!IsFile(library)) {
+      return Fail(kWrongUsage, "--shared-lib: there is no file {}",
+                  Quote(library));
+    }
+    libraries.push_back(AbsolutePath(library));
+  }
+  libraries.insert(libraries.end(), toolchain.support_libraries.begin(),
+                   toolchain.support_libraries.end());
+  return libraries;
+}
+
+// The path of the files that are built, without their extensions.
+Result<std::string> Stem(const ProgramSpec& spec, const std::string& scratch) {
+  if (spec.keep.empty()) return scratch + "/program";
+  MGPU_RETURN_IF_ERROR(MakeDirectory(spec.keep));
+  const std::string name = spec.file == "-" ? "stdin" : BaseName(spec.file);
+  return Format("{}/{}", AbsolutePath(spec.keep),
+                name.substr(0, name.rfind('.')));
+}
+
+Status KeepLowered(const std::string& stem, const std::string& lowered) {
+  for (const auto& [name, ptx] : ExtractPtx(lowered)) {
+    MGPU_RETURN_IF_ERROR(
+        WriteFile(Format("{}.{}.ptx", stem, Replace(name, "/", "_")), ptx));
+  }
+  return WriteFile(stem + ".lowered.mlir", lowered);
+}
+
+}  // namespace
+
+Result<Command> BuildFile(const ProgramSpec& spec,
+                          const Installation& installation,
+                          const std::string& scratch,
+                          const Environment& for_tools) {
+  MGPU_ASSIGN_OR_RETURN(const Toolchain toolchain, FindToolchain(spec.mlir));
+  const ToolRunner runner = {for_tools, spec.verbose};
+  MGPU_ASSIGN_OR_RETURN(
+      const LoweringPlan plan,
+      PlanLowering(spec.file, spec.lowering, toolchain, runner));
+  MGPU_ASSIGN_OR_RETURN(const Function entry, FindEntry(plan.survey, spec));
+
+  const std::string backend = SettingWord(spec.settings, "MGPU_BACKEND");
+  CompileOptions options;
+  options.instrument = !spec.no_instrument &&
+                       (backend == "sim" || backend == "auto") &&
+                       SettingWord(spec.settings, "MGPU_CHECK") != "off";
+  MGPU_ASSIGN_OR_RETURN(options.stem, Stem(spec, scratch));
+  MGPU_ASSIGN_OR_RETURN(
+      options.libraries,
+      Libraries(spec, installation, toolchain, options.instrument));
+
+  MGPU_ASSIGN_OR_RETURN(const std::string lowered,
+                        Lower(plan, toolchain, runner));
+  if (!spec.keep.empty()) {
+    MGPU_RETURN_IF_ERROR(KeepLowered(options.stem, lowered));
+  }
+  MGPU_ASSIGN_OR_RETURN(const std::string object,
+                        Compile(lowered, options, toolchain, runner));
+  Command command = {{installation.launcher, object, entry.name,
+                      entry.results.empty() ? "void" : "integer"}};
+  command.environment["MGPU_SYMBOLIZER"] =
+      FindSymbolizer(DirectoryOf(toolchain.llc)).value_or("");
+  return command;
+}
+
+Result<std::string> PipelineOfFile(const ProgramSpec& spec,
+                                   const Environment& for_tools) {
+  MGPU_ASSIGN_OR_RETURN(const Toolchain toolchain, FindToolchain(spec.mlir));
+  MGPU_ASSIGN_OR_RETURN(const LoweringPlan plan,
+                        PlanLowering(spec.file, spec.lowering, toolchain,
+                                     {for_tools, spec.verbose}));
+  return plan.pipeline;
+}
+
+}  // namespace mgpu::tools

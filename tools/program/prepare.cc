@@ -1,0 +1,136 @@
+#include "tools/program/prepare.h"
+
+#include <cstdio>
+
+#include "runtime/options.h"
+#include "tools/mlir/toolchain.h"
+#include "tools/process/files.h"
+#include "tools/process/shell.h"
+#include "tools/program/build_file.h"
+#include "tools/program/installation.h"
+#include "tools/program/redirection.h"
+#include "tools/program/report.h"
+
+namespace mgpu::tools {
+namespace {
+
+// What both building and running need.
+struct Workspace {
+  Installation installation;
+  TemporaryDirectory scratch;
+  Environment environment;  // PATH, if there are stand-ins.
+};
+
+Result<Workspace> MakeWorkspace(const ProgramSpec& spec) {
+  MGPU_ASSIGN_OR_RETURN(Installation installation, FindInstallation());
+  MGPU_ASSIGN_OR_RETURN(TemporaryDirectory scratch,
+                        TemporaryDirectory::Create());
+  Environment environment;
+  if (spec.stand_ins) {
+    MGPU_ASSIGN_OR_RETURN(environment, InstallStandIns(installation, scratch));
+  }
+  return Workspace{std::move(installation), std::move(scratch),
+                   std::move(environment)};
+}
+
+void LayOver(Environment& lower, const Environment& upper) {
+  for (const auto& [name, value] : upper) lower[name] = value;
+}
+
+// The program may change its directory before it loads the library.
+void MakePathsAbsolute(Environment& environment) {
+  for (const OptionInfo& option : OptionTable()) {
+    const auto setting = environment.find(option.variable);
+    if (setting == environment.end() || setting->second.empty() ||
+        option.values != std::string_view("FILE")) {
+      continue;
+    }
+    const bool on_path = setting->first == "MGPU_SYMBOLIZER" &&
+                         setting->second.find('/') == std::string::npos;
+    if (!on_path) setting->second = AbsolutePath(setting->second);
+  }
+}
+
+class PreparedProgram final : public Program {
+ public:
+  PreparedProgram(ProgramSpec spec, Workspace workspace, Command command)
+      : spec_(std::move(spec)),
+        workspace_(std::move(workspace)),
+        command_(std::move(command)) {}
+
+  Result<ProgramRun> Run(const Environment& settings,
+                         const RunOptions& options) const override {
+    MGPU_ASSIGN_OR_RETURN(const TemporaryDirectory directory,
+                          TemporaryDirectory::Create());
+    Command command = command_;
+    Environment& environment = command.environment;
+    LayOver(environment, workspace_.environment);
+    LayOver(environment, spec_.settings);
+    LayOver(environment, settings);
+    MakePathsAbsolute(environment);
+    const std::string own_report = directory.File("report.jsonl");
+    ReportFollower report(
+        own_report, std::exchange(environment["MGPU_REPORT"], own_report));
+    if (spec_.file.empty()) {
+      MGPU_RETURN_IF_ERROR(
+          Redirect(workspace_.installation, directory, environment));
+    }
+    if (spec_.verbose) {
+      std::fprintf(stderr, "+ %s\n", ShellLine(command.arguments).c_str());
+    }
+
+    RunOptions following = options;
+    following.keep_running = [&] {
+      report.Poll();
+      return !options.keep_running || options.keep_running();
+    };
+    MGPU_ASSIGN_OR_RETURN(Outcome outcome, tools::Run(command, following));
+    report.Poll();
+    return ProgramRun{std::move(outcome), report.findings()};
+  }
+
+  std::string CommandLine(const Environment& settings) const override {
+    ProgramSpec spec = spec_;
+    LayOver(spec.settings, settings);
+    const std::string& command = workspace_.installation.command;
+    const bool on_path = RealPath(FindProgram("mgpu").value_or("")) == command;
+    std::vector<std::string> words = RunArguments(spec);
+    words.insert(words.begin(), on_path ? "mgpu" : command);
+    return ShellLine(words);
+  }
+
+ private:
+  ProgramSpec spec_;
+  Workspace workspace_;
+  Command command_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<Program>> PrepareProgram(const ProgramSpec& spec) {
+  MGPU_ASSIGN_OR_RETURN(Workspace workspace, MakeWorkspace(spec));
+  Command command;
+  if (spec.file.empty()) {
+    command = {spec.command,
+               {{"MGPU_SYMBOLIZER", FindSymbolizer().value_or("")}}};
+  } else {
+    MGPU_ASSIGN_OR_RETURN(
+        command, BuildFile(spec, workspace.installation,
+                           workspace.scratch.path(), workspace.environment));
+  }
+  if (spec.debugger) {
+    command.arguments.insert(
+        command.arguments.begin(),
+        {"gdb", "-q", "-ex", "set breakpoint pending on", "-ex",
+         "break mgpuOnFinding", "-ex", "run", "--args"});
+  }
+  return std::make_unique<PreparedProgram>(spec, std::move(workspace),
+                                           std::move(command));
+}
+
+Result<std::string> PipelineOf(const ProgramSpec& spec) {
+  MGPU_ASSIGN_OR_RETURN(const Workspace workspace, MakeWorkspace(spec));
+  return PipelineOfFile(spec, workspace.environment);
+}
+
+}  // namespace mgpu::tools

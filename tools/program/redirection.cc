@@ -1,0 +1,52 @@
+#include "tools/program/redirection.h"
+
+#include "tools/program/stand_ins.h"
+
+namespace mgpu::tools {
+namespace {
+
+// Joins two lists with a colon. An empty item would mean the working directory.
+std::string List(const std::string& first, const std::string& second) {
+  return first.empty() || second.empty() ? first + second
+                                         : Format("{}:{}", first, second);
+}
+
+}  // namespace
+
+Status Redirect(const Installation& installation,
+                const TemporaryDirectory& directory, Environment& environment) {
+  const std::string redirect = directory.File("libmgpu_redirect.so");
+  MGPU_RETURN_IF_ERROR(MakeSymlink(installation.redirect, redirect));
+  MGPU_RETURN_IF_ERROR(
+      MakeSymlink(installation.hooks, directory.File("libmgpu_hooks.so")));
+  for (const char* name :
+       {"libmgpu.so", "libmlir_cuda_runtime.so", "libmlir_rocm_runtime.so"}) {
+    MGPU_RETURN_IF_ERROR(
+        MakeSymlink(installation.library, directory.File(name)));
+  }
+  environment["LD_AUDIT"] = List(redirect, Variable("LD_AUDIT"));
+  environment["LD_PRELOAD"] = List(Variable("LD_PRELOAD"), redirect);
+  environment["LD_LIBRARY_PATH"] =
+      List(directory.path(), Variable("LD_LIBRARY_PATH"));
+  // ASan refuses to start after a preloaded library, lest that one hide its
+  // functions. Ours defines none of them.
+  environment["ASAN_OPTIONS"] =
+      List("verify_asan_link_order=0", Variable("ASAN_OPTIONS"));
+
+  std::string saved;
+  for (const auto& [name, value] : environment) {
+    saved += Format("{}={}", name, value) + '\0';
+  }
+  return WriteFile(directory.File("environment"), saved);
+}
+
+Result<Environment> InstallStandIns(const Installation& installation,
+                                    const TemporaryDirectory& directory) {
+  for (const std::string_view name : kStandIns) {
+    MGPU_RETURN_IF_ERROR(
+        MakeSymlink(installation.command, directory.File(name)));
+  }
+  return Environment{{"PATH", List(directory.path(), Variable("PATH"))}};
+}
+
+}  // namespace mgpu::tools

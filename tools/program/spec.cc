@@ -1,0 +1,76 @@
+#include "tools/program/spec.h"
+
+#include "runtime/options.h"
+#include "runtime/text.h"
+#include "tools/process/failure.h"
+#include "tools/process/files.h"
+
+namespace mgpu::tools {
+namespace {
+
+const Environment kDefaults = {{"MGPU_BACKEND", "sim"},
+                               {"MGPU_CHECK", "error"}};
+
+}  // namespace
+
+Result<Environment> ResolveSettings(const Environment& flags) {
+  Environment settings = kDefaults;
+  Options ignored;
+  for (const OptionInfo& option : OptionTable()) {
+    const auto flag = flags.find(option.variable);
+    const bool is_flag = flag != flags.end();
+    const std::string value =
+        is_flag ? flag->second : Variable(option.variable);
+    if (value.empty() && !is_flag) continue;
+    if (const Status valid = option.set(value, ignored); !valid) {
+      return Fail(kWrongUsage, "{}: {}",
+                  is_flag ? option.flag : option.variable,
+                  valid.error().message);
+    }
+    settings[option.variable] = value;
+  }
+  return settings;
+}
+
+std::string SettingWord(const Environment& settings, const std::string& name) {
+  const auto setting = settings.find(name);
+  return setting == settings.end() ? "" : Lowercase(Trim(setting->second));
+}
+
+std::vector<std::string> RunArguments(const ProgramSpec& spec) {
+  std::vector<std::string> arguments = {"run"};
+  const auto add = [&](std::string_view flag, const std::string& value) {
+    if (!value.empty()) arguments.push_back(Format("{}={}", flag, value));
+  };
+  for (const OptionInfo& option : OptionTable()) {
+    const auto setting = spec.settings.find(option.variable);
+    const auto usual = kDefaults.find(option.variable);
+    if (setting == spec.settings.end()) continue;
+    if (usual != kDefaults.end() && *usual == *setting &&
+        Variable(option.variable).empty()) {
+      continue;
+    }
+    add(option.flag, setting->second);
+  }
+  if (spec.stand_ins) arguments.emplace_back("--stand-ins");
+  if (spec.file.empty()) {
+    arguments.emplace_back("--");
+    arguments.insert(arguments.end(), spec.command.begin(), spec.command.end());
+    return arguments;
+  }
+  add("--mlir", spec.mlir);
+  for (const std::string& pipeline : spec.lowering.pipelines) {
+    add("--pipeline", pipeline);
+  }
+  add("--chip", spec.lowering.chip);
+  add("--features", spec.lowering.features);
+  add("--entry", spec.entry);
+  for (const std::string& library : spec.shared_libraries) {
+    add("--shared-lib", library);
+  }
+  if (spec.no_instrument) arguments.emplace_back("--no-instrument");
+  arguments.push_back(spec.file);
+  return arguments;
+}
+
+}  // namespace mgpu::tools

@@ -1,0 +1,48 @@
+// What the user asked to run, and how.
+
+#ifndef MGPU_TOOLS_PROGRAM_SPEC_H_
+#define MGPU_TOOLS_PROGRAM_SPEC_H_
+
+#include <string>
+#include <vector>
+
+#include "runtime/result.h"
+#include "tools/mlir/lower.h"
+#include "tools/process/process.h"
+
+namespace mgpu::tools {
+
+// docs/command.md explains each field under its flag.
+struct ProgramSpec {
+  // One of these two is set.
+  std::string file;
+  std::vector<std::string> command;
+
+  Environment settings;  // MGPU_* variables.
+  bool stand_ins = false;
+  bool debugger = false;
+  bool verbose = false;
+
+  // For a file.
+  std::string mlir;
+  LoweringOptions lowering;
+  std::string entry;  // "main" if empty.
+  std::vector<std::string> shared_libraries;
+  bool no_instrument = false;
+  std::string keep;
+};
+
+// Lays `flags` over the MGPU_* variables of this process, and those over the
+// command's defaults: the simulator, with checks as errors. Fails on a value
+// that libmgpu.so would refuse.
+Result<Environment> ResolveSettings(const Environment& flags);
+
+// The word that a setting holds, in lower case; empty if it is not set.
+std::string SettingWord(const Environment& settings, const std::string& name);
+
+// The arguments of `mgpu run` that give the same run.
+std::vector<std::string> RunArguments(const ProgramSpec& spec);
+
+}  // namespace mgpu::tools
+
+#endif  // MGPU_TOOLS_PROGRAM_SPEC_H_
