@@ -2,13 +2,10 @@
 
 #include <sys/stat.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
 #include <memory>
-#include <span>
-#include <vector>
 
 #include "runtime/text.h"
 
@@ -33,16 +30,10 @@ Result<std::string> ReadTextFile(const std::string& path) {
   return std::string(WithoutByteOrderMark(text));
 }
 
-std::string SourceLines(const std::string& path, uint32_t first,
-                        uint32_t last) {
-  // Debug information may name anything, and reading a pipe could hang.
+std::string ReadSourceFile(const std::string& path) {
   struct stat status;
   if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return "";
-  const std::string text = ReadTextFile(path).value_or("");
-  const std::vector<std::string_view> lines = Lines(text);
-  const size_t end = std::min<size_t>(last, lines.size());
-  if (first == 0 || first > end) return "";
-  return Join(std::span(lines).subspan(first - 1, end - first + 1), "\n");
+  return ReadTextFile(path).value_or("");
 }
 
 }  // namespace mgpu

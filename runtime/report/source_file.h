@@ -3,7 +3,6 @@
 #ifndef MGPU_RUNTIME_REPORT_SOURCE_FILE_H_
 #define MGPU_RUNTIME_REPORT_SOURCE_FILE_H_
 
-#include <cstdint>
 #include <string>
 
 #include "runtime/result.h"
@@ -14,9 +13,9 @@ namespace mgpu {
 // cannot be read or holds more than 256 MiB.
 Result<std::string> ReadTextFile(const std::string& path);
 
-// Lines `first` to `last` of a regular file, counted from 1 and joined with LF.
-// Lines that are not there are left out.
-std::string SourceLines(const std::string& path, uint32_t first, uint32_t last);
+// The text of a file that debug information names. Empty unless that is a regular
+// file that can be read: reading a pipe could hang.
+std::string ReadSourceFile(const std::string& path);
 
 }  // namespace mgpu
 

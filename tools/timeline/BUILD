@@ -1,0 +1,30 @@
+load("//bazel:cc.bzl", "mgpu_cc_library")
+
+mgpu_cc_library(
+    name = "history",
+    srcs = ["history.cc"],
+    hdrs = ["history.h"],
+    deps = ["//runtime:result", "//runtime/trace:trace_file", "//third_party:json"],
+)
+
+mgpu_cc_library(
+    name = "layout",
+    srcs = ["layout.cc"],
+    hdrs = ["layout.h"],
+    deps = [":history"],
+)
+
+genrule(
+    name = "style_as_string",
+    srcs = ["page.css"],
+    outs = ["page.css.inc"],
+    cmd = """(echo 'R"css('; cat $<; echo ')css"') >$@""",
+)
+
+mgpu_cc_library(
+    name = "timeline",
+    srcs = ["page.cc", "page.css.inc"],
+    hdrs = ["page.h"],
+    visibility = ["//tools:__subpackages__"],
+    deps = [":history", ":layout", "//runtime:result", "//runtime:text", "//runtime/report:source_file"],
+)
