@@ -73,7 +73,8 @@ class Body {
     if (!quotes_ || place.line == 0) return;
     const std::string source = ReadSourceFile(place.file);
     const std::vector<std::string_view> lines = Lines(source);
-    const std::string_view line = place.line <= lines.size() ? Trim(lines[place.line - 1]) : "";
+    const std::string_view line =
+        place.line <= lines.size() ? Trim(lines[place.line - 1]) : "";
     if (line.empty()) return;
     size_t shown = std::min(line.size(), kLongestQuote);
     while (shown < line.size() && (line[shown] & 0xC0) == 0x80) ++shown;

@@ -13,8 +13,8 @@ namespace mgpu {
 // cannot be read or holds more than 256 MiB.
 Result<std::string> ReadTextFile(const std::string& path);
 
-// The text of a file that debug information names. Empty unless that is a regular
-// file that can be read: reading a pipe could hang.
+// The text of a file that debug information names. Empty unless that is a
+// regular file that can be read: reading a pipe could hang.
 std::string ReadSourceFile(const std::string& path);
 
 }  // namespace mgpu

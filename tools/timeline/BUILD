@@ -4,7 +4,11 @@ mgpu_cc_library(
     name = "history",
     srcs = ["history.cc"],
     hdrs = ["history.h"],
-    deps = ["//runtime:result", "//runtime/trace:trace_file", "//third_party:json"],
+    deps = [
+        "//runtime:result",
+        "//runtime/trace:trace_file",
+        "//third_party:json",
+    ],
 )
 
 mgpu_cc_library(
@@ -23,8 +27,17 @@ genrule(
 
 mgpu_cc_library(
     name = "timeline",
-    srcs = ["page.cc", "page.css.inc"],
+    srcs = [
+        "page.cc",
+        "page.css.inc",
+    ],
     hdrs = ["page.h"],
     visibility = ["//tools:__subpackages__"],
-    deps = [":history", ":layout", "//runtime:result", "//runtime:text", "//runtime/report:source_file"],
+    deps = [
+        ":history",
+        ":layout",
+        "//runtime:result",
+        "//runtime:text",
+        "//runtime/report:source_file",
+    ],
 )

@@ -52,8 +52,9 @@ struct History {
   std::vector<TracedFinding> findings;
 };
 
-// Reads the text of a trace that MGPU_TRACE wrote; an empty one is a program that
-// made no call. Keeps the last `most_steps` steps, and every one with a finding.
+// Reads the text of a trace that MGPU_TRACE wrote; an empty one is a program
+// that made no call. Keeps the last `most_steps` steps, and every one with a
+// finding.
 Result<History> ReadHistory(std::string_view trace, size_t most_steps);
 
 }  // namespace mgpu::tools

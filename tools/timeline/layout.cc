@@ -15,21 +15,27 @@ void PlaceLanes(const std::vector<Step>& steps, Layout& layout) {
   for (const bool on_host : {true, false}) {
     for (size_t row = 0; row < steps.size(); ++row) {
       if (steps[row].on_host != on_host) continue;
-      const auto [entry, is_new] = index.try_emplace(steps[row].lane, layout.lanes.size());
-      if (is_new) layout.lanes.push_back({.name = steps[row].lane, .first_row = row});
+      const auto [entry, is_new] =
+          index.try_emplace(steps[row].lane, layout.lanes.size());
+      if (is_new)
+        layout.lanes.push_back({.name = steps[row].lane, .first_row = row});
       layout.lanes[entry->second].last_row = row;
     }
   }
   std::vector<size_t> free_from_row;  // By column.
   for (Layout::Lane& lane : layout.lanes) {
-    const auto free = std::ranges::find_if(free_from_row, [&](size_t row) { return row <= lane.first_row; });
+    const auto free = std::ranges::find_if(
+        free_from_row, [&](size_t row) { return row <= lane.first_row; });
     lane.column = free - free_from_row.begin();
     if (free == free_from_row.end()) free_from_row.emplace_back();
     // A lane's name takes the row above its first step.
-    free_from_row[lane.column] = steps[lane.first_row].on_host ? std::numeric_limits<size_t>::max() : lane.last_row + 2;
+    free_from_row[lane.column] = steps[lane.first_row].on_host
+                                     ? std::numeric_limits<size_t>::max()
+                                     : lane.last_row + 2;
   }
   layout.columns = free_from_row.size();
-  for (const Step& step : steps) layout.column_of_row.push_back(layout.lanes[index[step.lane]].column);
+  for (const Step& step : steps)
+    layout.column_of_row.push_back(layout.lanes[index[step.lane]].column);
 }
 
 void LinkSteps(const History& history, Layout& layout) {
@@ -38,12 +44,16 @@ void LinkSteps(const History& history, Layout& layout) {
   std::optional<size_t> last_host_wait;
   for (size_t row = 0; row < history.steps.size(); ++row) {
     const Step& step = history.steps[row];
-    const auto [previous, is_first] = last_row_of_lane.try_emplace(step.lane, row);
-    if (!is_first) layout.links.push_back({Meaning::kSameLane, previous->second, row});
-    if (const auto awaited = row_of_step.find(step.awaits); awaited != row_of_step.end()) {
+    const auto [previous, is_first] =
+        last_row_of_lane.try_emplace(step.lane, row);
+    if (!is_first)
+      layout.links.push_back({Meaning::kSameLane, previous->second, row});
+    if (const auto awaited = row_of_step.find(step.awaits);
+        awaited != row_of_step.end()) {
       layout.links.push_back({Meaning::kWait, awaited->second, row});
     }
-    if (!step.on_host && last_host_wait && (is_first || previous->second < *last_host_wait)) {
+    if (!step.on_host && last_host_wait &&
+        (is_first || previous->second < *last_host_wait)) {
       layout.links.push_back({Meaning::kQueuedAfterWait, *last_host_wait, row});
     }
     if (step.on_host && step.is_wait) last_host_wait = row;
@@ -53,10 +63,12 @@ void LinkSteps(const History& history, Layout& layout) {
   for (const TracedFinding& finding : history.findings) {
     std::vector<size_t> rows;
     for (const TracedFinding::Note& note : finding.notes) {
-      if (row_of_step.contains(note.step)) rows.push_back(row_of_step[note.step]);
+      if (row_of_step.contains(note.step))
+        rows.push_back(row_of_step[note.step]);
     }
     if (finding.kind == "race" && rows.size() >= 2) {
-      layout.links.push_back({Meaning::kRace, std::min(rows[0], rows[1]), std::max(rows[0], rows[1])});
+      layout.links.push_back({Meaning::kRace, std::min(rows[0], rows[1]),
+                              std::max(rows[0], rows[1])});
     }
   }
 }

@@ -34,8 +34,8 @@ struct Layout {
     bool operator==(const Link&) const = default;
   };
 
-  // Host threads come first. MLIR makes a stream per launch, so a column is used
-  // again when its stream has no more steps.
+  // Host threads come first. MLIR makes a stream per launch, so a column is
+  // used again when its stream has no more steps.
   std::vector<Lane> lanes;
   size_t columns = 0;
   std::vector<size_t> column_of_row;

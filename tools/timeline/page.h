@@ -13,7 +13,8 @@ namespace mgpu::tools {
 // One self-contained HTML page, without scripts, for the text of a trace that
 // MGPU_TRACE wrote. It quotes the source files that the trace names, which are
 // looked for from the working directory. `title` names the program.
-Result<std::string> RenderTimelinePage(std::string_view trace, std::string_view title);
+Result<std::string> RenderTimelinePage(std::string_view trace,
+                                       std::string_view title);
 
 }  // namespace mgpu::tools
 
