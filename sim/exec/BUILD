@@ -7,7 +7,10 @@ mgpu_cc_library(
     srcs = ["families.cc"],
     hdrs = ["families.h"],
     visibility = PROJECT,
-    deps = ["//sim/exec/core:family"],
+    deps = [
+        "//sim/exec/core:family",
+        "//sim/exec/scalar",
+    ],
 )
 
 mgpu_cc_library(

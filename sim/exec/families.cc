@@ -3,12 +3,16 @@
 #include <vector>
 
 #include "sim/exec/core/family.h"
+#include "sim/exec/scalar/families.h"
 
 namespace mgpu::sim::exec {
 
 std::vector<Family> Families() {
   return {
       // Arithmetic.
+      ArithmeticFamily(), TranscendentalFamily(), BitsFamily(),
+      ComparisonFamily(), ConversionFamily(),     VideoFamily(),
+      LibdeviceFamily(),
 
       // Data, control and synchronization.
 
