@@ -98,3 +98,12 @@ mgpu_cc_library(
         ":result",
     ],
 )
+
+mgpu_cc_test(
+    name = "text_test",
+    srcs = ["text_test.cc"],
+    deps = [
+        ":format",
+        ":text",
+    ],
+)

@@ -1,4 +1,4 @@
-load("//bazel:cc.bzl", "mgpu_cc_library")
+load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
 
 PROJECT = ["//:__subpackages__"]
 

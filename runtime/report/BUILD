@@ -1,4 +1,4 @@
-load("//bazel:cc.bzl", "mgpu_cc_library")
+load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
 
 PROJECT = ["//:__subpackages__"]
 
@@ -90,6 +90,32 @@ mgpu_cc_library(
         "//runtime:finding",
         "//runtime:options",
         "//runtime:result",
+        "//runtime:text",
+    ],
+)
+
+mgpu_cc_test(
+    name = "render_test",
+    srcs = ["render_test.cc"],
+    copts = ["-g1"],
+    data = ["render_test.cc"],
+    deps = [
+        ":render",
+        "//runtime:format",
+        "//third_party:json",
+    ],
+)
+
+mgpu_cc_test(
+    name = "reporter_test",
+    srcs = [
+        "reporter_test.cc",
+        "suppressions_test.cc",
+    ],
+    deps = [
+        ":reporter",
+        ":source_file",
+        ":suppressions",
         "//runtime:text",
     ],
 )

@@ -1,4 +1,4 @@
-load("//bazel:cc.bzl", "mgpu_cc_library")
+load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
 
 mgpu_cc_library(
     name = "trace_file",
@@ -35,5 +35,15 @@ mgpu_cc_library(
         "//runtime/report:output",
         "//runtime/report:place",
         "//runtime/report:render",
+    ],
+)
+
+mgpu_cc_test(
+    name = "trace_test",
+    srcs = ["trace_test.cc"],
+    deps = [
+        ":trace",
+        "//runtime/report:source_file",
+        "//third_party:json",
     ],
 )
