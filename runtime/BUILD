@@ -6,6 +6,7 @@ PROJECT = ["//:__subpackages__"]
 mgpu_cc_library(
     name = "headers",
     hdrs = [
+        "include/mgpu/cpp_kernel.h",
         "include/mgpu/extensions.h",
         "include/mgpu/mgpu.h",
     ],

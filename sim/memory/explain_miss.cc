@@ -32,7 +32,7 @@ void ExplainFreed(const Buffer* buffer, uint64_t address, uint64_t size,
     return;
   }
   finding.summary = "of " + DescribeBytes(*buffer, address, size);
-  finding.notes.push_back({"freed before that", buffer->freed_by()});
+  finding.notes.push_back({"freed earlier", buffer->freed_by()});
 }
 
 void ExplainHost(const Buffer* former, uint64_t address, Finding& finding) {
@@ -44,7 +44,7 @@ void ExplainHost(const Buffer* former, uint64_t address, Finding& finding) {
       "gpu.alloc.";
   if (former != nullptr) {
     finding.notes.push_back(
-        {Format("it was {} until it was unregistered", former->Describe()),
+        {Format("{} until it was unregistered", former->Describe()),
          former->freed_by()});
     finding.advice = "Unregister it only after queuing its last use.";
   }

@@ -205,13 +205,9 @@ Lookup Memory::FindRegistered(uint64_t moment, uint64_t address,
     const Outcome outcome = former ? Outcome::kUnregistered : Outcome::kHost;
     return {outcome, std::move(former)};
   }
-  if (!buffer->Contains(address, size)) {
-    return {Outcome::kNearMiss, std::move(buffer)};
-  }
-  if (reinterpret_cast<uintptr_t>(buffer->bytes_) != buffer->address()) {
-    ++copies_found_;
-  }
-  return {Outcome::kHit, std::move(buffer)};
+  const Outcome outcome =
+      buffer->Contains(address, size) ? Outcome::kHit : Outcome::kNearMiss;
+  return {outcome, std::move(buffer)};
 }
 
 void Memory::Reclaim() {
@@ -272,7 +268,14 @@ void Memory::RestoreHostMemory(
 
 Lookup MemoryView::Find(uint64_t address, uint64_t size) const {
   const std::shared_lock lock(memory_.mutex_);
-  return memory_.FindAt(moment_, address, size);
+  Lookup lookup = memory_.FindAt(moment_, address, size);
+  if (const Buffer* buffer = lookup.buffer.get();
+      lookup.outcome == Outcome::kHit &&
+      buffer->kind() == BufferKind::kRegistered &&
+      reinterpret_cast<uintptr_t>(buffer->bytes()) != buffer->address()) {
+    found_copy_ = true;
+  }
+  return lookup;
 }
 
 }  // namespace mgpu::sim

@@ -70,8 +70,6 @@ class Memory {
     work();
     RestoreHostMemory(copied);
   }
-  // How many look-ups have found such a copy.
-  uint64_t copies_found() const { return copies_found_; }
 
  private:
   friend class MemoryView;
@@ -107,7 +105,6 @@ class Memory {
   std::deque<Buffer*> quarantine_;  // Reclaimed; their addresses stay taken.
   uint64_t quarantined_bytes_ = 0;
   std::vector<std::vector<std::byte>> host_copies_;
-  mutable std::atomic<uint64_t> copies_found_ = 0;
 };
 
 // Memory as one operation sees it: with the buffers that were freed after the
@@ -125,10 +122,13 @@ class MemoryView {
 
   // `size` is not 0. Takes a lock and logarithmic time.
   Lookup Find(uint64_t address, uint64_t size) const;
+  // Whether it has found one of the copies that `WithHostMemoryCopied` makes.
+  bool found_copy() const { return found_copy_; }
 
  private:
   Memory& memory_;
   const uint64_t moment_;
+  mutable std::atomic<bool> found_copy_ = false;
 };
 
 // The finding for a `lookup` of `size` bytes at `address` that was no hit. Its

@@ -14,3 +14,72 @@ mgpu_cc_library(
         "//sim/memory",
     ],
 )
+
+mgpu_cc_library(
+    name = "plan",
+    srcs = [
+        "plan.cc",
+        "schedule_log.cc",
+    ],
+    hdrs = [
+        "plan.h",
+        "schedule_log.h",
+    ],
+    visibility = [
+        "//sim:__pkg__",
+        "//tools/explore:__pkg__",
+    ],
+    deps = [
+        "//runtime:options",
+        "//runtime:result",
+        "//runtime:text",
+    ],
+)
+
+mgpu_cc_library(
+    name = "scheduler",
+    srcs = [
+        "scheduler.cc",
+        "stream.cc",
+    ],
+    hdrs = [
+        "scheduler.h",
+        "stream.h",
+        "work.h",
+    ],
+    deps = [
+        ":observer",
+        ":plan",
+        "//runtime:backend",
+        "//runtime:finding",
+        "//runtime:format",
+        "//runtime/report:place",
+    ],
+)
+
+mgpu_cc_library(
+    name = "streams",
+    srcs = [
+        "engine.cc",
+        "host_threads.cc",
+        "streams.cc",
+    ],
+    hdrs = [
+        "engine.h",
+        "fair_lock.h",
+        "host_threads.h",
+        "streams.h",
+    ],
+    linkopts = ["-pthread"],
+    deps = [
+        ":observer",
+        ":plan",
+        ":scheduler",
+        "//runtime:backend",
+        "//runtime:call",
+        "//runtime:format",
+        "//runtime:options",
+        "//runtime:text",
+        "//sim/memory",
+    ],
+)

@@ -3,14 +3,6 @@
 #include "runtime/format.h"
 
 namespace mgpu::sim {
-namespace {
-
-bool OnHost(const MemoryRange& range) {
-  return range.buffer == nullptr ||
-         range.buffer->kind() == BufferKind::kRegistered;
-}
-
-}  // namespace
 
 std::string DescribeStream(StreamId stream) {
   if (stream > 0) return Format("stream #{}", stream);
@@ -29,10 +21,10 @@ std::string OperationInfo::Describe() const {
     case Kind::kCopy:
       break;
   }
-  if (OnHost(*read)) {
-    return OnHost(*written) ? "a copy on the host" : "a copy to the device";
+  if (read->on_host()) {
+    return written->on_host() ? "a copy on the host" : "a copy to the device";
   }
-  return OnHost(*written) ? "a copy to the host" : "a copy on the device";
+  return written->on_host() ? "a copy to the host" : "a copy on the device";
 }
 
 }  // namespace mgpu::sim

@@ -45,6 +45,11 @@ struct Scope {
 };
 
 struct MemoryRange {
+  // Whether it is the program's own memory: pageable or registered.
+  bool on_host() const {
+    return buffer == nullptr || buffer->kind() == BufferKind::kRegistered;
+  }
+
   Buffer* buffer = nullptr;  // Null for pageable memory.
   uint64_t address = 0;
   uint64_t size = 0;  // Not 0.

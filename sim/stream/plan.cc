@@ -1,0 +1,132 @@
+#include "sim/stream/plan.h"
+
+#include <charconv>
+#include <iterator>
+#include <system_error>
+#include <vector>
+
+#include "runtime/text.h"
+
+namespace mgpu::sim {
+namespace {
+
+constexpr std::string_view kVersion = "v1:";
+constexpr uint64_t kMaxDelay = 1'000'000;
+
+// SplitMix64's output function.
+uint64_t Mix(uint64_t value) {
+  value += 0x9e3779b97f4a7c15;
+  value = (value ^ (value >> 30)) * 0xbf58476d1ce4e5b9;
+  value = (value ^ (value >> 27)) * 0x94d049bb133111eb;
+  return value ^ (value >> 31);
+}
+
+// Takes `prefix` and a number off the front of `text`, if both are there.
+std::optional<uint64_t> Take(std::string_view prefix, std::string_view& text) {
+  if (!text.starts_with(prefix)) return std::nullopt;
+  uint64_t number = 0;
+  const auto [end, error] = std::from_chars(text.data() + prefix.size(),
+                                            text.data() + text.size(), number);
+  if (error != std::errc()) return std::nullopt;
+  text.remove_prefix(end - text.data());
+  return number;
+}
+
+}  // namespace
+
+Plan::Plan(const Delays& delays, std::optional<uint64_t> seed) : seed_(seed) {
+  for (const auto& [operation, delay] : delays) {
+    Run* run = runs_.empty() ? nullptr : &runs_.rbegin()->second;
+    if (run != nullptr && run->last + 1 == operation && run->delay == delay) {
+      run->last = operation;
+    } else {
+      runs_.emplace(operation, Run{operation, delay});
+    }
+  }
+}
+
+Result<Plan> Plan::For(const Options& options) {
+  if (!options.replay.empty()) return Parse(options.replay);
+  Plan plan;
+  plan.schedule_ = options.schedule;
+  if (options.schedule == Schedule::kRandom) plan.seed_ = options.seed;
+  return plan;
+}
+
+Result<Plan> Plan::Parse(std::string_view token) {
+  const std::string text = Lowercase(Trim(token));
+  if (!text.starts_with(kVersion)) {
+    return Fail(Kind::kInvalidArgument,
+                "cannot replay {}: this release reads the tokens that start "
+                "with \"{}\", as mgpu explore prints them",
+                Quote(token), kVersion);
+  }
+  Plan plan;
+  const std::string_view items = std::string_view(text).substr(kVersion.size());
+  if (items == "eager") return plan;
+  for (const std::string_view item : Split(items, ',')) {
+    MGPU_RETURN_IF_ERROR(plan.ParseItem(item));
+  }
+  return plan;
+}
+
+Status Plan::ParseItem(std::string_view item) {
+  std::string_view rest = item;
+  if (item == "named") {
+    named = true;
+    return {};
+  }
+  if (const std::optional seed = Take("s", rest)) {
+    seed_ = seed;
+    if (rest.empty()) return {};
+  } else if (const std::optional first = Take("", rest)) {
+    const uint64_t last = Take("-", rest).value_or(*first);
+    const std::optional turns = Take("x", rest);
+    const uint64_t previous = runs_.empty() ? 0 : runs_.rbegin()->second.last;
+    if (rest.empty() && previous < *first && *first <= last &&
+        (!turns || (*turns >= 1 && *turns <= kMaxDelay))) {
+      runs_.emplace(*first,
+                    Run{last, static_cast<uint32_t>(turns.value_or(kLate))});
+      return {};
+    }
+  }
+  return Fail(Kind::kInvalidArgument,
+              "the replay token is damaged at {}: expected rising operation "
+              "numbers, as in 3,5-9,12x2, or a seed, as in s7",
+              Quote(item));
+}
+
+std::string Plan::Token() const {
+  std::vector<std::string> items;
+  for (const auto& [first, run] : runs_) {
+    std::string& item = items.emplace_back(Format("{}", first));
+    if (run.last != first) item += Format("-{}", run.last);
+    if (run.delay != kLate) item += Format("x{}", run.delay);
+  }
+  if (seed_) items.push_back(Format("s{}", *seed_));
+  if (named) items.emplace_back("named");
+  return Format("{}{}", kVersion, items.empty() ? "eager" : Join(items, ","));
+}
+
+uint32_t Plan::DelayOf(uint64_t operation) const {
+  if (schedule_ == Schedule::kLazy) return kLate;
+  if (schedule_ == Schedule::kRandom) {
+    // Each seed has its own share of late operations: some bugs need one to be
+    // late and the rest prompt, and others the reverse.
+    const uint64_t late_in_8 = 1 + Mix(*seed_) % 6;
+    const uint64_t dice = Mix(*SeedOf(operation));
+    if (dice % 8 < late_in_8) return kLate;
+    return dice / 8 % 2 == 0 ? 0 : 1 + dice / 16 % 4;
+  }
+  const auto after = runs_.upper_bound(operation);
+  if (after == runs_.begin()) return 0;
+  const Run& run = std::prev(after)->second;
+  return operation <= run.last ? run.delay : 0;
+}
+
+std::optional<uint64_t> Plan::SeedOf(uint64_t operation) const {
+  if (!seed_) return std::nullopt;
+  return Mix(Mix(*seed_) ^ operation);
+}
+
+}  // namespace mgpu::sim

@@ -1,0 +1,141 @@
+#include "sim/stream/streams.h"
+
+#include <utility>
+
+#include "runtime/call.h"
+
+namespace mgpu::sim {
+namespace {
+
+Scope ScopeOf(const Event& event) {
+  return {Scope::Of::kEvent, static_cast<int64_t>(event.id)};
+}
+
+Scope ScopeOf(const Stream& stream) {
+  return {Scope::Of::kStream, stream.id()};
+}
+
+}  // namespace
+
+Streams::Streams(Engine& engine, const Options& options)
+    : engine_(engine),
+      null_stream_blocks_(options.profile == Profile::kHip),
+      devices_(options.devices) {}
+
+std::shared_ptr<Stream> Streams::CreateStream(int device) {
+  engine_.observer().OnStreamCreated(++streams_, device);
+  return std::make_shared<Stream>(streams_, device);
+}
+
+Stream& Streams::NullStream(int device) {
+  std::shared_ptr<Stream>& stream = devices_[device].null_stream;
+  if (stream == nullptr) {
+    stream = std::make_shared<Stream>(-device, device);
+    engine_.observer().OnStreamCreated(-device, device);
+  }
+  return *stream;
+}
+
+void Streams::Destroy(const Stream& stream) {
+  engine_.observer().OnStreamDestroyed(stream.id());
+}
+
+Event Streams::CreateEvent() {
+  engine_.observer().OnEventCreated(++events_);
+  return {events_};
+}
+
+void Streams::Destroy(const Event& event) {
+  engine_.observer().OnEventDestroyed(event.id);
+}
+
+void Streams::Queue(Stream& stream, std::unique_ptr<Work> work) {
+  QueueOnly(stream, std::move(work));
+  const Marker queued = stream.Mark();
+  engine_.Advance();
+  if (const Slot* slot = queued.Pending()) slot->work->OutliveCall();
+}
+
+void Streams::QueueOnly(Stream& stream, std::unique_ptr<Work> work) {
+  OrderWithNullStream(stream);
+  work->info.id = ++operations_;
+  work->info.stream = stream.id();
+  work->info.call = CurrentCall();
+  engine_.observer().OnQueued(work->info);
+  engine_.scheduler().Queue(stream, std::move(work));
+}
+
+void Streams::Record(Event& event, Stream& stream) {
+  OrderWithNullStream(stream);
+  event.recorded = stream.Mark();
+  engine_.observer().OnRecord(event.id, stream.id());
+}
+
+void Streams::Wait(Stream& stream, const Event& event) {
+  OrderWithNullStream(stream);
+  engine_.observer().OnStreamWait(stream.id(), ScopeOf(event));
+  if (event.recorded) engine_.scheduler().QueueWait(stream, *event.recorded);
+}
+
+void Streams::Wait(Stream& stream, Stream& other) {
+  OrderWithNullStream(stream);
+  engine_.observer().OnStreamWait(stream.id(), ScopeOf(other));
+  engine_.scheduler().QueueWait(stream, other.Mark());
+}
+
+void Streams::Synchronize(Stream& stream) {
+  if (stream.id() <= 0) OrderWithNullStream(stream);
+  const std::shared_ptr<Stream> kept = stream.shared_from_this();
+  const Marker marker = stream.Mark();
+  HostWait(ScopeOf(stream), {&marker, 1});
+  kept->EndCycleIfIdle();
+}
+
+void Streams::Synchronize(const Event& event) {
+  const Marker marker = event.recorded.value_or(Marker());
+  HostWait(ScopeOf(event), {&marker, 1});
+  if (marker.stream != nullptr) marker.stream->EndCycleIfIdle();
+}
+
+void Streams::SynchronizeDevice(std::optional<int> device) {
+  HostWait(device ? Scope{Scope::Of::kDevice, *device}
+                  : Scope{Scope::Of::kAllDevices},
+           MarkBusyStreams(device));
+}
+
+// Rule V4.
+void Streams::OrderWithNullStream(Stream& stream) {
+  if (!null_stream_blocks_) return;
+  Device& device = devices_[stream.device()];
+  if (&stream == device.null_stream.get()) {
+    ++device.null_work;
+    engine_.observer().OnStreamWait(stream.id(),
+                                    {Scope::Of::kDevice, stream.device()});
+    for (const Marker& marker : MarkBusyStreams(stream.device())) {
+      engine_.scheduler().QueueWait(stream, marker);
+    }
+  } else if (stream.null_work_seen != device.null_work) {
+    stream.null_work_seen = device.null_work;
+    engine_.observer().OnStreamWait(stream.id(), ScopeOf(*device.null_stream));
+    engine_.scheduler().QueueWait(stream, device.null_stream->Mark());
+  }
+}
+
+std::vector<Marker> Streams::MarkBusyStreams(std::optional<int> device) const {
+  std::vector<Marker> markers;
+  for (const std::shared_ptr<Stream>& stream : engine_.scheduler().busy()) {
+    if (!device || stream->device() == device)
+      markers.push_back(stream->Mark());
+  }
+  return markers;
+}
+
+void Streams::HostWait(Scope scope, std::span<const Marker> markers) {
+  const uint64_t wait = ++host_waits_;
+  engine_.observer().OnHostWaitBegin(wait, scope);
+  engine_.Wait(markers);
+  engine_.observer().OnHostWaitEnd(wait);
+  engine_.Advance();
+}
+
+}  // namespace mgpu::sim

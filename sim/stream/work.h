@@ -1,0 +1,48 @@
+// What a stream runs.
+
+#ifndef MGPU_SIM_STREAM_WORK_H_
+#define MGPU_SIM_STREAM_WORK_H_
+
+#include <cstdint>
+#include <optional>
+
+#include "runtime/finding.h"
+#include "sim/stream/observer.h"
+
+namespace mgpu::sim {
+
+// How a quantum of work ended.
+enum class Progress : uint8_t {
+  kFinished,  // Or was abandoned after a fault.
+  kBusy,
+  kPolling,  // Busy, but perhaps only to wait for others.
+  // These two changed nothing, and will not until someone else writes memory.
+  kParkedOnDevice,
+  kParkedOnHost,  // Among that memory is some that the host can write.
+};
+
+// One operation. Its destructor is its slot's post action: it releases what the
+// operation held, such as a staging buffer or a view of freed memory.
+class Work {
+ public:
+  virtual ~Work() = default;
+
+  // Comes once, before the first quantum. `observer` may be null. With a
+  // `seed`, a kernel runs its blocks and warps in a random order.
+  virtual void Start(exec::LaunchObserver* /*observer*/,
+                     std::optional<uint64_t> /*seed*/) {}
+  // Runs one quantum, which is short and does not depend on the clock.
+  virtual Progress Run() = 0;
+  // The call that queued it is about to return, and it has not run.
+  virtual void OutliveCall() {}
+  // A kernel that has started will not run again.
+  virtual void Abandon() {}
+  // Where a parked kernel spins.
+  virtual KernelLocation Whereabouts() const { return {}; }
+
+  OperationInfo info;  // `Streams::Queue` sets its id, stream and call.
+};
+
+}  // namespace mgpu::sim
+
+#endif  // MGPU_SIM_STREAM_WORK_H_
