@@ -20,7 +20,7 @@ mgpu_cc_library(
     srcs = ["shared_library.cc"],
     hdrs = ["shared_library.h"],
     linkopts = ["-ldl"],
-    visibility = VENDORS,
+    visibility = VENDORS + ["//tools/diff:__pkg__"],
     deps = [
         "//runtime:result",
         "//runtime:text",

@@ -7,6 +7,8 @@
 #include <optional>
 #include <string_view>
 
+#include "sim/numeric/float.h"
+
 namespace mgpu::ptx {
 
 // clang-format off
@@ -32,6 +34,35 @@ bool IsBits(Type type);      // .b8 to .b128
 bool IsUnsigned(Type type);  // .u8 to .u64, .u16x2
 bool IsSigned(Type type);    // .s8 to .s64, .s16x2
 bool IsFloat(Type type);     // Every floating-point type, packed or not.
+
+// Whether it holds two elements.
+constexpr bool IsPacked(Type type) {
+  return type == Type::kF16x2 || type == Type::kBf16x2 ||
+         type == Type::kE4m3x2 || type == Type::kE5m2x2 ||
+         type == Type::kU16x2 || type == Type::kS16x2;
+}
+
+// The format of a floating-point type's elements.
+constexpr numeric::FloatFormat FormatOf(ptx::Type type) {
+  switch (type) {
+    case Type::kF16:
+    case Type::kF16x2:
+      return numeric::kF16;
+    case Type::kBf16:
+    case Type::kBf16x2:
+      return numeric::kBf16;
+    case Type::kE4m3x2:
+      return numeric::kE4m3;
+    case Type::kE5m2x2:
+      return numeric::kE5m2;
+    case Type::kTf32:
+      return numeric::kTf32;
+    case Type::kF64:
+      return numeric::kF64;
+    default:
+      return numeric::kF32;
+  }
+}
 
 enum class Space : uint8_t { kReg, kParam, kLocal, kShared, kConst, kGlobal };
 

@@ -4,13 +4,13 @@ load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
 mgpu_cc_library(
     name = "process",
     srcs = [
-        "descriptor.h",
         "files.cc",
         "interrupt.cc",
         "process.cc",
         "shell.cc",
     ],
     hdrs = [
+        "descriptor.h",
         "failure.h",
         "files.h",
         "interrupt.h",

@@ -41,8 +41,8 @@ bool Holds(const X& x, int element) {
   if (!mode.is_float) return mode.relation.Holds(x.a <=> x.b);
   const FloatMode floats{.type = mode.type, .ftz = mode.ftz};
   const auto read = [&](uint64_t bits) {
-    return floats.Input(IsPackedFloat(mode.type) ? bits >> 16 * element & 0xFFFF
-                                                 : bits);
+    return floats.Input(IsPacked(mode.type) ? bits >> 16 * element & 0xFFFF
+                                            : bits);
   };
   return mode.relation.Holds(floats.format().Compare(read(x.a), read(x.b)));
 }
@@ -66,7 +66,7 @@ uint64_t First(const X& x) { return Joined(x, Holds(x, 0)); }
 
 // The q of `p|q`: the upper halves' comparison, or else the complement.
 uint64_t Second(const X& x) {
-  const bool packed = IsPackedFloat(Unpack<Comparison>(x).type);
+  const bool packed = IsPacked(Unpack<Comparison>(x).type);
   return Joined(x, packed ? Holds(x, 1) : !Holds(x, 0));
 }
 
@@ -74,7 +74,7 @@ uint64_t Set(const X& x) {
   const auto mode = Unpack<Comparison>(x);
   const uint64_t truth =
       IsFloat(mode.result) ? FormatOf(mode.result).one() : UINT64_MAX;
-  if (!IsPackedFloat(mode.type)) return First(x) * truth;
+  if (!IsPacked(mode.type)) return First(x) * truth;
   return (First(x) | Second(x) << 16) * (truth & 0xFFFF);
 }
 

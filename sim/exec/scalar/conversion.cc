@@ -143,8 +143,8 @@ LaneFunction ChooseFunction(const Conversion& mode) {
   }
   if (!IsFloat(mode.to)) return FloatToInteger;
   if (mode.to == kTf32) return FloatToTf32;
-  if (IsPackedFloat(mode.from)) return PackedToPacked;
-  if (IsPackedFloat(mode.to)) return FloatsToPacked;
+  if (IsPacked(mode.from)) return PackedToPacked;
+  if (IsPacked(mode.to)) return FloatsToPacked;
   // These only move bits, a NaN's too.
   if (!mode.to_integral && !mode.ftz && !mode.sat) {
     if (mode.from == kBf16 && mode.to == kF32) return Bf16ToFloat;
@@ -156,7 +156,7 @@ LaneFunction ChooseFunction(const Conversion& mode) {
 ptx::Type RequireSourceType(Decoder& d, ptx::Type to) {
   if (to == kTf32 || to == kBf16x2) return d.RequireType({kF32});
   if (to == kF16x2) return d.RequireType({kF32, kE4m3x2, kE5m2x2});
-  if (IsPackedFloat(to)) return d.RequireType({kF32, kF16x2});
+  if (IsPacked(to)) return d.RequireType({kF32, kF16x2});
   return d.RequireType(
       {kU8, kS8, kU16, kS16, kU32, kS32, kU64, kS64, kF16, kBf16, kF32, kF64});
 }

@@ -13,33 +13,6 @@
 
 namespace mgpu::sim::exec::scalar {
 
-// The format of a floating-point type's elements.
-constexpr numeric::FloatFormat FormatOf(ptx::Type type) {
-  switch (type) {
-    case kF16:
-    case kF16x2:
-      return numeric::kF16;
-    case kBf16:
-    case kBf16x2:
-      return numeric::kBf16;
-    case kE4m3x2:
-      return numeric::kE4m3;
-    case kE5m2x2:
-      return numeric::kE5m2;
-    case kTf32:
-      return numeric::kTf32;
-    case kF64:
-      return numeric::kF64;
-    default:
-      return numeric::kF32;
-  }
-}
-
-constexpr bool IsPackedFloat(ptx::Type type) {
-  return type == kF16x2 || type == kBf16x2 || type == kE4m3x2 ||
-         type == kE5m2x2;
-}
-
 struct FloatMode {
   numeric::FloatFormat format() const { return FormatOf(type); }
 
@@ -83,7 +56,7 @@ uint64_t Elementwise(const X& x) {
                     mode.Input(x.b >> shift & mask),
                     mode.Input(x.c >> shift & mask));
   };
-  if (!IsPackedFloat(mode.type)) return apply(0, UINT64_MAX);
+  if (!IsPacked(mode.type)) return apply(0, UINT64_MAX);
   return apply(0, 0xFFFF) | apply(16, 0xFFFF) << 16;
 }
 

@@ -15,8 +15,6 @@ namespace {
 
 constexpr Integer kInt32{32, true};
 
-bool IsPacked(ptx::Type type) { return type == kU16x2 || type == kS16x2; }
-
 ptx::Type RequireIntegerOrPackedType(Decoder& d) {
   return d.RequireType({kU16, kS16, kU32, kS32, kU64, kS64, kU16x2, kS16x2});
 }

@@ -1,0 +1,41 @@
+load("//bazel:cc.bzl", "mgpu_cc_library")
+
+mgpu_cc_library(
+    name = "diff",
+    srcs = [
+        "case.cc",
+        "diff.cc",
+        "file_suite.cc",
+        "instruction_suite.cc",
+        "library.cc",
+        "library.h",
+        "live_side.cc",
+        "live_side.h",
+        "operands.cc",
+        "operands.h",
+        "recording.cc",
+        "recording.h",
+        "side.h",
+        "spellings.cc",
+        "spellings.h",
+    ],
+    hdrs = [
+        "case.h",
+        "diff.h",
+        "file_suite.h",
+        "instruction_suite.h",
+        "suite.h",
+    ],
+    visibility = ["//tools:__subpackages__"],
+    deps = [
+        "//runtime:format",
+        "//runtime:headers",
+        "//runtime:result",
+        "//runtime:text",
+        "//runtime/driver:shared_library",
+        "//sim/numeric",
+        "//sim/ptx:loader",
+        "//sim/ptx:module",
+        "//tools/process",
+    ],
+)

@@ -1,0 +1,74 @@
+// One kernel launch to compare, and the comparison of what it leaves behind.
+
+#ifndef MGPU_TOOLS_DIFF_CASE_H_
+#define MGPU_TOOLS_DIFF_CASE_H_
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sim/ptx/type.h"
+
+namespace mgpu::tools::diff {
+
+struct Argument {
+  enum class Role : uint8_t {
+    kValue,
+    kBuffer,   // Its bytes after the launch are compared.
+    kOperand,  // A buffer whose element i is what result i is computed from.
+  };
+
+  // Adds an element, given as its bits.
+  void Append(uint64_t bits) {
+    bytes.append(reinterpret_cast<const char*>(&bits), SizeOf(type));
+  }
+
+  Role role = Role::kValue;
+  ptx::Type type = ptx::Type::kB32;
+  std::string bytes;
+};
+
+// Floating-point results agree if they differ by no more than `absolute` plus
+// `relative` times the larger. Any NaN then agrees with any other. With no
+// tolerance, the bits must be the same.
+struct Tolerance {
+  bool exact() const { return relative == 0 && absolute == 0; }
+
+  double relative = 0;
+  double absolute = 0;
+};
+
+struct Case {
+  std::string ptx;
+  std::string kernel;
+  std::array<uint32_t, 3> grid = {1, 1, 1};
+  std::array<uint32_t, 3> block = {1, 1, 1};
+  uint32_t shared_bytes = 0;
+  std::vector<Argument> arguments;
+  Tolerance tolerance;
+};
+
+// What one side made of a case.
+struct Answer {
+  std::string failure;  // Why there is no result, if there is none.
+  // The kBuffer arguments, one after the other. A recording may hold only the
+  // first of these bytes, or only their digest.
+  std::string bytes;
+  std::optional<uint32_t> digest;
+};
+
+// The same on every machine.
+uint32_t Digest(std::string_view bytes);
+
+// Describes the first difference between two answers, or returns nothing if
+// they agree. `names` are those of the sides.
+std::optional<std::string> Compare(const Case& launch,
+                                   const std::array<Answer, 2>& answers,
+                                   const std::array<std::string, 2>& names);
+
+}  // namespace mgpu::tools::diff
+
+#endif  // MGPU_TOOLS_DIFF_CASE_H_

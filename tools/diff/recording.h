@@ -1,0 +1,35 @@
+// A side's answers in a text file, to compare with where that side is not.
+//
+// Each line has a case's name, a tab, and either `digest` or `bytes`, a space
+// and that in hexadecimal. Lines that start with `#` are comments.
+
+#ifndef MGPU_TOOLS_DIFF_RECORDING_H_
+#define MGPU_TOOLS_DIFF_RECORDING_H_
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "runtime/result.h"
+#include "tools/diff/case.h"
+#include "tools/diff/side.h"
+#include "tools/diff/suite.h"
+
+namespace mgpu::tools::diff {
+
+// Returns the line for an answer that is no failure. A `compact` one has only
+// the digest of exact results, and only the first of approximate ones.
+std::string RecordingLine(std::string_view name, const Case& launch,
+                          const Answer& answer, bool compact);
+
+// Returns the first line of a recording, which says what its operands were.
+std::string RecordingHeader(std::string_view operands);
+
+// Fails if the file is unreadable or malformed, or has other operands.
+Result<std::unique_ptr<Side>> OpenRecording(const Suite& suite,
+                                            const std::string& path,
+                                            std::string_view operands);
+
+}  // namespace mgpu::tools::diff
+
+#endif  // MGPU_TOOLS_DIFF_RECORDING_H_
