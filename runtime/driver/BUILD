@@ -54,7 +54,9 @@ mgpu_cc_library(
     hdrs = ["module_globals.h"],
     deps = [
         ":elf_file",
+        "//runtime:result",
         "//runtime/image",
+        "//runtime/image:fatbin",
     ],
 )
 

@@ -8,7 +8,9 @@
 #include <string_view>
 
 #include "runtime/driver/elf_file.h"
+#include "runtime/image/fatbin.h"
 #include "runtime/image/image.h"
+#include "runtime/result.h"
 
 namespace mgpu::driver {
 namespace {
@@ -132,6 +134,19 @@ bool IsStatelessCodeObject(std::string_view bytes) {
          });
 }
 
+// The driver may pick any entry, so all count.
+bool AddFromFatbin(std::string_view bytes, Names& names) {
+  const auto entries = ListFatbinEntries(bytes);
+  return entries &&
+         std::ranges::all_of(*entries, [&](const FatbinEntry& entry) {
+           if (entry.content == FatbinEntry::Content::kOther) return false;
+           const Result<std::string> content = Extract(entry);
+           return content && (entry.content == FatbinEntry::Content::kPtx
+                                  ? AddFromPtx(*content, names)
+                                  : AddFromCubin(*content, names));
+         });
+}
+
 bool AddFrom(const Image& image, Names& names) {
   switch (image.format) {
     case ImageFormat::kPtx:
@@ -141,6 +156,7 @@ bool AddFrom(const Image& image, Names& names) {
     case ImageFormat::kAmdCodeObject:
       return IsStatelessCodeObject(image.bytes);
     case ImageFormat::kFatbin:
+      return AddFromFatbin(image.bytes, names);
     case ImageFormat::kBitcode:
     case ImageFormat::kOffloadBundle:
       break;

@@ -1,0 +1,309 @@
+// What the CUDA backend costs the host, beside a plain wrapper of the driver.
+// Usage: driver_bench LIBPLAIN LIBMGPU. It needs an sm_90 GPU.
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "mgpu/mgpu.h"
+
+#define MGPU_FUNCTION(name)    \
+  decltype(&mgpu##name) name = \
+      reinterpret_cast<decltype(&mgpu##name)>(dlsym(library, "mgpu" #name))
+
+namespace mgpu::bench {
+namespace {
+
+constexpr int kRounds = 31;
+constexpr size_t kLarge = size_t{4} << 20;
+constexpr size_t kPage = 4096;
+
+std::string EmptyKernel(const std::string& declarations = "") {
+  return ".version 8.0\n.target sm_90\n.address_size 64\n" + declarations +
+         "\n.visible .entry empty() { ret; }\n";
+}
+
+// One of the two libraries, and what its measurements work on.
+struct Runtime {
+  void Launch(MgpuFunction function, MgpuStream on, int32_t smem = 0) const {
+    LaunchKernel(function, 1, 1, 1, 1, 1, 1, smem, on, nullptr, nullptr, 0);
+  }
+
+  void LaunchSequence(MgpuModule from) const {
+    MgpuFunction function = ModuleGetFunction(from, "empty");
+    MgpuStream fresh = StreamCreate();
+    Launch(function, fresh);
+    StreamSynchronize(fresh);
+    StreamDestroy(fresh);
+  }
+
+  void* library;
+  MGPU_FUNCTION(EventCreate);
+  MGPU_FUNCTION(EventDestroy);
+  MGPU_FUNCTION(EventRecord);
+  MGPU_FUNCTION(EventSynchronize);
+  MGPU_FUNCTION(LaunchClusterKernel);
+  MGPU_FUNCTION(LaunchKernel);
+  MGPU_FUNCTION(MemAlloc);
+  MGPU_FUNCTION(MemFree);
+  MGPU_FUNCTION(MemHostRegister);
+  MGPU_FUNCTION(MemHostUnregister);
+  MGPU_FUNCTION(Memcpy);
+  MGPU_FUNCTION(Memset16);
+  MGPU_FUNCTION(Memset32);
+  MGPU_FUNCTION(ModuleGetFunction);
+  MGPU_FUNCTION(ModuleLoad);
+  MGPU_FUNCTION(ModuleLoadJIT);
+  MGPU_FUNCTION(ModuleUnload);
+  MGPU_FUNCTION(SetDefaultDevice);
+  MGPU_FUNCTION(StreamCreate);
+  MGPU_FUNCTION(StreamDestroy);
+  MGPU_FUNCTION(StreamSynchronize);
+  MGPU_FUNCTION(StreamWaitEvent);
+};
+
+// Handles are the driver's own, so both libraries work on the same ones. They
+// are mgpu's, which it checks as it would a program's.
+struct Fixture {
+  const Runtime& maker;
+  std::string ptx = EmptyKernel();
+  MgpuModule module = maker.ModuleLoadJIT(ptx.c_str(), 2);
+  MgpuFunction kernel = maker.ModuleGetFunction(module, "empty");
+  MgpuStream stream = maker.StreamCreate();
+  MgpuStream other = maker.StreamCreate();
+  MgpuEvent event = maker.EventCreate();
+  char* device = static_cast<char*>(maker.MemAlloc(kPage, nullptr, 0));
+};
+
+// Microseconds for each of `count` calls of `call(index)`.
+template <typename Call>
+double Time(int count, Call call) {
+  const auto start = std::chrono::steady_clock::now();
+  for (int i = 0; i < count; ++i) call(i);
+  const std::chrono::duration<double, std::micro> elapsed =
+      std::chrono::steady_clock::now() - start;
+  return elapsed.count() / count;
+}
+
+using Times = std::vector<double>;
+
+class Comparison {
+ public:
+  Comparison(const Runtime& plain, const Runtime& mgpu)
+      : runtimes_{&plain, &mgpu}, fixture_{mgpu} {}
+
+  const Fixture& fixture() const { return fixture_; }
+
+  // Prints a row for each time that `measure` gives: the median of rounds in
+  // which the two libraries take turns to go first.
+  void Rows(const std::vector<std::string>& names,
+            const std::function<Times(const Runtime&)>& measure) const {
+    std::array<std::vector<Times>, 2> rounds;
+    for (int turn = 0; turn < 2 * kRounds; ++turn) {
+      const int side = (turn + turn / 2) % 2;
+      rounds[side].push_back(measure(*runtimes_[side]));
+      runtimes_[0]->StreamSynchronize(fixture_.stream);
+      runtimes_[0]->StreamSynchronize(fixture_.other);
+    }
+    for (size_t row = 0; row < names.size(); ++row) {
+      const double plain = Median(rounds[0], row);
+      const double mgpu = Median(rounds[1], row);
+      std::printf("| %-60s | %8.3f | %8.3f | %7.2f |\n", names[row].c_str(),
+                  plain, mgpu, plain / mgpu);
+    }
+    std::fflush(stdout);
+  }
+
+  template <typename Call>
+  void Row(const std::string& name, int count, Call call) const {
+    Rows({name}, [&](const Runtime& r) {
+      return Times{Time(count, [&](int) { call(r); })};
+    });
+  }
+
+  // Times `count` calls of `make(r, index)`, then as many of `release`.
+  template <typename Make, typename Release>
+  void Pair(const std::vector<std::string>& names, int count, Make make,
+            Release release) const {
+    Rows(names, [&](const Runtime& r) {
+      std::vector<decltype(make(r, 0))> made(count);
+      const double making = Time(count, [&](int i) { made[i] = make(r, i); });
+      return Times{making, Time(count, [&](int i) { release(r, made[i]); })};
+    });
+  }
+
+ private:
+  static double Median(std::vector<Times> rounds, size_t row) {
+    std::ranges::sort(rounds, {},
+                      [&](const Times& times) { return times[row]; });
+    return rounds[rounds.size() / 2][row];
+  }
+
+  std::array<const Runtime*, 2> runtimes_;
+  Fixture fixture_;
+};
+
+void Sequences(const Comparison& c) {
+  const Fixture& f = c.fixture();
+  c.Row("look-up, create, launch, synchronize, destroy", 100,
+        [&](const Runtime& r) { r.LaunchSequence(f.module); });
+  const auto with_module = [&](const std::string& name,
+                               const std::string& ptx) {
+    c.Row(name, 20, [&](const Runtime& r) {
+      MgpuModule module = r.ModuleLoadJIT(ptx.c_str(), 2);
+      r.LaunchSequence(module);
+      r.ModuleUnload(module);
+    });
+  };
+  with_module("the same inside a module's load and unload", f.ptx);
+  with_module("the same, with a global to reset",
+              EmptyKernel(".visible .global .u32 counter = 1;"));
+  c.Row("their bound: launch and synchronize on a kept stream", 100,
+        [&](const Runtime& r) {
+          r.Launch(f.kernel, f.stream);
+          r.StreamSynchronize(f.stream);
+        });
+  c.Row("allocate and free 4 MiB", 20, [](const Runtime& r) {
+    r.MemFree(r.MemAlloc(kLarge, nullptr, 0), nullptr);
+  });
+  c.Row("fork: create, record, wait for and destroy an event", 100,
+        [&](const Runtime& r) {
+          MgpuEvent event = r.EventCreate();
+          r.EventRecord(event, f.stream);
+          r.StreamWaitEvent(f.other, event);
+          r.EventDestroy(event);
+        });
+}
+
+void QueueingCalls(const Comparison& c) {
+  const Fixture& f = c.fixture();
+  c.Row("ModuleGetFunction", 2000,
+        [&](const Runtime& r) { r.ModuleGetFunction(f.module, "empty"); });
+  c.Row("LaunchKernel", 200,
+        [&](const Runtime& r) { r.Launch(f.kernel, f.stream); });
+  c.Row("LaunchKernel, 64 KiB of shared memory", 200,
+        [&](const Runtime& r) { r.Launch(f.kernel, f.stream, 64 << 10); });
+  c.Row("LaunchClusterKernel", 200, [&](const Runtime& r) {
+    r.LaunchClusterKernel(f.kernel, 2, 1, 1, 2, 1, 1, 1, 1, 1, 0, f.stream,
+                          nullptr, nullptr, 0);
+  });
+  c.Row("Memcpy", 200, [&](const Runtime& r) {
+    r.Memcpy(f.device, f.device + 256, 256, f.stream);
+  });
+  c.Row("Memset32", 200,
+        [&](const Runtime& r) { r.Memset32(f.device, 1, 64, f.stream); });
+  c.Row("Memset16", 200,
+        [&](const Runtime& r) { r.Memset16(f.device, 1, 64, f.stream); });
+  c.Row("EventRecord", 2000,
+        [&](const Runtime& r) { r.EventRecord(f.event, f.stream); });
+  c.Row("StreamWaitEvent", 2000,
+        [&](const Runtime& r) { r.StreamWaitEvent(f.other, f.event); });
+  c.Row("EventSynchronize, complete", 2000,
+        [&](const Runtime& r) { r.EventSynchronize(f.event); });
+  c.Row("StreamSynchronize, idle", 500,
+        [&](const Runtime& r) { r.StreamSynchronize(f.stream); });
+  c.Row("SetDefaultDevice", 2000,
+        [](const Runtime& r) { r.SetDefaultDevice(0); });
+}
+
+// Each comes twice: within what its pool holds, and far beyond.
+void MakingAndReleasingCalls(const Comparison& c) {
+  const auto names = [](const std::string& make, const std::string& release,
+                        const std::string& detail) {
+    return std::vector{make + ", " + detail, release + ", " + detail};
+  };
+  for (const int count : {16, 512}) {
+    c.Pair(
+        names("StreamCreate", "StreamDestroy", std::to_string(count) + " live"),
+        count, [](const Runtime& r, int) { return r.StreamCreate(); },
+        [](const Runtime& r, MgpuStream stream) { r.StreamDestroy(stream); });
+  }
+  for (const int count : {64, 4096}) {
+    c.Pair(
+        names("EventCreate", "EventDestroy", std::to_string(count) + " live"),
+        count, [](const Runtime& r, int) { return r.EventCreate(); },
+        [](const Runtime& r, MgpuEvent event) { r.EventDestroy(event); });
+  }
+
+  const auto free = [](const Runtime& r, void* memory) {
+    r.MemFree(memory, nullptr);
+  };
+  for (const size_t bytes : {size_t{256}, kLarge}) {
+    const std::string size = bytes == kLarge ? "4 MiB" : "256 B";
+    c.Pair(
+        names("MemAlloc", "MemFree", size), 8,
+        [&](const Runtime& r, int) { return r.MemAlloc(bytes, nullptr, 0); },
+        free);
+    size_t next = bytes;
+    c.Pair(
+        names("MemAlloc", "MemFree", "from " + size + ", no size twice"), 32,
+        [&](const Runtime& r, int) { return r.MemAlloc(++next, nullptr, 0); },
+        free);
+  }
+  c.Pair(
+      names("MemAlloc", "MemFree", "host-shared"), 8,
+      [](const Runtime& r, int) { return r.MemAlloc(kPage, nullptr, 1); },
+      free);
+
+  alignas(kPage) static std::array<std::array<char, kPage>, 8> pages;
+  c.Pair(
+      names("MemHostRegister", "MemHostUnregister", "a page"), pages.size(),
+      [](const Runtime& r, int i) {
+        r.MemHostRegister(pages[i].data(), kPage);
+        return pages[i].data();
+      },
+      [](const Runtime& r, char* page) { r.MemHostUnregister(page); });
+
+  const auto unload = [](const Runtime& r, MgpuModule module) {
+    r.ModuleUnload(module);
+  };
+  const std::string& ptx = c.fixture().ptx;
+  c.Pair(
+      names("ModuleLoad", "ModuleUnload", "8 live"), 8,
+      [&](const Runtime& r, int) {
+        return r.ModuleLoad(ptx.c_str(), ptx.size());
+      },
+      unload);
+  c.Pair(
+      names("ModuleLoadJIT", "ModuleUnload", "512 live"), 512,
+      [&](const Runtime& r, int) { return r.ModuleLoadJIT(ptx.c_str(), 2); },
+      unload);
+}
+
+void* Open(const char* path, int scope) {
+  void* library = dlopen(path, RTLD_NOW | scope);
+  if (library != nullptr) return library;
+  std::fprintf(stderr, "driver_bench: %s\n", dlerror());
+  std::exit(1);
+}
+
+}  // namespace
+}  // namespace mgpu::bench
+
+int main(int argc, char** argv) {
+  namespace bench = mgpu::bench;
+  if (argc != 3) {
+    std::fputs("usage: driver_bench LIBPLAIN LIBMGPU\n", stderr);
+    return 2;
+  }
+  setenv("MGPU_BACKEND", "cuda", /*overwrite=*/1);
+  setenv("MGPU_CHECK", "error", /*overwrite=*/1);
+  bench::Open("libcuda.so.1", RTLD_GLOBAL);
+  const bench::Runtime plain = {bench::Open(argv[1], RTLD_LOCAL)};
+  const bench::Runtime mgpu = {bench::Open(argv[2], RTLD_LOCAL)};
+  const bench::Comparison comparison(plain, mgpu);
+  std::puts(
+      "| | plain (µs) | mgpu (µs) | speed-up |\n| --- | --: | --: | --: |");
+  bench::Sequences(comparison);
+  bench::QueueingCalls(comparison);
+  bench::MakingAndReleasingCalls(comparison);
+}

@@ -1,0 +1,52 @@
+load("//bazel:cc.bzl", "mgpu_cc_library")
+
+package(default_visibility = ["//conformance:__subpackages__"])
+
+mgpu_cc_library(
+    name = "program",
+    srcs = [
+        "abi.cc",
+        "device.cc",
+        "gate.cc",
+        "program.cc",
+    ],
+    hdrs = [
+        "abi.h",
+        "device.h",
+        "gate.h",
+        "program.h",
+        "settings.h",
+    ],
+    linkopts = [
+        "-ldl",
+        "-pthread",
+    ],
+    deps = [
+        "//conformance/kernels",
+        "//conformance/kernels:images",
+        "//runtime:headers",
+    ],
+)
+
+mgpu_cc_library(
+    name = "harness",
+    srcs = [
+        "channel.cc",
+        "channel.h",
+        "rule_table.cc",
+        "rules.h",
+        "supervisor.cc",
+        "worker.cc",
+        "worker.h",
+    ],
+    hdrs = [
+        "rule_table.h",
+        "supervisor.h",
+        "test.h",
+    ],
+    copts = ["-O0"],
+    deps = [
+        ":program",
+        "//third_party:gtest",
+    ],
+)

@@ -1,0 +1,73 @@
+#include "conformance/harness/device.h"
+
+#include <strings.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <string>
+
+#include "conformance/harness/settings.h"
+#include "conformance/kernels/images.h"
+
+namespace mgpu::conformance {
+namespace {
+
+// The library has refused a wrong value by now.
+std::string SimulatorProfile() {
+  const char* chosen = std::getenv("MGPU_PROFILE");
+  for (const char* profile : {"hip", "strict"}) {
+    if (chosen != nullptr && strcasecmp(chosen, profile) == 0) return profile;
+  }
+  return "cuda";
+}
+
+bool HasDeviceFile(const char* path) { return access(path, F_OK) == 0; }
+
+}  // namespace
+
+std::string Device::Open() {
+  if (std::string error = abi.Load(settings.library); !error.empty()) {
+    return error;
+  }
+  if (abi.BackendName != nullptr) backend = abi.BackendName();
+  if (!settings.backend.empty() && backend != settings.backend) {
+    return "the library does not use mgpu's " + settings.backend + " backend";
+  }
+  if (backend == "sim") profile = SimulatorProfile();
+
+  amd_kernels = settings.kernels == KernelFormat::kAmd;
+  if (settings.kernels == KernelFormat::kAuto && HasDeviceFile("/dev/kfd")) {
+    amd_kernels =
+        backend.empty() ? !HasDeviceFile("/dev/nvidiactl") : backend == "hip";
+  }
+  image = amd_kernels ? AmdImage() : PtxImage();
+  kernels = LoadKernels();
+  if (kernels.gate == nullptr) {
+    return "the library cannot load the kernels (" + Describe() +
+           "); see --kernels";
+  }
+  return "";
+}
+
+Kernels Device::LoadKernels() const {
+  Kernels loaded;
+  // As MLIR does, which gives PTX to mgpuModuleLoad only before LLVM 18.
+  loaded.module = amd_kernels || abi.ModuleLoadJIT == nullptr
+                      ? abi.ModuleLoad(image.data(), image.size())
+                      : abi.ModuleLoadJIT(image.data(), /*opt_level=*/2);
+  if (loaded.module == nullptr) return loaded;
+  loaded.gate = abi.ModuleGetFunction(loaded.module, "gate");
+  loaded.store = abi.ModuleGetFunction(loaded.module, "store");
+  loaded.mix = abi.ModuleGetFunction(loaded.module, "mix");
+  loaded.stamp = abi.ModuleGetFunction(loaded.module, "stamp");
+  loaded.tally = abi.ModuleGetFunction(loaded.module, "tally");
+  return loaded;
+}
+
+std::string Device::Describe() const {
+  return (backend.empty() ? "not mgpu" : backend) +
+         (profile.empty() ? "" : ", profile " + profile) +
+         (amd_kernels ? ", AMD kernels" : ", PTX kernels");
+}
+
+}  // namespace mgpu::conformance

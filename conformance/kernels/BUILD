@@ -1,0 +1,25 @@
+load("//bazel:cc.bzl", "mgpu_cc_library")
+
+package(default_visibility = [
+    "//conformance:__subpackages__",
+    "//runtime:__subpackages__",
+])
+
+mgpu_cc_library(
+    name = "kernels",
+    hdrs = ["kernels.h"],
+)
+
+mgpu_cc_library(
+    name = "images",
+    srcs = ["images.cc"],
+    hdrs = ["images.h"],
+    additional_compiler_inputs = [
+        "kernels.hipfb",
+        "kernels.ptx",
+    ],
+    copts = [
+        "-DMGPU_AMD_PATH='\"$(location kernels.hipfb)\"'",
+        "-DMGPU_PTX_PATH='\"$(location kernels.ptx)\"'",
+    ],
+)
