@@ -45,12 +45,22 @@ Plan::Plan(const Delays& delays, std::optional<uint64_t> seed) : seed_(seed) {
   }
 }
 
+Plan Plan::Lazy() {
+  Plan plan;
+  plan.schedule_ = Schedule::kLazy;
+  return plan;
+}
+
+Plan Plan::Random(uint64_t seed) {
+  Plan plan({}, seed);
+  plan.schedule_ = Schedule::kRandom;
+  return plan;
+}
+
 Result<Plan> Plan::For(const Options& options) {
   if (!options.replay.empty()) return Parse(options.replay);
-  Plan plan;
-  plan.schedule_ = options.schedule;
-  if (options.schedule == Schedule::kRandom) plan.seed_ = options.seed;
-  return plan;
+  if (options.schedule == Schedule::kRandom) return Random(options.seed);
+  return options.schedule == Schedule::kLazy ? Lazy() : Plan();
 }
 
 Result<Plan> Plan::Parse(std::string_view token) {
@@ -62,9 +72,18 @@ Result<Plan> Plan::Parse(std::string_view token) {
                 Quote(token), kVersion);
   }
   Plan plan;
-  const std::string_view items = std::string_view(text).substr(kVersion.size());
-  if (items == "eager") return plan;
-  for (const std::string_view item : Split(items, ',')) {
+  std::vector<std::string_view> items =
+      Split(std::string_view(text).substr(kVersion.size()), ',');
+  std::string_view first = items.front();
+  if (const std::optional seed = Take("random", first); seed && first.empty()) {
+    plan = Random(*seed);
+  } else if (items.front() == "lazy") {
+    plan = Lazy();
+  }
+  if (plan.schedule_ != Schedule::kEager || items.front() == "eager") {
+    items.erase(items.begin());
+  }
+  for (const std::string_view item : items) {
     MGPU_RETURN_IF_ERROR(plan.ParseItem(item));
   }
   return plan;
@@ -83,8 +102,8 @@ Status Plan::ParseItem(std::string_view item) {
     const uint64_t last = Take("-", rest).value_or(*first);
     const std::optional turns = Take("x", rest);
     const uint64_t previous = runs_.empty() ? 0 : runs_.rbegin()->second.last;
-    if (rest.empty() && previous < *first && *first <= last &&
-        (!turns || (*turns >= 1 && *turns <= kMaxDelay))) {
+    if (rest.empty() && schedule_ == Schedule::kEager && previous < *first &&
+        *first <= last && (!turns || (*turns >= 1 && *turns <= kMaxDelay))) {
       runs_.emplace(*first,
                     Run{last, static_cast<uint32_t>(turns.value_or(kLate))});
       return {};
@@ -98,12 +117,17 @@ Status Plan::ParseItem(std::string_view item) {
 
 std::string Plan::Token() const {
   std::vector<std::string> items;
+  if (schedule_ == Schedule::kLazy) items.emplace_back("lazy");
+  if (schedule_ == Schedule::kRandom)
+    items.push_back(Format("random{}", *seed_));
   for (const auto& [first, run] : runs_) {
     std::string& item = items.emplace_back(Format("{}", first));
     if (run.last != first) item += Format("-{}", run.last);
     if (run.delay != kLate) item += Format("x{}", run.delay);
   }
-  if (seed_) items.push_back(Format("s{}", *seed_));
+  if (seed_ && schedule_ != Schedule::kRandom) {
+    items.push_back(Format("s{}", *seed_));
+  }
   if (named) items.emplace_back("named");
   return Format("{}{}", kVersion, items.empty() ? "eager" : Join(items, ","));
 }

@@ -29,19 +29,22 @@ class Plan {
   // Eager, but for `delays`.
   explicit Plan(const Delays& delays = {}, std::optional<uint64_t> seed = {});
 
+  static Plan Lazy();
+  static Plan Random(uint64_t seed);
   // `options.replay` if it is set, else `options.schedule` with its seed.
   static Result<Plan> For(const Options& options);
 
   // Reads a token, such as "v1:3,5-9,12x2,s7". docs/schedules.md has the
   // format. Tokens outlive releases: what a version means must never change.
   static Result<Plan> Parse(std::string_view token);
-  // Only for a plan that was made from delays or from a token.
   std::string Token() const;
 
   uint32_t DelayOf(uint64_t operation) const;
   // Orders the operation's blocks and warps, and times its slot's completion.
   // Without one they go in their natural order, and at once.
   std::optional<uint64_t> SeedOf(uint64_t operation) const;
+
+  std::optional<uint64_t> seed() const { return seed_; }
 
   // Whether the schedule log is to name the delayed operations, which is slow.
   bool named = false;

@@ -1,0 +1,53 @@
+load("//bazel:cc.bzl", "mgpu_cc_library")
+
+mgpu_cc_library(
+    name = "output",
+    srcs = ["output.cc"],
+    hdrs = ["output.h"],
+    visibility = ["//tools:__subpackages__"],
+    deps = ["//runtime:text"],
+)
+
+mgpu_cc_library(
+    name = "search",
+    srcs = [
+        "orders.cc",
+        "shrink.cc",
+    ],
+    hdrs = [
+        "orders.h",
+        "shrink.h",
+    ],
+    deps = ["//sim/stream:plan"],
+)
+
+mgpu_cc_library(
+    name = "explore",
+    srcs = [
+        "diagnosis.cc",
+        "diagnosis.h",
+        "explore.cc",
+        "progress_bar.cc",
+        "progress_bar.h",
+        "shard.cc",
+        "trial.cc",
+        "trial.h",
+    ],
+    hdrs = [
+        "explore.h",
+        "shard.h",
+    ],
+    linkopts = ["-pthread"],
+    visibility = ["//tools:__subpackages__"],
+    deps = [
+        ":output",
+        ":search",
+        "//runtime:format",
+        "//runtime:options",
+        "//runtime:result",
+        "//runtime:text",
+        "//sim/stream:plan",
+        "//tools/process",
+        "//tools/program",
+    ],
+)

@@ -1,0 +1,261 @@
+#include "tools/explore/explore.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <mutex>
+#include <optional>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "runtime/format.h"
+#include "runtime/kind.h"
+#include "runtime/options.h"
+#include "sim/stream/plan.h"
+#include "tools/explore/diagnosis.h"
+#include "tools/explore/orders.h"
+#include "tools/explore/progress_bar.h"
+#include "tools/explore/shard.h"
+#include "tools/explore/trial.h"
+#include "tools/process/failure.h"
+#include "tools/process/shell.h"
+
+namespace mgpu::tools {
+namespace {
+
+using sim::Plan;
+using sim::ScheduleRecord;
+
+// With n choices in the eager run there are at least 2^n orders, and mostly far
+// more. Past this many they are not listed, whatever the budget.
+constexpr size_t kMaxChoices = 20;
+// After every order of operations, this many seeds order blocks and warps.
+constexpr size_t kSeedsAfterAllOrders = 16;
+constexpr double kMaxTimeout = 1e6;
+
+class Explorer {
+ public:
+  Explorer(const Program& program, const ExploreOptions& options)
+      : program_(program),
+        options_(options),
+        shard_(options.shard),
+        budget_((options.runs + shard_.count - 1) / shard_.count),
+        progress_(options.terminal) {}
+
+  Result<int> Run(const std::optional<Plan>& replay) {
+    MGPU_RETURN_IF_ERROR(RunEager());
+    if (!failure_ && eager_.processes != 0) {
+      MGPU_RETURN_IF_ERROR(replay ? Try({*replay}, 1).map([](const auto&) {})
+                                  : Search());
+    }
+    if (!failure_) return Pass();
+    const Retry retry = [this](const Plan& plan) {
+      return RunOne(plan).map([this](Trial trial) { return Examine(trial); });
+    };
+    if (judge_ && !replay) {
+      MGPU_ASSIGN_OR_RETURN(failure_, Minimize(*failure_, retry, progress_));
+    }
+    MGPU_ASSIGN_OR_RETURN(const std::string text, Diagnose(*failure_, retry));
+    MGPU_ASSIGN_OR_RETURN(const std::string line, ReplayLine());
+    Print(Format("{}Replay it with:\n  {}\n", text, line));
+    return failure_->symptom.unsupported ? kExitUnsupported : kExitFinding;
+  }
+
+ private:
+  Result<Trial> RunOne(const Plan& plan) const {
+    return RunTrial(program_, plan, options_.timeout_seconds);
+  }
+
+  std::optional<FailedTrial> Examine(Trial& trial) const {
+    std::optional<Symptom> symptom =
+        judge_ ? judge_->Examine(trial) : OwnSymptom(trial);
+    if (!symptom) return std::nullopt;
+    return FailedTrial{std::move(trial), *std::move(symptom)};
+  }
+
+  // Twice, to learn what changes from run to run by itself.
+  Status RunEager() {
+    progress_.Show(0, budget_, "schedules");
+    MGPU_ASSIGN_OR_RETURN(Trial eager, RunOne(Plan()));
+    if ((failure_ = Examine(eager))) return {};
+    MGPU_ASSIGN_OR_RETURN(Trial again, RunOne(Plan()));
+    judge_.emplace(eager, again);
+    failure_ = Examine(again);
+    eager_ = std::move(eager.record);
+    tried_ = 1;
+    return {};
+  }
+
+  Status Search() {
+    if (options_.runs > 1 && shard_.Owns(0)) {
+      MGPU_RETURN_IF_ERROR(Try({Plan::Lazy()}, budget_));
+    }
+    if (!failure_) MGPU_RETURN_IF_ERROR(TryAllOrders());
+    size_t seeds = budget_ - std::min(budget_, tried_);
+    if (orders_) seeds = std::min(seeds, kSeedsAfterAllOrders);
+    const size_t total = tried_ + seeds;
+    // In batches, since a budget may be far too large to list.
+    for (uint64_t next = 0; tried_ < total && !failure_;) {
+      std::vector<Plan> plans;
+      while (plans.size() < std::min<size_t>(total - tried_, 1024)) {
+        plans.push_back(
+            Plan::Random(options_.seed + next++ * shard_.count + shard_.index));
+      }
+      MGPU_RETURN_IF_ERROR(Try(plans, total));
+    }
+    return {};
+  }
+
+  // Sets `orders_` if they all fit in three quarters of the budget. Each level
+  // of the tree has one more delay, so simple failures come first.
+  Status TryAllOrders() {
+    const size_t choices = std::ranges::count(
+        eager_.starts, true, &ScheduleRecord::Start::had_choice);
+    const auto can_be_listed = [](const ScheduleRecord& record) {
+      return record.repeatable && record.processes == 1;
+    };
+    if (!can_be_listed(eager_) || choices > kMaxChoices ||
+        (1 << choices) > options_.runs) {
+      return {};
+    }
+    std::vector<Order> level;
+    for (size_t i = 0; Order& child : Order().Children(eager_.starts)) {
+      if (shard_.Owns(i++)) level.push_back(std::move(child));
+    }
+    size_t orders = 1;
+    while (!level.empty()) {
+      if (tried_ + level.size() > budget_ - budget_ / 4) return {};
+      std::vector<Plan> plans;
+      plans.reserve(level.size());
+      for (const Order& order : level) plans.emplace_back(order.delays);
+      MGPU_ASSIGN_OR_RETURN(const auto records, Try(plans, budget_));
+      if (failure_ || !std::ranges::all_of(records, can_be_listed)) return {};
+      orders += level.size();
+      std::vector<Order> next;
+      for (size_t i = 0; i < level.size(); ++i) {
+        for (Order& child : level[i].Children(records[i].starts)) {
+          next.push_back(std::move(child));
+        }
+      }
+      level = std::move(next);
+    }
+    orders_ = orders;
+    return {};
+  }
+
+  // Runs `plans` in parallel, and sets `failure_` to the first that fails.
+  // Returns the records of those without a seed.
+  Result<std::vector<ScheduleRecord>> Try(const std::vector<Plan>& plans,
+                                          size_t total) {
+    std::vector<ScheduleRecord> records(plans.size());
+    std::mutex mutex;
+    Status status;
+    size_t next = 0;
+    size_t end = plans.size();
+    const auto work = [&] {
+      std::unique_lock lock(mutex);
+      while (next < end && status) {
+        const size_t index = next++;
+        lock.unlock();
+        Result<Trial> trial = RunOne(plans[index]);
+        std::optional<FailedTrial> failure;
+        if (trial) failure = Examine(*trial);
+        lock.lock();
+        progress_.Show(++tried_, total, "schedules");
+        if (!trial) {
+          status = Failure(trial.error());
+        } else if (failure && index < end) {
+          end = index;
+          failure_ = std::move(failure);
+        } else if (!failure && !plans[index].seed()) {
+          records[index] = std::move(trial->record);
+        }
+      }
+    };
+    const size_t jobs = ThreadCount({.threads = options_.jobs});
+    std::vector<std::thread> threads(std::min(jobs, plans.size()));
+    for (std::thread& thread : threads) thread = std::thread(work);
+    for (std::thread& thread : threads) thread.join();
+    MGPU_RETURN_IF_ERROR(status);
+    return records;
+  }
+
+  int Pass() {
+    std::string text =
+        eager_.processes == 0
+            ? "the program made no GPU call, so it has only one schedule\n"
+            : Format("{} schedule{}: no finding, and the same output\n", tried_,
+                     tried_ == 1 ? "" : "s");
+    if (orders_) {
+      text += Format(
+          "  Exhaustive: tried all {} distinct order{} of its operations{}.\n",
+          *orders_, *orders_ == 1 ? "" : "s",
+          shard_.count == 1 ? "" : " that fall to this shard");
+    }
+    if (const size_t varying = judge_->varying_numbers(); varying != 0) {
+      text += Format(
+          "  Not compared: {} printed number{} that even two eager runs differ "
+          "in.\n",
+          varying, varying == 1 ? "" : "s");
+    }
+    Print(text);
+    return 0;
+  }
+
+  // `mgpu run` would not notice that the output changes, or that it hangs.
+  Result<std::string> ReplayLine() const {
+    MGPU_ASSIGN_OR_RETURN(
+        std::vector<std::string> words,
+        ShellWords(program_.CommandLine(
+            {{"MGPU_REPLAY", failure_->trial.plan.Token()}})));
+    words.at(1) = "explore";
+    if (options_.timeout_seconds != ExploreOptions::kDefaultTimeout) {
+      words.insert(words.begin() + 2,
+                   Format("--timeout={}", options_.timeout_seconds));
+    }
+    return ShellLine(words);
+  }
+
+  void Print(const std::string& text) {
+    progress_.Clear();
+    std::fputs(("mgpu explore: " + text).c_str(), options_.out);
+    std::fflush(options_.out);
+  }
+
+  const Program& program_;
+  const ExploreOptions& options_;
+  const Shard shard_;
+  const size_t budget_;  // This shard's runs.
+  ProgressBar progress_;
+  std::optional<Judge> judge_;
+  ScheduleRecord eager_;
+  size_t tried_ = 0;
+  std::optional<size_t> orders_;  // Their number, if all were tried.
+  std::optional<FailedTrial> failure_;
+};
+
+}  // namespace
+
+Result<int> Explore(const Program& program, const ExploreOptions& options) {
+  if (options.runs < 1) {
+    return Fail(kWrongUsage, "--runs is {}, but must be at least 1",
+                options.runs);
+  }
+  if (options.jobs < 0) {
+    return Fail(kWrongUsage, "--jobs is {}, but must not be negative",
+                options.jobs);
+  }
+  if (!(options.timeout_seconds > 0 &&
+        options.timeout_seconds <= kMaxTimeout)) {
+    return Fail(kWrongUsage,
+                "--timeout is {}, but must be above 0 and at most {} seconds",
+                options.timeout_seconds, kMaxTimeout);
+  }
+  std::optional<Plan> replay;
+  if (!options.replay.empty()) {
+    MGPU_ASSIGN_OR_RETURN(replay, Plan::Parse(options.replay));
+  }
+  return Explorer(program, options).Run(replay);
+}
+
+}  // namespace mgpu::tools
