@@ -45,6 +45,8 @@ class CppLaunch final : public exec::Launch,
     grid_size = ToXyz(grid_);
     block_size = ToXyz(block_);
     names_->name = kernel.name;
+    // Sites are added as they run, and a kernel with none is not watched.
+    names_->sites.emplace_back();
     CopyArguments(config.params);
   }
 

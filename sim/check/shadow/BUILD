@@ -40,3 +40,25 @@ mgpu_cc_library(
         "//sim/memory",
     ],
 )
+
+mgpu_cc_library(
+    name = "page_table",
+    srcs = ["arena.cc"],
+    hdrs = [
+        "arena.h",
+        "page_table.h",
+    ],
+    visibility = CHECKERS,
+    deps = [":byte_set"],
+)
+
+mgpu_cc_library(
+    name = "byte_set_builder",
+    srcs = ["byte_set_builder.cc"],
+    hdrs = ["byte_set_builder.h"],
+    visibility = CHECKERS,
+    deps = [
+        ":byte_set",
+        ":page_table",
+    ],
+)

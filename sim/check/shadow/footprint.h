@@ -48,7 +48,7 @@ struct BufferFootprint {
   // reached across it, this is the one that began nearest to it.
   const Site* SiteOf(Use use, uint64_t byte) const;
 
-  std::shared_ptr<Buffer> buffer;
+  std::shared_ptr<const Buffer> buffer;
   std::array<ByteSet, kUses> bytes;  // Offsets in the buffer.
   std::vector<Site> sites;
 };

@@ -1,0 +1,175 @@
+load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
+
+mgpu_cc_library(
+    name = "event",
+    hdrs = ["event.h"],
+    deps = ["//sim/check/shadow:byte_set"],
+)
+
+mgpu_cc_library(
+    name = "pattern",
+    srcs = [
+        "access_log.cc",
+        "pattern.cc",
+        "pattern_builder.cc",
+    ],
+    hdrs = [
+        "access_log.h",
+        "pattern.h",
+        "pattern_builder.h",
+    ],
+    deps = [
+        ":event",
+        "//sim/check/shadow:byte_set",
+        "//sim/check/shadow:page_table",
+        "//sim/exec/core:observer",
+    ],
+)
+
+mgpu_cc_library(
+    name = "order",
+    srcs = [
+        "clock.cc",
+        "flags.cc",
+        "thread_order.cc",
+    ],
+    hdrs = [
+        "clock.h",
+        "flags.h",
+        "thread_order.h",
+    ],
+    deps = [
+        ":event",
+        "//sim/check/shadow:byte_set",
+        "//sim/exec/core:observer",
+    ],
+)
+
+mgpu_cc_library(
+    name = "line_history",
+    srcs = ["line_history.cc"],
+    hdrs = ["line_history.h"],
+    deps = [
+        ":event",
+        ":order",
+        "//sim/check/shadow:page_table",
+    ],
+)
+
+mgpu_cc_library(
+    name = "buffers",
+    srcs = [
+        "buffer_history.cc",
+        "buffer_state.cc",
+        "footprint_recorder.cc",
+    ],
+    hdrs = [
+        "buffer_history.h",
+        "buffer_state.h",
+        "footprint_recorder.h",
+    ],
+    deps = [
+        ":event",
+        ":line_history",
+        ":order",
+        ":pattern",
+        "//sim/check/shadow:byte_set",
+        "//sim/check/shadow:byte_set_builder",
+        "//sim/check/shadow:footprint",
+        "//sim/check/shadow:initialized_bytes",
+        "//sim/check/shadow:page_table",
+        "//sim/memory",
+    ],
+)
+
+mgpu_cc_library(
+    name = "cluster",
+    srcs = [
+        "cluster.cc",
+        "in_flight.cc",
+        "shared_history.cc",
+        "shared_writes.cc",
+    ],
+    hdrs = [
+        "cluster.h",
+        "in_flight.h",
+        "shared_history.h",
+        "shared_layout.h",
+        "shared_writes.h",
+    ],
+    deps = [
+        ":event",
+        ":line_history",
+        ":order",
+        ":pattern",
+        "//sim/check/shadow:byte_set",
+        "//sim/check/shadow:page_table",
+        "//sim/exec/core:observer",
+    ],
+)
+
+mgpu_cc_library(
+    name = "equal_stores",
+    srcs = [
+        "store_gate.cc",
+        "stored_values.cc",
+    ],
+    hdrs = [
+        "store_gate.h",
+        "stored_values.h",
+    ],
+    deps = [
+        ":event",
+        ":pattern",
+        "//sim/exec/core:observer",
+    ],
+)
+
+mgpu_cc_library(
+    name = "bug_list",
+    srcs = [
+        "bug_list.cc",
+        "wording.cc",
+    ],
+    hdrs = [
+        "bug_list.h",
+        "wording.h",
+    ],
+    deps = [
+        ":cluster",
+        ":event",
+        "//runtime:call",
+        "//runtime:finding",
+        "//runtime:format",
+        "//runtime:result",
+        "//runtime:text",
+        "//sim/exec/core:observer",
+        "//sim/memory",
+    ],
+)
+
+mgpu_cc_library(
+    name = "kernel",
+    srcs = [
+        "block_checker.cc",
+        "block_checker.h",
+        "kernel_checker.cc",
+        "launch_state.h",
+    ],
+    hdrs = ["kernel_checker.h"],
+    visibility = ["//sim/check:__subpackages__"],
+    deps = [
+        ":buffers",
+        ":bug_list",
+        ":cluster",
+        ":equal_stores",
+        ":event",
+        ":order",
+        ":pattern",
+        "//runtime:call",
+        "//runtime:finding",
+        "//sim/check/shadow:footprint",
+        "//sim/check/shadow:page_table",
+        "//sim/exec/core:observer",
+    ],
+)

@@ -1,0 +1,59 @@
+// Accesses that are put aside unchecked, since nothing so far conflicts with
+// them. Most are never looked at again.
+
+#ifndef MGPU_SIM_CHECK_KERNEL_ACCESS_LOG_H_
+#define MGPU_SIM_CHECK_KERNEL_ACCESS_LOG_H_
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+#include "sim/check/kernel/event.h"
+#include "sim/check/kernel/pattern.h"
+#include "sim/check/shadow/arena.h"
+
+namespace mgpu::sim::kernel {
+
+// One thread appends. Others may read meanwhile.
+class AccessLog {
+ public:
+  // It is full once it has taken `capacity` bytes.
+  explicit AccessLog(size_t capacity) : capacity_(capacity) {}
+
+  bool full() const { return size_ >= capacity_; }
+  // The entry lives in `arena`.
+  void Append(const Event& event, const Pattern& pattern, Arena& arena);
+  void Clear() {
+    newest_.store(nullptr, std::memory_order_relaxed);
+    size_ = 0;
+  }
+
+  // Calls `visit(event, pattern)`, newest first. The patterns have no hull.
+  template <typename Visit>
+  void ForEach(Visit visit) const {
+    for (const Entry* entry = newest_.load(std::memory_order_acquire);
+         entry != nullptr; entry = entry->previous) {
+      visit(entry->event, entry->pattern());
+    }
+  }
+
+ private:
+  // Its tiles, scattered pieces and offsets follow it.
+  struct Entry {
+    Pattern pattern() const;
+
+    const Entry* previous;
+    Event event;
+    uint32_t size;
+    uint32_t tiles;
+    uint32_t pieces;
+  };
+
+  const size_t capacity_;
+  size_t size_ = 0;
+  std::atomic<const Entry*> newest_ = nullptr;
+};
+
+}  // namespace mgpu::sim::kernel
+
+#endif  // MGPU_SIM_CHECK_KERNEL_ACCESS_LOG_H_

@@ -1,0 +1,282 @@
+#include "sim/check/kernel/block_checker.h"
+
+#include <utility>
+#include <vector>
+
+#include "sim/check/kernel/stored_values.h"
+
+namespace mgpu::sim::kernel {
+
+using exec::Access;
+using exec::AccessKind;
+using exec::Completion;
+using exec::LaneMask;
+using exec::SyncObject;
+
+namespace {
+
+Mode ModeOf(const exec::AccessSite& site) {
+  switch (site.kind) {
+    case AccessKind::kLoad:
+      return site.strong || site.seeds_cas ? Mode::kAtomicRead : Mode::kRead;
+    case AccessKind::kStore:
+      return site.strong ? Mode::kAtomicWrite : Mode::kWrite;
+    default:
+      return Mode::kAtomicUpdate;
+  }
+}
+
+// Calls `visit(bytes, lanes)` for each run of `lanes` that share an offset.
+template <typename Visit>
+void ForEachLocation(const Access& access, const LaneMask& lanes,
+                     const PatternBuilder& patterns, Visit visit) {
+  ByteRange bytes;
+  LaneMask run;
+  lanes.ForEach([&](uint32_t lane) {
+    const uint64_t offset = patterns.OffsetOf(access, lane);
+    if (!bytes.empty() && offset != bytes.begin) {
+      visit(bytes, std::exchange(run, {}));
+    }
+    bytes = {offset, offset + access.size};
+    run.Add(lane);
+  });
+  if (!bytes.empty()) visit(bytes, run);
+}
+
+}  // namespace
+
+void BlockChecker::Begin(const exec::BlockInfo& info, uint32_t worker) {
+  idle_.store(false, std::memory_order_relaxed);
+  cluster_.BeginBlock(info);
+  OnResume(worker);
+}
+
+void BlockChecker::BeforeAccess(const Access& access) {
+  const Event event = EventOf(access);
+  if (access.site->strong) {
+    BeforeAtomic(access, event);
+  } else {
+    Check(access, event);
+  }
+}
+
+void BlockChecker::AfterAccess(const Access& access) {
+  if (std::exchange(in_store_gate_, false)) {
+    launch_.stores.Leave(worker_->number);
+  }
+  if (!access.site->strong) return;
+  const Event event = EventOf(access);
+  if (event.observes) AfterObserving(access, event);
+  atomics_ = {};
+}
+
+void BlockChecker::OnBlockBarrier() { cluster_.OnBarrier(block_); }
+
+void BlockChecker::OnArrive(const SyncObject& object, const LaneMask& lanes) {
+  cluster_.OnArrive(block_, object, lanes);
+}
+
+void BlockChecker::OnComplete(const SyncObject& object) {
+  cluster_.OnComplete(object);
+}
+
+void BlockChecker::OnWait(const SyncObject& object, const LaneMask& lanes) {
+  cluster_.OnWait(block_, object, lanes);
+}
+
+void BlockChecker::OnWarpSync(const LaneMask& lanes) {
+  block_.order.OnWarpSync(lanes);
+}
+
+void BlockChecker::OnFence(const LaneMask& lanes, exec::Scope /*scope*/) {
+  block_.order.OnFence(lanes);
+}
+
+void BlockChecker::OnExit(const LaneMask& lanes) {
+  // The cluster's barrier counts a thread that has exited as arrived.
+  if (cluster_.size() > 1) OnArrive({SyncObject::Kind::kClusterBarrier}, lanes);
+}
+
+void BlockChecker::OnAsyncCommit(Completion group, const LaneMask& lanes) {
+  cluster_.OnAsyncCommit(block_, group, lanes);
+}
+
+// Only the shared side of a copy is in flight, and in a group that can be
+// waited for with `reads_only`, that side is always the read.
+void BlockChecker::OnAsyncWait(Completion group, const LaneMask& lanes,
+                               uint32_t pending, bool /*reads_only*/) {
+  cluster_.OnAsyncWait(block_, group, lanes, pending);
+}
+
+void BlockChecker::OnAsyncArrive(const SyncObject& mbarrier,
+                                 const LaneMask& lanes) {
+  cluster_.OnAsyncArrive(block_, mbarrier, lanes);
+}
+
+void BlockChecker::OnResume(uint32_t worker) {
+  worker_ = &launch_.WorkerAt(worker);
+}
+
+void BlockChecker::OnEnd() { idle_.store(true, std::memory_order_release); }
+
+Event BlockChecker::EventOf(const Access& access) const {
+  const exec::AccessSite& site = *access.site;
+  return Event{
+      .block = block_.order.block(),
+      .time = block_.order.now(),
+      .site = site.id,
+      .mode = ModeOf(site),
+      .observes = site.strong && site.kind != AccessKind::kStore &&
+                  site.result_used && access.completion == Completion::kNone,
+  };
+}
+
+FootprintRecorder::Trail& BlockChecker::TrailOf(const Access& access) {
+  return worker_->footprint.TrailOf(access.site->id, *access.buffer);
+}
+
+Flags& BlockChecker::FlagsOf(const Access& access) {
+  return access.buffer != nullptr ? TrailOf(access).state().flags
+                                  : cluster_.block(access.rank).flags;
+}
+
+void BlockChecker::BeforeAtomic(const Access& access, const Event& event) {
+  // An update whose result goes unused, by threads with nothing to release, is
+  // the common atomic. It neither gives nor takes order.
+  if (!event.observes && !IsStore(event.mode) && !access.site->release &&
+      !block_.order.has_fenced()) {
+    Check(access, event);
+    return;
+  }
+  if (access.buffer != nullptr && launch_.info.workers > 1) {
+    atomics_ = std::unique_lock(TrailOf(access).state().atomics);
+  }
+  // The others are judged by what they turn out to have read.
+  if (event.observes) return;
+  Check(access, event);
+  if (Writes(event.mode)) Release(access, *access.lanes);
+}
+
+void BlockChecker::AfterObserving(const Access& access, Event event) {
+  PatternBuilder& patterns = worker_->patterns;
+  const Pattern all = patterns.Build(access);
+  NoteBytes(access, event, all);
+  if (!Writes(event.mode)) {
+    Acquire(access);
+    FindRaces(access, event, all);
+    return;
+  }
+  const LaneMask& wrote = access.swapped ? *access.swapped : *access.lanes;
+  Release(access, wrote);
+  Acquire(access);
+  FindRaces(access, event, patterns.BuildInOrder(access, wrote));
+  if (wrote == *access.lanes) return;
+  event.mode = Mode::kAtomicRead;
+  FindRaces(access, event,
+            patterns.BuildInOrder(access, *access.lanes - wrote));
+}
+
+void BlockChecker::Release(const Access& access, const LaneMask& lanes) {
+  ThreadOrder& order = block_.order;
+  Flags& flags = FlagsOf(access);
+  const bool is_store = access.site->kind == AccessKind::kStore;
+  if (!access.site->release && !order.has_fenced() &&
+      (!is_store || flags.empty())) {
+    return;
+  }
+  ForEachLocation(access, lanes, worker_->patterns,
+                  [&](ByteRange bytes, const LaneMask& writers) {
+                    const Clock released = access.site->release
+                                               ? order.Send(writers).clock
+                                               : order.SendFenced(writers);
+                    if (is_store) {
+                      flags.Store(bytes, released);
+                    } else {
+                      flags.Update(bytes, released);
+                    }
+                    if (access.buffer != nullptr && !released.empty()) {
+                      worker_->footprint.AddReleased(TrailOf(access), bytes);
+                    }
+                  });
+}
+
+void BlockChecker::Acquire(const Access& access) {
+  const Flags& flags = FlagsOf(access);
+  if (flags.empty()) return;
+  ForEachLocation(access, *access.lanes, worker_->patterns,
+                  [&](ByteRange bytes, const LaneMask& readers) {
+                    block_.order.Receive(readers, {flags.Read(bytes)});
+                  });
+}
+
+void BlockChecker::Check(const Access& access, const Event& event) {
+  Pattern pattern = worker_->patterns.Build(access);
+  if (IsStore(event.mode)) {
+    pattern.every_thread = pattern.Repeats() && !StoresOneValue(access);
+    if (access.buffer != nullptr) {
+      launch_.stores.Enter(worker_->number);
+      in_store_gate_ = true;
+    }
+  }
+  NoteBytes(access, event, pattern);
+  FindRaces(access, event, pattern);
+  if (access.completion != Completion::kNone && access.buffer == nullptr) {
+    cluster_.OnIssue(block_, access, event, [&](uint32_t lane) {
+      return worker_->patterns.OffsetOf(access, lane);
+    });
+  }
+}
+
+void BlockChecker::NoteBytes(const Access& access, const Event& event,
+                             const Pattern& pattern) {
+  if (access.buffer != nullptr) {
+    worker_->footprint.Add(TrailOf(access), event, pattern);
+    return;
+  }
+  SharedWrites& writes = cluster_.block(access.rank).writes;
+  if (!IsStore(event.mode)) {
+    if (const auto read = writes.OnRead(pattern)) {
+      launch_.bugs.AddUnwrittenRead(event, *read);
+    }
+  }
+  if (Writes(event.mode)) writes.OnWrite(pattern);
+}
+
+void BlockChecker::FindRaces(const Access& access, const Event& event,
+                             const Pattern& pattern) {
+  std::vector<Conflict>& conflicts = worker_->conflicts;
+  if (access.buffer != nullptr) {
+    TrailOf(access).state().history.Record(
+        event, pattern, block_.order,
+        {worker_->number, worker_->arena, conflicts});
+  } else {
+    BlockState& owner = cluster_.block(access.rank);
+    if (!owner.in_flight.empty()) {
+      owner.in_flight.Check(event, pattern, conflicts);
+    }
+    owner.history.Record(event, pattern, &block_.order, conflicts);
+  }
+  if (!conflicts.empty()) ReportConflicts(access, event);
+}
+
+void BlockChecker::ReportConflicts(const Access& access, const Event& event) {
+  std::vector<Conflict>& conflicts = worker_->conflicts;
+  if (IsStore(event.mode)) {
+    RemoveEqualStores(access, worker_->patterns, conflicts);
+  }
+  if (in_store_gate_ && !conflicts.empty() && launch_.info.workers > 1) {
+    if (launch_.stores.AwaitOthers(worker_->number)) {
+      RemoveEqualStores(access, worker_->patterns, conflicts);
+    } else {
+      // The worker that goes on waiting will judge these.
+      std::erase_if(conflicts, [&](const Conflict& conflict) {
+        return IsStore(conflict.earlier.event.mode) &&
+               conflict.earlier.event.block != event.block;
+      });
+    }
+  }
+  if (!conflicts.empty()) launch_.bugs.AddRaces(access.buffer, conflicts);
+  conflicts.clear();
+}
+
+}  // namespace mgpu::sim::kernel

@@ -1,0 +1,160 @@
+#include "sim/check/kernel/footprint_recorder.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace mgpu::sim::kernel {
+namespace {
+
+template <typename Visit>
+void ForEachUse(Mode mode, Visit visit) {
+  if (!IsAtomic(mode)) {
+    visit(Writes(mode) ? Use::kWritten : Use::kRead);
+    return;
+  }
+  if (!IsStore(mode)) visit(Use::kAtomicRead);
+  if (Writes(mode)) visit(Use::kAtomicWritten);
+}
+
+}  // namespace
+
+bool FootprintRecorder::Trail::Area::Absorb(const Area& next) {
+  if (next.pitch != pitch) return false;
+  if (next.rows == rows && next.offset - offset <= width) {
+    width = std::max(width, next.offset - offset + next.width);
+    return true;
+  }
+  if (next.width == width && next.offset == offset + rows * pitch) {
+    rows += next.rows;
+    return true;
+  }
+  return false;
+}
+
+void FootprintRecorder::Add(Trail& trail, const Event& event,
+                            const Pattern& pattern) {
+  if (trail.hull_.empty()) changed_.push_back(&trail);
+  trail.hull_ = trail.hull_.Hull(pattern.hull);
+  trail.mode_ = event.mode;
+  for (const Tile& tile : pattern.tiles) AddTile(trail, tile, pattern.size);
+  if (!pattern.scattered.empty()) {
+    Pattern scattered = pattern;
+    scattered.tiles = {};
+    AddByLine(trail, scattered);
+  }
+  if (pattern.hull.end > trail.state_->initialized.prefix()) {
+    UpdateInitialized(trail, event, pattern);
+  }
+}
+
+void FootprintRecorder::AddReleased(Trail& trail, ByteRange bytes) {
+  trail.released_ = trail.released_.Hull(bytes);
+  trail.state_->bytes(Use::kReleased).Add(bytes, arena_);
+}
+
+void FootprintRecorder::Collect(std::vector<SiteUse>& uses) {
+  for (Trail* trail : changed_) {
+    CloseArea(*trail);
+    ForEachUse(trail->mode_, [&](Use use) {
+      uses.push_back({trail->state_, use, trail->site_, trail->hull_});
+    });
+    if (!trail->released_.empty()) {
+      uses.push_back(
+          {trail->state_, Use::kReleased, trail->site_, trail->released_});
+    }
+    trail->hull_ = trail->released_ = {};
+  }
+  changed_.clear();
+}
+
+void FootprintRecorder::CollectUninitialized(std::vector<SiteUse>& uses) {
+  for (const SiteUse* use : uninitialized_) uses.push_back(*use);
+  uninitialized_.clear();
+}
+
+FootprintRecorder::Trail& FootprintRecorder::SwitchTrail(uint32_t site,
+                                                         const Buffer& buffer) {
+  if (site >= latest_.size()) latest_.resize(2 * site + 8);
+  Trail*& latest = latest_[site];
+  if (latest != nullptr) {
+    others_.try_emplace({site, latest->buffer_}, latest);
+    const auto found = others_.find({site, &buffer});
+    if (found != others_.end()) return *(latest = found->second);
+  }
+  latest = arena_.New<Trail>();
+  latest->buffer_ = &buffer;
+  latest->state_ = &states_.Of(buffer, arena_);
+  latest->site_ = site;
+  latest->state_->initialized.ExtendPrefix();
+  return *latest;
+}
+
+void FootprintRecorder::AddTile(Trail& trail, const Tile& tile, uint32_t size) {
+  const auto stride = static_cast<uint64_t>(tile.stride);
+  const auto row_stride = static_cast<uint64_t>(tile.row_stride);
+  Trail::Area area;
+  if (stride <= size) {
+    area = {tile.offset, (tile.count - 1) * stride + size, row_stride,
+            row_stride == 0 ? 1U : tile.rows};
+  } else if (row_stride == 0 && stride > Owners::kLongestStride) {
+    area = {tile.offset, size, stride, tile.count};
+  } else {
+    AddByLine(trail, {.tiles = {&tile, 1}, .size = size});
+    return;
+  }
+  if (trail.open_.rows == 0 || !trail.open_.Absorb(area)) {
+    CloseArea(trail);
+    trail.open_ = area;
+  }
+}
+
+void FootprintRecorder::AddByLine(Trail& trail, const Pattern& pattern) {
+  ForEachUse(trail.mode_, [&](Use use) {
+    ByteSetBuilder& bytes = trail.state_->bytes(use);
+    pattern.ForEachTouch([&](uint64_t line, LineMask mask, Owners /*owners*/) {
+      bytes.Add(line, mask, arena_);
+    });
+  });
+}
+
+void FootprintRecorder::CloseArea(Trail& trail) {
+  Trail::Area area = std::exchange(trail.open_, {});
+  if (area.rows > 1 && area.width >= area.pitch) {
+    area = {area.offset, (area.rows - 1) * area.pitch + area.width, 0, 1};
+  }
+  ForEachUse(trail.mode_, [&](Use use) {
+    for (uint64_t row = 0; row < area.rows; ++row) {
+      const uint64_t begin = area.offset + row * area.pitch;
+      trail.state_->bytes(use).Add({begin, begin + area.width}, arena_);
+    }
+  });
+}
+
+void FootprintRecorder::UpdateInitialized(Trail& trail, const Event& event,
+                                          const Pattern& pattern) {
+  BufferState& state = *trail.state_;
+  const bool reads = !IsStore(event.mode);
+  const bool writes = Writes(event.mode);
+  pattern.ForEachTouch([&](uint64_t line, LineMask mask, Owners owners) {
+    const LineMask missing = state.initialized.MissingIn(line, mask);
+    if (missing == 0) return;
+    if (writes) state.initialized.MarkIn(line, mask);
+    if (!reads) return;
+    SiteUse*& use = trail.uninitialized_;
+    if (use == nullptr) {
+      use = arena_.New<SiteUse>();
+      *use = {&state, Use::kUninitializedRead, trail.site_};
+      uninitialized_.push_back(use);
+    }
+    const ByteRange first = FirstRangeOf(line, missing);
+    if (use->hull.empty() || first.begin < use->hull.begin) {
+      use->block = event.block;
+      use->thread = owners.ThreadAt(std::countr_zero(missing));
+    }
+    use->hull = use->hull.Hull(
+        {first.begin, line * kLineBytes + std::bit_width(missing)});
+    state.bytes(Use::kUninitializedRead).Add(line, missing, arena_);
+  });
+}
+
+}  // namespace mgpu::sim::kernel

@@ -1,0 +1,103 @@
+// Notes which bytes of which buffers one worker touches, and finds its reads of
+// uninitialized ones.
+
+#ifndef MGPU_SIM_CHECK_KERNEL_FOOTPRINT_RECORDER_H_
+#define MGPU_SIM_CHECK_KERNEL_FOOTPRINT_RECORDER_H_
+
+#include <cstdint>
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "sim/check/kernel/buffer_state.h"
+#include "sim/check/kernel/event.h"
+#include "sim/check/kernel/pattern.h"
+#include "sim/check/shadow/arena.h"
+#include "sim/check/shadow/footprint.h"
+#include "sim/check/shadow/line.h"
+#include "sim/memory/buffer.h"
+
+namespace mgpu::sim::kernel {
+
+// One instruction's part in one of `BufferState::uses`.
+struct SiteUse {
+  BufferState* state = nullptr;
+  Use use = Use::kRead;
+  uint32_t site = 0;
+  ByteRange hull;
+  // For kUninitializedRead, a thread that read the first byte of `hull`.
+  uint32_t block = 0;
+  uint32_t thread = 0;
+};
+
+class FootprintRecorder {
+ public:
+  // What one instruction has done to one buffer.
+  class Trail {
+   public:
+    BufferState& state() const { return *state_; }
+
+   private:
+    friend class FootprintRecorder;
+
+    // `rows` ranges of `width` bytes, each `pitch` after the one before.
+    struct Area {
+      // Grows to take in `next` if that leaves it an area.
+      bool Absorb(const Area& next);
+
+      uint64_t offset;
+      uint64_t width;
+      uint64_t pitch;
+      uint64_t rows;
+    };
+
+    const Buffer* buffer_ = nullptr;
+    BufferState* state_ = nullptr;
+    uint32_t site_ = 0;
+    Mode mode_ = Mode::kRead;
+    // Not yet in the state's sets. An instruction mostly goes on, in its next
+    // block or iteration, where it left off, and then only this changes.
+    Area open_ = {};
+    ByteRange hull_;  // Since the last `Collect`.
+    ByteRange released_;
+    SiteUse* uninitialized_ = nullptr;
+  };
+
+  FootprintRecorder(BufferStates& states, Arena& arena)
+      : states_(states), arena_(arena) {}
+
+  Trail& TrailOf(uint32_t site, const Buffer& buffer) {
+    Trail* trail = site < latest_.size() ? latest_[site] : nullptr;
+    return trail != nullptr && trail->buffer_ == &buffer
+               ? *trail
+               : SwitchTrail(site, buffer);
+  }
+
+  void Add(Trail& trail, const Event& event, const Pattern& pattern);
+  // For bytes that are added too.
+  void AddReleased(Trail& trail, ByteRange bytes);
+
+  // Brings the states' sets up to date, and appends what was added to them
+  // since the last call, but for the uninitialized reads.
+  void Collect(std::vector<SiteUse>& uses);
+  void CollectUninitialized(std::vector<SiteUse>& uses);
+
+ private:
+  Trail& SwitchTrail(uint32_t site, const Buffer& buffer);
+  void AddTile(Trail& trail, const Tile& tile, uint32_t size);
+  void AddByLine(Trail& trail, const Pattern& pattern);
+  void CloseArea(Trail& trail);
+  void UpdateInitialized(Trail& trail, const Event& event,
+                         const Pattern& pattern);
+
+  BufferStates& states_;
+  Arena& arena_;
+  std::vector<Trail*> latest_;  // For each site.
+  std::map<std::pair<uint32_t, const Buffer*>, Trail*> others_;
+  std::vector<Trail*> changed_;
+  std::vector<const SiteUse*> uninitialized_;
+};
+
+}  // namespace mgpu::sim::kernel
+
+#endif  // MGPU_SIM_CHECK_KERNEL_FOOTPRINT_RECORDER_H_

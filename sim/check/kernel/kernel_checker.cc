@@ -1,0 +1,135 @@
+#include "sim/check/kernel/kernel_checker.h"
+
+#include <algorithm>
+#include <list>
+#include <span>
+#include <tuple>
+#include <vector>
+
+#include "sim/check/kernel/block_checker.h"
+#include "sim/check/kernel/cluster.h"
+#include "sim/check/kernel/launch_state.h"
+#include "sim/check/kernel/wording.h"
+
+namespace mgpu::sim {
+namespace {
+
+using kernel::BlockChecker;
+using kernel::LaunchState;
+using kernel::SiteUse;
+
+// The checkers of one cluster's blocks.
+class Crew {
+ public:
+  explicit Crew(LaunchState& launch) : cluster_(launch.info) {
+    for (uint32_t rank = 0; rank < cluster_.size(); ++rank) {
+      blocks_.push_back(std::make_unique<BlockChecker>(launch, cluster_, rank));
+    }
+  }
+
+  BlockChecker& block(uint32_t rank) { return *blocks_[rank]; }
+  bool idle() const {
+    return std::ranges::all_of(blocks_, &BlockChecker::idle);
+  }
+
+ private:
+  kernel::Cluster cluster_;
+  std::vector<std::unique_ptr<BlockChecker>> blocks_;
+};
+
+// Brings an idle crew to the back: the latest, else the oldest, else a new one.
+void Hire(std::list<Crew>& crews, LaunchState& launch) {
+  if (!crews.empty()) {
+    if (crews.back().idle()) return;
+    crews.splice(crews.end(), crews, crews.begin());
+    if (crews.back().idle()) return;
+  }
+  crews.emplace_back(launch);
+}
+
+// Takes the bytes of `uses`, which are all of one buffer and in order.
+BufferFootprint TakeBuffer(const exec::LaunchInfo& launch,
+                           std::span<const SiteUse> uses) {
+  kernel::BufferState& state = *uses.front().state;
+  BufferFootprint taken{.buffer = state.buffer};
+  ByteRange hull;
+  for (size_t i = 0; i < uses.size(); ++i) {
+    const SiteUse& use = uses[i];
+    if (i == 0 || uses[i - 1].use != use.use || uses[i - 1].site != use.site) {
+      taken.sites.push_back(
+          {use.use, use.hull, launch.kernel->sites[use.site],
+           use.use == Use::kUninitializedRead
+               ? kernel::DescribeThread(launch, use.block, use.thread)
+               : ""});
+    }
+    taken.sites.back().hull = taken.sites.back().hull.Hull(use.hull);
+    hull = hull.Hull(use.hull);
+    if (i + 1 == uses.size() || uses[i + 1].use != use.use) {
+      taken[use.use] = state.bytes(use.use).Take(std::exchange(hull, {}));
+    }
+  }
+  return taken;
+}
+
+}  // namespace
+
+struct KernelChecker::State {
+  LaunchState launch;
+  std::vector<std::list<Crew>> crews;  // For each worker, those that it hired.
+};
+
+KernelChecker::KernelChecker(FindingSink& sink, const Call& call)
+    : sink_(sink), call_(call) {}
+
+KernelChecker::~KernelChecker() = default;
+
+void KernelChecker::OnLaunch(const exec::LaunchInfo& launch) {
+  if (launch.kernel->sites.empty()) return;
+  state_.reset(new State{LaunchState(launch, call_, sink_)});
+  state_->crews.resize(launch.workers);
+}
+
+exec::BlockObserver* KernelChecker::BeginBlock(const exec::BlockInfo& block,
+                                               uint32_t worker) {
+  if (!state_) return nullptr;
+  std::list<Crew>& crews = state_->crews[worker];
+  if (block.rank == 0) Hire(crews, state_->launch);
+  BlockChecker& checker = crews.back().block(block.rank);
+  checker.Begin(block, worker);
+  return &checker;
+}
+
+void KernelChecker::Finish() {
+  finished_ = true;
+  if (state_) state_->launch.bugs.Finish();
+}
+
+Footprint KernelChecker::TakeFootprint() {
+  Footprint footprint;
+  if (!state_) return footprint;
+  LaunchState& launch = state_->launch;
+  std::vector<SiteUse> uses;
+  for (const std::unique_ptr<kernel::Worker>& worker : launch.workers) {
+    if (!worker) continue;
+    worker->footprint.Collect(uses);
+    if (finished_) worker->footprint.CollectUninitialized(uses);
+  }
+  std::erase_if(uses, [&](const SiteUse& use) {
+    return use.use == Use::kUninitializedRead &&
+           launch.bugs.HasRace(*use.state->buffer);
+  });
+  std::ranges::sort(uses, {}, [](const SiteUse& use) {
+    return std::tuple(use.state->buffer->number(), use.use, use.site,
+                      use.hull.begin);
+  });
+  for (auto first = uses.begin(); first != uses.end();) {
+    const auto end = std::find_if(first, uses.end(), [&](const SiteUse& use) {
+      return use.state != first->state;
+    });
+    footprint.push_back(TakeBuffer(launch.info, {first, end}));
+    first = end;
+  }
+  return footprint;
+}
+
+}  // namespace mgpu::sim

@@ -1,0 +1,50 @@
+// Finds the races between the threads of one launch and its reads of unwritten
+// shared memory, and notes its footprint. See docs/kernel-races.md.
+
+#ifndef MGPU_SIM_CHECK_KERNEL_KERNEL_CHECKER_H_
+#define MGPU_SIM_CHECK_KERNEL_KERNEL_CHECKER_H_
+
+#include <cstdint>
+#include <memory>
+
+#include "runtime/call.h"
+#include "runtime/finding.h"
+#include "sim/check/shadow/footprint.h"
+#include "sim/exec/core/observer.h"
+
+namespace mgpu::sim {
+
+// It also keeps each buffer's `InitializedBytes` up to date with the kernel's
+// stores. A kernel that accesses no memory costs it nothing.
+class KernelChecker final : public exec::LaunchObserver {
+ public:
+  // `call` made the launch. `sink` outlives this, and is called by the workers.
+  KernelChecker(FindingSink& sink, const Call& call);
+  ~KernelChecker() override;
+
+  void OnLaunch(const exec::LaunchInfo& launch) override;
+  exec::BlockObserver* BeginBlock(const exec::BlockInfo& block,
+                                  uint32_t worker) override;
+
+  // These two are not for while a quantum runs.
+
+  // Comes once, when the launch has ended or was abandoned. Reports warnings,
+  // and how often each race came again.
+  void Finish();
+  // What the launch touched since the last call. Its uninitialized reads are
+  // the caller's to report. They come after `Finish`, and leave out the buffers
+  // in which the launch had a race.
+  Footprint TakeFootprint();
+
+ private:
+  struct State;
+
+  FindingSink& sink_;
+  const Call call_;
+  bool finished_ = false;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace mgpu::sim
+
+#endif  // MGPU_SIM_CHECK_KERNEL_KERNEL_CHECKER_H_

@@ -1,0 +1,60 @@
+// What the checkers of a launch's blocks share.
+
+#ifndef MGPU_SIM_CHECK_KERNEL_LAUNCH_STATE_H_
+#define MGPU_SIM_CHECK_KERNEL_LAUNCH_STATE_H_
+
+#include <cstdint>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "runtime/call.h"
+#include "runtime/finding.h"
+#include "sim/check/kernel/buffer_state.h"
+#include "sim/check/kernel/bug_list.h"
+#include "sim/check/kernel/event.h"
+#include "sim/check/kernel/footprint_recorder.h"
+#include "sim/check/kernel/pattern_builder.h"
+#include "sim/check/kernel/store_gate.h"
+#include "sim/check/shadow/arena.h"
+#include "sim/exec/core/observer.h"
+
+namespace mgpu::sim::kernel {
+
+// What one of the interpreter's workers uses without a lock.
+struct Worker {
+  Worker(uint32_t index, const exec::LaunchInfo& launch, BufferStates& buffers)
+      : number(index), footprint(buffers, arena), patterns(launch.block) {}
+
+  const uint32_t number;
+  Arena arena;
+  FootprintRecorder footprint;
+  std::vector<Conflict> conflicts;  // Of the access at hand.
+  PatternBuilder patterns;
+};
+
+struct LaunchState {
+  LaunchState(exec::LaunchInfo launch, const Call& call, FindingSink& sink)
+      : info(std::move(launch)),
+        bugs(info, call, sink),
+        buffers(info.workers),
+        stores(info.workers),
+        workers(info.workers) {}
+
+  // For that worker's thread alone.
+  Worker& WorkerAt(uint32_t number) {
+    std::unique_ptr<Worker>& worker = workers[number];
+    if (!worker) worker = std::make_unique<Worker>(number, info, buffers);
+    return *worker;
+  }
+
+  const exec::LaunchInfo info;
+  BugList bugs;
+  BufferStates buffers;
+  StoreGate stores;
+  std::vector<std::unique_ptr<Worker>> workers;  // Null until they run a block.
+};
+
+}  // namespace mgpu::sim::kernel
+
+#endif  // MGPU_SIM_CHECK_KERNEL_LAUNCH_STATE_H_

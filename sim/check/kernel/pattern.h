@@ -1,0 +1,124 @@
+// The addresses of one instruction's accesses, in a form that is quick to keep
+// and to walk a line at a time.
+
+#ifndef MGPU_SIM_CHECK_KERNEL_PATTERN_H_
+#define MGPU_SIM_CHECK_KERNEL_PATTERN_H_
+
+#include <bit>
+#include <cstdint>
+#include <span>
+
+#include "sim/check/kernel/event.h"
+#include "sim/check/shadow/line.h"
+#include "sim/exec/core/lanes.h"
+#include "sim/exec/core/observer.h"
+
+namespace mgpu::sim::kernel {
+
+// For i below `count` and j below `rows`, thread `thread + i * step + j *
+// row_step` accesses `offset + i * stride + j * row_stride`. No stride is
+// negative, and `stride` is the lesser of those that are not 0.
+struct Tile {
+  bool operator==(const Tile&) const = default;
+
+  uint64_t offset;
+  int64_t stride;
+  int64_t row_stride;
+  uint16_t count;
+  uint16_t rows;
+  uint16_t thread;
+  int16_t step;
+  int16_t row_step;
+};
+
+// A view, of a `PatternBuilder` or of an `AccessLog`.
+struct Pattern {
+  // Calls `visit(line, mask, owners)` for each part of the accesses. Where a
+  // tile has many threads access the same bytes, it visits only the first and
+  // the last, unless `every_thread`.
+  template <typename Visit>
+  void ForEachTouch(Visit visit) const {
+    for (const Tile& tile : tiles) {
+      const uint32_t skip = Skip(tile.row_stride, tile.rows);
+      for (uint32_t row = 0; row < tile.rows; row += skip) {
+        VisitRow(tile, tile.offset + row * tile.row_stride,
+                 tile.thread + row * tile.row_step, visit);
+      }
+    }
+    for (const exec::Piece& piece : scattered) {
+      for (uint32_t bit : exec::SetBits(piece.mask)) {
+        const uint32_t lane = piece.first_lane + bit;
+        VisitThread(offsets[lane], lane, visit);
+      }
+    }
+  }
+
+  // True only if no two threads access the same byte, though not of all such.
+  bool IsDisjoint() const;
+  // Whether a tile has many threads access the same bytes.
+  bool Repeats() const;
+
+  std::span<const Tile> tiles;
+  // The lanes that are in no tile. Each accesses `offsets[lane]`.
+  std::span<const exec::Piece> scattered;
+  const uint64_t* offsets = nullptr;
+  ByteRange hull;     // May be wider than it need be.
+  uint32_t size = 0;  // Of one thread's access.
+  bool every_thread = false;
+
+ private:
+  uint32_t Skip(int64_t stride, uint32_t count) const {
+    return stride == 0 && count > 1 && !every_thread ? count - 1 : 1;
+  }
+
+  template <typename Visit>
+  void VisitThread(uint64_t offset, uint32_t thread, Visit& visit) const {
+    ForEachLine({offset, offset + size}, [&](uint64_t line, LineMask mask) {
+      visit(line, mask, Owners::Only(thread));
+    });
+  }
+
+  template <typename Visit>
+  void VisitRow(const Tile& tile, uint64_t offset, uint32_t thread,
+                Visit& visit) const {
+    if (tile.stride < size || tile.stride > Owners::kLongestStride) {
+      const uint32_t skip = Skip(tile.stride, tile.count);
+      for (uint32_t i = 0; i < tile.count; i += skip) {
+        VisitThread(offset + i * tile.stride, thread + i * tile.step, visit);
+      }
+      return;
+    }
+    const auto stride = static_cast<uint32_t>(tile.stride);
+    const ByteRange range{offset, offset + (tile.count - 1) * stride + size};
+    LineMask period = kWholeLine;  // The bytes accessed, in a line of phase 0.
+    if (stride != size) {
+      period = FirstBytes(size);
+      for (uint32_t n = stride; n < kLineBytes; n *= 2) period |= period << n;
+    }
+    // The row's first thread is `lead` bytes into its first line.
+    const uint32_t lead = offset % kLineBytes;
+    const uint32_t before = Quotient(lead + stride - 1, stride);
+    const uint32_t per_line = Quotient(kLineBytes, stride);
+    uint32_t phase = before * stride - lead;
+    thread -= before * tile.step;
+    ForEachLine(range, [&](uint64_t line, LineMask mask) {
+      visit(line, mask & (period >> phase | period << (stride - phase)),
+            Owners(thread, tile.step, stride, phase));
+      thread += per_line * tile.step;
+      phase += kLineBytes - per_line * stride;
+      if (phase >= stride) {
+        phase -= stride;
+        thread += tile.step;
+      }
+    });
+  }
+
+  static uint32_t Quotient(uint32_t bytes, uint32_t stride) {
+    return (stride & (stride - 1)) == 0 ? bytes >> std::countr_zero(stride)
+                                        : bytes / stride;
+  }
+};
+
+}  // namespace mgpu::sim::kernel
+
+#endif  // MGPU_SIM_CHECK_KERNEL_PATTERN_H_

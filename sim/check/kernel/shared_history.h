@@ -1,0 +1,59 @@
+// The accesses to one block's shared memory since its last barrier.
+
+#ifndef MGPU_SIM_CHECK_KERNEL_SHARED_HISTORY_H_
+#define MGPU_SIM_CHECK_KERNEL_SHARED_HISTORY_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "sim/check/kernel/access_log.h"
+#include "sim/check/kernel/event.h"
+#include "sim/check/kernel/line_history.h"
+#include "sim/check/kernel/pattern.h"
+#include "sim/check/kernel/shared_layout.h"
+#include "sim/check/kernel/thread_order.h"
+#include "sim/check/shadow/arena.h"
+
+namespace mgpu::sim::kernel {
+
+// Between two barriers most regions are only read, only updated atomically, or
+// written once. Such accesses just go to a log, which moves into a history for
+// each line when another sort of access meets it.
+class SharedHistory {
+ public:
+  // `long_lived` says that `Clear` will be rare, so that a log would fill up.
+  SharedHistory(const SharedLayout& layout, bool long_lived);
+
+  // Adds to `conflicts` those of the event with earlier ones. Without an
+  // `order`, the event is only remembered.
+  void Record(const Event& event, const Pattern& pattern,
+              const ThreadOrder* order, std::vector<Conflict>& conflicts);
+  // For when all that was recorded is before all that is to come.
+  void Clear();
+
+ private:
+  // Notes the event's regions. Returns whether they show that it cannot race.
+  bool Claim(const Event& event, const Pattern& pattern, Regions regions);
+  void RecordByLine(const Event& event, const Pattern& pattern,
+                    const Recording& recording);
+
+  const SharedLayout layout_;
+  const bool long_lived_;
+
+  Regions read_ = 0;
+  Regions updated_ = 0;
+  Regions stored_ = 0;
+
+  Regions logged_ = 0;
+  Arena log_arena_;
+  AccessLog log_;
+
+  Regions in_lines_ = 0;
+  Arena line_arena_;
+  int64_t budget_;
+  std::vector<LineHistory> lines_;
+};
+
+}  // namespace mgpu::sim::kernel
+
+#endif  // MGPU_SIM_CHECK_KERNEL_SHARED_HISTORY_H_

@@ -1,0 +1,25 @@
+// Threads that store the same value do not race.
+
+#ifndef MGPU_SIM_CHECK_KERNEL_STORED_VALUES_H_
+#define MGPU_SIM_CHECK_KERNEL_STORED_VALUES_H_
+
+#include <vector>
+
+#include "sim/check/kernel/event.h"
+#include "sim/check/kernel/pattern_builder.h"
+#include "sim/exec/core/observer.h"
+
+namespace mgpu::sim::kernel {
+
+// Whether every lane of the store is known to write the same bytes.
+bool StoresOneValue(const exec::Access& store);
+
+// Removes the conflicts of a store, which is not yet made, with stores of the
+// same value. Those are in the same instruction, or in memory.
+void RemoveEqualStores(const exec::Access& store,
+                       const PatternBuilder& patterns,
+                       std::vector<Conflict>& conflicts);
+
+}  // namespace mgpu::sim::kernel
+
+#endif  // MGPU_SIM_CHECK_KERNEL_STORED_VALUES_H_
