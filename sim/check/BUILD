@@ -1,0 +1,25 @@
+load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
+
+mgpu_cc_library(
+    name = "checker",
+    srcs = ["checker.cc"],
+    hdrs = ["checker.h"],
+    visibility = ["//:__subpackages__"],
+    deps = [
+        "//runtime:backend",
+        "//sim/check/host",
+        "//sim/check/kernel",
+        "//sim/check/order",
+        "//sim/stream:observer",
+    ],
+)
+
+mgpu_cc_test(
+    name = "findings_test",
+    srcs = ["findings_test.cc"],
+    deps = [
+        "//runtime:result",
+        "//sim/check/testing:gpu",
+        "//sim/check/testing:process",
+    ],
+)

@@ -1,0 +1,379 @@
+// The host's accesses, in programs that are not instrumented.
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <csignal>
+#include <cstring>
+#include <string>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "sim/check/testing/gpu.h"
+#include "sim/check/testing/process.h"
+
+namespace mgpu::sim::test {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+
+Findings RaceIf(bool races) { return races ? Findings{"race"} : Findings{}; }
+
+Word Load(Word& word) { return std::atomic_ref(word).load(); }
+void Store(Word& word, Word value) { std::atomic_ref(word).store(value); }
+
+void Poll(Word& flag) {
+  while (Load(flag) == 0) std::this_thread::yield();
+}
+
+TEST(SnapshotTest, AWriteToAnUnawaitedSourceRaces) {
+  for (const int index : {7, 8}) {
+    ExpectFindings(RaceIf(index == 7), [=] {
+      Word* const source = Registered(16);
+      Copy(nullptr, Device(8), source, 8);
+      source[index] = 1;
+      Synchronize({nullptr});
+      source[0] = 1;
+    });
+  }
+}
+
+TEST(SnapshotTest, APageableSourceIsWatchedOnlyUnderStrict) {
+  for (const std::string profile : {"cuda", "hip", "strict"}) {
+    const auto program = [] {
+      Word* const source = Pageable(8);
+      Copy(nullptr, Device(8), source, 8);
+      source[0] = 1;
+      Synchronize({nullptr});
+    };
+    ExpectFindings(RaceIf(profile == "strict"), program, {.profile = profile});
+  }
+}
+
+TEST(SnapshotTest, AStagingBufferThatIsRefilledTooSoonRaces) {
+  for (const bool waits : {false, true}) {
+    ExpectFindings(RaceIf(!waits), [=] {
+      Word* const data = Device(16);
+      Word* const source = Registered(8);
+      Copy(nullptr, data, source, 8);
+      if (waits) Synchronize({nullptr});
+      source[0] = 1;
+      Copy(nullptr, data + 8, source, 8);
+      Synchronize({nullptr});
+    });
+  }
+}
+
+TEST(SnapshotTest, TheDevicesOwnWritesAreNotTheHosts) {
+  ExpectFindings({}, [] {
+    Word* const data = Device(8);
+    Word* const staging = Registered(8);
+    Fill(nullptr, staging, 8, 5);
+    Copy(nullptr, data, staging, 8);
+    Step(nullptr, staging, data, 4, 2);
+    Synchronize({nullptr});
+    Require(staging[0] == 6 && staging[1] == 5);
+  });
+}
+
+TEST(SnapshotTest, AGateOrdersTheWriteBeforeTheCopy) {
+  ExpectFindings({}, [] {
+    Word* const data = Device(8);
+    Word* const source = Registered(8);
+    Word* const flag = Shared(1);
+    Gate(nullptr, flag);
+    Copy(nullptr, data, source, 8);
+    source[0] = 1;
+    Store(*flag, 1);
+    Synchronize({nullptr});
+  });
+}
+
+TEST(SnapshotTest, AFlagOrdersTheCopyBeforeTheWrite) {
+  ExpectFindings({}, [] {
+    Word* const data = Device(8);
+    Word* const source = Registered(8);
+    Word* const flag = Registered(1);
+    Copy(nullptr, data, source, 8);
+    Publish(nullptr, data, flag, /*fence=*/true);
+    Poll(*flag);
+    source[0] = 1;
+    Synchronize({nullptr});
+  });
+}
+
+TEST(SharedMemoryTest, AnEarlyReadNamesBothSides) {
+  for (const char* schedule : kSchedules) {
+    const Outcome outcome = RunProgram({.schedule = schedule}, [] {
+      Word* const data = Shared(8);
+      Step(mgpuStreamCreate(), data, data, 8);
+      Load(data[2]);
+      mgpuMemFree(data, nullptr);
+    });
+    EXPECT_THAT(outcome.output,
+                AllOf(HasSubstr("race on bytes [8, 12) of host-shared buffer"),
+                      HasSubstr("written by kernel \"step\" on stream #1"),
+                      HasSubstr("read by the host"),
+                      HasSubstr("The host has not waited for the kernel.")));
+  }
+}
+
+TEST(SharedMemoryTest, OnlyAWriteRacesWithARead) {
+  for (const bool writes : {false, true}) {
+    ExpectFindings(RaceIf(writes), [=] {
+      Word* const data = Shared(8);
+      Step(nullptr, Device(8), data, 8);
+      Load(data[0]);
+      if (writes) Store(data[0], 1);
+      Synchronize({nullptr});
+    });
+  }
+}
+
+TEST(SharedMemoryTest, AWideLoadRacesOnItsLastByte) {
+  for (const int offset : {3, 4}) {
+    ExpectFindings(RaceIf(offset == 3), [=] {
+      Word* const data = Shared(8);
+      Launch("store_byte", nullptr, 1, {reinterpret_cast<char*>(data) + offset});
+      Load(data[0]);
+      Synchronize({nullptr});
+    });
+  }
+}
+
+TEST(SharedMemoryTest, ThreadsWorkOnTheBytesInBetween) {
+  ExpectFindings({}, [] {
+    constexpr int kRounds = 100;
+    Word* const data = Shared(64);
+    Step(nullptr, data, data, 32, 2);
+    {
+      std::array<std::jthread, 4> threads;
+      for (std::jthread& thread : threads) {
+        thread = std::jthread([=] {
+          for (int i = 0; i < kRounds; ++i) ++std::atomic_ref(data[1]);
+        });
+      }
+    }
+    Synchronize({nullptr});
+    Require(data[0] == 1 && data[1] == 4 * kRounds);
+  });
+}
+
+TEST(SharedMemoryTest, TheCLibraryWorksUpToTheLastByte) {
+  for (const size_t count : {1, 3, 7, 20, 100, 5000}) {
+    for (const size_t more : {0, 1}) {
+      ExpectFindings(RaceIf(more != 0), [=] {
+        Word* const data = Shared(count + 8);
+        Step(nullptr, data + count, data + count, 8);
+        std::vector<Word> copy(count + 1, 1);
+        std::memset(data, 3, count * sizeof(Word));
+        std::memcpy(copy.data(), data, count * sizeof(Word) + more);
+        Require(copy[count - 1] == 0x03030303);
+        Require(std::memcmp(data, copy.data(), count * sizeof(Word)) == 0);
+        Synchronize({nullptr});
+      });
+    }
+  }
+}
+
+TEST(SharedMemoryTest, WorkThatHasNotRunIsFollowedThroughAPointer) {
+  ExpectFindings({"race"}, [] {
+    Word* data = Shared(8);
+    Word* const table = Device(2);
+    mgpuMemcpy(table, static_cast<void*>(&data), sizeof(data), nullptr);
+    Launch("store_indirect", nullptr, 1, {table});
+    Load(data[0]);
+    Synchronize({nullptr});
+  });
+}
+
+TEST(SharedMemoryTest, APolledFlagOrdersTheDataBesideIt) {
+  for (const bool fence : {true, false}) {
+    ExpectFindings(RaceIf(!fence), [=] {
+      Word* const page = Shared(2);
+      Publish(nullptr, &page[0], &page[1], fence);
+      Poll(page[1]);
+      Require(Load(page[0]) == 7);
+      Synchronize({nullptr});
+    });
+  }
+}
+
+TEST(SharedMemoryTest, AFlagThatIsNotReadOrdersNothing) {
+  ExpectFindings({"race"}, [] {
+    Word* const page = Shared(2);
+    Publish(nullptr, &page[0], &page[1], /*fence=*/true);
+    Load(page[0]);
+    Synchronize({nullptr});
+  });
+}
+
+TEST(SharedMemoryTest, APolledFlagIsAsGoodAsAWait) {
+  for (const auto allocate : {Shared, Registered}) {
+    ExpectFindings({}, [=] {
+      Word* const data = Shared(1);
+      Word* const flag = allocate(1);
+      Word* const out = Device(1);
+      Publish(nullptr, data, flag, /*fence=*/true);
+      std::jthread([=] { Poll(*flag); }).join();
+      Require(Load(*data) == 7);
+      Step(mgpuStreamCreate(), out, data, 1);
+    });
+  }
+}
+
+TEST(SharedMemoryTest, TheHostsFlagOrdersOnlyWhatCameBeforeIt) {
+  for (const bool is_late : {false, true}) {
+    ExpectFindings(RaceIf(is_late), [=] {
+      Word* const out = Device(1);
+      Word* const page = Shared(2);
+      Gate(nullptr, &page[1]);
+      Step(nullptr, out, &page[0], 1);
+      if (!is_late) Store(page[0], 5);
+      Store(page[1], 1);
+      if (is_late) *static_cast<volatile Word*>(&page[0]) = 5;
+      Synchronize({nullptr});
+    });
+  }
+}
+
+TEST(SharedMemoryTest, SystemCallsWorkOnOtherBuffersAndAfterTheWait) {
+  ExpectFindings({}, [] {
+    std::array<int, 2> ends;
+    Require(pipe(ends.data()) == 0);
+    Word* const busy = Shared(8);
+    Word* const idle = Shared(8);
+    Step(nullptr, busy, busy, 8);
+    Require(write(ends[1], idle, 4) == 4);
+    Synchronize({nullptr});
+    Require(read(ends[0], busy, 4) == 4);
+  });
+}
+
+TEST(SharedMemoryTest, MayHoldTheArgumentsOfACall) {
+  ExpectFindings({}, [] {
+    Word* const data = Shared(16);
+    char* const name = std::strcpy(reinterpret_cast<char*>(data + 8), "empty");
+    Step(nullptr, data, data, 8);
+    Launch(name, nullptr, 1, {});
+    Synchronize({nullptr});
+  });
+}
+
+TEST(SharedMemoryTest, AHotLoopBesideAParkedKernelEnds) {
+  const Outcome outcome = RunProgram({}, [] {
+    Word* const page = Shared(2);
+    Gate(nullptr, &page[0]);
+    volatile Word& counter = page[1];
+    while (counter < 50'000'000) counter = counter + 1;
+    Store(page[0], 1);
+    Synchronize({nullptr});
+  });
+  EXPECT_EQ(outcome.exit_code, 0) << outcome;
+  EXPECT_EQ(outcome.output, "");
+}
+
+TEST(SharedMemoryTest, AnAccessAfterTheFreeIsReported) {
+  const Outcome outcome = RunProgram({.check = "error"}, [] {
+    Word* const data = Shared(8);
+    mgpuMemFree(data, nullptr);
+    Load(*data);
+  });
+  EXPECT_EQ(outcome.findings, Findings{"use-after-free"}) << outcome;
+}
+
+constexpr int kHandled = 42;
+
+void Install(void (*handler)(int, siginfo_t*, void*),
+             struct sigaction* earlier = nullptr) {
+  static std::array<char, 16 << 10> small_stack;
+  const stack_t stack{.ss_sp = small_stack.data(),
+                      .ss_size = small_stack.size()};
+  sigaltstack(&stack, nullptr);
+  struct sigaction action = {};
+  action.sa_sigaction = handler;
+  action.sa_flags = SA_SIGINFO | SA_ONSTACK;
+  sigaction(SIGSEGV, &action, earlier);
+}
+
+void ExitHandled(int /*signal*/, siginfo_t* /*info*/, void* /*context*/) {
+  _exit(kHandled);
+}
+
+void FaultElsewhere() {
+  Load(*static_cast<Word*>(
+      mmap(nullptr, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)));
+}
+
+TEST(FaultTest, DeviceMemoryEndsTheProgramInEveryMode) {
+  for (const char* check : {"error", "warn", "off"}) {
+    const Outcome outcome = RunProgram({.check = check}, [] {
+      Install(ExitHandled);
+      Load(Device(8)[1]);
+    });
+    EXPECT_EQ(outcome.exit_code, 66);
+    EXPECT_THAT(outcome.output,
+                AllOf(HasSubstr("device-memory-access on bytes [4, 8) of"),
+                      HasSubstr("read by the host")));
+  }
+}
+
+TEST(FaultTest, OtherFaultsReachTheProgramsHandler) {
+  const Outcome outcome = RunProgram({}, [] {
+    Install(ExitHandled);
+    Device(8);
+    FaultElsewhere();
+  });
+  EXPECT_EQ(outcome.exit_code, kHandled) << outcome;
+}
+
+TEST(FaultTest, WithoutAHandlerOtherFaultsKill) {
+  for (const auto fault : {FaultElsewhere, +[] { raise(SIGSEGV); }}) {
+    const Outcome outcome = RunProgram({}, [=] {
+      signal(SIGSEGV, SIG_DFL);
+      Device(8);
+      fault();
+    });
+    EXPECT_EQ(outcome.exit_code, 128 + SIGSEGV) << outcome;
+  }
+}
+
+TEST(FaultTest, AStackOverflowReachesTheProgramsHandler) {
+  const Outcome outcome = RunProgram({}, [] {
+    Install(ExitHandled);
+    Device(8);
+    for (;;) *static_cast<volatile char*>(alloca(1024)) = 0;
+  });
+  EXPECT_EQ(outcome.exit_code, kHandled) << outcome;
+}
+
+// As LLVM's and Python's do, it steps aside for the one that it replaced.
+TEST(FaultTest, ALaterHandlerGetsOtherFaultsOnceAndNoneOfOurs) {
+  const Outcome outcome = RunProgram({}, [] {
+    static struct sigaction earlier;
+    static bool expects_fault = false;
+    Install([](int, siginfo_t*, void*) { _exit(expects_fault ? 1 : kHandled); });
+    Word* const data = Shared(8);
+    Install(
+        [](int, siginfo_t*, void*) {
+          Require(std::exchange(expects_fault, false));
+          sigaction(SIGSEGV, &earlier, nullptr);
+        },
+        &earlier);
+    Step(nullptr, data, data, 4);
+    Store(data[4], 1);
+    expects_fault = true;
+    FaultElsewhere();
+  });
+  EXPECT_EQ(outcome.exit_code, kHandled) << outcome;
+}
+
+}  // namespace
+}  // namespace mgpu::sim::test

@@ -1,0 +1,195 @@
+#include "sim/check/host/signals.h"
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cerrno>
+#include <csignal>
+#include <cstdio>
+#include <string_view>
+#include <functional>
+#include <mutex>
+#include <utility>
+
+// Calls `function(argument)` with the stack pointer at `top`.
+extern "C" void MgpuCallOnStack(void* argument, void (*function)(void*),
+                                uintptr_t top);
+asm(R"(
+  .pushsection .text
+  .type MgpuCallOnStack, @function
+MgpuCallOnStack:
+  .cfi_startproc
+  push %rbp
+  .cfi_def_cfa_offset 16
+  .cfi_offset %rbp, -16
+  mov %rsp, %rbp
+  .cfi_def_cfa_register %rbp
+  mov %rdx, %rsp
+  call *%rsi
+  leave
+  .cfi_def_cfa %rsp, 8
+  ret
+  .cfi_endproc
+  .size MgpuCallOnStack, . - MgpuCallOnStack
+  .popsection
+)");
+
+namespace mgpu::sim::host {
+namespace {
+
+using Entry = void (*)(int, siginfo_t*, void*);
+
+constexpr greg_t kTrapFlag = 0x100;
+constexpr uintptr_t kRedZoneBytes = 128;
+
+// A handler that the program installs on top of ours may pass signals back to
+// it, while we get in front again and pass them to that handler. So each time
+// uses an entry point of its own, which knows what it replaced.
+constexpr size_t kLayers = 8;
+
+struct Layers {
+  std::array<struct sigaction, kLayers> replaced;
+  size_t count;
+};
+
+Layers fault_layers;
+Layers trap_layers;
+std::mutex install_mutex;
+std::atomic<FaultHandler*> fault_handler;
+thread_local bool has_stepped = false;
+
+// Does what the kernel would have done with `action`.
+void PassOn(struct sigaction& action, int signal, siginfo_t* info,
+            ucontext_t& context) {
+  const bool was_sent = info->si_code <= 0;
+  if (action.sa_handler == SIG_IGN && was_sent) return;
+  if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN) {
+    std::signal(signal, SIG_DFL);
+    // A fault comes again by itself, with its address for the core dump.
+    if (was_sent || signal != SIGSEGV) std::raise(signal);
+    return;
+  }
+  const struct sigaction taken = action;
+  if ((taken.sa_flags & SA_RESETHAND) != 0) action.sa_handler = SIG_DFL;
+  sigset_t mask;
+  sigorset(&mask, &context.uc_sigmask, &taken.sa_mask);
+  if ((taken.sa_flags & SA_NODEFER) == 0) sigaddset(&mask, signal);
+  pthread_sigmask(SIG_SETMASK, &mask, nullptr);
+  if ((taken.sa_flags & SA_SIGINFO) != 0) {
+    taken.sa_sigaction(signal, info, &context);
+  } else {
+    taken.sa_handler(signal);
+  }
+}
+
+// An alternate signal stack is too small for checking and reporting.
+void OnThreadStack(const ucontext_t& context, std::function<void()> work) {
+  const auto is_alternate = [&](uintptr_t address) {
+    return address - reinterpret_cast<uintptr_t>(context.uc_stack.ss_sp) <
+           context.uc_stack.ss_size;
+  };
+  const uintptr_t interrupted = context.uc_mcontext.gregs[REG_RSP];
+  if (is_alternate(interrupted) ||
+      !is_alternate(reinterpret_cast<uintptr_t>(__builtin_frame_address(0)))) {
+    work();
+    return;
+  }
+  MgpuCallOnStack(
+      &work,
+      [](void* function) { (*static_cast<std::function<void()>*>(function))(); },
+      (interrupted - kRedZoneBytes) & ~uintptr_t{15});
+}
+
+bool Take(int signal, const siginfo_t& info, ucontext_t& context) {
+  FaultHandler* const handler = fault_handler;
+  if (signal == SIGTRAP) {
+    if (info.si_code != TRAP_TRACE || !has_stepped) return false;
+    context.uc_mcontext.gregs[REG_EFL] &= ~kTrapFlag;
+    if (handler) OnThreadStack(context, [handler] { handler->OnStep(); });
+    return true;
+  }
+  const auto address = reinterpret_cast<uintptr_t>(info.si_addr);
+  if (info.si_code != SEGV_ACCERR || !handler || !handler->Owns(address)) {
+    return false;
+  }
+  bool is_taken = false;
+  OnThreadStack(context, [&] { is_taken = handler->OnFault(address, context); });
+  return is_taken;
+}
+
+Layers& LayersOf(int signal) {
+  return signal == SIGTRAP ? trap_layers : fault_layers;
+}
+
+template <size_t kLayer>
+void Enter(int signal, siginfo_t* info, void* raw_context) {
+  ucontext_t& context = *static_cast<ucontext_t*>(raw_context);
+  const int saved_errno = errno;
+  const bool is_taken = Take(signal, *info, context);
+  errno = saved_errno;
+  if (!is_taken) {
+    PassOn(LayersOf(signal).replaced[kLayer], signal, info, context);
+  }
+}
+
+constexpr std::array<Entry, kLayers> kEntries = {
+    Enter<0>, Enter<1>, Enter<2>, Enter<3>,
+    Enter<4>, Enter<5>, Enter<6>, Enter<7>};
+
+void GetInFront(int signal) {
+  struct sigaction current = {};
+  sigaction(signal, nullptr, &current);
+  if (std::ranges::count(kEntries, current.sa_sigaction) != 0) return;
+  Layers& layers = LayersOf(signal);
+  size_t layer = 0;
+  while (layer < std::min(layers.count, kLayers - 1) &&
+         layers.replaced[layer].sa_sigaction != current.sa_sigaction) {
+    ++layer;
+  }
+  layers.count = std::max(layers.count, layer + 1);
+  layers.replaced[layer] = current;
+
+  struct sigaction ours = {};
+  ours.sa_sigaction = kEntries[layer];
+  // On the alternate stack, or the program would never hear of an overflow.
+  ours.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART;
+  // Another signal would overwrite our frame there once we have left it.
+  sigfillset(&ours.sa_mask);
+  sigdelset(&ours.sa_mask, SIGSEGV);
+  sigdelset(&ours.sa_mask, SIGTRAP);
+  sigaction(signal, &ours, nullptr);
+}
+
+}  // namespace
+
+void InstallFaultHandler(FaultHandler& handler, bool steps) {
+  const std::lock_guard lock(install_mutex);
+  fault_handler = &handler;
+  GetInFront(SIGSEGV);
+  if (steps) GetInFront(SIGTRAP);
+}
+
+void RemoveFaultHandler(FaultHandler& handler) {
+  FaultHandler* expected = &handler;
+  fault_handler.compare_exchange_strong(expected, nullptr);
+}
+
+void StepOnce(ucontext_t& context) {
+  has_stepped = true;
+  context.uc_mcontext.gregs[REG_EFL] |= kTrapFlag;
+}
+
+bool IsBeingDebugged() {
+  std::FILE* const status = std::fopen("/proc/self/status", "re");
+  if (status == nullptr) return false;
+  bool is_traced = false;
+  for (std::array<char, 256> line;
+       std::fgets(line.data(), line.size(), status) != nullptr;) {
+    const std::string_view text = line.data();
+    if (text.starts_with("TracerPid:")) is_traced = !text.ends_with("\t0\n");
+  }
+  std::fclose(status);
+  return is_traced;
+}
+
+}  // namespace mgpu::sim::host

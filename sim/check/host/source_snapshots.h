@@ -1,0 +1,68 @@
+// Finds the host's writes to the source of a copy that it has not waited for.
+
+#ifndef MGPU_SIM_CHECK_HOST_SOURCE_SNAPSHOTS_H_
+#define MGPU_SIM_CHECK_HOST_SOURCE_SNAPSHOTS_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "sim/check/order/access.h"
+#include "sim/check/order/order_checker.h"
+#include "sim/check/order/range_index.h"
+#include "sim/check/shadow/footprint.h"
+
+namespace mgpu::sim::host {
+
+// Registered and pageable memory cannot be protected. So a source's bytes are
+// kept at the call, follow what the device writes to them, and are compared
+// when the copy starts and when the host has waited for it. Not thread-safe.
+class SourceSnapshots {
+ public:
+  // Sources go unwatched while those being watched add up to this.
+  static constexpr uint64_t kMostBytes = uint64_t{1} << 30;
+
+  explicit SourceSnapshots(order::OrderChecker& order) : order_(order) {}
+
+  // `source` has one range as `Use::kRead`.
+  void Watch(std::shared_ptr<const order::TrackedOperation> copy,
+             const BufferFootprint& source);
+  // Each of these is for any operation.
+  void BeforeRun(const order::TrackedOperation& operation, const OperationInfo& info);
+  void AfterWrites(const BufferFootprint& footprint);
+  void AfterFinish(const order::TrackedOperation& operation);
+
+  // The host has waited for the chain of `last`, up to and including it.
+  // Without `compare`, it may have gone on to write the sources already.
+  void DropAwaited(order::Epoch last, bool compare);
+  // The host's write to these addresses is checked by other means.
+  void DropOverlapping(ByteRange addresses);
+
+ private:
+  using Index = order::RangeIndex<OperationId>;
+
+  struct Snapshot {
+    std::shared_ptr<const order::TrackedOperation> copy;
+    std::shared_ptr<const Buffer> buffer;
+    ByteRange addresses;
+    std::vector<std::byte> bytes;
+    Index::Handle handle;
+  };
+
+  std::vector<OperationId> Overlapping(ByteRange addresses) const;
+  static ByteSet Changes(const Snapshot& snapshot);
+  void Compare(OperationId copy);
+  void Drop(OperationId copy);
+
+  order::OrderChecker& order_;
+  std::map<OperationId, Snapshot> snapshots_;
+  Index by_address_;
+  std::map<order::Epoch, OperationId> finished_;
+  uint64_t total_bytes_ = 0;
+};
+
+}  // namespace mgpu::sim::host
+
+#endif  // MGPU_SIM_CHECK_HOST_SOURCE_SNAPSHOTS_H_

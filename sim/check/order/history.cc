@@ -1,0 +1,118 @@
+#include "sim/check/order/history.h"
+
+#include <algorithm>
+
+namespace mgpu::sim::order {
+namespace {
+
+// How many earlier touches of the same extent a new one may replace. More than
+// one, so that a loop over the even and then the odd elements adds nothing.
+constexpr size_t kLookBack = 8;
+
+bool IsHostMemory(const Buffer* buffer) {
+  return buffer == nullptr || buffer->host_visible();
+}
+
+}  // namespace
+
+void History::Add(const std::shared_ptr<const Access>& access) {
+  for (const Use use : {Use::kRead, Use::kWritten, Use::kAtomicRead,
+                        Use::kAtomicWritten, Use::kReleased}) {
+    if (!access->footprint[use].empty()) Add({access, use});
+  }
+}
+
+void History::Add(const Touch& touch) {
+  const Access& access = *touch.access;
+  Shelves& shelves = buffers_[access.buffer()];
+  ++shelves.touches;
+  host_touches_ += IsHostMemory(access.buffer());
+
+  Shelf& shelf = shelves.by_use[static_cast<size_t>(touch.use)];
+  shelf.frontier[access.epoch.chain] = access.epoch.step;
+  for (auto step = shelf.frontier.begin(); step != shelf.frontier.end();) {
+    if (step->first == access.epoch.chain) {
+      ++step;
+    } else if (!access.by_host() &&
+               chains_.IsBefore({step->first, step->second}, access.clock)) {
+      step = shelf.frontier.erase(step);
+    } else {
+      break;
+    }
+  }
+
+  const auto entry = entries_.emplace(access.epoch, Entry{touch});
+  entry->second.handle =
+      shelf.index.Insert(touch.bytes().Hull(), access.epoch.chain, entry);
+  for (const auto earlier :
+       shelf.index.EarlierAlike(entry->second.handle, kLookBack)) {
+    if (touch.bytes().Contains(earlier->second.touch.bytes())) Erase(earlier);
+  }
+}
+
+void History::Forget(Epoch last) {
+  auto entry = entries_.lower_bound({last.chain, 0});
+  while (entry != entries_.end() && entry->first <= last) Erase(entry++);
+}
+
+void History::Erase(Entries::iterator entry) {
+  const Touch& touch = entry->second.touch;
+  const auto shelves = buffers_.find(touch.access->buffer());
+  Shelf& shelf = shelves->second.by_use[static_cast<size_t>(touch.use)];
+  shelf.index.Erase(entry->second.handle);
+  if (shelf.index.empty()) shelf.frontier.clear();
+  host_touches_ -= IsHostMemory(shelves->first);
+  if (--shelves->second.touches == 0) buffers_.erase(shelves);
+  entries_.erase(entry);
+}
+
+std::vector<Touch> History::Unordered(const Buffer* buffer, Use use,
+                                      const ByteSet& bytes, const Clock& clock,
+                                      size_t limit) const {
+  std::vector<Touch> found;
+  const auto shelves = buffers_.find(buffer);
+  if (shelves == buffers_.end() || bytes.empty()) return found;
+  const Shelf& shelf = shelves->second.by_use[static_cast<size_t>(use)];
+  if (std::ranges::all_of(shelf.frontier, [&](const auto& step) {
+        return chains_.IsBefore({step.first, step.second}, clock);
+      })) {
+    return found;
+  }
+  shelf.index.ForEachOverlap(bytes.Hull(), [&](Entries::iterator entry) {
+    if (!chains_.IsBefore(entry->first, clock) &&
+        entry->second.touch.bytes().Intersects(bytes)) {
+      found.push_back(entry->second.touch);
+    }
+    return found.size() < limit;
+  });
+  return found;
+}
+
+std::vector<Touch> History::Unawaited() const {
+  std::vector<Touch> found;
+  for (const auto& [epoch, entry] : entries_) {
+    if (!chains_.IsAwaited(epoch)) found.push_back(entry.touch);
+  }
+  return found;
+}
+
+std::vector<Touch> History::Unawaited(const Buffer& buffer) const {
+  std::vector<Touch> found;
+  const auto shelves = buffers_.find(&buffer);
+  if (shelves == buffers_.end()) return found;
+  for (const Shelf& shelf : shelves->second.by_use) {
+    shelf.index.ForEachOverlap({0, buffer.size()}, [&](auto entry) {
+      if (!chains_.IsAwaited(entry->first)) {
+        found.push_back(entry->second.touch);
+      }
+      return true;
+    });
+  }
+  return found;
+}
+
+bool History::HasTouchesOf(const Buffer* buffer) const {
+  return buffers_.contains(buffer);
+}
+
+}  // namespace mgpu::sim::order

@@ -1,0 +1,175 @@
+#include "sim/check/order/messages.h"
+
+#include <algorithm>
+#include <initializer_list>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "runtime/format.h"
+#include "runtime/text.h"
+
+namespace mgpu::sim::order {
+namespace {
+
+using OperationKind = OperationInfo::Kind;
+
+std::string DescribeBytes(const Buffer* buffer, const ByteSet& bytes) {
+  const ByteRange first = *bytes.FirstRange();
+  const uint64_t rest = bytes.size() - first.size();
+  const std::string more = rest == 0 ? "" : Format(" and {} more", rest);
+  if (buffer == nullptr) {
+    return Format("bytes [{:#x}, {:#x}){} of pageable host memory", first.begin,
+                  first.end, more);
+  }
+  return Format("bytes [{}, {}){} of {}", first.begin, first.end, more,
+                buffer->Describe());
+}
+
+std::string_view Noun(const TrackedOperation& operation) {
+  switch (operation.kind) {
+    case OperationKind::kKernel:
+      return "the kernel";
+    case OperationKind::kCopy:
+      return "the copy";
+    case OperationKind::kFill:
+      return "the fill";
+    case OperationKind::kFree:
+      break;
+  }
+  return "the free";
+}
+
+bool IsAtomic(const Touch& touch) {
+  return touch.use == Use::kAtomicRead || touch.use == Use::kAtomicWritten;
+}
+
+Note NoteOn(const Touch& touch, uint64_t byte) {
+  const Access& access = *touch.access;
+  const std::string_view verb = touch.writes() ? "written" : "read";
+  if (access.by_host()) {
+    return {access.is_inferred
+                ? "written by the host, some time before this call"
+                : Format("{} by the host", verb),
+            access.place};
+  }
+  const TrackedOperation& operation = *access.operation;
+  const std::string stream = DescribeStream(operation.stream);
+  if (operation.kind == OperationKind::kFree) {
+    return {"freed on " + stream, operation.call};
+  }
+  const BufferFootprint::Site* site = access.footprint.SiteOf(touch.use, byte);
+  const bool has_thread = site != nullptr && !site->thread.empty();
+  return {Format("{}{} by {}{} on {}", verb,
+                 IsAtomic(touch) ? " atomically" : "",
+                 has_thread ? site->thread + " of " : "", operation.description,
+                 stream),
+          operation.call, site == nullptr ? KernelLocation() : site->location};
+}
+
+Finding FindingOn(Kind kind, std::string_view preposition, const ByteSet& bytes,
+                  std::initializer_list<Touch> touches) {
+  const Buffer* const buffer = touches.begin()->access->buffer();
+  Finding finding{
+      .kind = kind,
+      .summary = Format("{} {}", preposition, DescribeBytes(buffer, bytes))};
+  if (buffer != nullptr) finding.allocated_at = buffer->made_by();
+  // A language binding makes all its calls from one place, so the places alone
+  // do not tell bugs apart.
+  std::vector<std::string_view> actors;
+  for (const Touch& touch : touches) {
+    finding.notes.push_back(NoteOn(touch, bytes.Hull().begin));
+    if (touch.access->by_host()) continue;
+    const TrackedOperation& operation = *touch.access->operation;
+    actors.push_back(operation.description);
+    if (operation.kind == OperationKind::kKernel) {
+      finding.kernels.push_back(operation.kernel_name);
+    }
+  }
+  std::ranges::sort(actors);
+  finding.identity = Join(actors, " ");
+  return finding;
+}
+
+std::string AdviceForHost(const Touch& work, const Touch& host) {
+  const TrackedOperation& operation = *work.access->operation;
+  return Format(
+      "The host has not waited for {}. Synchronize {}, or an event recorded on "
+      "it afterwards, before the {}.",
+      Noun(operation), DescribeStream(operation.stream),
+      host.writes() ? "write" : "read");
+}
+
+std::string AdviceForOperations(const Touch& first, const Touch& second) {
+  const TrackedOperation& early = *first.access->operation;
+  const TrackedOperation& late = *second.access->operation;
+  const std::string source = DescribeStream(early.stream);
+  const std::string target = DescribeStream(late.stream);
+  const bool waited_too_soon = late.latest_wait &&
+                               late.latest_wait->stream == early.stream &&
+                               late.latest_wait->last < early.id;
+  std::string advice =
+      waited_too_soon
+          ? Format("Nothing orders them: {} waits for an event of {} that was "
+                   "recorded before {}.",
+                   target, source, Noun(early))
+          : "Nothing orders them.";
+  if (!waited_too_soon && std::min(early.stream, late.stream) <= 0) {
+    advice += " Under this profile a null stream is a stream like any other.";
+  }
+  if (late.kind == OperationKind::kFree) {
+    advice += " Under the strict profile a free waits only for its own stream.";
+  }
+  advice += Format(" Record an event on {} after {} and make {} wait for it.",
+                   source, Noun(early), target);
+  if ((IsAtomic(first) || IsAtomic(second)) && early.kind == late.kind) {
+    advice += " Or, if they are meant to overlap, make both accesses atomic.";
+  }
+  return advice;
+}
+
+}  // namespace
+
+Finding RaceFinding(const Touch& first, const Touch& second) {
+  Finding finding = FindingOn(Kind::kRace, "on",
+                              first.bytes().Intersection(second.bytes()),
+                              {first, second});
+  finding.advice = second.access->by_host()
+                       ? AdviceForHost(first, second)
+                       : AdviceForOperations(first, second);
+  if (first.access->buffer() == nullptr) {
+    finding.advice +=
+        " Under the strict profile a copy uses pageable memory in its turn, "
+        "not during the call.";
+  }
+  return finding;
+}
+
+Finding UnawaitedWorkFinding(const Touch& touch) {
+  Finding finding =
+      FindingOn(Kind::kUnawaitedWork, "on", touch.bytes(), {touch});
+  const TrackedOperation& operation = *touch.access->operation;
+  finding.advice = Format(
+      "The process ends, and the host never waited for {}. Synchronize {} "
+      "first; destroying a stream does not wait for it.",
+      Noun(operation), DescribeStream(operation.stream));
+  return finding;
+}
+
+Finding UninitializedReadFinding(const Touch& touch) {
+  Finding finding =
+      FindingOn(Kind::kUninitializedRead, "of", touch.bytes(), {touch});
+  if (touch.access->operation->kind == OperationKind::kKernel) {
+    finding.advice =
+        "Nothing wrote these bytes. Fill or copy to them first, or check the "
+        "grid and the bounds of the kernel that should have written them.";
+  } else {
+    finding.severity = Severity::kWarning;
+    finding.advice =
+        "Nothing wrote these bytes, so the host gets arbitrary values for "
+        "them. That is harmless only if it never looks at them.";
+  }
+  return finding;
+}
+
+}  // namespace mgpu::sim::order

@@ -1,0 +1,23 @@
+// The words of the findings about order.
+
+#ifndef MGPU_SIM_CHECK_ORDER_MESSAGES_H_
+#define MGPU_SIM_CHECK_ORDER_MESSAGES_H_
+
+#include "runtime/finding.h"
+#include "sim/check/order/access.h"
+
+namespace mgpu::sim::order {
+
+// The two share bytes. `first` is the operation that was queued first, and
+// `second` a later one or the host.
+Finding RaceFinding(const Touch& first, const Touch& second);
+
+// `touch` is an operation's write to memory that the host can see.
+Finding UnawaitedWorkFinding(const Touch& touch);
+
+// `touch` is a `Use::kUninitializedRead` by a kernel or by a copy to the host.
+Finding UninitializedReadFinding(const Touch& touch);
+
+}  // namespace mgpu::sim::order
+
+#endif  // MGPU_SIM_CHECK_ORDER_MESSAGES_H_

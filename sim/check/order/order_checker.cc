@@ -1,0 +1,303 @@
+#include "sim/check/order/order_checker.h"
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "sim/check/order/messages.h"
+
+namespace mgpu::sim::order {
+namespace {
+
+// The most touches that one search for a race looks at. One would prove the
+// race; the latest of several makes the better advice.
+constexpr size_t kCandidates = 8;
+constexpr size_t kAll = SIZE_MAX;
+
+// Writes come first, so that a kernel that updates bytes is said to write them.
+constexpr std::array kRacingUses = {Use::kWritten, Use::kAtomicWritten,
+                                    Use::kRead, Use::kAtomicRead};
+
+bool IsAtomic(Use use) {
+  return use == Use::kAtomicRead || use == Use::kAtomicWritten;
+}
+
+bool Conflict(const Touch& a, const Touch& b) {
+  const auto passes_flags = [](const Touch& one, const Touch& other) {
+    return IsAtomic(one.use) &&
+           (IsAtomic(other.use) || other.access->by_host());
+  };
+  return !passes_flags(a, b) && !passes_flags(b, a);
+}
+
+bool MayConflict(Use a, Use b) {
+  return (Touch{.use = a}.writes() || Touch{.use = b}.writes()) &&
+         !(IsAtomic(a) && IsAtomic(b));
+}
+
+Clock HostClock(HostTime time) {
+  Clock clock;
+  clock.FollowHost(time);
+  return clock;
+}
+
+}  // namespace
+
+OrderChecker::OrderChecker(const BackendContext& context)
+    : findings_(context.findings),
+      pageable_copies_take_turns_(context.options.profile == Profile::kStrict),
+      races_(chains_, context.findings, context.options.suppressions.empty()),
+      uninitialized_(context.findings) {}
+
+const OrderChecker::OperationPtr& OrderChecker::Queue(
+    const OperationInfo& operation) {
+  CloseHostLog();
+  last_queued_ = operation.id;
+  auto [point, latest_wait] = graph_.Queue(operation.id, operation.stream);
+  Unfinished work{&operation,
+                  std::make_shared<TrackedOperation>(TrackedOperation{
+                      .id = operation.id,
+                      .kind = operation.kind,
+                      .stream = operation.stream,
+                      .call = operation.call,
+                      .description = operation.Describe(),
+                      .kernel_name = std::string(operation.kernel_name),
+                      .latest_wait = latest_wait,
+                      .queued_at = chains_.now()}),
+                  std::move(point)};
+  return unfinished_.emplace_hint(unfinished_.end(), operation.id, std::move(work))
+      ->second.operation;
+}
+
+void OrderChecker::EndHostWait(uint64_t wait) {
+  graph_.EndHostWait(wait);
+  Settle();
+}
+
+const OrderChecker::OperationPtr& OrderChecker::Start(OperationId id) {
+  const Unfinished& work = unfinished_.at(id);
+  Clock before = graph_.ClockBefore(work.point);
+  before.FollowHost(work.operation->queued_at);
+  work.operation->clock = chains_.Start(std::move(before));
+  work.operation->has_started = true;
+  return work.operation;
+}
+
+Footprint OrderChecker::FootprintOf(const OperationInfo& operation) const {
+  Footprint footprint;
+  const auto add = [&](const std::optional<MemoryRange>& range, Use use) {
+    if (range && (range->buffer != nullptr || pageable_copies_take_turns_)) {
+      footprint.push_back(order::FootprintOf(*range, use));
+    }
+  };
+  if (!operation.staged) add(operation.read, Use::kRead);
+  add(operation.written, Use::kWritten);
+  return footprint;
+}
+
+void OrderChecker::Add(OperationId id, Footprint footprint) {
+  CloseHostLog();
+  const Unfinished& work = unfinished_.at(id);
+  TrackedOperation& operation = *work.operation;
+  if (operation.kind != OperationInfo::Kind::kKernel) {
+    if (auto missing = UninitializedReads::Carry(*work.info)) {
+      footprint.push_back(*std::move(missing));
+    }
+  }
+  if (footprint.empty()) return;
+
+  for (const BufferFootprint& part : footprint) Acquire(operation, part);
+  bool host_takes_release = false;
+  for (BufferFootprint& part : footprint) {
+    const auto access = std::make_shared<const Access>(
+        Access{work.operation, std::move(part), operation.clock.epoch(),
+               operation.clock});
+    FindRaces(access);
+    if (!access->footprint[Use::kUninitializedRead].empty()) {
+      uninitialized_.Hold(access);
+    }
+    host_takes_release |= HostTakesRelease(*access);
+    history_.Add(access);
+  }
+  const Clock stretch = operation.clock;
+  chains_.Step(operation.clock);
+  if (host_takes_release) chains_.Await(stretch);
+}
+
+OrderChecker::OperationPtr OrderChecker::Finish(OperationId id) {
+  Unfinished work = std::move(unfinished_.extract(id).mapped());
+  StreamGraph::Finish(work.point, work.operation->clock);
+  Settle();
+  return std::move(work.operation);
+}
+
+bool OrderChecker::SeesHost(const TrackedOperation& operation,
+                            const Buffer& buffer) const {
+  return sees_host_ && std::ranges::count(operation.guarded_buffers,
+                                          buffer.address()) != 0;
+}
+
+void OrderChecker::Acquire(TrackedOperation& operation,
+                           const BufferFootprint& footprint) {
+  const ByteSet& flags = footprint[Use::kAtomicRead];
+  if (flags.empty()) return;
+  const Buffer& buffer = *footprint.buffer;
+  Clock& clock = operation.clock;
+  for (const Touch& release :
+       history_.Unordered(&buffer, Use::kReleased, flags, clock, kAll)) {
+    chains_.Join(clock, release.access->clock);
+  }
+  if (!buffer.host_visible()) return;
+  if (!SeesHost(operation, buffer)) {
+    clock.FollowHost(chains_.HostStep().step);
+    return;
+  }
+  for (const Touch& write :
+       history_.Unordered(&buffer, Use::kWritten, flags, clock, kAll)) {
+    if (write.access->by_host()) chains_.Join(clock, write.access->clock);
+  }
+}
+
+// An access is seen just before it happens. So a host that has looked at the
+// flag at all may get the new value with no further sign.
+bool OrderChecker::HostTakesRelease(const Access& access) const {
+  const ByteSet& flags = access.footprint[Use::kReleased];
+  if (flags.empty() || !access.buffer()->host_visible()) return false;
+  if (!SeesHost(*access.operation, *access.buffer())) return true;
+  const Clock queued = HostClock(access.operation->queued_at);
+  return std::ranges::any_of(
+      std::array{Use::kRead, Use::kWritten}, [&](Use use) {
+        return std::ranges::any_of(
+            history_.Unordered(access.buffer(), use, flags, queued, kAll),
+            [](const Touch& touch) { return touch.access->by_host(); });
+      });
+}
+
+void OrderChecker::FindRaces(const std::shared_ptr<const Access>& access) {
+  if (!history_.HasTouchesOf(access->buffer())) return;
+  const auto number = [](const Touch& touch) {
+    return touch.access->by_host() ? 0 : touch.access->operation->id;
+  };
+  for (const Use use : kRacingUses) {
+    if (access->footprint[use].empty()) continue;
+    const Touch touch{access, use};
+    for (const Use other_use : kRacingUses) {
+      if (!MayConflict(use, other_use)) continue;
+      // The host's touches never race with an atomic one, and must not use up
+      // the candidates.
+      std::vector<Touch> others = history_.Unordered(
+          access->buffer(), other_use, touch.bytes(), access->clock,
+          IsAtomic(use) && access->buffer()->host_visible() ? kAll
+                                                            : kCandidates);
+      std::erase_if(
+          others, [&](const Touch& other) { return !Conflict(touch, other); });
+      if (others.empty()) continue;
+      if (access->buffer()) UninitializedReads::NoteRace(*access->buffer());
+      races_.Report(std::ranges::max(others, {}, number), touch);
+      return;
+    }
+  }
+}
+
+void OrderChecker::AddHostAccess(const MemoryRange& range, bool is_write,
+                                 const void* return_address) {
+  const Use use = is_write ? Use::kWritten : Use::kRead;
+  const auto access = std::make_shared<Access>(
+      Access{.footprint = order::FootprintOf(range, use),
+             .place = {.return_address = return_address},
+             .last_queued = last_queued_});
+  for (const Touch& release :
+       history_.Unordered(range.buffer, Use::kReleased, access->footprint[use],
+                          HostClock(chains_.now()), kAll)) {
+    chains_.Await(release.access->clock);
+  }
+  access->epoch = chains_.HostStep();
+  access->clock = HostClock(access->epoch.step);
+  FindRaces(access);
+  if (has_unfinished_work()) LogHostAccess(*access, use);
+}
+
+void OrderChecker::LogHostAccess(const Access& access, Use use) {
+  const auto [entry, is_new] = host_log_.try_emplace(
+      {access.place.return_address, access.buffer(), use}, access);
+  if (is_new) return;
+  entry->second.footprint[use].Add(access.footprint[use]);
+  entry->second.clock = access.clock;
+}
+
+void OrderChecker::CloseHostLog() {
+  if (host_log_.empty()) return;
+  std::vector<std::shared_ptr<const Access>> accesses;
+  for (auto& [key, access] : std::exchange(host_log_, {})) {
+    accesses.push_back(std::make_shared<const Access>(std::move(access)));
+  }
+  std::ranges::sort(accesses, {},
+                    [](const auto& access) { return access->epoch; });
+  for (const auto& access : accesses) history_.Add(access);
+}
+
+void OrderChecker::ReportChangedSource(
+    std::shared_ptr<const TrackedOperation> copy,
+    const BufferFootprint& changed) {
+  Access read{std::move(copy), {.buffer = changed.buffer}};
+  read.footprint[Use::kRead] = changed[Use::kWritten];
+  const Access write{.footprint = changed,
+                     .place = CurrentCall(),
+                     .last_queued = last_queued_,
+                     .is_inferred = true};
+  races_.Report({std::make_shared<const Access>(std::move(read)), Use::kRead},
+                {std::make_shared<const Access>(write), Use::kWritten});
+}
+
+void OrderChecker::LoseSightOfHost() {
+  if (!std::exchange(sees_host_, false)) return;
+  for (const Touch& touch : history_.Unawaited()) {
+    if (touch.use == Use::kReleased && touch.access->buffer()->host_visible()) {
+      chains_.Await(touch.access->clock);
+    }
+  }
+}
+
+void OrderChecker::Settle() {
+  const HostTime horizon = has_unfinished_work()
+                               ? unfinished_.begin()->second.operation->queued_at
+                               : chains_.now();
+  if (!has_unfinished_work()) host_log_.clear();
+  history_.Forget({Epoch::kHostChain, horizon});
+  while (const std::optional<Epoch> last = chains_.Settle(horizon)) {
+    history_.Forget(*last);
+    uninitialized_.Judge(*last);
+  }
+}
+
+void OrderChecker::Exit() {
+  uninitialized_.JudgeAll();
+  std::vector<Touch> writes = history_.Unawaited();
+  for (const auto& [id, work] : unfinished_) {
+    for (BufferFootprint& part : FootprintOf(*work.info)) {
+      if (part[Use::kWritten].empty()) continue;
+      writes.push_back({std::make_shared<const Access>(
+                            Access{work.operation, std::move(part)}),
+                        Use::kWritten});
+    }
+  }
+  // One wait would do for each stream, so only its last write is reported.
+  std::map<StreamId, Touch> last_writes;
+  for (const Touch& touch : writes) {
+    const TrackedOperation& operation = *touch.access->operation;
+    const Buffer* const buffer = touch.access->buffer();
+    if (!touch.writes() || operation.kind == OperationInfo::Kind::kFree ||
+        (buffer != nullptr && !buffer->host_visible())) {
+      continue;
+    }
+    Touch& last = last_writes[operation.stream];
+    if (!last.access || last.access->operation->id < operation.id) last = touch;
+  }
+  for (const auto& [stream, touch] : last_writes) {
+    findings_.Report(UnawaitedWorkFinding(touch));
+  }
+}
+
+}  // namespace mgpu::sim::order

@@ -1,0 +1,130 @@
+// What the checker keeps must not grow with the length of a program.
+
+#include "sim/check/order/order_checker.h"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <random>
+#include <vector>
+
+#include "runtime/collecting_sink.h"
+#include "sim/check/order/range_index.h"
+
+namespace mgpu::sim::order {
+namespace {
+
+constexpr int kRounds = 2000;
+
+class OrderCheckerTest : public testing::Test {
+ protected:
+  ~OrderCheckerTest() override { EXPECT_TRUE(findings_.findings().empty()); }
+
+  // Queues and runs a fill of the word at `index`.
+  void Fill(StreamId stream, uint64_t index) {
+    const OperationInfo fill{
+        .id = ++operations_,
+        .kind = OperationInfo::Kind::kFill,
+        .stream = stream,
+        .written = MemoryRange{buffer_, buffer_->address() + 4 * index, 4}};
+    order_.Queue(fill);
+    order_.Start(fill.id);
+    order_.Add(fill.id, order_.FootprintOf(fill));
+    order_.Finish(fill.id);
+  }
+
+  void Wait(StreamId waiter, StreamId stream) {
+    order_.graph().Wait(waiter, {Scope::Of::kStream, stream});
+  }
+
+  void Synchronize(Scope scope) {
+    order_.graph().BeginHostWait(1, scope);
+    order_.EndHostWait(1);
+  }
+
+  Options options_;
+  CollectingSink findings_;
+  Memory memory_{options_};
+  Buffer* const buffer_ = *memory_.Allocate({.size = 4 * kRounds});
+  OrderChecker order_{{options_, findings_}};
+  OperationId operations_ = 0;
+};
+
+TEST_F(OrderCheckerTest, AwaitedStreamsShareAChainAndLeaveNoHistory) {
+  for (int i = 0; i < kRounds; ++i) {
+    Fill(i + 1, i);
+    Synchronize({Scope::Of::kStream, i + 1});
+  }
+  EXPECT_EQ(order_.chains().count(), 1);
+  EXPECT_EQ(order_.history().size(), 0);
+}
+
+TEST_F(OrderCheckerTest, ALineOfForksIsOneChainWithoutAnyHostWait) {
+  for (int i = 0; i < kRounds; ++i) {
+    Wait(i + 2, i + 1);
+    Fill(i + 2, i % 10);
+  }
+  EXPECT_EQ(order_.chains().count(), 1);
+  EXPECT_EQ(order_.history().size(), 10);
+}
+
+TEST_F(OrderCheckerTest, ForksAndJoinsNeedAChainForEachBranch) {
+  constexpr int kBranches = 4;
+  for (int i = 0; i < kRounds; ++i) {
+    const StreamId first = 2 + i * kBranches;
+    for (int branch = 0; branch < kBranches; ++branch) {
+      Wait(first + branch, 1);
+      Fill(first + branch, branch);
+    }
+    for (int branch = 0; branch < kBranches; ++branch) Wait(1, first + branch);
+  }
+  EXPECT_EQ(order_.chains().count(), kBranches);
+  EXPECT_LE(order_.history().size(), kBranches * kBranches);
+}
+
+TEST_F(OrderCheckerTest, AWaitForTheDeviceTakesInDestroyedStreams) {
+  for (int i = 0; i < kRounds; ++i) {
+    Fill(i + 1, i);
+    order_.graph().DestroyStream(i + 1);
+  }
+  EXPECT_EQ(order_.history().size(), kRounds);
+  Synchronize({Scope::Of::kDevice, 0});
+  EXPECT_EQ(order_.history().size(), 0);
+}
+
+TEST_F(OrderCheckerTest, ALongLineOfWaitsNeedsNoDeepStack) {
+  Fill(1, 0);
+  Fill(2, 1);
+  for (int i = 0; i < 100 * kRounds; ++i) Wait(3, 1 + i % 2);
+  for (int i = 0; i < 100 * kRounds; ++i) Wait(4, 1 + i % 2);
+  Fill(3, 0);
+  EXPECT_EQ(order_.chains().count(), 2);
+}
+
+TEST(RangeIndexTest, FindsWhatALinearSearchFinds) {
+  std::mt19937 random(std::random_device::result_type{1});
+  const auto any_range = [&] {
+    const uint64_t begin = random() % 4096;
+    return ByteRange{begin, begin + 1 + random() % (1 << random() % 11)};
+  };
+  RangeIndex<int> index;
+  std::vector<ByteRange> ranges;
+  for (int i = 0; i < 300; ++i) {
+    index.Insert(ranges.emplace_back(any_range()), random() % 3, i);
+    const ByteRange query = any_range();
+    std::vector<int> expected;
+    for (int j = 0; j <= i; ++j) {
+      if (ranges[j].Overlaps(query)) expected.push_back(j);
+    }
+    std::vector<int> found;
+    index.ForEachOverlap(query, [&](int value) {
+      found.push_back(value);
+      return true;
+    });
+    std::ranges::sort(found);
+    ASSERT_EQ(found, expected);
+  }
+}
+
+}  // namespace
+}  // namespace mgpu::sim::order

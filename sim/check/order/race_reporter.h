@@ -1,0 +1,47 @@
+// Turns the races that one missing wait causes into one finding.
+
+#ifndef MGPU_SIM_CHECK_ORDER_RACE_REPORTER_H_
+#define MGPU_SIM_CHECK_ORDER_RACE_REPORTER_H_
+
+#include <deque>
+#include <memory>
+
+#include "runtime/finding.h"
+#include "sim/check/order/access.h"
+#include "sim/check/order/clock.h"
+
+namespace mgpu::sim::order {
+
+class RaceReporter {
+ public:
+  // Without `merges`, every race is passed on: a suppression may hide the first
+  // of a bug's races and leave the others.
+  RaceReporter(const Chains& chains, FindingSink& findings, bool merges)
+      : chains_(chains), findings_(findings), merges_(merges) {}
+
+  // The two may come in either order. The race is left out if one wait would
+  // mend both it and a race that was reported lately.
+  void Report(Touch a, Touch b);
+
+ private:
+  // A wait that would mend a race, and the places where it could go: after
+  // operation number `after` and before number `before`.
+  struct MissingWait {
+    std::shared_ptr<const TrackedOperation> from;
+    std::shared_ptr<const TrackedOperation> to;  // Null for the host.
+    OperationId after = 0;
+    OperationId before = 0;
+  };
+
+  bool AreInLine(const TrackedOperation* a, const TrackedOperation* b) const;
+  bool Merge(const MissingWait& wait);
+
+  const Chains& chains_;
+  FindingSink& findings_;
+  const bool merges_;
+  std::deque<MissingWait> recent_;
+};
+
+}  // namespace mgpu::sim::order
+
+#endif  // MGPU_SIM_CHECK_ORDER_RACE_REPORTER_H_

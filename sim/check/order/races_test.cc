@@ -1,0 +1,277 @@
+// Races between operations, through the C ABI.
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <functional>
+#include <string>
+
+#include "sim/check/testing/gpu.h"
+#include "sim/check/testing/process.h"
+
+namespace mgpu::sim::test {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+
+// Gives `program` two streams, and waits for both afterwards.
+template <typename Program>
+std::function<void()> OnTwoStreams(Program program) {
+  return [program] {
+    const MgpuStream first = mgpuStreamCreate();
+    const MgpuStream second = mgpuStreamCreate();
+    program(first, second);
+    Synchronize({second, first});
+  };
+}
+
+TEST(RaceTest, MessageIsTheSameUnderEverySchedule) {
+  for (const char* schedule : kSchedules) {
+    const Outcome outcome = RunProgram(
+        {.schedule = schedule}, OnTwoStreams([](MgpuStream a, MgpuStream b) {
+          Word* const data = Device(64);
+          Step(a, data, data, 32);
+          Copy(b, Pageable(60), data + 4, 60);
+        }));
+    EXPECT_THAT(
+        outcome.output,
+        AllOf(HasSubstr("error: race on bytes [16, 128) of device buffer #1"),
+              HasSubstr("written by kernel \"step\" on stream #1"),
+              HasSubstr("read by a copy to the host on stream #2"),
+              HasSubstr("Nothing orders them. Record an event on stream #1 "
+                        "after the kernel and make stream #2 wait for it.")));
+  }
+}
+
+TEST(RaceTest, AdviceNamesAnEventThatWasRecordedTooSoon) {
+  const Outcome outcome =
+      RunProgram({}, OnTwoStreams([](MgpuStream a, MgpuStream b) {
+                   Word* const data = Device(8);
+                   Wait(b, a);
+                   Fill(a, data, 8);
+                   Step(b, data, data, 8);
+                 }));
+  EXPECT_THAT(outcome.output, HasSubstr("stream #2 waits for an event of stream "
+                                        "#1 that was recorded before the fill"));
+}
+
+TEST(RaceTest, IsExactToTheByte) {
+  for (const int offset : {3, 4}) {
+    ExpectFindings(offset == 3 ? Findings{"race"} : Findings{},
+                   OnTwoStreams([=](MgpuStream a, MgpuStream b) {
+                     Word* const data = Device(64);
+                     Step(a, data, data, 32, 2);
+                     Launch("store_byte", b, 1,
+                            {reinterpret_cast<char*>(data + 10) + offset});
+                   }));
+  }
+}
+
+TEST(RaceTest, OneMissingWaitIsOneFinding) {
+  ExpectFindings({"race"}, OnTwoStreams([](MgpuStream a, MgpuStream b) {
+                   Word* const x = Uninitialized(8);
+                   Word* const y = Uninitialized(8);
+                   Fill(a, x, 8);
+                   Copy(a, y, Pageable(8), 8);
+                   Step(b, y, x, 8);
+                   Copy(b, Pageable(8), x, 8);
+                 }));
+}
+
+TEST(RaceTest, ALoopIsOneFinding) {
+  ExpectFindings({"race"}, OnTwoStreams([](MgpuStream a, MgpuStream b) {
+                   Word* const data = Device(8);
+                   for (int i = 0; i < 50; ++i) {
+                     Fill(a, data, 8);
+                     Step(b, data, data, 8);
+                   }
+                 }));
+}
+
+TEST(RaceTest, TwoMissingWaitsAreTwoFindings) {
+  ExpectFindings({"race", "race"}, OnTwoStreams([](MgpuStream a, MgpuStream b) {
+                   Word* const x = Device(8);
+                   Word* const y = Device(8);
+                   Fill(a, x, 8);
+                   Step(b, x, x, 8);
+                   Fill(a, y, 8);
+                   Copy(b, Pageable(8), y, 8);
+                 }));
+}
+
+TEST(RaceTest, ASuppressedRaceHidesNoOther) {
+  ExpectFindings({"race"}, OnTwoStreams([](MgpuStream a, MgpuStream b) {
+                   Word* const x = Device(8);
+                   Word* const y = Device(8);
+                   Fill(a, x, 8);
+                   Fill(a, y, 8);
+                   Step(b, x, x, 8);
+                   Launch("store_byte", b, 1, {y});
+                 }),
+                 {.suppressions = "race:step\n"});
+}
+
+TEST(RaceTest, AParkedKernelRaces) {
+  ExpectFindings({"race"}, OnTwoStreams([](MgpuStream a, MgpuStream b) {
+                   Word* const data = Device(1);
+                   Word* const flag = Registered(1);
+                   Launch("store_then_gate", a, 1, {flag, data});
+                   Copy(b, Pageable(1), data, 1);
+                   Launch("count", b, 1, {flag});
+                 }));
+}
+
+TEST(RaceTest, AtomicsRaceOnlyWithPlainAccesses) {
+  for (const std::string other : {"count", "store_own_index"}) {
+    ExpectFindings(other == "count" ? Findings{} : Findings{"race"},
+                   OnTwoStreams([=](MgpuStream a, MgpuStream b) {
+                     Word* const counter = Device(1);
+                     Launch("count", a, 32, {counter});
+                     Launch(other.c_str(), b, 1, {counter});
+                   }));
+  }
+}
+
+TEST(RaceTest, AFencedFlagOrdersAllThatIsAroundIt) {
+  for (const bool fence : {true, false}) {
+    ExpectFindings(fence ? Findings{} : Findings{"race"},
+                   OnTwoStreams([=](MgpuStream a, MgpuStream b) {
+                     Word* const data = Device(8);
+                     Word* const flag = Device(1);
+                     Gate(b, flag);
+                     Step(b, data, data, 8);
+                     Fill(a, data, 8);
+                     Publish(a, data, flag, fence);
+                   }));
+  }
+}
+
+TEST(RaceTest, AFlagOrdersNothingThatFollowsIt) {
+  ExpectFindings({"race"}, OnTwoStreams([](MgpuStream a, MgpuStream b) {
+                   Word* const data = Device(8);
+                   Word* const flag = Device(1);
+                   Publish(a, data, flag, /*fence=*/true);
+                   Fill(a, data, 8);
+                   Gate(b, flag);
+                   Step(b, data, data, 8);
+                 }));
+}
+
+TEST(RaceTest, AFreeWaitsExceptUnderStrict) {
+  const auto program = OnTwoStreams([](MgpuStream a, MgpuStream b) {
+    Word* const data = Device(8);
+    Step(a, Device(8), data, 8);
+    mgpuMemFree(data, b);
+  });
+  ExpectFindings({}, program, {.profile = "cuda"});
+  ExpectFindings({}, program, {.profile = "hip"});
+  ExpectFindings({"race"}, program, {.profile = "strict"});
+}
+
+TEST(RaceTest, PageableCopiesTakeTurnsUnderStrict) {
+  const auto program = OnTwoStreams([](MgpuStream a, MgpuStream b) {
+    Word* const from = Device(8);
+    Word* const to = Device(8);
+    Word* const staging = Pageable(8);
+    Copy(a, staging, from, 8);
+    Copy(b, to, staging, 8);
+  });
+  ExpectFindings({}, program, {.profile = "cuda"});
+  ExpectFindings({"race"}, program, {.profile = "strict"});
+}
+
+TEST(RaceTest, TheNullStreamOrdersOnlyUnderHip) {
+  const auto program = OnTwoStreams([](MgpuStream a, MgpuStream b) {
+    Word* const data = Device(8);
+    Fill(a, data, 8);
+    Launch("empty", nullptr, 1, {});
+    Step(b, data, data, 8);
+  });
+  ExpectFindings({}, program, {.profile = "hip"});
+  ExpectFindings({"race"}, program, {.profile = "cuda"});
+}
+
+TEST(RaceTest, AFreeWaitsForWhatItsDeviceWaitsFor) {
+  for (const bool waits : {true, false}) {
+    ExpectFindings(waits ? Findings{} : Findings{"race"}, [=] {
+      Word* const data = Device(8);
+      Word* const spare = Device(8);
+      const MgpuStream near = mgpuStreamCreate();
+      mgpuSetDefaultDevice(1);
+      const MgpuStream far = mgpuStreamCreate();
+      Fill(far, data, 8);
+      if (waits) Wait(near, far);
+      mgpuSetDefaultDevice(0);
+      mgpuMemFree(spare, near);
+      Fill(nullptr, data, 8);
+    });
+  }
+}
+
+TEST(UninitializedTest, AMissingWaitIsARaceAlone) {
+  ExpectFindings({"race"}, OnTwoStreams([](MgpuStream a, MgpuStream b) {
+                   Word* const out = Device(8);
+                   Word* const data = Uninitialized(8);
+                   Word* const relay = Uninitialized(8);
+                   Copy(a, relay, data, 8);
+                   Step(a, out, relay, 8);
+                   Fill(b, data, 8);
+                 }));
+}
+
+TEST(UninitializedTest, AWriteAfterTheWaitIsTooLate) {
+  ExpectFindings({"uninitialized-read"},
+                 OnTwoStreams([](MgpuStream a, MgpuStream b) {
+                   Word* const data = Uninitialized(8);
+                   Step(a, Device(8), data, 8);
+                   Wait(b, a);
+                   Fill(b, data, 8);
+                 }));
+}
+
+TEST(UninitializedTest, CopiesCarryTheState) {
+  for (const int count : {4, 5}) {
+    ExpectFindings(count == 4 ? Findings{} : Findings{"uninitialized-read"},
+                   OnTwoStreams([=](MgpuStream a, MgpuStream /*b*/) {
+                     Word* const half = Uninitialized(8);
+                     Word* const data = Device(8);
+                     Fill(a, half, 4);
+                     Copy(a, data, half, 8);
+                     Step(a, data, data, count);
+                   }));
+  }
+}
+
+TEST(UninitializedTest, ACopyToTheHostOnlyWarns) {
+  ExpectFindings({"warning: uninitialized-read"},
+                 [] { Copy(nullptr, Pageable(8), Uninitialized(8), 8); },
+                 {.check = "error"});
+}
+
+TEST(UninitializedTest, IsReportedAtExitIfNobodyWaits) {
+  ExpectFindings({"uninitialized-read"},
+                 [] { Step(nullptr, Device(8), Uninitialized(8), 8); });
+}
+
+TEST(UnawaitedWorkTest, CountsOnlyWritesThatTheHostCanSee) {
+  ExpectFindings({}, [] { Step(nullptr, Device(8), Registered(8), 8); });
+  ExpectFindings({}, [] { mgpuMemFree(Shared(8), nullptr); },
+                 {.profile = "strict"});
+  ExpectFindings({"unawaited-work"},
+                 [] { Step(nullptr, Shared(8), Device(8), 8); });
+  ExpectFindings({"unawaited-work"},
+                 [] { Copy(nullptr, Pageable(8), Device(8), 8); },
+                 {.profile = "strict"});
+}
+
+TEST(UnawaitedWorkTest, CountsACopyThatNeverGetsItsTurn) {
+  ExpectFindings({"unawaited-work"}, [] {
+    Word* const data = Device(8);
+    Gate(nullptr, Registered(1));
+    Copy(nullptr, Registered(8), data, 8);
+  });
+}
+
+}  // namespace
+}  // namespace mgpu::sim::test

@@ -1,0 +1,85 @@
+// The order that streams and events put operations in.
+
+#ifndef MGPU_SIM_CHECK_ORDER_STREAM_GRAPH_H_
+#define MGPU_SIM_CHECK_ORDER_STREAM_GRAPH_H_
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "sim/check/order/clock.h"
+#include "sim/stream/observer.h"
+
+namespace mgpu::sim::order {
+
+// Edges are drawn at each call, but clocks are worked out only once the work
+// before them has run: a kernel that reads a flag gains order as it runs, and
+// passes that on to work that was queued long before.
+class StreamGraph {
+ public:
+  // An operation, or a place where lines of work meet.
+  class Node;
+  // Some work and all that is before it. Null stands for no work.
+  using Point = std::shared_ptr<Node>;
+
+  // What an event held: the work of `stream` up to the operation `last`.
+  struct Recording {
+    StreamId stream = 0;
+    OperationId last = 0;
+  };
+
+  struct Queued {
+    Point point;
+    std::optional<Recording> latest_wait;  // Of its stream.
+  };
+
+  explicit StreamGraph(Chains& chains) : chains_(chains) {}
+
+  // As the hooks of `Observer`.
+  void CreateStream(StreamId stream, int device);
+  void DestroyStream(StreamId stream) { streams_.erase(stream); }
+  void DestroyEvent(EventId event) { events_.erase(event); }
+  void Record(EventId event, StreamId stream);
+  void Wait(StreamId stream, Scope scope);
+  Queued Queue(OperationId operation, StreamId stream);
+  void BeginHostWait(uint64_t wait, Scope scope);
+  void EndHostWait(uint64_t wait);
+
+  // All that is before a queued operation, whose turn has come.
+  Clock ClockBefore(const Point& operation);
+  static void Finish(const Point& operation, const Clock& clock);
+
+ private:
+  struct Stream {
+    Point last;
+    int device = 0;
+    std::optional<Recording> latest_wait;
+  };
+
+  struct Event {
+    Point point;
+    Recording recording;
+  };
+
+  Point PointOf(Scope scope);
+  Point EndOf(int device);
+  Point Append(int device, std::vector<Point> before);
+  void RemoveEnd(Node& node);
+  const Clock& Resolve(Node& last);
+
+  Chains& chains_;
+  OperationId last_operation_ = 0;
+  // A stream of device 0 is listed only once it has work.
+  std::unordered_map<StreamId, Stream> streams_;
+  std::unordered_map<EventId, Event> events_;
+  std::map<uint64_t, Point> host_waits_;
+  // For each device, the unawaited nodes that no other of its nodes follows.
+  std::vector<std::vector<Point>> ends_;
+};
+
+}  // namespace mgpu::sim::order
+
+#endif  // MGPU_SIM_CHECK_ORDER_STREAM_GRAPH_H_

@@ -1,0 +1,62 @@
+// The verdict on reads of device memory that nothing had written.
+
+#ifndef MGPU_SIM_CHECK_ORDER_UNINITIALIZED_READS_H_
+#define MGPU_SIM_CHECK_ORDER_UNINITIALIZED_READS_H_
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <tuple>
+
+#include "runtime/finding.h"
+#include "sim/check/order/access.h"
+#include "sim/check/order/clock.h"
+#include "sim/stream/observer.h"
+
+namespace mgpu::sim::order {
+
+// Whether a read comes before an unordered write depends on the schedule, and
+// that write may not even be queued yet. So a read is held until it is settled,
+// and dropped if by then its buffer has had a race. The same goes for buffers
+// between which uninitialized bytes were copied.
+class UninitializedReads {
+ public:
+  explicit UninitializedReads(FindingSink& findings) : findings_(findings) {}
+
+  // Updates the initialized bytes for a copy or fill. Returns the footprint of
+  // the uninitialized bytes that it brought to the host, if there are any.
+  static std::optional<BufferFootprint> Carry(const OperationInfo& operation);
+  static void NoteRace(const Buffer& buffer);
+
+  // `access` has a `Use::kUninitializedRead`.
+  void Hold(const std::shared_ptr<const Access>& access);
+  // Judges the reads of the chain of `last`, up to and including it.
+  void Judge(Epoch last);
+  void JudgeAll();
+
+ private:
+  class Kin;
+  struct Family;
+  // The place of the call, the operation's description, the buffer's number.
+  using Key = std::tuple<const void*, std::string, uint64_t>;
+
+  struct Read {
+    std::shared_ptr<const Access> access;
+    std::shared_ptr<Family> family;
+    OperationId last_operation = 0;
+    uint64_t count = 0;
+  };
+  using Reads = std::map<Key, Read>;
+
+  void Judge(Reads::iterator read);
+
+  FindingSink& findings_;
+  Reads reads_;
+  std::multimap<Epoch, Reads::iterator> by_epoch_;
+};
+
+}  // namespace mgpu::sim::order
+
+#endif  // MGPU_SIM_CHECK_ORDER_UNINITIALIZED_READS_H_

@@ -1,0 +1,115 @@
+#include "sim/check/testing/gpu.h"
+
+#include <algorithm>
+#include <array>
+#include <list>
+#include <string>
+#include <vector>
+
+namespace mgpu::sim::test {
+namespace {
+
+struct Kernel {
+  const char* name;
+  const char* body;  // Its arguments are in %a, %b and %c.
+};
+
+constexpr std::array kKernels = {
+    Kernel{"empty", ""},
+    Kernel{"step", R"(
+      mul.wide.u32 %at, %i, 4; mul.lo.u64 %at, %at, %c;
+      add.u64 %a, %a, %at; add.u64 %b, %b, %at;
+      ld.global.u32 %v, [%b];
+      add.u32 %v, %v, 1;
+      st.global.u32 [%a], %v;)"},
+    Kernel{"store_byte", "st.global.u8 [%a], 7;"},
+    Kernel{"store_indirect", "ld.global.u64 %at, [%a]; st.global.u32 [%at], 7;"},
+    Kernel{"store_own_index", "st.global.u32 [%a], %i;"},
+    Kernel{"count", "red.global.add.u32 [%a], 1;"},
+    Kernel{"gate", R"(
+      again: ld.volatile.global.u32 %v, [%a];
+      setp.eq.u32 %p, %v, 0; @%p bra again;)"},
+    Kernel{"store_then_gate", R"(
+      st.global.u32 [%b], 7;
+      again: ld.volatile.global.u32 %v, [%a];
+      setp.eq.u32 %p, %v, 0; @%p bra again;)"},
+    Kernel{"publish", R"(
+      st.global.u32 [%a], 7; membar.sys; st.volatile.global.u32 [%b], 1;)"},
+    Kernel{"publish_without_fence", R"(
+      st.global.u32 [%a], 7; st.volatile.global.u32 [%b], 1;)"},
+    Kernel{"trap_unless_null", "setp.ne.u64 %p, %a, 0; @%p trap;"},
+    Kernel{"sample_texture", "tex.1d.v4.u32.s32 {%v, %v, %v, %v}, [%a, {%i}];"},
+};
+
+MgpuModule Module() {
+  static const MgpuModule module = [] {
+    std::string text = ".version 8.0\n.target sm_80\n.address_size 64\n";
+    for (const Kernel& kernel : kKernels) {
+      text.append(".visible .entry ").append(kernel.name).append(R"(
+          (.param .u64 a, .param .u64 b, .param .u64 c) {
+        .reg .b64 %a, %b, %c, %at; .reg .b32 %i, %v, %n; .reg .pred %p;
+        ld.param.u64 %a, [a]; ld.param.u64 %b, [b]; ld.param.u64 %c, [c];
+        mov.u32 %i, %tid.x; mov.u32 %v, %ctaid.x; mov.u32 %n, %ntid.x;
+        mad.lo.u32 %i, %v, %n, %i;
+      )");
+      text.append(kernel.body).append("\nret;\n}\n");
+    }
+    return mgpuModuleLoadJIT(text.data(), 2);
+  }();
+  return module;
+}
+
+}  // namespace
+
+Word* Uninitialized(size_t count) {
+  return static_cast<Word*>(mgpuMemAlloc(count * sizeof(Word), nullptr, false));
+}
+
+Word* Device(size_t count) {
+  Word* const words = Uninitialized(count);
+  Fill(nullptr, words, count);
+  mgpuStreamSynchronize(nullptr);
+  return words;
+}
+
+Word* Shared(size_t count) {
+  return static_cast<Word*>(mgpuMemAlloc(count * sizeof(Word), nullptr, true));
+}
+
+Word* Registered(size_t count) {
+  Word* const words = Pageable(count);
+  mgpuMemHostRegister(words, count * sizeof(Word));
+  return words;
+}
+
+Word* Pageable(size_t count) {
+  static auto* const buffers = new std::list<std::vector<Word>>;
+  return buffers->emplace_back(count).data();
+}
+
+void Wait(MgpuStream waiter, MgpuStream stream) {
+  const MgpuEvent event = mgpuEventCreate();
+  mgpuEventRecord(event, stream);
+  mgpuStreamWaitEvent(waiter, event);
+  mgpuEventDestroy(event);
+}
+
+void Synchronize(std::initializer_list<MgpuStream> streams) {
+  for (const MgpuStream stream : streams) mgpuStreamSynchronize(stream);
+}
+
+void Launch(const char* kernel, MgpuStream stream, int threads,
+            std::initializer_list<const void*> arguments, int blocks) {
+  std::array<const void*, 3> values = {};
+  std::ranges::copy(arguments, values.begin());
+  std::array<void*, 3> params = {&values[0], &values[1], &values[2]};
+  mgpuLaunchKernel(mgpuModuleGetFunction(Module(), kernel), blocks, 1, 1, threads, 1,
+                   1, 0, stream, params.data(), nullptr, params.size());
+}
+
+void Step(MgpuStream stream, Word* to, const Word* from, int count,
+          size_t stride) {
+  Launch("step", stream, count, {to, from, reinterpret_cast<void*>(stride)});
+}
+
+}  // namespace mgpu::sim::test

@@ -1,0 +1,112 @@
+#include "sim/check/testing/process.h"
+
+#include <gtest/gtest.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <string_view>
+
+#include "runtime/format.h"
+#include "runtime/text.h"
+
+namespace mgpu::sim::test {
+namespace {
+
+constexpr int kTimeLimitSeconds = 50;
+
+class MemoryFile {
+ public:
+  explicit MemoryFile(std::string_view text = "") {
+    Require(write(file_, text.data(), text.size()) == std::ssize(text));
+  }
+  ~MemoryFile() { close(file_); }
+
+  int descriptor() const { return file_; }
+  std::string path() const { return Format("/proc/self/fd/{}", file_); }
+
+  std::string Read() const {
+    std::string text(lseek(file_, 0, SEEK_END), '\0');
+    Require(pread(file_, text.data(), text.size(), 0) == std::ssize(text));
+    return text;
+  }
+
+ private:
+  const int file_ = memfd_create("mgpu", 0);
+};
+
+// The value of a field that holds a plain word, in a line of the report.
+std::string Field(std::string_view line, std::string_view name) {
+  const std::string key = Format("\"{}\"", name);
+  const size_t start = line.find('"', line.find(key) + key.size()) + 1;
+  return std::string(line.substr(start, line.find('"', start) - start));
+}
+
+}  // namespace
+
+std::ostream& operator<<(std::ostream& stream, const Outcome& outcome) {
+  return stream << "exit code " << outcome.exit_code << ", output:\n"
+                << outcome.output;
+}
+
+Outcome RunProgram(const Settings& settings,
+                   const std::function<void()>& program) {
+  const MemoryFile output;
+  const MemoryFile report;
+  const MemoryFile suppressions(settings.suppressions);
+  std::fflush(nullptr);
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(kTimeLimitSeconds);
+    const rlimit no_core = {};
+    setrlimit(RLIMIT_CORE, &no_core);
+    dup2(output.descriptor(), STDERR_FILENO);
+    const auto set = [](const char* name, const std::string& value) {
+      setenv(name, value.c_str(), /*replace=*/1);
+    };
+    set("MGPU_BACKEND", "sim");
+    set("MGPU_IDLE_MS", "4");
+    set("MGPU_SCHEDULE", settings.schedule);
+    set("MGPU_PROFILE", settings.profile);
+    set("MGPU_CHECK", settings.check);
+    set("MGPU_SEED", std::to_string(settings.seed));
+    set("MGPU_LEAKS", settings.leaks ? "1" : "0");
+    set("MGPU_REPORT", report.path());
+    set("MGPU_SUPPRESSIONS",
+        settings.suppressions.empty() ? "" : suppressions.path());
+    program();
+    std::exit(0);
+  }
+  int status = 0;
+  waitpid(child, &status, 0);
+  Outcome outcome{
+      WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
+      output.Read()};
+  const std::string lines = report.Read();
+  for (const std::string_view line : Lines(lines)) {
+    if (line.empty()) continue;
+    const bool is_error = Field(line, "severity") == "error";
+    outcome.findings.push_back((is_error ? "" : "warning: ") +
+                               Field(line, "kind"));
+  }
+  return outcome;
+}
+
+void Require(bool condition) {
+  if (!condition) _exit(1);
+}
+
+void ExpectFindings(const Findings& findings,
+                    const std::function<void()>& program, Settings settings) {
+  for (const char* schedule : kSchedules) {
+    settings.schedule = schedule;
+    const Outcome outcome = RunProgram(settings, program);
+    EXPECT_EQ(outcome.findings, findings) << schedule << ": " << outcome;
+    EXPECT_EQ(outcome.exit_code, 0) << schedule << ": " << outcome;
+  }
+}
+
+}  // namespace mgpu::sim::test
