@@ -19,7 +19,8 @@ class ChecksOff final : public Observer {
       : strays_(simulation.memory(), context.findings) {}
 
   void OnAllocated(Buffer& buffer) override {
-    if (!buffer.host_visible()) host::InstallFaultHandler(strays_, /*steps=*/false);
+    if (!buffer.host_visible())
+      host::InstallFaultHandler(strays_, /*steps=*/false);
   }
 
  private:

@@ -40,7 +40,8 @@ TEST(HooksTest, ChecksTheCLibrarysMemoryFunctions) {
   ExpectChecked([](Word* data) { instrumented::Copy(Pageable(4), data, 13); });
   ExpectChecked([](Word* data) { instrumented::Copy(data, Pageable(4), 16); });
   ExpectChecked([](Word* data) { instrumented::Clear(data, 16); });
-  ExpectChecked([](Word* data) { instrumented::AreEqual(Pageable(4), data, 16); });
+  ExpectChecked(
+      [](Word* data) { instrumented::AreEqual(Pageable(4), data, 16); });
 }
 
 TEST(HooksTest, ServesTheAddressPass) {

@@ -13,7 +13,8 @@ bool AtomicsWorkFor() {
   T expected = 0;
   return word.fetch_add(3) == 12 && word.fetch_sub(1) == 15 &&
          word.fetch_and(7) == 14 && word.fetch_or(8) == 6 &&
-         word.fetch_xor(5) == 14 && word.exchange(T{1} << (8 * sizeof(T) - 1)) == 11 &&
+         word.fetch_xor(5) == 14 &&
+         word.exchange(T{1} << (8 * sizeof(T) - 1)) == 11 &&
          !word.compare_exchange_strong(expected, 1) &&
          word.compare_exchange_weak(expected, 2) && word.load() == 2;
 }

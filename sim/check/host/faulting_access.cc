@@ -47,8 +47,10 @@ std::string_view LibraryOf(const void* code) {
   dl_iterate_phdr(
       [](dl_phdr_info* object, size_t /*size*/, void* data) {
         Search& wanted = *static_cast<Search*>(data);
-        for (const auto& part : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
-          if (wanted.address - object->dlpi_addr - part.p_vaddr < part.p_memsz) {
+        for (const auto& part :
+             std::span(object->dlpi_phdr, object->dlpi_phnum)) {
+          if (wanted.address - object->dlpi_addr - part.p_vaddr <
+              part.p_memsz) {
             wanted.path = object->dlpi_name;
             return 1;
           }
@@ -127,7 +129,8 @@ std::optional<StringChunk> NextStringChunk(const ucontext_t& context) {
     chunk.from = registers[REG_RSI];
     elements = std::min(elements, elements_in_page(*chunk.from));
     // A move to just ahead of its source repeats what it has written.
-    elements = std::min(elements, (chunk.to - *chunk.from) / chunk.element_bytes);
+    elements =
+        std::min(elements, (chunk.to - *chunk.from) / chunk.element_bytes);
   }
   if (elements == 0) return std::nullopt;
   chunk.bytes = elements * chunk.element_bytes;

@@ -35,7 +35,8 @@ class HostChecker final : private FaultHandler {
   void OnFreed(const Buffer& buffer);
   void OnQueued(const order::OrderChecker::OperationPtr& operation,
                 const OperationInfo& info);
-  void OnStart(const order::TrackedOperation& operation, const OperationInfo& info);
+  void OnStart(const order::TrackedOperation& operation,
+               const OperationInfo& info);
   void OnFinish(const order::TrackedOperation& operation);
   void OnIdle();
   void OnHostAccess(const HostAccess& access);

@@ -141,7 +141,8 @@ TEST(SharedMemoryTest, AWideLoadRacesOnItsLastByte) {
   for (const int offset : {3, 4}) {
     ExpectFindings(RaceIf(offset == 3), [=] {
       Word* const data = Shared(8);
-      Launch("store_byte", nullptr, 1, {reinterpret_cast<char*>(data) + offset});
+      Launch("store_byte", nullptr, 1,
+             {reinterpret_cast<char*>(data) + offset});
       Load(data[0]);
       Synchronize({nullptr});
     });
@@ -359,7 +360,8 @@ TEST(FaultTest, ALaterHandlerGetsOtherFaultsOnceAndNoneOfOurs) {
   const Outcome outcome = RunProgram({}, [] {
     static struct sigaction earlier;
     static bool expects_fault = false;
-    Install([](int, siginfo_t*, void*) { _exit(expects_fault ? 1 : kHandled); });
+    Install(
+        [](int, siginfo_t*, void*) { _exit(expects_fault ? 1 : kHandled); });
     Word* const data = Shared(8);
     Install(
         [](int, siginfo_t*, void*) {

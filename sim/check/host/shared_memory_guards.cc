@@ -115,7 +115,8 @@ void SharedMemoryGuards::Apply(const std::function<void()>& before_closing) {
     for (const uintptr_t key : std::exchange(touched_, {})) {
       Guarded& guarded = guards_.at(key);
       guarded.pages.Clear();
-      for (const order::Touch& touch : order_.history().Unawaited(*guarded.buffer)) {
+      for (const order::Touch& touch :
+           order_.history().Unawaited(*guarded.buffer)) {
         guarded.pages.Add(touch.bytes(), touch.use);
       }
       if (guarded.pages.has_touches()) touched_.insert(key);

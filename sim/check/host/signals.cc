@@ -6,9 +6,9 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
-#include <string_view>
 #include <functional>
 #include <mutex>
+#include <string_view>
 #include <utility>
 
 // Calls `function(argument)` with the stack pointer at `top`.
@@ -96,7 +96,9 @@ void OnThreadStack(const ucontext_t& context, std::function<void()> work) {
   }
   MgpuCallOnStack(
       &work,
-      [](void* function) { (*static_cast<std::function<void()>*>(function))(); },
+      [](void* function) {
+        (*static_cast<std::function<void()>*>(function))();
+      },
       (interrupted - kRedZoneBytes) & ~uintptr_t{15});
 }
 
@@ -113,7 +115,8 @@ bool Take(int signal, const siginfo_t& info, ucontext_t& context) {
     return false;
   }
   bool is_taken = false;
-  OnThreadStack(context, [&] { is_taken = handler->OnFault(address, context); });
+  OnThreadStack(context,
+                [&] { is_taken = handler->OnFault(address, context); });
   return is_taken;
 }
 
@@ -132,9 +135,9 @@ void Enter(int signal, siginfo_t* info, void* raw_context) {
   }
 }
 
-constexpr std::array<Entry, kLayers> kEntries = {
-    Enter<0>, Enter<1>, Enter<2>, Enter<3>,
-    Enter<4>, Enter<5>, Enter<6>, Enter<7>};
+constexpr std::array<Entry, kLayers> kEntries = {Enter<0>, Enter<1>, Enter<2>,
+                                                 Enter<3>, Enter<4>, Enter<5>,
+                                                 Enter<6>, Enter<7>};
 
 void GetInFront(int signal) {
   struct sigaction current = {};

@@ -46,8 +46,11 @@ void SourceSnapshots::Watch(std::shared_ptr<const order::TrackedOperation> copy,
     if (!snapshots_.contains(earlier)) continue;
     if (old.copy->has_started || Changes(old).empty()) Drop(earlier);
   }
-  snapshots_[id] = {std::move(copy), source.buffer, addresses,
-                    {At(addresses.begin), At(addresses.end)}, handle};
+  snapshots_[id] = {std::move(copy),
+                    source.buffer,
+                    addresses,
+                    {At(addresses.begin), At(addresses.end)},
+                    handle};
   total_bytes_ += addresses.size();
 }
 

@@ -30,7 +30,8 @@ class SourceSnapshots {
   void Watch(std::shared_ptr<const order::TrackedOperation> copy,
              const BufferFootprint& source);
   // Each of these is for any operation.
-  void BeforeRun(const order::TrackedOperation& operation, const OperationInfo& info);
+  void BeforeRun(const order::TrackedOperation& operation,
+                 const OperationInfo& info);
   void AfterWrites(const BufferFootprint& footprint);
   void AfterFinish(const order::TrackedOperation& operation);
 

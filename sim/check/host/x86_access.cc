@@ -93,7 +93,7 @@ std::optional<Header> DecodeHeader(const uint8_t* code) {
 
 size_t OneByteWidth(const Header& h) {
   if (h.opcode < 0x40) return (h.opcode & 7) < 4 ? h.byte_or_integer() : 0;
-  if (h.opcode == 0x63) return 4;  // movsxd
+  if (h.opcode == 0x63) return 4;                                  // movsxd
   const bool is_step = h.In(0xFE, 0xFF) && (*h.rest & 0x30) == 0;  // inc, dec
   const bool is_integer =
       is_step || h.opcode == 0x69 || h.opcode == 0x6B ||  // imul
@@ -134,7 +134,7 @@ size_t TwoByteVectorWidth(const Header& h) {
   if (h.In(0x2C, 0x2D)) return is_scalar ? floats : 0;             // cvtss2si
   if (h.In(0x2E, 0x2F)) return h.prefix == Prefix::k66 ? 8 : 4;    // comiss
   if (h.prefix == Prefix::kNone) return 0;                         // MMX
-  if (h.opcode == 0xD6 || (h.opcode == 0x7E && is_scalar)) return 8;  // movq
+  if (h.opcode == 0xD6 || (h.opcode == 0x7E && is_scalar)) return 8;   // movq
   if (h.opcode == 0x6E || h.opcode == 0x7E) return h.element_bytes();  // movd
   const bool is_packed_integer = h.In(0x60, 0x70) || h.In(0x74, 0x76) ||
                                  h.opcode == 0x7F || h.In(0xD4, 0xD5) ||

@@ -6,16 +6,17 @@
 #include <utility>
 
 // The assembler makes the bytes. They are never run.
-#define CODE(instruction)                                            \
-  [] {                                                               \
-    const uint8_t* code = nullptr;                                   \
-    asm(".pushsection .rodata\n1: " instruction "\n.popsection\n"    \
-        "lea 1b(%%rip), %0"                                          \
-        : "=r"(code));                                               \
-    return code;                                                     \
+#define CODE(instruction)                       \
+  [] {                                          \
+    const uint8_t* code = nullptr;              \
+    asm(".pushsection .rodata\n1: " instruction \
+        "\n.popsection\n"                       \
+        "lea 1b(%%rip), %0"                     \
+        : "=r"(code));                          \
+    return code;                                \
   }()
 
-#define EXPECT_ACCESS(instruction, at, size)                                \
+#define EXPECT_ACCESS(instruction, at, size) \
   EXPECT_EQ(Decode(CODE(instruction)), (std::pair<uint64_t, size_t>(at, size)))
 
 namespace mgpu::sim::host::x86 {

@@ -29,8 +29,8 @@ struct TrackedOperation {
   HostTime queued_at = 0;
   bool has_started = false;
   Clock clock;  // Once it has started.
-  // The addresses of the host-shared buffers in which every access of the host is
-  // seen while this is unfinished.
+  // The addresses of the host-shared buffers in which every access of the host
+  // is seen while this is unfinished.
   std::vector<uint64_t> guarded_buffers;
 };
 

@@ -60,11 +60,11 @@ Note NoteOn(const Touch& touch, uint64_t byte) {
   }
   const BufferFootprint::Site* site = access.footprint.SiteOf(touch.use, byte);
   const bool has_thread = site != nullptr && !site->thread.empty();
-  return {Format("{}{} by {}{} on {}", verb,
-                 IsAtomic(touch) ? " atomically" : "",
-                 has_thread ? site->thread + " of " : "", operation.description,
-                 stream),
-          operation.call, site == nullptr ? KernelLocation() : site->location};
+  return {
+      Format("{}{} by {}{} on {}", verb, IsAtomic(touch) ? " atomically" : "",
+             has_thread ? site->thread + " of " : "", operation.description,
+             stream),
+      operation.call, site == nullptr ? KernelLocation() : site->location};
 }
 
 Finding FindingOn(Kind kind, std::string_view preposition, const ByteSet& bytes,
@@ -110,9 +110,10 @@ std::string AdviceForOperations(const Touch& first, const Touch& second) {
                                late.latest_wait->last < early.id;
   std::string advice =
       waited_too_soon
-          ? Format("Nothing orders them: {} waits for an event of {} that was "
-                   "recorded before {}.",
-                   target, source, Noun(early))
+          ? Format(
+                "Nothing orders them: {} waits for an event of {} that was "
+                "recorded before {}.",
+                target, source, Noun(early))
           : "Nothing orders them.";
   if (!waited_too_soon && std::min(early.stream, late.stream) <= 0) {
     advice += " Under this profile a null stream is a stream like any other.";
@@ -131,9 +132,9 @@ std::string AdviceForOperations(const Touch& first, const Touch& second) {
 }  // namespace
 
 Finding RaceFinding(const Touch& first, const Touch& second) {
-  Finding finding = FindingOn(Kind::kRace, "on",
-                              first.bytes().Intersection(second.bytes()),
-                              {first, second});
+  Finding finding =
+      FindingOn(Kind::kRace, "on", first.bytes().Intersection(second.bytes()),
+                {first, second});
   finding.advice = second.access->by_host()
                        ? AdviceForHost(first, second)
                        : AdviceForOperations(first, second);

@@ -67,7 +67,8 @@ const OrderChecker::OperationPtr& OrderChecker::Queue(
                       .latest_wait = latest_wait,
                       .queued_at = chains_.now()}),
                   std::move(point)};
-  return unfinished_.emplace_hint(unfinished_.end(), operation.id, std::move(work))
+  return unfinished_
+      .emplace_hint(unfinished_.end(), operation.id, std::move(work))
       ->second.operation;
 }
 
@@ -135,8 +136,8 @@ OrderChecker::OperationPtr OrderChecker::Finish(OperationId id) {
 
 bool OrderChecker::SeesHost(const TrackedOperation& operation,
                             const Buffer& buffer) const {
-  return sees_host_ && std::ranges::count(operation.guarded_buffers,
-                                          buffer.address()) != 0;
+  return sees_host_ &&
+         std::ranges::count(operation.guarded_buffers, buffer.address()) != 0;
 }
 
 void OrderChecker::Acquire(TrackedOperation& operation,
@@ -261,9 +262,9 @@ void OrderChecker::LoseSightOfHost() {
 }
 
 void OrderChecker::Settle() {
-  const HostTime horizon = has_unfinished_work()
-                               ? unfinished_.begin()->second.operation->queued_at
-                               : chains_.now();
+  const HostTime horizon =
+      has_unfinished_work() ? unfinished_.begin()->second.operation->queued_at
+                            : chains_.now();
   if (!has_unfinished_work()) host_log_.clear();
   history_.Forget({Epoch::kHostChain, horizon});
   while (const std::optional<Epoch> last = chains_.Settle(horizon)) {

@@ -52,8 +52,9 @@ TEST(RaceTest, AdviceNamesAnEventThatWasRecordedTooSoon) {
                    Fill(a, data, 8);
                    Step(b, data, data, 8);
                  }));
-  EXPECT_THAT(outcome.output, HasSubstr("stream #2 waits for an event of stream "
-                                        "#1 that was recorded before the fill"));
+  EXPECT_THAT(outcome.output,
+              HasSubstr("stream #2 waits for an event of stream "
+                        "#1 that was recorded before the fill"));
 }
 
 TEST(RaceTest, IsExactToTheByte) {

@@ -186,7 +186,9 @@ class Program {
     const int stride = kind == kStep ? 1 << Below(3) : 1;
     // A copy between two host buffers would make the host wait.
     const int near = Below(2);
-    const int far = kind == kUpload || kind == kDownload ? near : (near + 1 + Below(kBuffers - 1)) % kBuffers;
+    const int far = kind == kUpload || kind == kDownload
+                        ? near
+                        : (near + 1 + Below(kBuffers - 1)) % kBuffers;
     int to = near * kWords + Below(kWords - count * stride);
     int from = far * kWords + Below(kWords - count * stride);
     if (Below(2) == 0) std::swap(to, from);

@@ -23,7 +23,8 @@ constexpr std::array kKernels = {
       add.u32 %v, %v, 1;
       st.global.u32 [%a], %v;)"},
     Kernel{"store_byte", "st.global.u8 [%a], 7;"},
-    Kernel{"store_indirect", "ld.global.u64 %at, [%a]; st.global.u32 [%at], 7;"},
+    Kernel{"store_indirect",
+           "ld.global.u64 %at, [%a]; st.global.u32 [%at], 7;"},
     Kernel{"store_own_index", "st.global.u32 [%a], %i;"},
     Kernel{"count", "red.global.add.u32 [%a], 1;"},
     Kernel{"gate", R"(
@@ -103,8 +104,9 @@ void Launch(const char* kernel, MgpuStream stream, int threads,
   std::array<const void*, 3> values = {};
   std::ranges::copy(arguments, values.begin());
   std::array<void*, 3> params = {&values[0], &values[1], &values[2]};
-  mgpuLaunchKernel(mgpuModuleGetFunction(Module(), kernel), blocks, 1, 1, threads, 1,
-                   1, 0, stream, params.data(), nullptr, params.size());
+  mgpuLaunchKernel(mgpuModuleGetFunction(Module(), kernel), blocks, 1, 1,
+                   threads, 1, 1, 0, stream, params.data(), nullptr,
+                   params.size());
 }
 
 void Step(MgpuStream stream, Word* to, const Word* from, int count,

@@ -1,0 +1,8 @@
+load("//bazel:cc.bzl", "mgpu_cc_binary")
+
+mgpu_cc_binary(
+    name = "scale",
+    testonly = True,
+    srcs = ["scale.cc"],
+    deps = ["//sim/check/testing:gpu"],
+)

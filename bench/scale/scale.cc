@@ -1,0 +1,169 @@
+// Runs programs on the simulator, checks on, at one size and at ten times that.
+// Prints the processor time for each unit of work and the peak memory.
+//
+//   bazel run //bench/scale [-- PART_OF_A_NAME]
+
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <cstdlib>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "sim/check/testing/gpu.h"
+
+namespace mgpu::sim::test {
+namespace {
+
+constexpr int kThreads = 32;
+constexpr int kRepeats = 3;
+
+// What MLIR emits for a launch without tokens.
+template <bool kTouchesMemory, bool kLeaks>
+void Plain(int launches) {
+  Word* const data = Device(kThreads);
+  for (int i = 0; i < launches; ++i) {
+    const MgpuStream stream = mgpuStreamCreate();
+    if (kTouchesMemory) {
+      Step(stream, data, data, kThreads);
+    } else {
+      Launch("empty", stream, kThreads, {});
+    }
+    mgpuStreamSynchronize(stream);
+    if (!kLeaks) mgpuStreamDestroy(stream);
+  }
+}
+
+// What it emits for a line of tokens. The host waits only at the end.
+template <bool kLeaks>
+void Forked(int launches) {
+  Word* const data = Device(kThreads);
+  MgpuStream stream = mgpuStreamCreate();
+  for (int i = 0; i < launches; ++i) {
+    const MgpuStream old = std::exchange(stream, mgpuStreamCreate());
+    Wait(stream, old);
+    if (!kLeaks) mgpuStreamDestroy(old);
+    Step(stream, data, data, kThreads);
+  }
+  mgpuStreamSynchronize(stream);
+}
+
+// One stream makes each slice of a buffer, a stream of the slice's own updates
+// it, and a last one gathers them. Nothing orders the slices' streams.
+void Wide(int count) {
+  Word* const data = Uninitialized(count * kThreads);
+  Word* const sum = Device(kThreads);
+  const MgpuStream producer = mgpuStreamCreate();
+  std::vector<MgpuStream> streams;
+  for (int i = 0; i < count; ++i) {
+    Word* const slice = data + i * kThreads;
+    Fill(producer, slice, kThreads);
+    Wait(streams.emplace_back(mgpuStreamCreate()), producer);
+    Step(streams.back(), slice, slice, kThreads);
+  }
+  const MgpuStream consumer = mgpuStreamCreate();
+  for (int i = 0; i < count; ++i) {
+    Wait(consumer, streams[i]);
+    Step(consumer, sum, data + i * kThreads, kThreads);
+  }
+  mgpuStreamSynchronize(consumer);
+}
+
+// Two streams update the even and the odd words of one buffer.
+void Interleaved(int kibibytes) {
+  constexpr int kWordsPerKibibyte = 1024 / sizeof(Word);
+  Word* const data = Device(size_t{kWordsPerKibibyte} * kibibytes);
+  const std::array streams = {mgpuStreamCreate(), mgpuStreamCreate()};
+  const void* const stride = reinterpret_cast<void*>(2);
+  for (const int i : {0, 1}) {
+    Launch("step", streams[i], kWordsPerKibibyte / 2,
+           {data + i, data + i, stride}, kibibytes);
+  }
+  Synchronize({streams[0], streams[1]});
+}
+
+struct Scenario {
+  const char* name;
+  const char* unit;
+  int size;
+  void (*run)(int size);
+};
+
+constexpr std::array kScenarios = {
+    Scenario{"empty kernel", "launch", 100'000, Plain<false, false>},
+    Scenario{"empty kernel, leaked", "launch", 100'000, Plain<false, true>},
+    Scenario{"update", "launch", 100'000, Plain<true, false>},
+    Scenario{"update, leaked", "launch", 100'000, Plain<true, true>},
+    Scenario{"forks", "launch", 100'000, Forked<false>},
+    Scenario{"forks, leaked", "launch", 100'000, Forked<true>},
+    Scenario{"unordered streams", "stream", 10'000, Wide},
+    Scenario{"even and odd words", "KiB", 100 << 10, Interleaved},
+};
+
+struct Cost {
+  double microseconds = 0;  // For each unit.
+  double bytes = 0;
+};
+
+// Each run has a process of its own, so that its peak is its own.
+Cost Measure(const Scenario& scenario, int size) {
+  std::fflush(stdout);
+  const pid_t child = fork();
+  if (child == 0) {
+    scenario.run(size);
+    std::exit(EXIT_SUCCESS);
+  }
+  int status = 0;
+  rusage usage = {};
+  if (wait4(child, &status, 0, &usage) != child || status != 0) {
+    std::fprintf(stderr, "\"%s\" failed at size %d\n", scenario.name, size);
+    std::exit(EXIT_FAILURE);
+  }
+  const auto microseconds = [](timeval time) {
+    return 1e6 * time.tv_sec + time.tv_usec;
+  };
+  return {(microseconds(usage.ru_utime) + microseconds(usage.ru_stime)) / size,
+          1024.0 * usage.ru_maxrss};
+}
+
+void Compare(const Scenario& scenario) {
+  std::array<Cost, 2> best;
+  for (int i = 0; i < kRepeats; ++i) {
+    for (const int large : {0, 1}) {
+      const Cost cost = Measure(scenario, scenario.size * (large ? 10 : 1));
+      if (i == 0 || cost.microseconds < best[large].microseconds) {
+        best[large] = cost;
+      }
+    }
+  }
+  const auto [small, large] = best;
+  std::printf("%-21s %7d %-7s %6.2f %6.2f %5.2f %8.1f %7.1f %5.2f %11.0f\n",
+              scenario.name, scenario.size, scenario.unit, small.microseconds,
+              large.microseconds, large.microseconds / small.microseconds,
+              small.bytes / (1 << 20), large.bytes / (1 << 20),
+              large.bytes / small.bytes,
+              std::max(large.bytes - small.bytes, 0.0) / (9.0 * scenario.size));
+}
+
+}  // namespace
+}  // namespace mgpu::sim::test
+
+int main(int argc, char** argv) {
+  setenv("MGPU_BACKEND", "sim", /*replace=*/1);
+  setenv("MGPU_CHECK", "error", /*replace=*/1);
+  std::printf(
+      "%-29s %-7s %-20s  %-21s %s\n%28s %15s %6s %5s %8s %7s %5s %11s\n", "",
+      "", " microseconds a unit", "       peak MiB", " more bytes", "n", "n",
+      "10 n", "ratio", "n", "10 n", "ratio", "a unit");
+  for (const auto& scenario : mgpu::sim::test::kScenarios) {
+    if (argc < 2 || std::string_view(scenario.name).find(argv[1]) !=
+                        std::string_view::npos) {
+      mgpu::sim::test::Compare(scenario);
+    }
+  }
+}
