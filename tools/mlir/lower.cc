@@ -93,7 +93,7 @@ Result<LoweringPlan> PlanLowering(const std::string& file,
       ChooseTarget(plan.survey, options.chip, options.features));
   plan.pipeline = DefaultPipeline(plan.survey, target, toolchain.version);
   plan.generic_ir = WithoutTargets(plan.generic_ir);
-  if (!CanUseAsyncRegionPass(plan.survey)) {
+  if (!UsesAsyncRegionPass(plan.survey, toolchain.version)) {
     WarnOfMixedFunctions(plan.survey);
     plan.generic_ir = GiveTokensToPlainOperations(plan.generic_ir);
   }

@@ -16,10 +16,10 @@ namespace mgpu::tools {
 Result<Target> ChooseTarget(const Survey& survey, std::string_view chip,
                             std::string_view features);
 
-// Whether `gpu-async-region` may give the plain operations their tokens. Where
+// Whether `gpu-async-region` is to give the plain operations their tokens. Where
 // tokens exist it would add the waits that the user forgot, and it breaks
 // host-shared allocations.
-bool CanUseAsyncRegionPass(const Survey& survey);
+bool UsesAsyncRegionPass(const Survey& survey, int mlir_version);
 
 // The argument of `mlir-opt -pass-pipeline=`, for that major version of MLIR.
 std::string DefaultPipeline(const Survey& survey, const Target& target,

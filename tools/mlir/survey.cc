@@ -81,6 +81,41 @@ std::string Place(std::string_view generic_ir, std::string_view location) {
   return Format("{}:{}", FromLiteral(parts[0]), parts[1]);
 }
 
+// Follows operations in order, to see whether one inside an `async.execute`
+// takes a token from outside it.
+class TaskWatcher {
+ public:
+  bool CapturesToken(const Operation& operation) {
+    while (!tasks_.empty() && operation.indent <= tasks_.back().indent) {
+      tasks_.pop_back();
+    }
+    bool captures = false;
+    if (!tasks_.empty()) {
+      std::set<std::string_view>& defined = tasks_.back().defined;
+      for (size_t i = 0; i < operation.inputs.size(); ++i) {
+        captures |= operation.inputs[i] == kTokenType &&
+                    !defined.contains(ValueName(operation.operands.at(i)));
+      }
+      defined.insert(ValueName(operation.results));
+    }
+    if (operation.name == "async.execute") tasks_.push_back({operation.indent});
+    return captures;
+  }
+
+ private:
+  struct Task {
+    size_t indent;
+    std::set<std::string_view> defined;
+  };
+
+  // `%4` for the results `%4:2` and for the operand `%4#1`.
+  static std::string_view ValueName(std::string_view value) {
+    return value.substr(0, value.find_first_of(":#"));
+  }
+
+  std::vector<Task> tasks_;
+};
+
 }  // namespace
 
 bool IsPlainMemoryOperation(const Operation& operation) {
@@ -114,6 +149,7 @@ Survey SurveyModule(std::string_view generic_ir) {
   Survey survey;
   std::optional<Function> declared;  // Until its first operation comes.
   Function* function = nullptr;
+  TaskWatcher tasks;
   for (const std::string_view line : Split(generic_ir, '\n')) {
     const std::optional<Operation> operation = ParseOperation(line);
     if (operation && operation->indent <= kMemberIndent) {
@@ -127,6 +163,9 @@ Survey SurveyModule(std::string_view generic_ir) {
     }
     if (function != nullptr) function->has_tokens |= Mentions(line, kTokenType);
     survey.has_mapped_loops |= Mentions(line, "#gpu.loop_dim_map<");
+    survey.tokens_cross_tasks |=
+        Mentions(line, "!async.value<!gpu.async.token>") ||
+        (operation && tasks.CapturesToken(*operation));
     if (!operation) continue;
 
     survey.operations.emplace(operation->name);

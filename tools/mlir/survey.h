@@ -40,6 +40,8 @@ struct Survey {
   bool has_clusters = false;
   bool has_mapped_loops = false;
   bool has_tensors = false;
+  // Whether a GPU token enters or leaves an `async.execute`.
+  bool tokens_cross_tasks = false;
 
   // Whether the name of any operation starts with `prefix`.
   bool Has(std::string_view prefix) const;
