@@ -3,20 +3,29 @@ load("//bazel:cc.bzl", "mgpu_cc_library")
 mgpu_cc_library(
     name = "subcommands",
     srcs = [
+        "explore.cc",
         "info.cc",
         "run.cc",
+        "test.cc",
     ],
     hdrs = [
+        "explore.h",
         "info.h",
         "run.h",
+        "test.h",
     ],
     deps = [
         "//runtime:headers",
+        "//runtime:options",
         "//runtime:result",
         "//runtime:text",
+        "//tools/explore",
+        "//tools/explore:output",
         "//tools/mlir",
         "//tools/process",
+        "//tools/program",
         "//tools/program:prepare",
+        "//tools/timeline",
     ],
 )
 
@@ -29,8 +38,8 @@ mgpu_cc_library(
     deps = [
         ":subcommands",
         "//runtime:options",
-        "//runtime:text",
         "//third_party:cli11",
+        "//tools/diff",
         "//tools/process",
         "//tools/program:prepare",
     ],

@@ -7,12 +7,15 @@
 #include <vector>
 
 #include "runtime/options.h"
-#include "runtime/text.h"
+#include "tools/command/explore.h"
 #include "tools/command/info.h"
 #include "tools/command/run.h"
+#include "tools/command/test.h"
+#include "tools/diff/diff.h"
 #include "tools/process/failure.h"
 #include "tools/process/files.h"
 #include "tools/process/interrupt.h"
+#include "tools/program/installation.h"
 #include "tools/program/spec.h"
 #include "tools/program/stand_ins.h"
 
@@ -29,14 +32,19 @@ struct Request {
   ProgramSpec spec;
   Environment settings;
   RunFlags run;
+  ExploreOptions explore;
+  TestFlags test;
+  diff::DiffOptions diff;
 };
 
 bool IsSwitch(const OptionInfo& option) {
   return option.values == std::string_view("0|1");
 }
 
+// Leaves out a flag whose name the subcommand has given another meaning.
 void AddSettings(CLI::App& app, Environment& settings) {
   for (const OptionInfo& option : OptionTable()) {
+    if (app.get_option_no_throw(option.flag) != nullptr) continue;
     const auto store = [&settings, &option](const CLI::results_t& values) {
       settings[option.variable] = values.back();
       return true;
@@ -49,36 +57,42 @@ void AddSettings(CLI::App& app, Environment& settings) {
   }
 }
 
+// A flag with one value. If `value` is a list, the flag may be repeated.
+template <typename T>
+CLI::Option* Add(CLI::App& app, const char* name, const char* type, T& value,
+                 const char* help) {
+  return app.add_option(name, value, help)
+      ->type_name(type)
+      ->allow_extra_args(false);
+}
+
 CLI::Option* AddMlirChoice(CLI::App& app, std::string& mlir) {
-  return app
-      .add_option("--mlir", mlir,
-                  "The MLIR to use: a version, or where it is installed "
-                  "[MGPU_MLIR]")
-      ->type_name("N|DIR");
+  return Add(
+      app, "--mlir", "N|DIR", mlir,
+      "The MLIR to use: a version, or where it is installed [MGPU_MLIR]");
 }
 
 void AddFileFlags(CLI::App& app, ProgramSpec& spec) {
-  const auto add = [&](const char* name, auto& value, const char* type,
-                       const char* help) {
-    app.add_option(name, value, help)
-        ->type_name(type)
-        ->allow_extra_args(false)
-        ->group(kFileGroup);
-  };
-  AddMlirChoice(app, spec.mlir)->group(kFileGroup);
-  add("--entry", spec.entry, "NAME", "The function to call, if not main");
-  add("--pipeline", spec.lowering.pipelines, "PASSES",
-      "Run mlir-opt with these flags or this pass pipeline first; the default "
-      "pipeline lowers what is left. May be repeated");
-  add("--chip", spec.lowering.chip, "sm_NN",
-      "The chip to compile kernels for, if not the file's own");
-  add("--features", spec.lowering.features, "+ptxNN", "The PTX version");
-  add("--shared-lib", spec.shared_libraries, "FILE",
-      "A library of functions that the file declares. May be repeated");
-  add("--keep", spec.keep, "DIR", "Keep the lowered IR and the PTX here");
-  app.add_flag("--no-instrument", spec.no_instrument,
-               "Do not check each load and store of the host")
-      ->group(kFileGroup);
+  for (CLI::Option* option : {
+           AddMlirChoice(app, spec.mlir),
+           Add(app, "--entry", "NAME", spec.entry,
+               "The function to call, if not main"),
+           Add(app, "--pipeline", "PASSES", spec.lowering.pipelines,
+               "Flags or a pass pipeline for mlir-opt; the default pipeline "
+               "lowers the rest"),
+           Add(app, "--chip", "sm_NN", spec.lowering.chip,
+               "The chip to compile kernels for"),
+           Add(app, "--features", "+ptxNN", spec.lowering.features,
+               "The PTX version"),
+           Add(app, "--shared-lib", "FILE", spec.shared_libraries,
+               "A library of functions that the file declares"),
+           Add(app, "--keep", "DIR", spec.keep,
+               "Keep the lowered IR and the PTX here"),
+           app.add_flag("--no-instrument", spec.no_instrument,
+                        "Do not check each load and store of the host"),
+       }) {
+    option->group(kFileGroup);
+  }
 }
 
 // A subcommand that takes FILE.mlir or `-- PROGRAM`.
@@ -103,11 +117,89 @@ void AddRun(CLI::App& app, Request& request) {
   CLI::App& run = AddProgramCommand(
       app, "run", "Run a program on the simulator, with checks as errors",
       request);
+  Add(run, "--html", "FILE", request.run.html,
+      "Write the run's timeline as one web page");
   run.add_flag("--gdb", request.spec.debugger,
                "Run under gdb, which stops at each finding");
   run.add_flag("--print-pipeline", request.run.print_pipeline,
                "Print the file's default pipeline, and run nothing")
       ->group(kFileGroup);
+}
+
+void AddRunLimits(CLI::App& app, ExploreOptions& options) {
+  Add(app, "--timeout", "SECONDS", options.timeout_seconds,
+      "When a run counts as hung")
+      ->check(CLI::PositiveNumber.description(""))
+      ->capture_default_str();
+  Add(app, "--jobs", "N", options.jobs,
+      "Runs at a time; one for each core by default");
+}
+
+void AddExplore(CLI::App& app, Request& request) {
+  CLI::App& explore = AddProgramCommand(
+      app, "explore", "Run a program under many schedules, and compare them",
+      request);
+  Add(explore, "--runs", "N", request.explore.runs, "The most schedules to try")
+      ->capture_default_str();
+  AddRunLimits(explore, request.explore);
+}
+
+void AddTest(CLI::App& app, Request& request) {
+  CLI::App& test = AddProgramCommand(
+      app, "test", "Check a program's output, or that it has a finding",
+      request);
+  TestFlags& flags = request.test;
+  Add(test, "--expect-output", "FILE", flags.expected_output,
+      "What the program must print");
+  Add(test, "--expect-finding", "KIND", flags.expected_finding,
+      "The finding that each run must have, or schedule-dependent");
+  Add(test, "--expect-message", "TEXT", flags.expected_messages,
+      "What the finding must mention");
+  Add(test, "--schedules", "N", flags.explore.runs, "How many schedules to try")
+      ->capture_default_str();
+  AddRunLimits(test, flags.explore);
+}
+
+void AddDiff(CLI::App& app, Request& request) {
+  CLI::App& diff = *app.add_subcommand(
+      "diff", "Run kernels on two backends, and show the first difference");
+  diff::DiffOptions& options = request.diff;
+  Add(diff, "A", "", options.sides[0],
+      "A backend, the path of a library, or @RECORDING")
+      ->capture_default_str();
+  Add(diff, "B", "", options.sides[1], "Likewise")->capture_default_str();
+  Add(diff, "--only", "TEXT", options.only,
+      "Run the kernels whose names contain this");
+  Add(diff, "--rows", "N", options.rows,
+      "Rows of operands for each built-in kernel")
+      ->capture_default_str();
+  Add(diff, "--seed", "N", options.seed, "The seed of the operands");
+  diff.add_flag("--all", options.all, "Go on after the first difference");
+  Add(diff, "--record", "FILE", options.record, "Write B's results here");
+  diff.add_flag("--compact", options.compact, "Make a smaller recording");
+  Add(diff, "--jobs", "N", options.jobs, "Processes for each side");
+  Add(diff, "--timeout", "SECONDS", options.timeout_seconds,
+      "When a kernel counts as hung")
+      ->capture_default_str();
+  diff::FileOptions& file = options.file;
+  for (CLI::Option* option : {
+           Add(diff, "--ptx", "FILE", file.path,
+               "Run this file's kernels, not the built-in ones"),
+           Add(diff, "--grid", "X[,Y,Z]", file.grid, "Blocks")
+               ->capture_default_str(),
+           Add(diff, "--block", "X[,Y,Z]", file.block, "Threads in a block")
+               ->capture_default_str(),
+           Add(diff, "--shared-bytes", "N", file.shared_bytes,
+               "Dynamic shared memory"),
+           Add(diff, "--arg", "SPEC", file.arguments,
+               "The next parameter: TYPE=VALUE, or a buffer as TYPE[COUNT] "
+               "(random), TYPE[COUNT]=VALUE or TYPE[]=@FILE"),
+           Add(diff, "--tolerance", "X", file.tolerance,
+               "The relative and absolute error to allow"),
+       }) {
+    option->group("Options for your own kernels");
+  }
+  AddSettings(diff, request.settings);
 }
 
 void AddInfo(CLI::App& app, Request& request) {
@@ -155,12 +247,31 @@ Status CheckProgram(const CLI::App& command, const ProgramSpec& spec) {
   return {};
 }
 
+Result<int> Diff(Request& request) {
+  if (request.settings.contains("MGPU_BACKEND")) {
+    return Fail(kWrongUsage, "name the backends as in `mgpu diff sim cuda`");
+  }
+  MGPU_ASSIGN_OR_RETURN(const Installation installation, FindInstallation());
+  request.diff.library = installation.library;
+  request.diff.settings = request.settings;
+  return diff::DiffCommand(request.diff);
+}
+
 Result<int> Dispatch(const CLI::App& command, Request& request) {
   ProgramSpec& spec = request.spec;
   MGPU_ASSIGN_OR_RETURN(spec.settings, ResolveSettings(request.settings));
-  if (command.get_name() == "info")
-    return InfoCommand(spec.settings, spec.mlir);
+  const std::string& name = command.get_name();
+  if (name == "info" || name == "diff") {
+    if (!spec.command.empty()) {
+      return Fail(kWrongUsage, "mgpu {} takes no -- PROGRAM", name);
+    }
+    return name == "info" ? InfoCommand(spec.settings, spec.mlir)
+                          : Diff(request);
+  }
   MGPU_RETURN_IF_ERROR(CheckProgram(command, spec));
+  CatchInterrupts();
+  if (name == "explore") return ExploreCommand(spec, request.explore);
+  if (name == "test") return TestCommand(spec, request.test);
   return RunCommand(spec, request.run);
 }
 
@@ -184,6 +295,9 @@ Result<int> Main(const std::string& name, Words words) {
       "supported or not installed; 2 for wrong usage.");
   app.require_subcommand(0, 1);
   AddRun(app, request);
+  AddExplore(app, request);
+  AddTest(app, request);
+  AddDiff(app, request);
   AddInfo(app, request);
   try {
     app.parse(ForParser(words));
@@ -198,7 +312,6 @@ Result<int> Main(const std::string& name, Words words) {
     std::fputs(app.help().c_str(), stderr);
     return kExitUsage;
   }
-  CatchInterrupts();
   return Dispatch(*app.get_subcommands().front(), request);
 }
 
@@ -211,8 +324,6 @@ int main(int argc, char** argv) {
       tools::Main(tools::BaseName(argv[0]), {argv + 1, argv + argc});
   tools::DieIfInterrupted();
   if (code) return *code;
-  const std::string message = mgpu::Printable(code.error().message);
-  std::fprintf(stderr, "mgpu: error: %s\n",
-               mgpu::Join(mgpu::Lines(message), "\n  ").c_str());
+  tools::PrintError(code.error());
   return tools::ExitCodeFor(code.error().kind);
 }

@@ -3,8 +3,12 @@
 #include <csignal>
 #include <cstdio>
 
+#include "tools/process/failure.h"
+#include "tools/process/files.h"
 #include "tools/process/interrupt.h"
+#include "tools/process/shell.h"
 #include "tools/program/prepare.h"
+#include "tools/timeline/page.h"
 
 namespace mgpu::tools {
 namespace {
@@ -30,7 +34,7 @@ int Conclude(const ProgramSpec& spec, const ProgramRun& run) {
   const Outcome& outcome = run.outcome;
   if (LatestInterrupt().signal != 0) return outcome.exit_code;
   if (!spec.command.empty() && run.FirstError() != nullptr &&
-      SettingWord(spec.settings, "MGPU_CHECK") == "error" &&
+      OptionsOf(spec.settings).check == CheckMode::kError &&
       outcome.exit_code != kExitFinding &&
       outcome.exit_code != kExitUnsupported) {
     return ReportHiddenErrors(spec, run);
@@ -42,6 +46,37 @@ int Conclude(const ProgramSpec& spec, const ProgramRun& run) {
   return outcome.exit_code;
 }
 
+Status WriteTimeline(const ProgramSpec& spec, const std::string& trace,
+                     const std::string& page) {
+  // A program that ended before its first call has left no trace.
+  MGPU_ASSIGN_OR_RETURN(
+      const std::string html,
+      RenderTimelinePage(
+          ReadFile(trace).value_or(""),
+          spec.file.empty() ? ShellLine(spec.command) : spec.file));
+  return WriteFile(page, html);
+}
+
+// The page is written however the run ends.
+Result<int> RunWithTimeline(const ProgramSpec& spec, const Program& program,
+                            const std::string& page) {
+  MGPU_RETURN_IF_ERROR(WriteFile(page, ""));
+  MGPU_ASSIGN_OR_RETURN(const TemporaryDirectory scratch,
+                        TemporaryDirectory::Create());
+  std::string trace = OptionsOf(spec.settings).trace;
+  if (trace.empty()) trace = scratch.File("trace.json");
+  // What an earlier run left there is not this run's.
+  MGPU_RETURN_IF_ERROR(WriteFile(trace, ""));
+  MGPU_ASSIGN_OR_RETURN(
+      const ProgramRun run,
+      program.Run({{"MGPU_TRACE", trace}}, {.capture = false}));
+  const int code = Conclude(spec, run);
+  const Status written = WriteTimeline(spec, trace, page);
+  if (written) return code;
+  PrintError(written.error());
+  return code != 0 ? code : ExitCodeFor(kToolFailed);
+}
+
 }  // namespace
 
 Result<int> RunCommand(const ProgramSpec& spec, const RunFlags& flags) {
@@ -51,6 +86,7 @@ Result<int> RunCommand(const ProgramSpec& spec, const RunFlags& flags) {
     return 0;
   }
   MGPU_ASSIGN_OR_RETURN(const auto program, PrepareProgram(spec));
+  if (!flags.html.empty()) return RunWithTimeline(spec, *program, flags.html);
   MGPU_ASSIGN_OR_RETURN(const ProgramRun run,
                         program->Run({}, {.capture = false}));
   return Conclude(spec, run);

@@ -17,6 +17,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <climits>
 #include <cstdio>
 #include <cstdlib>
@@ -65,7 +66,7 @@ char** WithSavedVariables(char** environment) {
   auto** merged =
       static_cast<char**>(std::calloc(count + size + 1, sizeof(char*)));
   if (merged == nullptr) return nullptr;
-  std::memcpy(merged, environment, count * sizeof(char*));
+  std::copy_n(environment, count, merged);
   for (size_t offset = 0; offset < size;) {
     char* entry = static_cast<char*>(saved) + offset;
     const std::string_view prefix(entry, std::strcspn(entry, "=") + 1);

@@ -1,4 +1,4 @@
-load("//bazel:cc.bzl", "mgpu_cc_library")
+load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
 
 # What a module holds and how to lower it. Runs no tool.
 mgpu_cc_library(
@@ -48,4 +48,10 @@ mgpu_cc_library(
         "//runtime:text",
         "//tools/process",
     ],
+)
+
+mgpu_cc_test(
+    name = "ir_test",
+    srcs = ["ir_test.cc"],
+    deps = [":ir"],
 )

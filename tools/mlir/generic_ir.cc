@@ -142,10 +142,11 @@ std::string FromLiteral(std::string_view literal) {
   const size_t end = EndOfString(literal, 0);
   for (size_t i = 1; i < end; ++i) {
     unsigned char byte = literal[i];
-    if (byte == '\\' && i + 1 < end && literal[++i] != '\\') {
-      std::from_chars(&literal[i], &literal[i] + std::min<size_t>(2, end - i),
-                      byte, 16);
-      ++i;
+    if (literal.substr(i).starts_with(R"(\\)")) {
+      i += 1;
+    } else if (byte == '\\' && i + 2 < end) {
+      std::from_chars(&literal[i + 1], &literal[i + 2] + 1, byte, 16);
+      i += 2;
     }
     bytes += static_cast<char>(byte);
   }

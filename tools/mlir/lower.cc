@@ -8,6 +8,7 @@
 #include "tools/mlir/pipeline.h"
 #include "tools/mlir/rewrite.h"
 #include "tools/mlir/source_text.h"
+#include "tools/process/failure.h"
 #include "tools/process/files.h"
 #include "tools/process/shell.h"
 
@@ -32,6 +33,10 @@ Result<Arguments> FlagsOf(std::string_view pipeline) {
                        : Format("-pass-pipeline=builtin.module({})", pipeline)};
 }
 
+bool IsProgram(std::string_view bytes) {
+  return bytes.starts_with("\177ELF") || bytes.starts_with("#!");
+}
+
 // Returns generic IR whose locations name `file` as the user spelled it.
 Result<std::string> Parse(const std::string& file,
                           const std::vector<std::string>& pipelines,
@@ -44,6 +49,11 @@ Result<std::string> Parse(const std::string& file,
   MGPU_ASSIGN_OR_RETURN(const std::string bytes,
                         ReadFile(file == "-" ? "/dev/stdin" : file));
   const std::string text = CleanSource(bytes);
+  if (IsProgram(text)) {
+    return Fail(kWrongUsage,
+                "{} is a program, not MLIR\nPut two dashes before it: -- {}",
+                Quote(file), ShellLine({&file, 1}));
+  }
   // Where it can, the first pipeline reads the file itself, since it may load a
   // plugin that parsing needs.
   std::optional<std::string> ir;

@@ -16,8 +16,8 @@ namespace mgpu::tools {
 Result<Target> ChooseTarget(const Survey& survey, std::string_view chip,
                             std::string_view features);
 
-// Whether `gpu-async-region` is to give the plain operations their tokens. Where
-// tokens exist it would add the waits that the user forgot, and it breaks
+// Whether `gpu-async-region` is to give the plain operations their tokens.
+// Where tokens exist it would add the waits that the user forgot, and it breaks
 // host-shared allocations.
 bool UsesAsyncRegionPass(const Survey& survey, int mlir_version);
 

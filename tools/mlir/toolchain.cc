@@ -66,7 +66,7 @@ std::vector<std::string> SupportLibraries(const std::string& mlir_opt) {
 // The variables are those that MLIR itself reads.
 std::optional<std::string> FindCudaToolkit() {
   for (const char* variable : {"CUDA_ROOT", "CUDA_HOME", "CUDA_PATH"}) {
-    const std::string root = Variable(variable);
+    std::string root = Variable(variable);
     if (!root.empty() && IsFile(root + "/nvvm/libdevice/libdevice.10.bc")) {
       return root;
     }

@@ -4,6 +4,7 @@ load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
 mgpu_cc_library(
     name = "process",
     srcs = [
+        "failure.cc",
         "files.cc",
         "interrupt.cc",
         "process.cc",

@@ -4,6 +4,7 @@
 #define MGPU_TOOLS_PROCESS_FAILURE_H_
 
 #include "runtime/kind.h"
+#include "runtime/result.h"
 
 namespace mgpu::tools {
 
@@ -19,6 +20,9 @@ constexpr int ExitCodeFor(Kind kind) {
   if (kind == kUnavailable) return kExitUnsupported;
   return 1;  // As MLIR's and LLVM's tools exit.
 }
+
+// Prints "mgpu: error: MESSAGE" on standard error, further lines indented.
+void PrintError(const Error& error);
 
 }  // namespace mgpu::tools
 

@@ -93,11 +93,10 @@ Result<Command> BuildFile(const ProgramSpec& spec,
       PlanLowering(spec.file, spec.lowering, toolchain, runner));
   MGPU_ASSIGN_OR_RETURN(const Function entry, FindEntry(plan.survey, spec));
 
-  const std::string backend = SettingWord(spec.settings, "MGPU_BACKEND");
+  const Options settings = OptionsOf(spec.settings);
   CompileOptions options;
-  options.instrument = !spec.no_instrument &&
-                       (backend == "sim" || backend == "auto") &&
-                       SettingWord(spec.settings, "MGPU_CHECK") != "off";
+  options.instrument = !spec.no_instrument && MayBeSimulated(settings) &&
+                       settings.check != CheckMode::kOff;
   MGPU_ASSIGN_OR_RETURN(options.stem, Stem(spec, scratch));
   MGPU_ASSIGN_OR_RETURN(
       options.libraries,

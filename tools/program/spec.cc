@@ -1,7 +1,7 @@
 #include "tools/program/spec.h"
 
-#include "runtime/options.h"
-#include "runtime/text.h"
+#include <tuple>
+
 #include "tools/process/failure.h"
 #include "tools/process/files.h"
 
@@ -32,9 +32,14 @@ Result<Environment> ResolveSettings(const Environment& flags) {
   return settings;
 }
 
-std::string SettingWord(const Environment& settings, const std::string& name) {
-  const auto setting = settings.find(name);
-  return setting == settings.end() ? "" : Lowercase(Trim(setting->second));
+Options OptionsOf(const Environment& settings) {
+  Options options;
+  for (const OptionInfo& option : OptionTable()) {
+    const auto setting = settings.find(option.variable);
+    if (setting == settings.end()) continue;
+    std::ignore = option.set(setting->second, options);
+  }
+  return options;
 }
 
 std::vector<std::string> RunArguments(const ProgramSpec& spec) {

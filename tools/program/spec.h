@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "runtime/options.h"
 #include "runtime/result.h"
 #include "tools/mlir/lower.h"
 #include "tools/process/process.h"
@@ -37,8 +38,13 @@ struct ProgramSpec {
 // that libmgpu.so would refuse.
 Result<Environment> ResolveSettings(const Environment& flags);
 
-// The word that a setting holds, in lower case; empty if it is not set.
-std::string SettingWord(const Environment& settings, const std::string& name);
+// What resolved settings mean.
+Options OptionsOf(const Environment& settings);
+
+inline bool MayBeSimulated(const Options& options) {
+  return options.backend == BackendChoice::kSim ||
+         options.backend == BackendChoice::kAuto;
+}
 
 // The arguments of `mgpu run` that give the same run.
 std::vector<std::string> RunArguments(const ProgramSpec& spec);

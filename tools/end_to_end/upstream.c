@@ -1,0 +1,5 @@
+/* Built under the name of upstream's runtime. */
+
+#include "mgpu/extensions.h"
+
+const char* mgpuBackendName(void) { return "upstream"; }

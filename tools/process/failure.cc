@@ -1,0 +1,15 @@
+#include "tools/process/failure.h"
+
+#include <cstdio>
+
+#include "runtime/text.h"
+
+namespace mgpu::tools {
+
+void PrintError(const Error& error) {
+  const std::string message = Printable(error.message);
+  std::fprintf(stderr, "mgpu: error: %s\n",
+               Join(Lines(message), "\n  ").c_str());
+}
+
+}  // namespace mgpu::tools
