@@ -1,4 +1,4 @@
-load("//bazel:cc.bzl", "mgpu_cc_library")
+load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
 
 PROJECT = ["//:__subpackages__"]
 
@@ -34,5 +34,40 @@ mgpu_cc_library(
         "//runtime:result",
         "//third_party:lz4",
         "//third_party:zstd",
+    ],
+)
+
+filegroup(
+    name = "samples",
+    srcs = glob([
+        "testdata/*.cubin",
+        "testdata/*.fatbin",
+    ]),
+    visibility = PROJECT,
+)
+
+mgpu_cc_library(
+    name = "testing",
+    testonly = True,
+    hdrs = [
+        "guarded_bytes.h",
+        "sample.h",
+    ],
+    data = [":samples"],
+    visibility = PROJECT,
+)
+
+mgpu_cc_test(
+    name = "image_test",
+    srcs = [
+        "fatbin_test.cc",
+        "image_test.cc",
+        "probe_test.cc",
+    ],
+    deps = [
+        ":fatbin",
+        ":image",
+        ":probe",
+        ":testing",
     ],
 )

@@ -1,8 +1,15 @@
-load("//bazel:cc.bzl", "mgpu_cc_library")
+load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
 
 mgpu_cc_library(
     name = "numeric",
     srcs = ["float.cc"],
     hdrs = ["float.h"],
     visibility = ["//:__subpackages__"],
+)
+
+mgpu_cc_test(
+    name = "float_test",
+    srcs = ["float_test.cc"],
+    copts = ["-frounding-math"],
+    deps = [":numeric"],
 )

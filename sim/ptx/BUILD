@@ -1,4 +1,4 @@
-load("//bazel:cc.bzl", "mgpu_cc_library")
+load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
 
 PROJECT = ["//:__subpackages__"]
 
@@ -58,5 +58,31 @@ mgpu_cc_library(
         "//runtime/image",
         "//runtime/image:fatbin",
         "//sim/numeric",
+    ],
+)
+
+mgpu_cc_test(
+    name = "parser_test",
+    srcs = [
+        "loader_test.cc",
+        "module_parser_test.cc",
+    ],
+    deps = [
+        ":loader",
+        ":module",
+        "//runtime:format",
+        "//runtime/image:testing",
+    ],
+)
+
+# A sanitizer needs more address space than the test's cap allows.
+mgpu_cc_test(
+    name = "limits_test",
+    srcs = ["limits_test.cc"],
+    tags = ["no-sanitizer"],
+    deps = [
+        ":loader",
+        "//runtime:format",
+        "//runtime/image",
     ],
 )

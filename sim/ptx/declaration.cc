@@ -179,6 +179,7 @@ void ParseDeclarator(Builder& builder, const Specifiers& specifiers,
     constexpr uint64_t kMaxPrefixBytes = 64;
     lexer.CheckLimit(name.size(), kMaxPrefixBytes,
                      "bytes in the name of a range of variables");
+    lexer.CheckLimit(*count, kMaxDeclarations, "variables in a module");
     for (uint32_t i = 0; i < *count && lexer.ok(); ++i) {
       variable.name = builder.arena.CopyText(Format("{}{}", name, i));
       DeclareVariable(builder, variable);

@@ -36,7 +36,7 @@ auto Preference(const FatbinEntry& entry) {
   return std::tuple(runnable, runnable ? sm : -sm, entry.architecture_specific);
 }
 
-Loaded LoadFatbin(std::string_view fatbin) {
+Loaded LoadFatbin(std::string_view fatbin, size_t size_hint) {
   MGPU_ASSIGN_OR_RETURN(const std::vector<FatbinEntry> entries,
                         ListFatbinEntries(fatbin));
   const FatbinEntry* best = nullptr;
@@ -59,15 +59,22 @@ Loaded LoadFatbin(std::string_view fatbin) {
                 entries[0].sm, kEmitPtx);
   }
   MGPU_ASSIGN_OR_RETURN(std::string text, Extract(*best));
+  // Plain text that is cut short and followed by zeros might still parse.
+  constexpr size_t kMaxPadding = 8;
+  if (best->compression == FatbinEntry::Compression::kNone &&
+      text.size() + kMaxPadding < best->stored.size() &&
+      fatbin.substr(0, size_hint).end() == best->stored.begin() + text.size()) {
+    return Fail(Kind::kInvalidArgument, "its PTX ends early");
+  }
   return ParseOwnedText(std::move(text));
 }
 
-Loaded Load(const Image& image) {
+Loaded Load(const Image& image, size_t size_hint) {
   switch (image.format) {
     case ImageFormat::kPtx:
       return ParseModule(image.bytes);
     case ImageFormat::kFatbin:
-      return LoadFatbin(image.bytes);
+      return LoadFatbin(image.bytes, size_hint);
     case ImageFormat::kCubin:
     case ImageFormat::kBitcode:
       return Fail(Kind::kUnsupported,
@@ -99,7 +106,7 @@ Loaded CatchExhaustion(const Action& action) {
 
 Loaded LoadModule(const void* image, size_t size_hint) {
   MGPU_ASSIGN_OR_RETURN(const Image found, InspectImage(image, size_hint));
-  Loaded module = CatchExhaustion([&] { return Load(found); });
+  Loaded module = CatchExhaustion([&] { return Load(found, size_hint); });
   if (module || module.error().kind != Kind::kInvalidArgument) return module;
   return Failure(BlameTruncation(found, size_hint, std::move(module).error()));
 }

@@ -1,0 +1,43 @@
+load("//bazel:cc.bzl", "mgpu_cc_library")
+load(":fuzz.bzl", "mgpu_fuzzer")
+
+mgpu_cc_library(
+    name = "fuzzer",
+    testonly = True,
+    hdrs = ["fuzzer.h"],
+)
+
+mgpu_cc_library(
+    name = "replay",
+    testonly = True,
+    srcs = ["replay.cc"],
+    deps = [
+        ":fuzzer",
+        "//runtime/image:testing",
+    ],
+)
+
+filegroup(
+    name = "corpus",
+    srcs = glob(["corpus/*.ptx"]),
+)
+
+mgpu_fuzzer(
+    name = "parser",
+    corpus = [":corpus"],
+    deps = [
+        "//sim/ptx:loader",
+        "//sim/ptx:module",
+    ],
+)
+
+mgpu_fuzzer(
+    name = "image",
+    corpus = ["//runtime/image:samples"],
+    deps = [
+        "//runtime/image",
+        "//runtime/image:fatbin",
+        "//runtime/image:testing",
+        "//sim/ptx:loader",
+    ],
+)

@@ -1,0 +1,96 @@
+// Every test here runs with a capped address space.
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+#include <sys/resource.h>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "runtime/format.h"
+#include "runtime/image/image.h"
+#include "sim/ptx/loader.h"
+
+namespace mgpu::ptx {
+namespace {
+
+using testing::HasSubstr;
+
+class LimitsTest : public testing::Test {
+ protected:
+  static void Cap(uint64_t mebibytes) {
+    rlimit limit{};
+    ASSERT_EQ(getrlimit(RLIMIT_AS, &limit), 0);
+    limit.rlim_cur = mebibytes << 20;
+    ASSERT_EQ(setrlimit(RLIMIT_AS, &limit), 0);
+  }
+
+  void SetUp() override { Cap(400); }
+};
+
+std::string Repeat(std::string_view text, uint64_t count) {
+  std::string repeated;
+  for (uint64_t i = 0; i < count; ++i) repeated += text;
+  return repeated;
+}
+
+// Returns "" if the kernel is accepted.
+std::string Refusal(std::string_view body, std::string_view parameters = "") {
+  const auto module = ParseModule(Format(
+      ".version 8.0 .target sm_80 .entry k({}) {{ {} }}", parameters, body));
+  return module ? "" : module.error().message;
+}
+
+TEST_F(LimitsTest, TextSize) {
+  const std::string text(kMaxPtxBytes + 1, ' ');
+  EXPECT_THAT(LoadModule(text.c_str()).error().message,
+              HasSubstr("limit of 268435456"));
+  EXPECT_THAT(ParseModule(text).error().message,
+              HasSubstr("limit is 268435456"));
+}
+
+TEST_F(LimitsTest, Nesting) {
+  const auto scopes = [](uint64_t n) {
+    return Repeat("{", n) + Repeat("}", n);
+  };
+  EXPECT_EQ(Refusal(scopes(255)), "");
+  constexpr uint64_t kDeep = 1000000;
+  for (const std::string& body :
+       {scopes(256), scopes(kDeep), "trap " + Repeat("(", kDeep),
+        "trap " + Repeat("-", kDeep), "trap " + Repeat("1?", kDeep),
+        "trap" + Repeat(".a", kDeep), ".global .b8 a" + Repeat("[1]", kDeep)}) {
+    EXPECT_THAT(Refusal(body), HasSubstr("limit of 256")) << body.substr(0, 20);
+  }
+}
+
+TEST_F(LimitsTest, Registers) {
+  EXPECT_EQ(Refusal(".reg .b32 r<4194304>; mov.b32 r4194303, 0;"), "");
+  EXPECT_THAT(Refusal(".reg .b32 r<2000000000>;"),
+              HasSubstr("limit of 4194304"));
+  EXPECT_THAT(Refusal(".reg .b32 r<4194304>, s;"),
+              HasSubstr("limit of 4194304"));
+}
+
+TEST_F(LimitsTest, Variables) {
+  EXPECT_EQ(Refusal(".global .b8 a[1 << 40] = {1};"), "");
+  EXPECT_THAT(Refusal(".global .b64 a[1 << 32][1 << 32];"),
+              HasSubstr("bytes in a variable"));
+  EXPECT_THAT(Refusal(".global .b8 a[2][1 << 30] = {{1}, {1}};"),
+              HasSubstr("initialized bytes"));
+  EXPECT_THAT(Refusal(".global .b8 a<4000000>;"),
+              HasSubstr("limit of 2097152"));
+  EXPECT_EQ(Refusal("", ".param .b8 a[32764]"), "");
+  EXPECT_THAT(Refusal("", ".param .b8 a[32765]"), HasSubstr("limit of 32764"));
+}
+
+TEST_F(LimitsTest, ALargeModuleFitsAndALargerOneSaysSo) {
+  const std::string body =
+      ".reg .b32 r;" + Repeat("add.u32 r, r, 1;\n", 500000);
+  EXPECT_EQ(Refusal(body), "");
+  Cap(64);
+  EXPECT_THAT(Refusal(body), HasSubstr("too little memory"));
+}
+
+}  // namespace
+}  // namespace mgpu::ptx
