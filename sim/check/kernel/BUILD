@@ -3,6 +3,7 @@ load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
 mgpu_cc_library(
     name = "event",
     hdrs = ["event.h"],
+    visibility = [":__subpackages__"],
     deps = ["//sim/check/shadow:byte_set"],
 )
 
@@ -171,5 +172,16 @@ mgpu_cc_library(
         "//sim/check/shadow:footprint",
         "//sim/check/shadow:page_table",
         "//sim/exec/core:observer",
+    ],
+)
+
+mgpu_cc_test(
+    name = "model_test",
+    srcs = ["model_test.cc"],
+    deps = [
+        "//runtime:collecting_sink",
+        "//runtime:finding",
+        "//sim/check/kernel/testing:random_trace",
+        "//sim/check/shadow:footprint",
     ],
 )

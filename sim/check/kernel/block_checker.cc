@@ -211,6 +211,7 @@ void BlockChecker::Acquire(const Access& access) {
 
 void BlockChecker::Check(const Access& access, const Event& event) {
   Pattern pattern = worker_->patterns.Build(access);
+  NoteBytes(access, event, pattern);
   if (IsStore(event.mode)) {
     pattern.every_thread = pattern.Repeats() && !StoresOneValue(access);
     if (access.buffer != nullptr) {
@@ -218,7 +219,7 @@ void BlockChecker::Check(const Access& access, const Event& event) {
       in_store_gate_ = true;
     }
   }
-  NoteBytes(access, event, pattern);
+  pattern.every_thread |= !block_.order.WarpsAgree();
   FindRaces(access, event, pattern);
   if (access.completion != Completion::kNone && access.buffer == nullptr) {
     cluster_.OnIssue(block_, access, event, [&](uint32_t lane) {

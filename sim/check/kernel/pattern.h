@@ -39,11 +39,10 @@ struct Pattern {
   template <typename Visit>
   void ForEachTouch(Visit visit) const {
     for (const Tile& tile : tiles) {
-      const uint32_t skip = Skip(tile.row_stride, tile.rows);
-      for (uint32_t row = 0; row < tile.rows; row += skip) {
+      ForEachIndex(tile.rows, tile.row_stride, [&](uint32_t row) {
         VisitRow(tile, tile.offset + row * tile.row_stride,
                  tile.thread + row * tile.row_step, visit);
-      }
+      });
     }
     for (const exec::Piece& piece : scattered) {
       for (uint32_t bit : exec::SetBits(piece.mask)) {
@@ -67,8 +66,15 @@ struct Pattern {
   bool every_thread = false;
 
  private:
-  uint32_t Skip(int64_t stride, uint32_t count) const {
-    return stride == 0 && count > 1 && !every_thread ? count - 1 : 1;
+  template <typename Visit>
+  void ForEachIndex(uint32_t count, int64_t stride, Visit visit) const {
+    if (stride != 0) {
+      for (uint32_t i = 0; i < count; ++i) visit(i);
+      return;
+    }
+    // The last comes second, since a history keeps only the first few.
+    const uint32_t visits = every_thread ? count : std::min(count, 2U);
+    for (uint32_t i = 0; i < visits; ++i) visit(i == 0 ? 0 : count - i);
   }
 
   template <typename Visit>
@@ -82,10 +88,9 @@ struct Pattern {
   void VisitRow(const Tile& tile, uint64_t offset, uint32_t thread,
                 Visit& visit) const {
     if (tile.stride < size || tile.stride > Owners::kLongestStride) {
-      const uint32_t skip = Skip(tile.stride, tile.count);
-      for (uint32_t i = 0; i < tile.count; i += skip) {
+      ForEachIndex(tile.count, tile.stride, [&](uint32_t i) {
         VisitThread(offset + i * tile.stride, thread + i * tile.step, visit);
-      }
+      });
       return;
     }
     const auto stride = static_cast<uint32_t>(tile.stride);

@@ -24,7 +24,7 @@ void ThreadOrder::Begin(uint32_t block) {
   common_ = {};
   common_fence_ = 0;
   if (std::exchange(warp_meeting_, 0) != 0) whole_warp_ = {};
-  has_partial_ = false;
+  partial_meeting_ = 0;
   if (std::exchange(has_clocks_, false)) clocks_.clear();
   has_fences_ = false;
 }
@@ -131,12 +131,12 @@ Clock ThreadOrder::SendFenced(const LaneMask& lanes) const {
 
 Time ThreadOrder::MetAt(uint32_t thread, uint32_t mate) const {
   const Time whole = whole_warp_[thread / kWarpLanes];
-  return has_partial_ ? std::max(whole, partial_[thread][mate % kWarpLanes])
-                      : whole;
+  if (partial_meeting_ == 0) return whole;
+  return std::max(whole, partial_[thread][mate % kWarpLanes]);
 }
 
 void ThreadOrder::MeetPartOfWarp(uint32_t warp, uint32_t bits, Time time) {
-  if (!std::exchange(has_partial_, true)) partial_.assign(threads_, {});
+  if (std::exchange(partial_meeting_, time) == 0) partial_.assign(threads_, {});
   WarpTimes* const known = &partial_[warp * kWarpLanes];
   WarpTimes pooled = {};
   for (uint32_t lane : SetBits(bits)) {
@@ -183,7 +183,7 @@ Clock ThreadOrder::Snapshot(const LaneMask& lanes, Time limit) const {
         times.Raise(mate, MetAt(first + lane, mate));
       }
       // Without partial meetings, all of a warp know the same of their mates.
-      mates_known |= !has_partial_;
+      mates_known |= partial_meeting_ <= barrier_;
       times.Raise(first + lane, limit);
     }
   }

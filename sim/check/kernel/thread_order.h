@@ -53,6 +53,11 @@ class ThreadOrder {
     return (event.block == block_ && event.time < warp_meeting_) ||
            has_clocks_ || !common_.empty();
   }
+  // Whether the threads of each warp are after the same accesses of others.
+  // Then two threads, the first and the last, can stand for any set.
+  bool WarpsAgree() const {
+    return !has_clocks_ && partial_meeting_ <= barrier_;
+  }
   // Whether the part that thread `actor` had in `event` is before what `thread`
   // does next.
   bool Before(const Event& event, uint32_t actor, uint32_t thread) const;
@@ -113,7 +118,7 @@ class ThreadOrder {
   // For a warp. Nothing here counts while `warp_meeting_` is 0.
   Time warp_meeting_ = 0;  // The latest of any.
   std::array<Time, exec::kMaxWarps> whole_warp_ = {};
-  bool has_partial_ = false;
+  Time partial_meeting_ = 0;        // The latest of part of a warp.
   std::vector<WarpTimes> partial_;  // For each thread, when it met each mate.
 
   // For a thread.

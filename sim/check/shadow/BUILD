@@ -62,3 +62,18 @@ mgpu_cc_library(
         ":page_table",
     ],
 )
+
+mgpu_cc_test(
+    name = "shadow_test",
+    srcs = [
+        "byte_set_test.cc",
+        "initialized_bytes_test.cc",
+    ],
+    deps = [
+        ":byte_set",
+        ":byte_set_builder",
+        ":initialized_bytes",
+        ":page_table",
+        "//sim/memory",
+    ],
+)

@@ -1,0 +1,36 @@
+// Describes accesses to an observer as the interpreter would, without a kernel.
+
+#ifndef MGPU_SIM_CHECK_KERNEL_TESTING_MADE_UP_ACCESS_H_
+#define MGPU_SIM_CHECK_KERNEL_TESTING_MADE_UP_ACCESS_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "sim/exec/core/lanes.h"
+#include "sim/exec/core/observer.h"
+#include "sim/memory/buffer.h"
+
+namespace mgpu::sim::kernel {
+
+struct MadeUpAccess final : exec::StoredValues {
+  void Get(uint32_t lane, std::byte* bytes) const override;
+
+  // Tells `observer` of the access, and makes it if it is a store. `memory` is
+  // the buffer's bytes, or shared memory if there is no buffer.
+  void Perform(exec::BlockObserver& observer, const Buffer* buffer,
+               std::byte* memory) const;
+
+  exec::AccessSite site;
+  uint32_t size = 0;
+  exec::LaneMask lanes;  // Not empty.
+  // For each of the block's threads. A lane stores its value to each byte.
+  std::vector<uint64_t> offsets;
+  std::vector<std::byte> values;
+  std::optional<exec::Affine> affine;  // Agrees with `offsets`.
+};
+
+}  // namespace mgpu::sim::kernel
+
+#endif  // MGPU_SIM_CHECK_KERNEL_TESTING_MADE_UP_ACCESS_H_

@@ -1,0 +1,97 @@
+#include "sim/check/kernel/testing/naive_model.h"
+
+#include <algorithm>
+
+namespace mgpu::sim::kernel {
+
+void NaiveModel::Knowledge::Join(const Knowledge& other) {
+  clock.resize(std::max(clock.size(), other.clock.size()));
+  for (size_t i = 0; i < other.clock.size(); ++i) {
+    clock[i] = std::max(clock[i], other.clock[i]);
+  }
+  fence = std::max(fence, other.fence);
+}
+
+NaiveModel::NaiveModel(uint32_t blocks, uint32_t block_threads)
+    : block_threads_(block_threads),
+      threads_(blocks * block_threads,
+               {std::vector<uint64_t>(blocks * block_threads)}) {}
+
+NaiveModel::Verdict NaiveModel::Judge(uint64_t byte, const Access& access,
+                                      std::byte before) const {
+  const auto found = bytes_.find(byte);
+  if (found == bytes_.end()) return Verdict::kClean;
+  Verdict verdict = Verdict::kClean;
+  for (const Access& old : found->second) {
+    if (!Conflicts(old.mode, access.mode) ||
+        old.step <= threads_[access.thread].clock[old.thread]) {
+      continue;
+    }
+    bool open = std::ranges::count(found->second, old.mode, &Access::mode) > 2;
+    if (IsStore(old.mode) && IsStore(access.mode)) {
+      const bool gone =
+          old.instruction != access.instruction && old.value != before;
+      if (old.value == access.value && !gone) continue;
+      open |= gone;
+    }
+    verdict = std::max(verdict, open ? Verdict::kOpen : Verdict::kRace);
+  }
+  return verdict;
+}
+
+void NaiveModel::Record(uint64_t byte, Access access, bool observes) {
+  std::vector<Access>& accesses = bytes_[byte];
+  std::erase_if(accesses, [&](const Access& old) {
+    return observes && IsAtomic(old.mode) && Writes(old.mode);
+  });
+  threads_[access.thread].clock[access.thread] = access.step = ++step_;
+  accesses.push_back(access);
+}
+
+void NaiveModel::Meet(Threads threads) {
+  const Knowledge pooled = Pool(threads);
+  for (uint32_t thread : threads) threads_[thread] = pooled;
+}
+
+void NaiveModel::Arrive(uint32_t barrier, Threads threads) {
+  arrived_[barrier].Join(Pool(threads));
+}
+
+void NaiveModel::Complete(uint32_t barrier) {
+  completed_[barrier] = arrived_[barrier];
+}
+
+void NaiveModel::Wait(uint32_t barrier, Threads threads) {
+  for (uint32_t thread : threads) threads_[thread].Join(completed_[barrier]);
+}
+
+void NaiveModel::Fence(Threads threads) {
+  ++step_;
+  for (uint32_t thread : threads) threads_[thread].fence = step_;
+}
+
+void NaiveModel::Publish(uint64_t address, Threads threads, bool replace,
+                         bool release) {
+  if (replace) words_.erase(address);
+  for (uint32_t thread : threads) {
+    Knowledge sent = threads_[thread];
+    if (!release && sent.fence == 0) continue;
+    const uint32_t first = thread - thread % block_threads_;
+    for (uint32_t i = first; !release && i < first + block_threads_; ++i) {
+      sent.clock[i] = std::min(sent.clock[i], sent.fence);
+    }
+    words_[address].Join({sent.clock});
+  }
+}
+
+void NaiveModel::Acquire(uint64_t address, uint32_t thread) {
+  threads_[thread].Join(words_[address]);
+}
+
+NaiveModel::Knowledge NaiveModel::Pool(Threads threads) const {
+  Knowledge pooled;
+  for (uint32_t thread : threads) pooled.Join(threads_[thread]);
+  return pooled;
+}
+
+}  // namespace mgpu::sim::kernel
