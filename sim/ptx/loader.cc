@@ -59,12 +59,13 @@ Loaded LoadFatbin(std::string_view fatbin, size_t size_hint) {
                 entries[0].sm, kEmitPtx);
   }
   MGPU_ASSIGN_OR_RETURN(std::string text, Extract(*best));
-  // Plain text that is cut short and followed by zeros might still parse.
-  constexpr size_t kMaxPadding = 8;
+  // Plain text that was cut short may still parse, with whatever follows it.
+  // Whole text ends in one to eight NULs.
+  const size_t padding = best->stored.size() - text.size();
   if (best->compression == FatbinEntry::Compression::kNone &&
-      text.size() + kMaxPadding < best->stored.size() &&
-      fatbin.substr(0, size_hint).end() == best->stored.begin() + text.size()) {
-    return Fail(Kind::kInvalidArgument, "its PTX ends early");
+      (padding == 0 || padding > 8) && size_hint != 0 &&
+      fatbin.substr(0, size_hint).end() < best->stored.end()) {
+    return Fail(Kind::kInvalidArgument, "its PTX does not end as it should");
   }
   return ParseOwnedText(std::move(text));
 }
