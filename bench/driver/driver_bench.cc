@@ -152,7 +152,7 @@ class Comparison {
   Fixture fixture_;
 };
 
-void Sequences(const Comparison& c) {
+void Sequences(const Comparison& c, void (*wait_for_device)()) {
   const Fixture& f = c.fixture();
   c.Row("look-up, create, launch, synchronize, destroy", 100,
         [&](const Runtime& r) { r.LaunchSequence(f.module); });
@@ -167,10 +167,16 @@ void Sequences(const Comparison& c) {
   with_module("the same inside a module's load and unload", f.ptx);
   with_module("the same, with a global to reset",
               EmptyKernel(".visible .global .u32 counter = 1;"));
-  c.Row("their bound: launch and synchronize on a kept stream", 100,
+  c.Row("bound of the first: launch and synchronize, on a kept stream", 100,
         [&](const Runtime& r) {
           r.Launch(f.kernel, f.stream);
           r.StreamSynchronize(f.stream);
+        });
+  c.Row("bound of the second: the same and cuCtxSynchronize", 100,
+        [&](const Runtime& r) {
+          r.Launch(f.kernel, f.stream);
+          r.StreamSynchronize(f.stream);
+          wait_for_device();
         });
   c.Row("allocate and free 4 MiB", 20, [](const Runtime& r) {
     r.MemFree(r.MemAlloc(kLarge, nullptr, 0), nullptr);
@@ -227,7 +233,7 @@ void MakingAndReleasingCalls(const Comparison& c) {
         count, [](const Runtime& r, int) { return r.StreamCreate(); },
         [](const Runtime& r, MgpuStream stream) { r.StreamDestroy(stream); });
   }
-  for (const int count : {64, 4096}) {
+  for (const int count : {64, 16384}) {
     c.Pair(
         names("EventCreate", "EventDestroy", std::to_string(count) + " live"),
         count, [](const Runtime& r, int) { return r.EventCreate(); },
@@ -274,7 +280,7 @@ void MakingAndReleasingCalls(const Comparison& c) {
       },
       unload);
   c.Pair(
-      names("ModuleLoadJIT", "ModuleUnload", "512 live"), 512,
+      names("ModuleLoadJIT", "ModuleUnload", "2048 live"), 2048,
       [&](const Runtime& r, int) { return r.ModuleLoadJIT(ptx.c_str(), 2); },
       unload);
 }
@@ -303,7 +309,8 @@ int main(int argc, char** argv) {
   const bench::Comparison comparison(plain, mgpu);
   std::puts(
       "| | plain (µs) | mgpu (µs) | speed-up |\n| --- | --: | --: | --: |");
-  bench::Sequences(comparison);
+  bench::Sequences(comparison, reinterpret_cast<void (*)()>(
+                                   dlsym(plain.library, "WaitForDevice")));
   bench::QueueingCalls(comparison);
   bench::MakingAndReleasingCalls(comparison);
 }

@@ -193,7 +193,7 @@ CONFORMANCE_TEST(E5, NeitherTheHostNorAStreamWaits) {
 
 // A runtime that hands a pending event out again fails here.
 CONFORMANCE_TEST(E5, ANewEventInheritsNothingFromADestroyedOne) {
-  constexpr int kMoreThanAPoolHolds = 300;
+  constexpr int kMoreThanAPoolHolds = 1100;
   MgpuStream stream = p.NewStream();
   const Gate gate = p.Close(stream);
   p.Destroy(p.Record(stream));

@@ -30,7 +30,7 @@ namespace mgpu {
 namespace cuda {
 namespace {
 
-thread_local int thread_device = 0;
+[[gnu::tls_model("initial-exec")]] thread_local int thread_device = 0;
 
 CUmodule Native(MgpuModule handle) {
   return reinterpret_cast<CUmodule>(handle);
@@ -57,7 +57,7 @@ struct RuntimeDim3 {
 
 class CudaDriver final : public driver::Driver {
  public:
-  CudaDriver(const Api& api, int devices) : api_(api), contexts_(devices) {}
+  CudaDriver(const Api& api, int devices) : api_(api), devices_(devices) {}
 
   const char* Name() const override { return "cuda"; }
 
@@ -168,11 +168,7 @@ class CudaDriver final : public driver::Driver {
   }
 
   Result<MgpuStream> CreateStream() override {
-    CUstream stream = nullptr;
-    MGPU_RETURN_IF_ERROR(OnDevice(thread_device, [&] {
-      return MGPU_CALL(cuStreamCreate, &stream, CU_STREAM_NON_BLOCKING);
-    }));
-    return reinterpret_cast<MgpuStream>(stream);
+    return CreateStreamOn(thread_device);
   }
 
   Status DestroyStream(MgpuStream stream) override {
@@ -210,8 +206,16 @@ class CudaDriver final : public driver::Driver {
     return MGPU_CALL(cuEventSynchronize, Native(event));
   }
 
-  bool IsComplete(MgpuEvent event) override {
-    return api_.cuEventQuery(Native(event)) == CUDA_SUCCESS;
+  // Recording an empty stream is quicker than asking whether the event is
+  // complete, and always works.
+  bool Reset(MgpuEvent event, int device) override {
+    std::atomic<CUstream>& empty = devices_[device].empty_stream;
+    if (empty.load() == nullptr) [[unlikely]] {
+      const Result<MgpuStream> stream = CreateStreamOn(device);
+      if (!stream) return false;
+      empty.store(Native(*stream));
+    }
+    return api_.cuEventRecord(Native(event), empty.load()) == CUDA_SUCCESS;
   }
 
   Status RecordEvent(MgpuEvent event, MgpuStream stream) override {
@@ -303,7 +307,21 @@ class CudaDriver final : public driver::Driver {
   }
 
  private:
-  int DeviceCount() const { return static_cast<int>(contexts_.size()); }
+  // Made on first use and never released, so two threads may both make one.
+  struct Device {
+    std::atomic<CUcontext> context;
+    std::atomic<CUstream> empty_stream;
+  };
+
+  int DeviceCount() const { return static_cast<int>(devices_.size()); }
+
+  Result<MgpuStream> CreateStreamOn(int device) {
+    CUstream stream = nullptr;
+    MGPU_RETURN_IF_ERROR(OnDevice(device, [&] {
+      return MGPU_CALL(cuStreamCreate, &stream, CU_STREAM_NON_BLOCKING);
+    }));
+    return reinterpret_cast<MgpuStream>(stream);
+  }
 
   Result<std::string> Describe(int ordinal) const {
     CUdevice device = 0;
@@ -336,16 +354,17 @@ class CudaDriver final : public driver::Driver {
     return status;
   }
 
-  // Two threads may both retain the context. It is never released anyway.
+  // Not inlined, which keeps the calls that need no context short.
   template <typename Call>
-  Status OnDevice(int ordinal, Call call) {
-    CUcontext context = contexts_[ordinal].load(std::memory_order_acquire);
+  [[gnu::noinline]] Status OnDevice(int ordinal, Call call) {
+    CUcontext context =
+        devices_[ordinal].context.load(std::memory_order_acquire);
     if (context == nullptr) [[unlikely]] {
       CUdevice device = 0;
       MGPU_RETURN_IF_ERROR(MGPU_CALL(cuDeviceGet, &device, ordinal));
       MGPU_RETURN_IF_ERROR(
           MGPU_CALL(cuDevicePrimaryCtxRetain, &context, device));
-      contexts_[ordinal].store(context, std::memory_order_release);
+      devices_[ordinal].context.store(context, std::memory_order_release);
     }
     return InContext(context, call);
   }
@@ -419,7 +438,7 @@ class CudaDriver final : public driver::Driver {
   }
 
   const Api api_;
-  std::vector<std::atomic<CUcontext>> contexts_;
+  std::vector<Device> devices_;
   driver::RuntimeFunction launch_kernel_{"cudaLaunchKernel"};
   driver::RuntimeFunction error_name_{"cudaGetErrorName"};
 };

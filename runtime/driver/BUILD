@@ -63,6 +63,7 @@ mgpu_cc_library(
 mgpu_cc_library(
     name = "pools",
     srcs = [
+        "handle_pool.cc",
         "memory_pool.cc",
         "module_cache.cc",
         "module_snapshot.cc",
@@ -72,6 +73,7 @@ mgpu_cc_library(
         "memory_pool.h",
         "module_cache.h",
         "module_snapshot.h",
+        "recent_sizes.h",
     ],
     deps = [
         ":driver",

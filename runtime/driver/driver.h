@@ -25,9 +25,11 @@ class Driver : public Backend {
   virtual int CurrentDevice() = 0;
   // Waits for every stream of `device`.
   virtual Status SynchronizeDevice(int device) = 0;
-  // Neither waits. Any error counts as "no".
+  // Does not wait. Any error counts as "no".
   virtual bool IsIdle(MgpuStream stream) = 0;
-  virtual bool IsComplete(MgpuEvent event) = 0;
+  // Makes an event of `device` behave as one never recorded, without waiting
+  // and without a change to the waits already queued. False if it cannot now.
+  virtual bool Reset(MgpuEvent event, int device) = 0;
   // The size of the allocation that starts at `address`, or 0 if none does.
   virtual uint64_t AllocationSize(void* address, int device) = 0;
   // The device memory of a variable of `module`, which the current device

@@ -96,8 +96,14 @@ class DriverBackend final : public ForwardingBackend {
         driver_(static_cast<Driver&>(inner())),
         findings_(context.findings),
         pool_(context.options.pool),
-        streams_(pool_ ? kMaxPooledStreams : 0),
-        events_(pool_ ? kMaxPooledEvents : 0),
+        streams_(pool_ ? kMaxPooledStreams : 0,
+                 [this](void* stream, int) {
+                   return driver_.IsIdle(static_cast<MgpuStream>(stream));
+                 }),
+        events_(pool_ ? kMaxPooledEvents : 0,
+                [this](void* event, int device) {
+                  return driver_.Reset(static_cast<MgpuEvent>(event), device);
+                }),
         memory_(driver_),
         modules_(driver_, handles_, pool_) {}
 
@@ -141,10 +147,7 @@ class DriverBackend final : public ForwardingBackend {
   }
 
   Result<MgpuStream> CreateStream() override {
-    return Create(
-        streams_, HandleType::kStream,
-        [&](MgpuStream stream) { return driver_.IsIdle(stream); },
-        [&] { return driver_.CreateStream(); });
+    return Create(streams_, HandleType::kStream, &Driver::CreateStream);
   }
 
   Status DestroyStream(MgpuStream stream) override {
@@ -155,6 +158,7 @@ class DriverBackend final : public ForwardingBackend {
 
   Status SynchronizeStream(MgpuStream stream) override {
     MGPU_RETURN_IF_ERROR(Check(stream, HandleType::kStream));
+    streams_.Prepare();
     return driver_.SynchronizeStream(stream);
   }
 
@@ -172,12 +176,8 @@ class DriverBackend final : public ForwardingBackend {
     return waited;
   }
 
-  // A complete event and one never recorded behave alike in every call.
   Result<MgpuEvent> CreateEvent() override {
-    return Create(
-        events_, HandleType::kEvent,
-        [&](MgpuEvent event) { return driver_.IsComplete(event); },
-        [&] { return driver_.CreateEvent(); });
+    return Create(events_, HandleType::kEvent, &Driver::CreateEvent);
   }
 
   Status DestroyEvent(MgpuEvent event) override {
@@ -292,36 +292,35 @@ class DriverBackend final : public ForwardingBackend {
     return ExplainLaunch(launched.error(), config);
   }
 
-  template <typename Handle, typename IsIdle, typename Make>
-  Result<Handle> Create(HandlePool<Handle>& pool, HandleType type,
-                        IsIdle is_idle, Make make) {
+  template <typename Handle>
+  Result<Handle> Create(HandlePool& pool, HandleType type,
+                        Result<Handle> (Backend::*create)()) {
     const auto device = static_cast<uint8_t>(driver_.CurrentDevice());
-    Handle handle = pool.Take(device, is_idle);
+    auto handle = static_cast<Handle>(pool.Take(device));
     if (handle == nullptr) {
-      MGPU_ASSIGN_OR_RETURN(handle, WithRoom(make));
+      MGPU_ASSIGN_OR_RETURN(handle,
+                            WithRoom([&] { return (driver_.*create)(); }));
     }
     handles_.Set(handle, {type, device});
     return handle;
   }
 
   // False if the driver is to destroy `handle`, which is then forgotten.
-  template <typename Handle>
-  bool Keep(HandlePool<Handle>& pool, Handle handle, HandleType pooled) {
+  bool Keep(HandlePool& pool, void* handle, HandleType pooled) {
     const HandleInfo info = handles_.Find(handle);
     if (info.type == HandleType::kForeign) return false;
-    // Marked first: once it is in the pool, another thread may take it.
-    handles_.Set(handle, {pooled, info.device});
-    if (pool.Put(info.device, handle)) return true;
-    handles_.Set(handle, {});
-    return false;
+    const bool keep = pool.HasRoom();
+    handles_.Set(handle, {keep ? pooled : HandleType::kForeign, info.device});
+    if (keep) pool.Put(info.device, handle);
+    return keep;
   }
 
   Driver& driver_;
   FindingSink& findings_;
   const bool pool_;
   HandleTable handles_;
-  HandlePool<MgpuStream> streams_;
-  HandlePool<MgpuEvent> events_;
+  HandlePool streams_;
+  HandlePool events_;
   MemoryPool memory_;
   ModuleCache modules_;
 };

@@ -11,9 +11,9 @@
 
 namespace mgpu::driver {
 
-// How many destroyed handles are kept for each device.
+// How many destroyed handles are kept.
 inline constexpr size_t kMaxPooledStreams = 32;
-inline constexpr size_t kMaxPooledEvents = 256;
+inline constexpr size_t kMaxPooledEvents = 1024;
 
 // Adds to `driver` the checks of handles and launch sizes and, if
 // `context.options.pool` is set, the reuse of streams, events, memory and

@@ -7,9 +7,6 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
-#include <mutex>
-#include <vector>
 
 namespace mgpu::driver {
 
@@ -31,23 +28,24 @@ struct HandleInfo {
   uint8_t device = 0;
 };
 
-// Thread-safe. Some driver calls take only 100 ns, so `Find` takes no lock and
-// reads one cache line.
+// Some driver calls take only 100 ns, so this takes no lock. Entries never
+// move: one whose bucket is full goes to the next, larger level. Thread-safe,
+// but for two `Set`s of the same handle.
 class HandleTable {
  public:
-  HandleTable();
+  HandleTable() = default;
+  ~HandleTable();
 
   HandleInfo Find(const void* handle) const {
     const auto key = reinterpret_cast<uint64_t>(handle);
-    const Table& table = *current_.load(std::memory_order_acquire);
-    for (const std::atomic<uint64_t>& slot : table.BucketOf(key).slots) {
-      const uint64_t word = slot.load(std::memory_order_relaxed);
-      if ((word & kKeyMask) == key) {
-        return {static_cast<HandleType>(word >> kTypeShift),
-                static_cast<uint8_t>(word >> kKeyBits)};
-      }
+    // Most live handles are the first of their bucket.
+    uint64_t word = first_level_[Index(key, 0)].slots[0].load(kRelaxed);
+    if ((word & kKeyMask) != key) [[unlikely]] {
+      const Slot* slot = Search(key);
+      word = slot == nullptr ? 0 : slot->load(kRelaxed);
     }
-    return {};
+    return {static_cast<HandleType>(word >> kTypeShift),
+            static_cast<uint8_t>(word >> kKeyBits)};
   }
 
   // kForeign forgets the handle. Null, and any value of more than 48 bits,
@@ -55,34 +53,31 @@ class HandleTable {
   void Set(const void* handle, HandleInfo info);
 
  private:
-  // A slot is 0, or a handle with its device and type in the top bytes.
+  // 0, or a handle with its device and type in the top bytes.
+  using Slot = std::atomic<uint64_t>;
   static constexpr int kKeyBits = 48;
   static constexpr int kTypeShift = 56;
   static constexpr uint64_t kKeyMask = (uint64_t{1} << kKeyBits) - 1;
+  static constexpr auto kRelaxed = std::memory_order_relaxed;
 
-  struct alignas(64) Bucket {
-    std::array<std::atomic<uint64_t>, 8> slots = {};
+  struct alignas(32) Bucket {
+    std::array<Slot, 4> slots = {};
   };
 
-  struct Table {
-    explicit Table(int size_bits)
-        : bits(size_bits), buckets(new Bucket[size_t{1} << size_bits]) {}
-    Bucket& BucketOf(uint64_t key) const {
-      return buckets[(key * 0x9E3779B97F4A7C15) >> (64 - bits)];
-    }
-    // False if the key is new and its bucket is full.
-    bool Store(uint64_t key, uint64_t word) const;
+  // Level n has 2^(kFirstBits + n * kMoreBits) buckets.
+  static constexpr int kFirstBits = 11;
+  static constexpr int kMoreBits = 3;
+  static constexpr int kLevels = 5;
 
-    int bits;
-    std::unique_ptr<Bucket[]> buckets;
-  };
+  static size_t Index(uint64_t key, int level) {
+    return (key * 0x9E3779B97F4A7C15) >> (64 - kFirstBits - level * kMoreBits);
+  }
 
-  void Grow();
+  Slot* Search(uint64_t key) const;
+  Bucket* Level(int level);
 
-  std::atomic<const Table*> current_;
-  std::mutex mutex_;
-  // Outgrown tables stay, since a reader may still be in one.
-  std::vector<std::unique_ptr<Table>> tables_;
+  std::array<Bucket, size_t{1} << kFirstBits> first_level_;
+  std::array<std::atomic<Bucket*>, kLevels> levels_ = {first_level_.data()};
 };
 
 }  // namespace mgpu::driver

@@ -40,20 +40,30 @@ Status MemoryPool::Free(void* address) {
       std::ranges::find(idle_, address, &Block::address) != idle_.end()) {
     return Fail(Kind::kInvalidArgument, "{} has been freed already", address);
   }
+  const bool keep = !entry.empty() && IsWorthKeeping(entry.mapped());
   lock.unlock();
-  if (entry.empty()) return driver_.Free(address, nullptr);
+  if (!keep) return driver_.Free(address, nullptr);
 
   // The size is asked for because other code may have freed the block through
   // the driver, and been given its address for a smaller one.
   const Block& block = entry.mapped();
-  if (block.bytes > kMaxBytes ||
-      driver_.AllocationSize(address, block.device) < block.bytes) {
+  if (driver_.AllocationSize(address, block.device) < block.bytes) {
     return driver_.Free(address, nullptr);
   }
   if (Status waited = driver_.SynchronizeDevice(block.device); !waited) {
     return driver_.Free(address, nullptr).and_then([&] { return waited; });
   }
   return Keep(block);
+}
+
+bool MemoryPool::IsWorthKeeping(const Block& block) {
+  if (block.bytes > kMaxBytes) return false;
+  if (idle_.size() < kMaxBlocks && idle_bytes_ + block.bytes <= kMaxBytes) {
+    return true;
+  }
+  const Block& oldest = idle_.front();
+  return (oldest.bytes != block.bytes || oldest.device != block.device) &&
+         refused_.Repeats(block.bytes);
 }
 
 Status MemoryPool::Keep(const Block& block) {

@@ -10,6 +10,7 @@
 #include <unordered_map>
 
 #include "runtime/driver/driver.h"
+#include "runtime/driver/recent_sizes.h"
 #include "runtime/result.h"
 
 namespace mgpu::driver {
@@ -18,7 +19,8 @@ namespace mgpu::driver {
 // a copy past its end. Thread-safe; no lock is held during a driver call.
 class MemoryPool {
  public:
-  // What the pool may hold, over all devices. The oldest blocks make room.
+  // What the pool may hold, over all devices. The oldest blocks make room
+  // for a size that comes again.
   static constexpr uint64_t kMaxBytes = uint64_t{256} << 20;
   static constexpr size_t kMaxBlocks = 128;
 
@@ -39,6 +41,7 @@ class MemoryPool {
     int device;
   };
 
+  bool IsWorthKeeping(const Block& block);
   Status Keep(const Block& block);
 
   Driver& driver_;
@@ -46,6 +49,7 @@ class MemoryPool {
   std::unordered_map<void*, Block> in_use_;
   std::deque<Block> idle_;  // Oldest first.
   uint64_t idle_bytes_ = 0;
+  RecentSizes refused_;
 };
 
 }  // namespace mgpu::driver

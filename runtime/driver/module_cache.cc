@@ -119,20 +119,28 @@ Status ModuleCache::Unload(MgpuModule handle) {
   }
   std::shared_ptr<Module> module = std::move(entry.mapped());
   const auto other_devices = std::exchange(module->other_devices, {});
+  const bool keep = IsWorthKeeping(*module);
   lock.unlock();
 
   for (const auto& [device, instance] : other_devices) {
-    MGPU_RETURN_IF_ERROR(driver_.SynchronizeDevice(device));
     MGPU_RETURN_IF_ERROR(driver_.UnloadModule(instance));
   }
-  if (Status waited = driver_.SynchronizeDevice(module->device); !waited) {
-    return Discard(*module).and_then([&] { return waited; });
-  }
-  if (!enabled_ || module->bytes.size() > kMaxBytes) return Discard(*module);
+  if (!keep) return Discard(*module);
   if (module->studied && !module->snapshot) {
     MGPU_RETURN_IF_ERROR(Discard(*module));
+  } else if (Status waited = driver_.SynchronizeDevice(module->device);
+             !waited) {
+    return Discard(*module).and_then([&] { return waited; });
   }
   return Keep(std::move(module));
+}
+
+bool ModuleCache::IsWorthKeeping(const Module& module) {
+  const size_t size = module.bytes.size();
+  if (!enabled_ || size > kMaxBytes) return false;
+  if (idle_.size() < kMaxModules && idle_bytes_ + size <= kMaxBytes)
+    return true;
+  return idle_.front()->bytes != module.bytes && refused_.Repeats(size);
 }
 
 Status ModuleCache::Keep(std::shared_ptr<Module> module) {

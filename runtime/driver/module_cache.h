@@ -13,6 +13,7 @@
 #include "runtime/backend.h"
 #include "runtime/driver/driver.h"
 #include "runtime/driver/handle_table.h"
+#include "runtime/driver/recent_sizes.h"
 #include "runtime/image/image.h"
 #include "runtime/result.h"
 
@@ -24,8 +25,9 @@ namespace mgpu::driver {
 // during a driver call.
 class ModuleCache {
  public:
-  // What the cache may hold. The oldest modules make room.
-  static constexpr size_t kMaxModules = 64;
+  // What the cache may hold. The oldest modules make room for one that comes
+  // again.
+  static constexpr size_t kMaxModules = 256;
   static constexpr size_t kMaxBytes = size_t{64} << 20;
 
   // Keeps `handles` true for modules. Unless `enabled`, it reuses none.
@@ -49,6 +51,7 @@ class ModuleCache {
   std::shared_ptr<Module> TakeIdle(const Image& image,
                                    const ModuleImage& source);
   Status Renew(Module& module);
+  bool IsWorthKeeping(const Module& module);
   Status Keep(std::shared_ptr<Module> module);
   Status Discard(Module& module);
 
@@ -59,6 +62,7 @@ class ModuleCache {
   std::unordered_map<MgpuModule, std::shared_ptr<Module>> in_use_;
   std::deque<std::shared_ptr<Module>> idle_;  // Oldest first.
   size_t idle_bytes_ = 0;
+  RecentSizes refused_;
 };
 
 }  // namespace mgpu::driver

@@ -180,7 +180,9 @@ class HipDriver final : public driver::Driver {
     return MGPU_CALL(hipEventSynchronize, Native(event));
   }
 
-  bool IsComplete(MgpuEvent event) override {
+  // HIP does not allow a pending event to be recorded again. A complete one
+  // behaves as one never recorded.
+  bool Reset(MgpuEvent event, int /*device*/) override {
     return api_.hipEventQuery(Native(event)) == hipSuccess;
   }
 
