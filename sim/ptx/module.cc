@@ -24,8 +24,10 @@ std::optional<uint64_t> LiteralBits(const Operand& operand, Type type) {
       if (SizeOf(type) >= 8) return value;
       return value & ((uint64_t{1} << (8 * SizeOf(type))) - 1);
     case OperandKind::kFloat32:
-      if (type == Type::kF32 || type == Type::kB32) return value;
-      if (type == Type::kF64) return numeric::Convert(kF64, kF32, value);
+      // ptxas does not convert these bits for an .f64.
+      if (type == Type::kF32 || type == Type::kB32 || type == Type::kF64) {
+        return value;
+      }
       break;
     case OperandKind::kFloat64:
       if (type == Type::kF64 || type == Type::kB64) return value;

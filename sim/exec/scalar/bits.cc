@@ -194,11 +194,17 @@ uint64_t Extend(uint64_t value, uint64_t length, bool is_signed) {
   return static_cast<uint64_t>(Integer{bits, is_signed}.Read(value));
 }
 
+// PTX says that only the low byte of a position or length counts. On the GPU
+// that holds for 32 bits alone.
+uint64_t FieldCount(const X& x, uint64_t count) {
+  return Unpack<Integer>(x).bits == 32 ? count & 0xFF : count;
+}
+
 uint64_t ExtractField(const X& x) {
   const bool is_signed = Unpack<Integer>(x).is_signed;
-  const X shift{.a = x.a, .b = x.b & 0xFF};
+  const X shift{.a = x.a, .b = FieldCount(x, x.b)};
   return Extend(is_signed ? ShiftRightSigned(shift) : ShiftRight(shift),
-                x.c & 0xFF, is_signed);
+                FieldCount(x, x.c), is_signed);
 }
 
 void DecodeBfe(Decoder& d) {
@@ -209,9 +215,9 @@ void DecodeBfe(Decoder& d) {
 }
 
 uint64_t InsertField(const X& x) {
-  const uint64_t position = x.c & 0xFF;
+  const uint64_t position = FieldCount(x, x.c);
   if (position >= 64) return x.b;
-  const uint64_t mask = LowBits(x.d & 0xFF) << position;
+  const uint64_t mask = LowBits(FieldCount(x, x.d)) << position;
   return (x.b & ~mask) | (x.a << position & mask);
 }
 
@@ -219,7 +225,8 @@ void DecodeBfi(Decoder& d) {
   const ptx::Type type = d.RequireType({kB32, kB64});
   d.EmitScalar(InsertField, d.Target(0, type),
                {d.Source(1, type), d.Source(2, type), d.Source(3, kU32),
-                d.Source(4, kU32)});
+                d.Source(4, kU32)},
+               Pack(Integer::Of(type)));
 }
 
 uint64_t Mask(const X& x) { return LowBits(Amount(x, x.b)) << Amount(x, x.a); }

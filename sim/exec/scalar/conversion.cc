@@ -96,7 +96,14 @@ uint64_t FloatToFloat(const X& x) {
 uint64_t Bf16ToFloat(const X& x) { return x.a << 16; }
 
 uint64_t FloatToTf32(const X& x) {
-  return FloatToFloat(x) << numeric::kTf32Shift;
+  const auto mode = Unpack<Conversion>(x);
+  if (mode.rounding != Rounding::kNearestAway || !numeric::kF32.IsNan(x.a)) {
+    return FloatToFloat(x) << numeric::kTf32Shift;
+  }
+  // .rna is integer arithmetic, which cuts a NaN short, and for .satfinite
+  // steps it down as it does an infinity.
+  return ((x.a >> numeric::kTf32Shift) - (mode.satfinite ? 1 : 0))
+         << numeric::kTf32Shift;
 }
 
 // `a` goes to the upper element.
@@ -129,6 +136,7 @@ void TakeModifiers(Decoder& d, Conversion& mode) {
   }
   mode.rounding = rounding.value_or(Rounding::kNearestEven);
   mode.ftz = (mode.to == kF32 || mode.from == kF32) && d.Take("ftz");
+  if (mode.to == kF16) mode.ftz = false;  // The GPU ignores it.
   mode.sat = d.Take("sat");
   if (IsFloat(mode.to) && IsFloat(mode.from)) {
     mode.relu = d.Take("relu");

@@ -21,7 +21,16 @@ std::optional<numeric::Rounding> AsRounding(std::optional<size_t> choice) {
 }  // namespace
 
 uint64_t FloatMode::Round(const numeric::Real& exact) const {
-  return Clamp(Input(Encode(format(), exact, rounding)));
+  const numeric::FloatFormat f = format();
+  uint64_t bits = Encode(f, exact, rounding);
+  if (ftz && f.Magnitude(bits) == f.min_normal()) {
+    // A result is flushed if it is tiny when rounded to full precision, which
+    // its double has.
+    numeric::Real twice = exact;
+    ++twice.exponent;
+    if (f.Magnitude(Encode(f, twice, rounding)) < 2 * f.min_normal()) --bits;
+  }
+  return Clamp(Input(bits));
 }
 
 uint64_t FloatMode::Clamp(uint64_t bits) const {

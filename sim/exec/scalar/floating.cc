@@ -10,6 +10,7 @@
 #include "sim/exec/scalar/lane.h"
 #include "sim/exec/scalar/transcendental.h"
 #include "sim/numeric/float.h"
+#include "sim/ptx/type.h"
 
 namespace mgpu::sim::exec::scalar {
 namespace {
@@ -140,7 +141,15 @@ void DecodeFloatAddSubMul(Decoder& d) {
 void DecodeFma(Decoder& d) {
   FloatMode mode = RequireRoundedMode(d);
   mode.relu = mode.format().bits() == 16 && d.Take("relu");
-  EmitUniform(d, Elementwise<Fma>, mode.type, 3, Pack(mode));
+  const ptx::Type type = mode.type;
+  // PTX gives halves only .rn. ptxas accepts the others for .bf16, and the GPU
+  // then rounds to nearest, and reads a lone .bf16 as an .f16.
+  if (mode.format() == numeric::kBf16 &&
+      mode.rounding != numeric::Rounding::kNearestEven) {
+    mode.rounding = numeric::Rounding::kNearestEven;
+    if (type == kBf16) mode.type = kF16;
+  }
+  EmitUniform(d, Elementwise<Fma>, type, 3, Pack(mode));
 }
 
 void DecodeFloatDiv(Decoder& d) {

@@ -13,8 +13,6 @@
 namespace mgpu::sim::exec::scalar {
 namespace {
 
-constexpr Integer kInt32{32, true};
-
 ptx::Type RequireIntegerOrPackedType(Decoder& d) {
   return d.RequireType({kU16, kS16, kU32, kS32, kU64, kS64, kU16x2, kS16x2});
 }

@@ -67,6 +67,8 @@ struct Integer {
   bool is_signed = false;
 };
 
+inline constexpr Integer kInt32{32, true};
+
 // Emits an instruction whose target and `sources` sources, one to three, are
 // all of `type`.
 void EmitUniform(Decoder& d, LaneFunction function, ptx::Type type,

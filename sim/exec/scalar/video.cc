@@ -82,45 +82,64 @@ int64_t Apply(const Video& video, Operation operation, int64_t a, int64_t b) {
   }
 }
 
-int64_t Primary(const Video& video, int64_t a, int64_t b) {
-  const int64_t result = Apply(video, video.operation, a, b);
-  return video.sat ? static_cast<int64_t>(video.d.element.Saturate(result))
-                   : result;
-}
-
-uint64_t Merge(uint64_t word, Integer element, int index, int64_t value) {
+uint64_t Merge(uint64_t word, Integer element, int index, uint64_t value) {
   const int shift = index * element.bits;
   const uint64_t mask = LowBits(element.bits) << shift;
-  return (word & ~mask) | (static_cast<uint64_t>(value) << shift & mask);
+  return (word & ~mask) | (value << shift & mask);
 }
 
 int64_t Selected(const Selection& selection, uint64_t word, int position = 0) {
   return selection.element.Element(word, selection.indices[position]);
 }
 
-uint64_t Scalar(const X& x) {
-  const Video& video = VideoOf(x);
-  const int64_t result =
-      Primary(video, Selected(video.a, x.a), Selected(video.b, x.b));
-  if (!video.secondary) {
-    return Merge(x.c, video.d.element, video.d.indices[0], result);
-  }
-  return Apply(video, *video.secondary, result,
-               Integer{32, video.d.element.is_signed}.Element(x.c, 0));
+// Today's GPUs lack the scalar forms. ptxas replaces them with sequences that
+// depart from the PTX manual in the corners, and these follow the GPU.
+
+uint64_t SaturateScalar(const Video& video, int64_t value) {
+  const Integer type = video.d.element;
+  if (type.bits < 32) return std::min<uint64_t>(value, type.max());
+  const bool only_below =
+      !type.is_signed && video.operation != Operation::kShiftLeft;
+  return only_below ? std::max<int64_t>(value, 0) : type.Saturate(value);
 }
 
+uint64_t Scalar(const X& x) {
+  const Video& video = VideoOf(x);
+  const Integer type = video.d.element;
+  const int64_t exact = Apply(video, video.operation, Selected(video.a, x.a),
+                              Selected(video.b, x.b));
+  uint64_t result = video.sat ? SaturateScalar(video, exact) : exact;
+  if (!video.secondary) {
+    const int index = video.d.indices[0];
+    // The upper half is taken from the result's upper half.
+    return Merge(x.c, type, index,
+                 type.bits == 16 ? result >> 16 * index : result);
+  }
+  if (*video.secondary == Operation::kAdd) return result + x.c;
+  if (video.operation == Operation::kAdd ||
+      video.operation == Operation::kSub) {
+    result = kInt32.Element(result, 0);
+  }
+  const uint64_t c = type.Element(x.c, 0);
+  const Integer wide{64, type.is_signed};
+  const bool less = wide.Read(result) < wide.Read(c);
+  return less == (*video.secondary == Operation::kMin) ? result : c;
+}
+
+// Whole words count as signed, whatever their type.
 uint64_t MultiplyAdd(const X& x) {
   const Video& video = VideoOf(x);
-  const Integer result{32, video.a.element.is_signed ||
-                               video.b.element.is_signed ||
-                               video.negate_product || video.negate_c};
-  const __int128_t product =
-      __int128_t{Selected(video.a, x.a)} * Selected(video.b, x.b);
-  const __int128_t sum = (video.negate_product ? -product : product) +
-                         result.Read(video.negate_c ? ~x.c : x.c) +
-                         (video.plus_one || video.negate_c ? 1 : 0);
-  const __int128_t scaled = sum >> video.scale;
-  return video.sat ? result.Saturate(scaled) : static_cast<uint64_t>(scaled);
+  const bool is_signed = video.a.element.is_signed ||
+                         video.b.element.is_signed || video.negate_product ||
+                         video.negate_c;
+  const int64_t product = kInt32.Element(Selected(video.a, x.a), 0) *
+                          kInt32.Element(Selected(video.b, x.b), 0);
+  const int64_t c = kInt32.Element(x.c, 0);
+  const int64_t sum = (video.negate_product ? -product : product) +
+                      (video.negate_c ? -c : c) + (video.plus_one ? 1 : 0);
+  const auto scaled =
+      static_cast<int64_t>(Integer{64, is_signed}.Read(sum) >> video.scale);
+  return video.sat ? Integer{32, is_signed}.Saturate(scaled) : scaled;
 }
 
 // Selectors index the elements of {b, a}. That of `d` says which count.
@@ -130,8 +149,10 @@ uint64_t Packed(const X& x) {
   uint64_t word = x.c;
   for (int i = 0; i < video.d.count; ++i) {
     const int position = video.d.indices[i];
-    const int64_t result = Primary(video, Selected(video.a, both, position),
-                                   Selected(video.b, both, position));
+    const int64_t exact =
+        Apply(video, video.operation, Selected(video.a, both, position),
+              Selected(video.b, both, position));
+    const uint64_t result = video.sat ? video.d.element.Saturate(exact) : exact;
     word = video.secondary ? word + result
                            : Merge(word, video.d.element, position, result);
   }
@@ -181,6 +202,7 @@ Video RequireTypes(Decoder& d, Operation operation) {
   }
   video.a.element.is_signed = is_signed();
   video.b.element.is_signed = is_signed();
+  if (operation == Operation::kSet) video.d.element = video.a.element;
   return video;
 }
 
