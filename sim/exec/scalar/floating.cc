@@ -143,12 +143,10 @@ void DecodeFma(Decoder& d) {
   mode.relu = mode.format().bits() == 16 && d.Take("relu");
   const ptx::Type type = mode.type;
   // PTX gives halves only .rn. ptxas accepts the others for .bf16, and the GPU
-  // then rounds to nearest, and reads a lone .bf16 as an .f16.
-  if (mode.format() == numeric::kBf16 &&
-      mode.rounding != numeric::Rounding::kNearestEven) {
-    mode.rounding = numeric::Rounding::kNearestEven;
-    if (type == kBf16) mode.type = kF16;
-  }
+  // then reads a lone one as an .f16, and rounds a pair to nearest.
+  constexpr auto kNearest = numeric::Rounding::kNearestEven;
+  if (type == kBf16 && mode.rounding != kNearest) mode.type = kF16;
+  if (type == kBf16x2) mode.rounding = kNearest;
   EmitUniform(d, Elementwise<Fma>, type, 3, Pack(mode));
 }
 
