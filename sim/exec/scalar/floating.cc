@@ -10,7 +10,6 @@
 #include "sim/exec/scalar/lane.h"
 #include "sim/exec/scalar/transcendental.h"
 #include "sim/numeric/float.h"
-#include "sim/ptx/type.h"
 
 namespace mgpu::sim::exec::scalar {
 namespace {
@@ -44,6 +43,17 @@ uint64_t Fma(FloatMode mode, uint64_t a, uint64_t b, uint64_t c) {
   const FloatFormat f = mode.format();
   const Real product = Product(Decode(f, a), Decode(f, b));
   return Finish(mode, Sum(product, Decode(f, c), mode.rounding), b, c, a);
+}
+
+// The GPU reads the operands as .f16, computes in .f32, and rounds that to the
+// nearest .f16.
+uint64_t DirectedBf16Fma(FloatMode mode, uint64_t a, uint64_t b, uint64_t c) {
+  const auto widen = [](uint64_t bits) {
+    return Convert(numeric::kF32, numeric::kF16, bits);
+  };
+  mode.type = kF32;
+  return Convert(numeric::kF16, numeric::kF32,
+                 Fma(mode, widen(a), widen(b), widen(c)));
 }
 
 uint64_t Div(FloatMode mode, uint64_t a, uint64_t b, uint64_t /*c*/) {
@@ -141,13 +151,12 @@ void DecodeFloatAddSubMul(Decoder& d) {
 void DecodeFma(Decoder& d) {
   FloatMode mode = RequireRoundedMode(d);
   mode.relu = mode.format().bits() == 16 && d.Take("relu");
-  const ptx::Type type = mode.type;
-  // PTX gives halves only .rn. ptxas accepts the others for .bf16, and the GPU
-  // then reads a lone one as an .f16, and rounds a pair to nearest.
+  // PTX gives halves only .rn, and yet ptxas accepts the others for .bf16.
   constexpr auto kNearest = numeric::Rounding::kNearestEven;
-  if (type == kBf16 && mode.rounding != kNearest) mode.type = kF16;
-  if (type == kBf16x2) mode.rounding = kNearest;
-  EmitUniform(d, Elementwise<Fma>, type, 3, Pack(mode));
+  if (mode.type == kBf16x2) mode.rounding = kNearest;
+  const bool misread = mode.type == kBf16 && mode.rounding != kNearest;
+  EmitUniform(d, misread ? Elementwise<DirectedBf16Fma> : Elementwise<Fma>,
+              mode.type, 3, Pack(mode));
 }
 
 void DecodeFloatDiv(Decoder& d) {
