@@ -30,6 +30,12 @@ mgpu_cc_library(
 )
 
 mgpu_cc_library(
+    name = "number",
+    hdrs = ["number.h"],
+    visibility = PROJECT,
+)
+
+mgpu_cc_library(
     name = "result",
     hdrs = [
         "kind.h",

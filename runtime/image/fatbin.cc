@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <climits>
 #include <cstdint>
-#include <cstring>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -48,7 +47,7 @@ template <typename Header>
 Header ReadHeader(std::string_view bytes) {
   Header header{};
   if (bytes.size() >= sizeof(header)) {
-    std::memcpy(&header, bytes.data(), sizeof(header));
+    bytes.copy(reinterpret_cast<char*>(&header), sizeof(header));
   }
   return header;
 }
@@ -80,14 +79,13 @@ Result<std::string> Decompress(const FatbinEntry& entry) {
   }
   // Left untouched, so that a size which is only claimed costs nothing.
   const auto buffer = std::make_unique_for_overwrite<char[]>(size);
-  const std::string_view stored = entry.stored;
+  const std::string_view stored = entry.stored.substr(0, INT_MAX);
   const bool zstd = entry.compression == FatbinEntry::Compression::kZstd;
   const uint64_t produced =
       zstd ? ZSTD_decompress(buffer.get(), size, stored.data(), stored.size())
-           : LZ4_decompress_safe(
-                 stored.data(), buffer.get(),
-                 static_cast<int>(std::min<size_t>(stored.size(), INT_MAX)),
-                 static_cast<int>(size));
+           : LZ4_decompress_safe(stored.data(), buffer.get(),
+                                 static_cast<int>(stored.size()),
+                                 static_cast<int>(size));
   // Both libraries report an error as a value far above the limit.
   if (produced != size) {
     return Fail(Kind::kInvalidArgument,

@@ -27,7 +27,7 @@ uint64_t RandomBits(FloatFormat f, std::mt19937_64& random) {
 // The host's processor is the model.
 template <typename T, typename Bits>
 void CompareWithHost(FloatFormat f, Rounding mode) {
-  std::mt19937_64 random(1);
+  std::mt19937_64 random(static_cast<int>(mode));
   for (int i = 0; i < 20000; ++i) {
     const auto a = static_cast<Bits>(RandomBits(f, random));
     const auto b = static_cast<Bits>(RandomBits(f, random));

@@ -53,6 +53,7 @@ mgpu_cc_library(
     deps = [
         ":module",
         "//runtime:format",
+        "//runtime:number",
         "//runtime:result",
         "//runtime:text",
         "//runtime/image",

@@ -3,16 +3,15 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <charconv>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <system_error>
 #include <utility>
 
 #include "runtime/format.h"
+#include "runtime/number.h"
 #include "runtime/result.h"
 
 namespace mgpu::ptx {
@@ -33,20 +32,10 @@ constexpr std::array<bool, 256> kInName = [] {
 
 bool InName(char c) { return kInName[static_cast<unsigned char>(c)]; }
 
-std::optional<uint64_t> ParseDigits(std::string_view digits, int base) {
-  uint64_t value = 0;
-  const char* end = digits.data() + digits.size();
-  const auto result = std::from_chars(digits.data(), end, value, base);
-  if (result.ec != std::errc() || result.ptr != end) return std::nullopt;
-  return value;
-}
-
 std::optional<uint64_t> ParseDecimalFloat(std::string_view text) {
-  double value = 0;
-  const char* end = text.data() + text.size();
-  const auto result = std::from_chars(text.data(), end, value);
-  if (result.ec != std::errc() || result.ptr != end) return std::nullopt;
-  return std::bit_cast<uint64_t>(value);
+  const std::optional<double> value = ParseNumber<double>(text);
+  if (!value) return std::nullopt;
+  return std::bit_cast<uint64_t>(*value);
 }
 
 // Returns the letter after a leading 0 in lower case, or NUL.
@@ -60,9 +49,10 @@ char RadixLetter(std::string_view number) {
 
 std::optional<uint64_t> ParseInteger(std::string_view text) {
   if (text.ends_with('U')) text.remove_suffix(1);
-  if (RadixLetter(text) == 'x') return ParseDigits(text.substr(2), 16);
-  if (RadixLetter(text) == 'b') return ParseDigits(text.substr(2), 2);
-  return ParseDigits(text, text.starts_with('0') ? 8 : 10);
+  if (RadixLetter(text) == 'x')
+    return ParseNumber<uint64_t>(text.substr(2), 16);
+  if (RadixLetter(text) == 'b') return ParseNumber<uint64_t>(text.substr(2), 2);
+  return ParseNumber<uint64_t>(text, text.starts_with('0') ? 8 : 10);
 }
 
 }  // namespace
@@ -118,7 +108,8 @@ std::string Lexer::ExpectString(std::string_view what) {
   for (size_t i = 1; i + 1 < quoted.size(); ++i) {
     if (quoted[i] != '\\') {
       text += quoted[i];
-    } else if (const auto code = ParseDigits(quoted.substr(++i, 3), 8)) {
+    } else if (const auto code =
+                   ParseNumber<uint64_t>(quoted.substr(++i, 3), 8)) {
       text += static_cast<char>(*code);
       i += 2;
     } else {
@@ -224,7 +215,7 @@ void Lexer::ScanNumber() {
     token_.kind = radix == 'f' ? TokenKind::kFloat32 : TokenKind::kFloat64;
     const std::string_view digits = text.substr(2);
     if (digits.size() == (radix == 'f' ? 8 : 16)) {
-      value = ParseDigits(digits, 16);
+      value = ParseNumber<uint64_t>(digits, 16);
     }
   } else {
     token_.kind = fractional ? TokenKind::kFloat64 : TokenKind::kInteger;

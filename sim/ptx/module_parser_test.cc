@@ -170,11 +170,11 @@ TEST(ParserTest, LaysOutParametersAndLocals) {
                .param .align 64 .b8 c[3]) .maxntid 8, 4 .explicitcluster {
         .local .b8 x[3]; { .local .align 16 .b8 y[4]; }
       })");
-  std::vector<uint64_t> offsets;
-  for (const Variable& variable : module.variables) {
-    offsets.push_back(variable.offset);
-  }
-  EXPECT_THAT(offsets, ElementsAre(0, 8, 64, 0, 16));
+  const auto at = [](uint64_t offset) {
+    return testing::Field(&Variable::offset, offset);
+  };
+  EXPECT_THAT(module.variables,
+              ElementsAre(at(0), at(8), at(64), at(0), at(16)));
   const Function& kernel = module.functions[0];
   EXPECT_EQ(kernel.formal_bytes, 67);
   EXPECT_EQ(kernel.local_bytes, 20);

@@ -30,6 +30,7 @@ mgpu_cc_library(
     deps = [
         "//runtime:format",
         "//runtime:headers",
+        "//runtime:number",
         "//runtime:result",
         "//runtime:text",
         "//runtime/driver:shared_library",

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -10,11 +9,11 @@
 #include <random>
 #include <string>
 #include <string_view>
-#include <system_error>
 #include <utility>
 #include <vector>
 
 #include "runtime/format.h"
+#include "runtime/number.h"
 #include "runtime/result.h"
 #include "runtime/text.h"
 #include "sim/numeric/float.h"
@@ -32,15 +31,6 @@ namespace {
 using ptx::Type;
 
 constexpr uint64_t kMaxBufferBytes = uint64_t{1} << 30;
-
-template <typename T>
-std::optional<T> ParseNumber(std::string_view text) {
-  T value{};
-  const char* end = text.data() + text.size();
-  const auto result = std::from_chars(text.data(), end, value);
-  if (result.ec != std::errc() || result.ptr != end) return std::nullopt;
-  return value;
-}
 
 Result<std::array<uint32_t, 3>> ParseDimensions(std::string_view text) {
   const std::vector<std::string_view> pieces = Split(text, ',');

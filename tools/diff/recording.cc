@@ -1,6 +1,5 @@
 #include "tools/diff/recording.h"
 
-#include <charconv>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -12,6 +11,7 @@
 #include <vector>
 
 #include "runtime/format.h"
+#include "runtime/number.h"
 #include "runtime/result.h"
 #include "runtime/text.h"
 #include "tools/diff/case.h"
@@ -36,13 +36,8 @@ std::string ToHex(std::string_view bytes) {
 
 template <typename T>
 std::optional<T> ParseHex(std::string_view digits) {
-  T value = 0;
-  const char* end = digits.data() + digits.size();
-  if (digits.size() != 2 * sizeof(T) ||
-      std::from_chars(digits.data(), end, value, 16).ptr != end) {
-    return std::nullopt;
-  }
-  return value;
+  if (digits.size() != 2 * sizeof(T)) return std::nullopt;
+  return ParseNumber<T>(digits, 16);
 }
 
 std::optional<Answer> ParseAnswer(std::string_view text) {

@@ -1,0 +1,26 @@
+#ifndef MGPU_RUNTIME_NUMBER_H_
+#define MGPU_RUNTIME_NUMBER_H_
+
+#include <charconv>
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <system_error>
+
+namespace mgpu {
+
+// Reads all of `text` as a T, whatever the locale. An integer may be given a
+// base. Returns nothing if anything else is there, or the number does not fit.
+template <typename T, typename... Base>
+std::optional<T> ParseNumber(std::string_view text, Base... base) {
+  T value{};
+  const char* end = std::to_address(text.end());
+  const auto result =
+      std::from_chars(std::to_address(text.begin()), end, value, base...);
+  if (result.ec != std::errc() || result.ptr != end) return std::nullopt;
+  return value;
+}
+
+}  // namespace mgpu
+
+#endif  // MGPU_RUNTIME_NUMBER_H_
