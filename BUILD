@@ -20,6 +20,7 @@ mgpu_cc_binary(
         "//runtime/abi",
         "//runtime/cuda",
         "//runtime/hip",
+        "//runtime/registration:abi",
     ],
 )
 

@@ -9,6 +9,7 @@ mgpu_cc_library(
         "include/mgpu/cpp_kernel.h",
         "include/mgpu/extensions.h",
         "include/mgpu/mgpu.h",
+        "include/mgpu/registration.h",
     ],
     includes = ["include"],
     visibility = ["//visibility:public"],

@@ -102,6 +102,7 @@ mgpu_cc_library(
         "//runtime:call",
         "//runtime:format",
         "//runtime:result",
+        "//runtime/registration:registry",
         "//sim/exec/async:tensor_map",
         "//sim/memory",
         "//sim/stream:observer",

@@ -12,6 +12,7 @@
 
 #include "runtime/call.h"
 #include "runtime/format.h"
+#include "runtime/registration/registry.h"
 #include "sim/allocations.h"
 #include "sim/cpp_module.h"
 #include "sim/exec/async/tensor_map.h"
@@ -120,9 +121,11 @@ class Simulator final : public Backend {
     return QueueLaunch(*kernel, config, stream);
   }
 
-  Status LaunchRegistered(const void*, const LaunchConfig&,
-                          MgpuStream) override {
-    return Fail(Kind::kUnsupported, "mgpuLaunchKernelRT on the simulator");
+  Status LaunchRegistered(const void* key, const LaunchConfig& config,
+                          MgpuStream stream) override {
+    MGPU_ASSIGN_OR_RETURN(const MgpuFunction function,
+                          KernelRegistry::Get().Find(*this, key));
+    return Launch(function, config, stream);
   }
 
   Result<MgpuStream> CreateStream() override {

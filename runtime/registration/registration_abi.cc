@@ -1,0 +1,35 @@
+// The C ABI: what libmgpu_registration.so calls.
+
+#include "mgpu/mgpu.h"
+#include "mgpu/registration.h"
+#include "runtime/abi/entry.h"
+#include "runtime/backend.h"
+#include "runtime/format.h"
+#include "runtime/registration/registry.h"
+#include "runtime/result.h"
+
+using mgpu::KernelRegistry;
+
+void mgpuRegisterFatBinary(const void* handle, const void* wrapper) {
+  KernelRegistry::Get().AddImage(handle, wrapper);
+}
+
+void mgpuRegisterFunction(const void* handle, const void* key,
+                          const char* name) {
+  KernelRegistry::Get().AddKernel(handle, key, name);
+}
+
+void mgpuUnregisterFatBinary(const void* handle) {
+  if (MgpuModule module = KernelRegistry::Get().RemoveImage(handle)) {
+    MGPU_ENTRY(handle)(
+        [&](mgpu::Backend& backend) { return backend.UnloadModule(module); });
+  }
+}
+
+void mgpuRegisterManagedVariable(const char* name) {
+  MGPU_ENTRY(name)([&](mgpu::Backend&) -> mgpu::Status {
+    return mgpu::Fail(mgpu::Kind::kUnsupported,
+                      "the __managed__ variable {}, without a vendor's runtime",
+                      mgpu::Quote(name != nullptr ? name : ""));
+  });
+}
