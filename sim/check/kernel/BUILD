@@ -185,3 +185,17 @@ mgpu_cc_test(
         "//sim/check/shadow:footprint",
     ],
 )
+
+mgpu_cc_test(
+    name = "kernel_test",
+    srcs = [
+        "idioms_test.cc",
+        "kernel_checker_test.cc",
+    ],
+    deps = [
+        ":kernel",
+        "//runtime:finding",
+        "//sim/check/kernel/testing:checked_run",
+        "//sim/check/shadow:footprint",
+    ],
+)

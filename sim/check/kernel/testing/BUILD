@@ -35,3 +35,19 @@ mgpu_cc_library(
         "//sim/memory",
     ],
 )
+
+mgpu_cc_library(
+    name = "checked_run",
+    testonly = True,
+    srcs = ["checked_run.cc"],
+    hdrs = ["checked_run.h"],
+    deps = [
+        "//runtime:backend",
+        "//runtime:collecting_sink",
+        "//runtime:finding",
+        "//sim/check/kernel",
+        "//sim/check/shadow:footprint",
+        "//sim/check/shadow:initialized_bytes",
+        "//sim/exec/testing:harness",
+    ],
+)

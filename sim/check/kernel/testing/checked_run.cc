@@ -1,0 +1,57 @@
+#include "sim/check/kernel/testing/checked_run.h"
+
+#include "runtime/collecting_sink.h"
+#include "sim/check/kernel/kernel_checker.h"
+#include "sim/check/shadow/initialized_bytes.h"
+#include "sim/exec/testing/harness.h"
+
+namespace mgpu::sim::kernel {
+namespace {
+
+constexpr uint64_t kBufferBytes = 64 << 10;
+
+constexpr std::string_view kPrologue = R"(
+.file 1 "kernel.cu"
+.visible .entry test(.param .u64 data, .param .u64 flags, .param .u64 fresh) {
+  .shared .align 128 .b8 tile[4096];
+  .shared .align 8 .b8 sync[64];
+  .reg .pred %p, %q, %first;
+  .reg .b32 %t, %block, %i, %s, %r<8>;
+  .reg .b64 %data, %flags, %fresh, %own, %a, %b;
+  ld.param.u64 %data, [data];
+  ld.param.u64 %flags, [flags];
+  ld.param.u64 %fresh, [fresh];
+  mov.u32 %t, %tid.x;
+  mov.u32 %block, %ctaid.x;
+  mov.u32 %i, %ntid.x;
+  mad.lo.u32 %i, %i, %block, %t;
+  setp.eq.u32 %first, %t, 0;
+  mad.wide.u32 %own, %i, 4, %data;
+  mov.u32 %s, tile;
+  mad.lo.u32 %s, %t, 4, %s;
+)";
+
+}  // namespace
+
+CheckedRun RunChecked(std::string_view body, const LaunchConfig& config,
+                      const Schedule& schedule) {
+  exec::Harness harness(Simd::kAuto, schedule.workers);
+  const auto zeros = [&] {
+    const uint64_t address = harness.Allocate(kBufferBytes);
+    harness.buffer(address).Attached<InitializedBytes>().Mark({0, kBufferBytes});
+    return address;
+  };
+  CollectingSink sink;
+  KernelChecker checker(sink, {});
+  harness.observer = &checker;
+  harness.seed = schedule.seed;
+  CheckedRun run;
+  run.fault = harness.Run(std::string(kPrologue).append(body).append("\n}\n"),
+                          config, {zeros(), zeros(), harness.Allocate(kBufferBytes)});
+  checker.Finish();
+  run.findings = sink.findings();
+  run.footprint = checker.TakeFootprint();
+  return run;
+}
+
+}  // namespace mgpu::sim::kernel
