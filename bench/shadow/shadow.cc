@@ -79,8 +79,8 @@ void Run(const Scenario& scenario, uint64_t bytes) {
   std::array<void*, 3> params = {&data, &step, &mask};
   const uint64_t blocks =
       scenario.one_block ? 1 : bytes / scenario.element_bytes / kThreads;
-  mgpuLaunchKernel(touch, blocks, 1, 1, kThreads, 1, 1, 0, stream, params.data(),
-                   nullptr, params.size());
+  mgpuLaunchKernel(touch, blocks, 1, 1, kThreads, 1, 1, 0, stream,
+                   params.data(), nullptr, params.size());
   mgpuStreamSynchronize(stream);
 }
 

@@ -33,7 +33,14 @@ bool FootprintRecorder::Trail::Area::Absorb(const Area& next) {
 
 void FootprintRecorder::Add(Trail& trail, const Event& event,
                             const Pattern& pattern) {
-  if (trail.hull_.empty()) changed_.push_back(&trail);
+  if (trail.hull_.empty()) {
+    changed_.push_back(&trail);
+    trail.releases_before_ = traffic_.releases.load(std::memory_order_relaxed);
+  }
+  trail.after_flag_read_ = traffic_.any_read.load(std::memory_order_relaxed);
+  if (!trail.after_flag_read_ && IsAtomic(event.mode) && !IsStore(event.mode)) {
+    traffic_.any_read = trail.after_flag_read_ = true;
+  }
   trail.hull_ = trail.hull_.Hull(pattern.hull);
   trail.mode_ = event.mode;
   for (const Tile& tile : pattern.tiles) AddTile(trail, tile, pattern.size);
@@ -48,6 +55,7 @@ void FootprintRecorder::Add(Trail& trail, const Event& event,
 }
 
 void FootprintRecorder::AddReleased(Trail& trail, ByteRange bytes) {
+  traffic_.releases.fetch_add(1, std::memory_order_relaxed);
   trail.released_ = trail.released_.Hull(bytes);
   trail.state_->bytes(Use::kReleased).Add(bytes, arena_);
 }
@@ -56,7 +64,13 @@ void FootprintRecorder::Collect(std::vector<SiteUse>& uses) {
   for (Trail* trail : changed_) {
     CloseArea(*trail);
     ForEachUse(trail->mode_, [&](Use use) {
-      uses.push_back({trail->state_, use, trail->site_, trail->hull_});
+      uses.push_back(
+          {.state = trail->state_,
+           .use = use,
+           .site = trail->site_,
+           .hull = trail->hull_,
+           .follows_releases = trail->releases_before_ == traffic_.releases,
+           .precedes_flag_reads = !trail->after_flag_read_});
     });
     if (!trail->released_.empty()) {
       uses.push_back(

@@ -4,6 +4,7 @@
 #ifndef MGPU_SIM_CHECK_KERNEL_FOOTPRINT_RECORDER_H_
 #define MGPU_SIM_CHECK_KERNEL_FOOTPRINT_RECORDER_H_
 
+#include <atomic>
 #include <cstdint>
 #include <map>
 #include <utility>
@@ -28,6 +29,17 @@ struct SiteUse {
   // For kUninitializedRead, a thread that read the first byte of `hull`.
   uint32_t block = 0;
   uint32_t thread = 0;
+  // As in `BufferFootprint::Site`.
+  bool follows_releases = false;
+  bool precedes_flag_reads = false;
+};
+
+// What all of a launch's workers have done with flags in buffers. An access
+// that is ordered with such a step sees it, or is seen by it, however relaxed
+// these.
+struct FlagTraffic {
+  std::atomic<uint64_t> releases = 0;
+  std::atomic<bool> any_read = false;
 };
 
 class FootprintRecorder {
@@ -60,11 +72,13 @@ class FootprintRecorder {
     Area open_ = {};
     ByteRange hull_;  // Since the last `Collect`.
     ByteRange released_;
+    uint64_t releases_before_ = 0;  // Before the first access in `hull_`.
+    bool after_flag_read_ = false;
     SiteUse* uninitialized_ = nullptr;
   };
 
-  FootprintRecorder(BufferStates& states, Arena& arena)
-      : states_(states), arena_(arena) {}
+  FootprintRecorder(BufferStates& states, FlagTraffic& traffic, Arena& arena)
+      : states_(states), traffic_(traffic), arena_(arena) {}
 
   Trail& TrailOf(uint32_t site, const Buffer& buffer) {
     Trail* trail = site < latest_.size() ? latest_[site] : nullptr;
@@ -91,6 +105,7 @@ class FootprintRecorder {
                          const Pattern& pattern);
 
   BufferStates& states_;
+  FlagTraffic& traffic_;
   Arena& arena_;
   std::vector<Trail*> latest_;  // For each site.
   std::map<std::pair<uint32_t, const Buffer*>, Trail*> others_;

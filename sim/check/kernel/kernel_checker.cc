@@ -60,9 +60,13 @@ BufferFootprint TakeBuffer(const exec::LaunchInfo& launch,
           {use.use, use.hull, launch.kernel->sites[use.site],
            use.use == Use::kUninitializedRead
                ? kernel::DescribeThread(launch, use.block, use.thread)
-               : ""});
+               : "",
+           use.follows_releases, use.precedes_flag_reads});
     }
-    taken.sites.back().hull = taken.sites.back().hull.Hull(use.hull);
+    BufferFootprint::Site& site = taken.sites.back();
+    site.hull = site.hull.Hull(use.hull);
+    site.follows_releases &= use.follows_releases;
+    site.precedes_flag_reads &= use.precedes_flag_reads;
     hull = hull.Hull(use.hull);
     if (i + 1 == uses.size() || uses[i + 1].use != use.use) {
       taken[use.use] = state.bytes(use.use).Take(std::exchange(hull, {}));

@@ -21,8 +21,8 @@ using ::testing::SizeIs;
 constexpr LaunchConfig kOneBlock{.block = {64}};
 constexpr LaunchConfig kManyBlocks{.grid = {200}, .block = {33}};
 
-std::vector<Finding> FindingsOf(std::string_view body, const LaunchConfig& config,
-                                int workers = 1) {
+std::vector<Finding> FindingsOf(std::string_view body,
+                                const LaunchConfig& config, int workers = 1) {
   const CheckedRun run = RunChecked(body, config, {workers});
   EXPECT_EQ(run.fault, "");
   return run.findings;
@@ -81,7 +81,8 @@ TEST(NotARace, TheLoadThatSeedsACompareAndSwap) {
 }
 
 TEST(ARace, StoresOfDifferentValues) {
-  EXPECT_THAT(FindingsOf("st.shared.u32 [tile], %t;", kOneBlock), Not(IsEmpty()));
+  EXPECT_THAT(FindingsOf("st.shared.u32 [tile], %t;", kOneBlock),
+              Not(IsEmpty()));
   // The first block stores what memory holds already.
   EXPECT_THAT(FindingsOf("st.global.u32 [%data], %block;", {.grid = {2}}, 2),
               Not(IsEmpty()));
@@ -167,7 +168,8 @@ TEST(Footprint, HasTheUninitializedReads) {
   ASSERT_THAT(run.footprint, SizeIs(1));
   const BufferFootprint& fresh = run.footprint[0];
   EXPECT_EQ(fresh[Use::kUninitializedRead], ByteSet({240, 256}));
-  const BufferFootprint::Site* site = fresh.SiteOf(Use::kUninitializedRead, 240);
+  const BufferFootprint::Site* site =
+      fresh.SiteOf(Use::kUninitializedRead, 240);
   ASSERT_NE(site, nullptr);
   EXPECT_EQ(site->location.line, 7);
   EXPECT_EQ(site->thread, "thread 60 of block 0");
@@ -182,6 +184,23 @@ TEST(Footprint, LeavesOutUninitializedReadsThatARaceExplains) {
   EXPECT_THAT(run.findings, SizeIs(1));
   ASSERT_THAT(run.footprint, SizeIs(1));
   EXPECT_TRUE(run.footprint[0][Use::kUninitializedRead].empty());
+}
+
+TEST(Footprint, TellsWhichAccessesNoFlagCanOrder) {
+  const CheckedRun run = RunChecked(R"(
+      st.global.u32 [%data], 1;
+      st.release.gpu.global.u32 [%flags], 1;
+      st.global.u32 [%data+4], 1;
+      ld.volatile.global.u32 %r0, [%flags+4];
+      st.global.u32 [%data+8], 1;)",
+                                    kOneBlock);
+  ASSERT_THAT(run.footprint, SizeIs(2));
+  for (uint64_t word = 0; word < 3; ++word) {
+    const auto* site = run.footprint[0].SiteOf(Use::kWritten, 4 * word);
+    ASSERT_NE(site, nullptr);
+    EXPECT_EQ(site->follows_releases, word > 0);
+    EXPECT_EQ(site->precedes_flag_reads, word < 2);
+  }
 }
 
 TEST(Footprint, TellsWhichFlagsWereReleased) {

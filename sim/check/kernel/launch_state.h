@@ -23,8 +23,11 @@ namespace mgpu::sim::kernel {
 
 // What one of the interpreter's workers uses without a lock.
 struct Worker {
-  Worker(uint32_t index, const exec::LaunchInfo& launch, BufferStates& buffers)
-      : number(index), footprint(buffers, arena), patterns(launch.block) {}
+  Worker(uint32_t index, const exec::LaunchInfo& launch, BufferStates& buffers,
+         FlagTraffic& traffic)
+      : number(index),
+        footprint(buffers, traffic, arena),
+        patterns(launch.block) {}
 
   const uint32_t number;
   Arena arena;
@@ -44,13 +47,16 @@ struct LaunchState {
   // For that worker's thread alone.
   Worker& WorkerAt(uint32_t number) {
     std::unique_ptr<Worker>& worker = workers[number];
-    if (!worker) worker = std::make_unique<Worker>(number, info, buffers);
+    if (!worker) {
+      worker = std::make_unique<Worker>(number, info, buffers, traffic);
+    }
     return *worker;
   }
 
   const exec::LaunchInfo info;
   BugList bugs;
   BufferStates buffers;
+  FlagTraffic traffic;
   StoreGate stores;
   std::vector<std::unique_ptr<Worker>> workers;  // Null until they run a block.
 };

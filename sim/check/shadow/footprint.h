@@ -37,6 +37,10 @@ struct BufferFootprint {
     // For kUninitializedRead, one thread that did so, such as
     // "thread 96 of block 0".
     std::string thread;
+    // None of the launch's releases so far came after any of these accesses.
+    bool follows_releases = false;
+    // None of its atomic reads of a buffer came before any of them.
+    bool precedes_flag_reads = false;
   };
 
   const ByteSet& operator[](Use use) const {

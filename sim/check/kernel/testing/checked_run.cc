@@ -38,7 +38,8 @@ CheckedRun RunChecked(std::string_view body, const LaunchConfig& config,
   exec::Harness harness(Simd::kAuto, schedule.workers);
   const auto zeros = [&] {
     const uint64_t address = harness.Allocate(kBufferBytes);
-    harness.buffer(address).Attached<InitializedBytes>().Mark({0, kBufferBytes});
+    harness.buffer(address).Attached<InitializedBytes>().Mark(
+        {0, kBufferBytes});
     return address;
   };
   CollectingSink sink;
@@ -46,8 +47,9 @@ CheckedRun RunChecked(std::string_view body, const LaunchConfig& config,
   harness.observer = &checker;
   harness.seed = schedule.seed;
   CheckedRun run;
-  run.fault = harness.Run(std::string(kPrologue).append(body).append("\n}\n"),
-                          config, {zeros(), zeros(), harness.Allocate(kBufferBytes)});
+  run.fault =
+      harness.Run(std::string(kPrologue).append(body).append("\n}\n"), config,
+                  {zeros(), zeros(), harness.Allocate(kBufferBytes)});
   checker.Finish();
   run.findings = sink.findings();
   run.footprint = checker.TakeFootprint();
