@@ -90,6 +90,7 @@ mgpu_cc_library(
         "in_flight.cc",
         "shared_history.cc",
         "shared_writes.cc",
+        "word_owners.cc",
     ],
     hdrs = [
         "cluster.h",
@@ -97,6 +98,7 @@ mgpu_cc_library(
         "shared_history.h",
         "shared_layout.h",
         "shared_writes.h",
+        "word_owners.h",
     ],
     deps = [
         ":event",

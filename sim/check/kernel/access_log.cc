@@ -19,8 +19,12 @@ void AccessLog::Append(const Event& event, const Pattern& pattern,
                        pattern.scattered.size_bytes() +
                        lanes * sizeof(uint64_t);
   size_ += bytes;
+  ++count_;
   auto* entry = new (arena.Allocate(bytes))
-      Entry{newest_.load(std::memory_order_relaxed), event, pattern.size,
+      Entry{newest_.load(std::memory_order_relaxed),
+            pattern.hull,
+            event,
+            pattern.size,
             static_cast<uint32_t>(pattern.tiles.size()),
             static_cast<uint32_t>(pattern.scattered.size())};
   auto* tiles = reinterpret_cast<Tile*>(entry + 1);
@@ -33,17 +37,6 @@ void AccessLog::Append(const Event& event, const Pattern& pattern,
                               reinterpret_cast<uint64_t*>(end));
   }
   newest_.store(entry, std::memory_order_release);
-}
-
-Pattern AccessLog::Entry::pattern() const {
-  const auto* first_tile = reinterpret_cast<const Tile*>(this + 1);
-  const auto* first_piece = reinterpret_cast<const Piece*>(first_tile + tiles);
-  return {
-      .tiles = {first_tile, tiles},
-      .scattered = {first_piece, pieces},
-      .offsets = reinterpret_cast<const uint64_t*>(first_piece + pieces),
-      .size = size,
-  };
 }
 
 }  // namespace mgpu::sim::kernel

@@ -26,13 +26,15 @@ class AccessLog {
   void Clear() {
     newest_.store(nullptr, std::memory_order_relaxed);
     size_ = 0;
+    count_ = 0;
   }
+  size_t count() const { return count_; }
 
-  // Calls `visit(event, pattern)`, newest first. The patterns have no hull.
+  // Calls `visit(event, pattern)` for the `most` newest, newest first.
   template <typename Visit>
-  void ForEach(Visit visit) const {
+  void ForEach(Visit visit, size_t most = SIZE_MAX) const {
     for (const Entry* entry = newest_.load(std::memory_order_acquire);
-         entry != nullptr; entry = entry->previous) {
+         entry != nullptr && most > 0; entry = entry->previous, --most) {
       visit(entry->event, entry->pattern());
     }
   }
@@ -40,9 +42,21 @@ class AccessLog {
  private:
   // Its tiles, scattered pieces and offsets follow it.
   struct Entry {
-    Pattern pattern() const;
+    Pattern pattern() const {
+      const auto* first_tile = reinterpret_cast<const Tile*>(this + 1);
+      const auto* first_piece =
+          reinterpret_cast<const exec::Piece*>(first_tile + tiles);
+      return {
+          .tiles = {first_tile, tiles},
+          .scattered = {first_piece, pieces},
+          .offsets = reinterpret_cast<const uint64_t*>(first_piece + pieces),
+          .hull = hull,
+          .size = size,
+      };
+    }
 
     const Entry* previous;
+    ByteRange hull;
     Event event;
     uint32_t size;
     uint32_t tiles;
@@ -51,6 +65,7 @@ class AccessLog {
 
   const size_t capacity_;
   size_t size_ = 0;
+  size_t count_ = 0;
   std::atomic<const Entry*> newest_ = nullptr;
 };
 

@@ -3,6 +3,8 @@
 #ifndef MGPU_SIM_CHECK_KERNEL_EVENT_H_
 #define MGPU_SIM_CHECK_KERNEL_EVENT_H_
 
+#include <algorithm>
+#include <bit>
 #include <cstdint>
 
 #include "sim/check/shadow/line.h"
@@ -46,6 +48,12 @@ struct Event {
   bool observes : 1;
 };
 
+// `bytes / stride`, without a division for the usual strides.
+constexpr uint32_t Quotient(uint32_t bytes, uint32_t stride) {
+  return (stride & (stride - 1)) == 0 ? bytes >> std::countr_zero(stride)
+                                      : bytes / stride;
+}
+
 // Which thread touched each byte of a line.
 class Owners {
  public:
@@ -62,12 +70,12 @@ class Owners {
 
   uint32_t ThreadAt(uint32_t byte) const {
     if (step() == 0) return bits_ & kThreadMask;
-    return (bits_ + step() * ((byte + phase()) / stride())) & kThreadMask;
+    return (bits_ + step() * ShareOf(byte)) & kThreadMask;
   }
   // A run of bytes from `byte` on that belongs to one thread ends here.
   uint32_t EndOfShare(uint32_t byte) const {
     if (step() == 0) return kLineBytes;
-    return byte + stride() - (byte + phase()) % stride();
+    return (ShareOf(byte) + 1) * stride() - phase();
   }
 
   bool operator==(const Owners&) const = default;
@@ -83,6 +91,9 @@ class Owners {
     return (bits_ >> kStrideShift) % kLongestStride + 1;
   }
   uint32_t phase() const { return bits_ >> kPhaseShift; }
+  uint32_t ShareOf(uint32_t byte) const {
+    return Quotient(byte + phase(), stride());
+  }
 
   uint32_t bits_ = 0;
 };

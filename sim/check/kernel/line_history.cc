@@ -29,6 +29,15 @@ bool SameThreads(const Touch& a, const Touch& b) {
   return a.event.block == b.event.block && a.owners == b.owners;
 }
 
+// The warp that has all the bytes of `mask`, or kMaxWarps if there is none.
+uint32_t WarpOf(LineMask mask, Owners owners) {
+  const uint32_t first =
+      owners.ThreadAt(std::countr_zero(mask)) / exec::kWarpLanes;
+  const uint32_t last =
+      owners.ThreadAt(std::bit_width(mask) - 1) / exec::kWarpLanes;
+  return first == last ? first : exec::kMaxWarps;
+}
+
 // The bytes of `common` at which `old` is not known to be before `touch`. Those
 // where the two conflict become conflicts.
 LineMask Unordered(uint64_t line, LineMask common, const Touch& old,
@@ -39,6 +48,9 @@ LineMask Unordered(uint64_t line, LineMask common, const Touch& old,
   if (order->BeforeAll(old.event)) return 0;
   const bool conflicts = Conflicts(old.event.mode, touch.event.mode);
   if (!conflicts && !order->MayBeBefore(old.event)) return common;
+  const uint32_t warp = WarpOf(common, touch.owners);
+  if (order->BeforeWarp(old.event, warp) && WarpOf(common, old.owners) == warp)
+    return 0;
   LineMask unordered = 0;
   ForEachShare(
       common, old.owners, touch.owners,

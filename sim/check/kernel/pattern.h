@@ -44,16 +44,31 @@ struct Pattern {
                  tile.thread + row * tile.row_step, visit);
       });
     }
-    for (const exec::Piece& piece : scattered) {
-      for (uint32_t bit : exec::SetBits(piece.mask)) {
-        const uint32_t lane = piece.first_lane + bit;
-        VisitThread(offsets[lane], lane, visit);
-      }
+    ForEachScattered([&](uint64_t offset, uint32_t thread) {
+      VisitThread(offset, thread, visit);
+    });
+  }
+
+  // Calls `visit(offset, thread)`, for the same threads.
+  template <typename Visit>
+  void ForEachThread(Visit visit) const {
+    for (const Tile tile : tiles) {
+      ForEachIndex(tile.rows, tile.row_stride, [&](uint32_t row) {
+        ForEachIndex(tile.count, tile.stride, [&](uint32_t i) {
+          visit(tile.offset + row * tile.row_stride + i * tile.stride,
+                tile.thread + row * tile.row_step + i * tile.step);
+        });
+      });
     }
+    ForEachScattered(visit);
   }
 
   // True only if no two threads access the same byte, though not of all such.
   bool IsDisjoint() const;
+  // True only if each byte that both access is the same one thread's in both.
+  bool AgreesWith(const Pattern& other) const;
+  // Whether it is walked about as fast by thread as by line.
+  bool IsSparse() const;
   // Whether a tile has many threads access the same bytes.
   bool Repeats() const;
 
@@ -75,6 +90,16 @@ struct Pattern {
     // The last comes second, since a history keeps only the first few.
     const uint32_t visits = every_thread ? count : std::min(count, 2U);
     for (uint32_t i = 0; i < visits; ++i) visit(i == 0 ? 0 : count - i);
+  }
+
+  template <typename Visit>
+  void ForEachScattered(Visit visit) const {
+    const uint64_t* const by_lane = offsets;
+    for (const exec::Piece piece : scattered) {
+      for (uint32_t bit : exec::SetBits(piece.mask)) {
+        visit(by_lane[piece.first_lane + bit], piece.first_lane + bit);
+      }
+    }
   }
 
   template <typename Visit>
@@ -116,11 +141,6 @@ struct Pattern {
         thread += tile.step;
       }
     });
-  }
-
-  static uint32_t Quotient(uint32_t bytes, uint32_t stride) {
-    return (stride & (stride - 1)) == 0 ? bytes >> std::countr_zero(stride)
-                                        : bytes / stride;
   }
 };
 

@@ -12,13 +12,14 @@
 #include "sim/check/kernel/pattern.h"
 #include "sim/check/kernel/shared_layout.h"
 #include "sim/check/kernel/thread_order.h"
+#include "sim/check/kernel/word_owners.h"
 #include "sim/check/shadow/arena.h"
 
 namespace mgpu::sim::kernel {
 
-// Between two barriers most regions are only read, only updated atomically, or
-// written once. Such accesses just go to a log, which moves into a history for
-// each line when another sort of access meets it.
+// Between two barriers most bytes are only read, only updated atomically, or
+// one thread's alone. Accesses that quick tests show to be such just go to a
+// log, which moves into a history for each line when another access meets it.
 class SharedHistory {
  public:
   // `long_lived` says that `Clear` will be rare, so that a log would fill up.
@@ -34,6 +35,9 @@ class SharedHistory {
  private:
   // Notes the event's regions. Returns whether they show that it cannot race.
   bool Claim(const Event& event, const Pattern& pattern, Regions regions);
+  // Whether it is plain that the event races with nothing in the log.
+  bool FitsLog(const Event& event, const Pattern& pattern);
+  void ClearLog();
   void RecordByLine(const Event& event, const Pattern& pattern,
                     const Recording& recording);
 
@@ -47,6 +51,8 @@ class SharedHistory {
   Regions logged_ = 0;
   Arena log_arena_;
   AccessLog log_;
+  WordOwners owners_;
+  size_t in_owners_ = 0;  // How many of the log's entries, from the oldest on.
 
   Regions in_lines_ = 0;
   Arena line_arena_;

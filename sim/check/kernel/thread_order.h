@@ -53,6 +53,12 @@ class ThreadOrder {
     return (event.block == block_ && event.time < warp_meeting_) ||
            has_clocks_ || !common_.empty();
   }
+  // Whether the part that the threads of `warp` had in `event` is before what
+  // all of them do next.
+  bool BeforeWarp(const Event& event, uint32_t warp) const {
+    return event.block == block_ && warp < exec::kMaxWarps &&
+           event.time < whole_warp_[warp];
+  }
   // Whether the threads of each warp are after the same accesses of others.
   // Then two threads, the first and the last, can stand for any set.
   bool WarpsAgree() const {

@@ -108,10 +108,10 @@ TEST(ByteSet, HugeRangesAndStridesTakeFewRuns) {
 }
 
 TEST(ByteSetBuilder, GivesWhatWasAddedSinceTheLastTake) {
-  std::mt19937 random(1);
   Arena arena;
   ByteSetBuilder builder(kSize);
-  for (int round = 0; round < 300; ++round) {
+  for (uint32_t round = 0; round < 300; ++round) {
+    std::mt19937 random(round);
     ByteSet expected;
     for (uint32_t steps = random() % 8; steps > 0; --steps) {
       const ByteRange range = RandomRange(random);
