@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "sim/check/order/messages.h"
+#include "sim/check/order/stretches.h"
 
 namespace mgpu::sim::order {
 namespace {
@@ -101,19 +102,26 @@ Footprint OrderChecker::FootprintOf(const OperationInfo& operation) const {
 void OrderChecker::Add(OperationId id, Footprint footprint) {
   CloseHostLog();
   const Unfinished& work = unfinished_.at(id);
-  TrackedOperation& operation = *work.operation;
-  if (operation.kind != OperationInfo::Kind::kKernel) {
+  if (work.operation->kind != OperationInfo::Kind::kKernel) {
     if (auto missing = UninitializedReads::Carry(*work.info)) {
       footprint.push_back(*std::move(missing));
     }
   }
-  if (footprint.empty()) return;
+  Footprint before = TakeBeforeFlagReads(footprint);
+  Footprint after = TakeAfterReleases(footprint);
+  AddStretch(work.operation, std::move(before));
+  AddStretch(work.operation, std::move(footprint));
+  AddStretch(work.operation, std::move(after));
+}
 
+void OrderChecker::AddStretch(const OperationPtr& running, Footprint footprint) {
+  if (footprint.empty()) return;
+  TrackedOperation& operation = *running;
   for (const BufferFootprint& part : footprint) Acquire(operation, part);
   bool host_takes_release = false;
   for (BufferFootprint& part : footprint) {
     const auto access = std::make_shared<const Access>(
-        Access{work.operation, std::move(part), operation.clock.epoch(),
+        Access{running, std::move(part), operation.clock.epoch(),
                operation.clock});
     FindRaces(access);
     if (!access->footprint[Use::kUninitializedRead].empty()) {

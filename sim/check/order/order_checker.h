@@ -41,7 +41,7 @@ class OrderChecker {
   void EndHostWait(uint64_t wait);
 
   const OperationPtr& Start(OperationId id);
-  // Takes what a running operation touched in one stretch, in which no other
+  // Takes what a running operation touched since the last call, while no other
   // ran.
   void Add(OperationId id, Footprint footprint);
   OperationPtr Finish(OperationId id);
@@ -72,6 +72,7 @@ class OrderChecker {
     StreamGraph::Point point;
   };
 
+  void AddStretch(const OperationPtr& running, Footprint footprint);
   bool SeesHost(const TrackedOperation& operation, const Buffer& buffer) const;
   void Acquire(TrackedOperation& operation, const BufferFootprint& footprint);
   bool HostTakesRelease(const Access& access) const;

@@ -159,6 +159,23 @@ TEST(RaceTest, AFlagOrdersNothingThatFollowsIt) {
                  }));
 }
 
+TEST(RaceTest, AFlagDoesNotOrderTheWriteAfterItsRelease) {
+  ExpectFindings({"race"}, OnTwoStreams([](MgpuStream a, MgpuStream b) {
+                   Word* const words = Device(2);
+                   Launch("publish_too_soon", a, 1, {&words[0], &words[1]});
+                   Gate(b, &words[1]);
+                   Step(b, words, words, 1);
+                 }));
+}
+
+TEST(RaceTest, AFlagDoesNotOrderTheWriteBeforeTheSpin) {
+  ExpectFindings({"race"}, OnTwoStreams([](MgpuStream a, MgpuStream b) {
+                   Word* const words = Device(2);
+                   Publish(a, &words[0], &words[1], /*fence=*/true);
+                   Launch("store_then_gate", b, 1, {&words[1], &words[0]});
+                 }));
+}
+
 TEST(RaceTest, AFreeWaitsExceptUnderStrict) {
   const auto program = OnTwoStreams([](MgpuStream a, MgpuStream b) {
     Word* const data = Device(8);

@@ -38,6 +38,8 @@ constexpr std::array kKernels = {
       st.global.u32 [%a], 7; membar.sys; st.volatile.global.u32 [%b], 1;)"},
     Kernel{"publish_without_fence", R"(
       st.global.u32 [%a], 7; st.volatile.global.u32 [%b], 1;)"},
+    Kernel{"publish_too_soon", R"(
+      membar.sys; st.volatile.global.u32 [%b], 1; st.global.u32 [%a], 7;)"},
     Kernel{"trap_unless_null", "setp.ne.u64 %p, %a, 0; @%p trap;"},
     Kernel{"sample_texture", "tex.1d.v4.u32.s32 {%v, %v, %v, %v}, [%a, {%i}];"},
 };
