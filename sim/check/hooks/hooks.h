@@ -10,6 +10,8 @@
 #define MGPU_HOOK extern "C" __attribute__((visibility("default")))
 // The instrumented code, as seen from a hook.
 #define MGPU_CALLER __builtin_return_address(0)
+// The function that the hook `name` hides.
+#define MGPU_HIDDEN(name) reinterpret_cast<decltype(&(name))>(Hidden(#name))
 
 namespace mgpu::hooks {
 
@@ -26,8 +28,9 @@ void* Memmove(void* to, const void* from, size_t bytes, const void* caller);
 void* Memset(void* to, int value, size_t bytes, const void* caller);
 
 // Marks the program or library that holds `code` as instrumented, so that its
-// calls of the C library's own memory functions are checked. Thread-safe.
+// calls of the C library's own functions are checked. Thread-safe.
 void NoteInstrumented(const void* code);
+bool IsInstrumented(const void* code);
 
 // The definition of `name` that this library hides. If there is none, it ends
 // the process with a message.

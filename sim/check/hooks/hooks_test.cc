@@ -44,6 +44,15 @@ TEST(HooksTest, ChecksTheCLibrarysMemoryFunctions) {
       [](Word* data) { instrumented::AreEqual(Pageable(4), data, 16); });
 }
 
+TEST(HooksTest, ChecksInputAndOutput) {
+  for (const bool is_buffered : {false, true}) {
+    ExpectChecked(
+        [=](Word* data) { instrumented::WriteFile(data, 16, is_buffered); });
+    ExpectChecked(
+        [=](Word* data) { instrumented::ReadFile(data, 16, is_buffered); });
+  }
+}
+
 TEST(HooksTest, ServesTheAddressPass) {
   ExpectChecked([](Word* data) { __asan_load4(data + 3); });
   ExpectChecked([](Word* data) { __mgpu_storeN(data, 13); });

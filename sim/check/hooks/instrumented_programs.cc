@@ -1,7 +1,11 @@
 #include "sim/check/hooks/instrumented_programs.h"
 
+#include <unistd.h>
+
 #include <atomic>
+#include <cstdio>
 #include <cstring>
+#include <tuple>
 
 namespace mgpu::hooks::instrumented {
 namespace {
@@ -33,6 +37,22 @@ void Clear(void* at, size_t bytes) { std::memset(at, 0, bytes); }
 
 bool AreEqual(const void* a, const void* b, size_t bytes) {
   return std::memcmp(a, b, bytes) == 0;
+}
+
+void WriteFile(const void* from, size_t bytes, bool is_buffered) {
+  std::FILE* const file = std::fopen("/dev/zero", "w");
+  if (file == nullptr) return;
+  std::ignore = is_buffered ? std::fwrite(from, 1, bytes, file)
+                            : write(fileno(file), from, bytes);
+  std::fclose(file);
+}
+
+void ReadFile(void* to, size_t bytes, bool is_buffered) {
+  std::FILE* const file = std::fopen("/dev/zero", "r");
+  if (file == nullptr) return;
+  std::ignore = is_buffered ? std::fread(to, 1, bytes, file)
+                            : read(fileno(file), to, bytes);
+  std::fclose(file);
 }
 
 void Poll(uint32_t* flag) {

@@ -13,6 +13,9 @@ void Store(uint32_t* at, uint32_t value);
 void Copy(void* to, const void* from, size_t bytes);
 void Clear(void* at, size_t bytes);
 bool AreEqual(const void* a, const void* b, size_t bytes);
+// These use /dev/zero.
+void WriteFile(const void* from, size_t bytes, bool is_buffered);
+void ReadFile(void* to, size_t bytes, bool is_buffered);
 void Poll(uint32_t* flag);
 void Increment(uint32_t* at);
 // Whether each atomic operation, at each size, does what it should.

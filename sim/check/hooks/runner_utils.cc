@@ -48,9 +48,6 @@ void Check(decltype(Read)& access, Unranked memref, int64_t element_bytes,
 
 }  // namespace
 
-// The function that the hook `name` hides.
-#define MGPU_HIDDEN(name) reinterpret_cast<decltype(&(name))>(Hidden(#name))
-
 #define MGPU_RANKED_PRINT_HOOK(rank, type, bytes)                 \
   MGPU_HOOK void _mlir_ciface_printMemref##rank##d##type(         \
       const Descriptor* memref) {                                 \

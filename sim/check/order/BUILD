@@ -10,8 +10,8 @@ mgpu_cc_library(
         "order_checker.cc",
         "race_reporter.cc",
         "stream_graph.cc",
-"stretches.cc",
-"stretches.h",
+        "stretches.cc",
+        "stretches.h",
         "uninitialized_reads.cc",
     ],
     hdrs = [

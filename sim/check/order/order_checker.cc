@@ -114,15 +114,15 @@ void OrderChecker::Add(OperationId id, Footprint footprint) {
   AddStretch(work.operation, std::move(after));
 }
 
-void OrderChecker::AddStretch(const OperationPtr& running, Footprint footprint) {
+void OrderChecker::AddStretch(const OperationPtr& running,
+                              Footprint footprint) {
   if (footprint.empty()) return;
   TrackedOperation& operation = *running;
   for (const BufferFootprint& part : footprint) Acquire(operation, part);
   bool host_takes_release = false;
   for (BufferFootprint& part : footprint) {
-    const auto access = std::make_shared<const Access>(
-        Access{running, std::move(part), operation.clock.epoch(),
-               operation.clock});
+    const auto access = std::make_shared<const Access>(Access{
+        running, std::move(part), operation.clock.epoch(), operation.clock});
     FindRaces(access);
     if (!access->footprint[Use::kUninitializedRead].empty()) {
       uninitialized_.Hold(access);
