@@ -107,6 +107,15 @@ TEST_F(RunFile, NamesAFunctionThatNothingDefines) {
               Exits(2, "elsewhere", "--shared-lib"));
 }
 
+TEST_F(RunFile, NamesAnOperationThatThePipelineLeaves) {
+  EXPECT_THAT(Mgpu({"run", Save("left.mlir", R"(
+    func.func @main() {
+      emitc.call_opaque "f"() : () -> ()
+      return
+    })")}),
+              Exits(69, "emitc.call_opaque (", "left.mlir:3)", "--pipeline"));
+}
+
 TEST_F(RunFile, PassesOnMlirsOwnError) {
   const std::string file = Save("bad.mlir", "\xEF\xBB\xBF\nfunc.func @main( {");
   EXPECT_THAT(Mgpu({"run", file}), Exits(1, file + ":2:", "error: expected"));

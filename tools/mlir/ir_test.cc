@@ -75,7 +75,7 @@ TEST(Survey, ListsTheFunctionsThatHaveABody) {
   EXPECT_EQ(survey.functions[0].name, "ü");
   EXPECT_THAT(survey.functions[0].parameters, ElementsAre("i32", "ptr"));
   EXPECT_THAT(survey.functions[0].results, ElementsAre("i32"));
-  EXPECT_TRUE(survey.IsLowered());
+  EXPECT_THAT(survey.Unlowered(), IsEmpty());
 }
 
 TEST(Survey, PlacesAPlainOperationAndIgnoresStrings) {

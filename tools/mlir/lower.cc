@@ -88,6 +88,25 @@ void WarnOfMixedFunctions(const Survey& survey) {
   }
 }
 
+Status CheckNothingIsLeft(std::string_view lowered) {
+  const Survey survey = SurveyModule(lowered);
+  std::vector<std::string> names = survey.Unlowered();
+  if (names.empty()) return {};
+  // Casts only surround what is really left.
+  if (names.size() > 1) std::erase(names, "builtin.unrealized_conversion_cast");
+  for (std::string& name : names) {
+    const std::string place = Place(lowered, survey.operations.at(name));
+    if (!place.empty()) name += Format(" ({})", place);
+  }
+  return Fail(kUnavailable, "the default pipeline cannot lower {}\n{}",
+              Join(names, ", "),
+              survey.Has("transform.")
+                  ? "To apply the file's transform script and then drop it: "
+                    "--pipeline='-transform-interpreter "
+                    "-test-transform-dialect-erase-schedule'."
+                  : "Give --pipeline the passes that do; they run first.");
+}
+
 }  // namespace
 
 Result<LoweringPlan> PlanLowering(const std::string& file,
@@ -114,26 +133,35 @@ Result<std::string> Lower(const LoweringPlan& plan, const Toolchain& toolchain,
                           ToolRunner runner) {
   // MLIR reads this variable first, and fails if it names no libdevice.
   runner.environment["CUDA_ROOT"] = toolchain.cuda_toolkit.value_or("");
-  return runner.Run(MlirOpt(toolchain, {"-pass-pipeline=" + plan.pipeline}),
-                    plan.generic_ir);
+  MGPU_ASSIGN_OR_RETURN(
+      std::string lowered,
+      runner.Run(MlirOpt(toolchain, {"-mlir-print-op-generic",
+                                     "-pass-pipeline=" + plan.pipeline}),
+                 plan.generic_ir));
+  MGPU_RETURN_IF_ERROR(CheckNothingIsLeft(lowered));
+  return lowered;
+}
+
+Result<std::string> InCustomForm(std::string_view generic_ir,
+                                 const Toolchain& toolchain,
+                                 const ToolRunner& runner) {
+  return runner.Run(MlirOpt(toolchain, {}), generic_ir);
 }
 
 std::map<std::string, std::string> ExtractPtx(std::string_view lowered) {
-  constexpr std::string_view kBinary = "gpu.binary @";
-  constexpr std::string_view kAssembly = "assembly = ";
   std::map<std::string, std::string> modules;
-  for (std::string_view line : Split(lowered, '\n')) {
-    line = Trim(line);
-    const size_t assembly = line.find(kAssembly);
-    if (!line.starts_with(kBinary) || assembly == std::string_view::npos) {
-      continue;
+  for (const std::string_view line : Split(lowered, '\n')) {
+    const std::optional<Operation> binary = ParseOperation(line);
+    if (!binary || binary->name != "gpu.binary") continue;
+    const auto name = Lookup(binary->properties, "sym_name");
+    for (const std::string_view object :
+         Items(Lookup(binary->properties, "objects").value_or(""))) {
+      const auto assembly = Lookup(Items(object), "assembly");
+      if (!assembly) continue;
+      std::string ptx = FromLiteral(*assembly);
+      if (ptx.ends_with('\0')) ptx.pop_back();
+      modules.emplace(FromLiteral(name.value_or("")), std::move(ptx));
     }
-    const std::string_view name =
-        SplitOutside(line.substr(kBinary.size()), ' ').front();
-    std::string ptx = FromLiteral(line.substr(assembly + kAssembly.size()));
-    if (ptx.ends_with('\0')) ptx.pop_back();
-    modules[name.starts_with('"') ? FromLiteral(name) : std::string(name)] =
-        std::move(ptx);
   }
   return modules;
 }

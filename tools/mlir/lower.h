@@ -37,9 +37,15 @@ Result<LoweringPlan> PlanLowering(const std::string& file,
                                   const Toolchain& toolchain,
                                   const ToolRunner& runner);
 
-// Returns the module in the LLVM dialect, with its locations.
+// Returns the module in the LLVM dialect, generic and with its locations. Fails
+// by name on operations that are left over.
 Result<std::string> Lower(const LoweringPlan& plan, const Toolchain& toolchain,
                           ToolRunner runner);
+
+// The same module in the syntax that people read.
+Result<std::string> InCustomForm(std::string_view generic_ir,
+                                 const Toolchain& toolchain,
+                                 const ToolRunner& runner);
 
 // The PTX of each `gpu.binary` that holds some as text, by the binary's name.
 std::map<std::string, std::string> ExtractPtx(std::string_view lowered);

@@ -166,7 +166,7 @@ bool UsesAsyncRegionPass(const Survey& survey, int mlir_version) {
 std::string DefaultPipeline(const Survey& survey, const Target& target,
                             int mlir_version) {
   Passes passes;
-  if (!survey.IsLowered()) {
+  if (!survey.Unlowered().empty()) {
     AddCommonPasses(survey, mlir_version, passes);
     AddKernelPasses(survey, target, mlir_version, passes);
     AddHostPasses(survey, mlir_version, passes);

@@ -1,7 +1,7 @@
 #include "tools/mlir/survey.h"
 
-#include <algorithm>
 #include <cstdlib>
+#include <set>
 #include <utility>
 
 #include "runtime/format.h"
@@ -67,20 +67,6 @@ bool LaunchesClusters(const Operation& operation) {
   return segments.size() > kClusterSegment && segments[kClusterSegment] != "0";
 }
 
-// Turns `loc(#loc7)` into "a.mlir:12" by way of `#loc7 = loc("a.mlir":12:3)`.
-std::string Place(std::string_view generic_ir, std::string_view location) {
-  const std::vector<std::string_view> alias = Items(location);
-  if (alias.empty()) return "";
-  const std::string definition = Format("\n{} = loc(", alias.front());
-  const size_t start = generic_ir.find(definition);
-  if (start == std::string_view::npos) return "";
-  const std::string_view rest = generic_ir.substr(start + definition.size());
-  const std::vector<std::string_view> parts =
-      SplitOutside(rest.substr(0, rest.find('\n')), ':');
-  if (parts.size() < 3 || !parts[0].starts_with('"')) return "";
-  return Format("{}:{}", FromLiteral(parts[0]), parts[1]);
-}
-
 // Follows operations in order, to see whether one inside an `async.execute`
 // takes a token from outside it.
 class TaskWatcher {
@@ -118,6 +104,20 @@ class TaskWatcher {
 
 }  // namespace
 
+// Turns `loc(#loc7)` into "a.mlir:12" by way of `#loc7 = loc("a.mlir":12:3)`.
+std::string Place(std::string_view generic_ir, std::string_view location) {
+  const std::vector<std::string_view> alias = Items(location);
+  if (alias.empty()) return "";
+  const std::string definition = Format("\n{} = loc(", alias.front());
+  const size_t start = generic_ir.find(definition);
+  if (start == std::string_view::npos) return "";
+  const std::string_view rest = generic_ir.substr(start + definition.size());
+  const std::vector<std::string_view> parts =
+      SplitOutside(rest.substr(0, rest.find('\n')), ':');
+  if (parts.size() < 3 || !parts[0].starts_with('"')) return "";
+  return Format("{}:{}", FromLiteral(parts[0]), parts[1]);
+}
+
 bool IsPlainMemoryOperation(const Operation& operation) {
   const std::string_view name = operation.name;
   return (name == "gpu.alloc" || name == "gpu.dealloc" ||
@@ -134,14 +134,19 @@ int ComputeCapability(std::string_view chip) {
 
 bool Survey::Has(std::string_view prefix) const {
   const auto next = operations.lower_bound(prefix);
-  return next != operations.end() && next->starts_with(prefix);
+  return next != operations.end() && next->first.starts_with(prefix);
 }
 
-bool Survey::IsLowered() const {
-  return std::ranges::all_of(operations, [](std::string_view name) {
-    return name.starts_with("llvm.") || name == "builtin.module" ||
-           name == "gpu.binary" || name == "gpu.launch_func";
-  });
+std::vector<std::string> Survey::Unlowered() const {
+  std::vector<std::string> names;
+  for (const auto& [name, location] : operations) {
+    const bool translates = name.starts_with("llvm.") ||
+                            name.starts_with("omp.") ||
+                            name == "builtin.module" || name == "gpu.binary" ||
+                            name == "gpu.launch_func";
+    if (!translates) names.push_back(name);
+  }
+  return names;
 }
 
 Survey SurveyModule(std::string_view generic_ir) {
@@ -168,7 +173,7 @@ Survey SurveyModule(std::string_view generic_ir) {
         (operation && tasks.CapturesToken(*operation));
     if (!operation) continue;
 
-    survey.operations.emplace(operation->name);
+    survey.operations.emplace(operation->name, operation->location);
     survey.has_tensors |= operation->outputs.starts_with("tensor<");
     survey.has_clusters |= LaunchesClusters(*operation);
     survey.has_host_shared_memory |=

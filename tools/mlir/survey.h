@@ -3,8 +3,8 @@
 #ifndef MGPU_TOOLS_MLIR_SURVEY_H_
 #define MGPU_TOOLS_MLIR_SURVEY_H_
 
+#include <map>
 #include <optional>
-#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -33,7 +33,8 @@ struct Function {
 };
 
 struct Survey {
-  std::set<std::string, std::less<>> operations;  // Such as "gpu.launch".
+  // From each name, such as "gpu.launch", to its first location as printed.
+  std::map<std::string, std::string, std::less<>> operations;
   std::vector<Function> functions;
   std::optional<Target> target;  // The newest #nvvm.target in the module.
   bool has_host_shared_memory = false;
@@ -45,8 +46,8 @@ struct Survey {
 
   // Whether the name of any operation starts with `prefix`.
   bool Has(std::string_view prefix) const;
-  // Whether `mlir-translate` can take the module as it is.
-  bool IsLowered() const;
+  // The names of the operations that `mlir-translate` cannot take.
+  std::vector<std::string> Unlowered() const;
 };
 
 Survey SurveyModule(std::string_view generic_ir);
@@ -54,6 +55,9 @@ Survey SurveyModule(std::string_view generic_ir);
 // A `gpu.alloc`, `dealloc`, `memcpy` or `memset` that gives no token, and that
 // MLIR cannot lower until it has one.
 bool IsPlainMemoryOperation(const Operation& operation);
+
+// "a.mlir:12" for a location in `generic_ir`; empty if it is not a file's line.
+std::string Place(std::string_view generic_ir, std::string_view location);
 
 // 90 for "sm_90a"; 0 if `chip` is not NVIDIA's.
 int ComputeCapability(std::string_view chip);

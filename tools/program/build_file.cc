@@ -72,12 +72,15 @@ Result<std::string> Stem(const ProgramSpec& spec, const std::string& scratch) {
                 name.substr(0, name.rfind('.')));
 }
 
-Status KeepLowered(const std::string& stem, const std::string& lowered) {
+Status KeepLowered(const std::string& stem, const std::string& lowered,
+                   const Toolchain& toolchain, const ToolRunner& runner) {
   for (const auto& [name, ptx] : ExtractPtx(lowered)) {
     MGPU_RETURN_IF_ERROR(
         WriteFile(Format("{}.{}.ptx", stem, Replace(name, "/", "_")), ptx));
   }
-  return WriteFile(stem + ".lowered.mlir", lowered);
+  MGPU_ASSIGN_OR_RETURN(const std::string readable,
+                        InCustomForm(lowered, toolchain, runner));
+  return WriteFile(stem + ".lowered.mlir", readable);
 }
 
 }  // namespace
@@ -105,7 +108,7 @@ Result<Command> BuildFile(const ProgramSpec& spec,
   MGPU_ASSIGN_OR_RETURN(const std::string lowered,
                         Lower(plan, toolchain, runner));
   if (!spec.keep.empty()) {
-    MGPU_RETURN_IF_ERROR(KeepLowered(options.stem, lowered));
+    MGPU_RETURN_IF_ERROR(KeepLowered(options.stem, lowered, toolchain, runner));
   }
   MGPU_ASSIGN_OR_RETURN(const std::string object,
                         Compile(lowered, options, toolchain, runner));
