@@ -80,6 +80,7 @@ mgpu_cc_library(
     hdrs = ["options.h"],
     visibility = PROJECT,
     deps = [
+        ":number",
         ":result",
         ":text",
     ],

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cstdlib>
 #include <limits>
 #include <optional>
 
+#include "runtime/number.h"
 #include "runtime/text.h"
 
 namespace mgpu {
@@ -16,18 +16,9 @@ namespace {
 
 constexpr uint64_t kNoLimit = std::numeric_limits<uint64_t>::max();
 
-std::optional<uint64_t> ParseNumber(std::string_view text) {
-  int base = 10;
-  if (text.starts_with("0x")) {
-    text.remove_prefix(2);
-    base = 16;
-  }
-  uint64_t value = 0;
-  const char* end = text.data() + text.size();
-  const auto [stop, error] =
-      std::from_chars(std::to_address(text.begin()), end, value, base);
-  if (error != std::errc() || stop != end) return std::nullopt;
-  return value;
+std::optional<uint64_t> ParseWhole(std::string_view text) {
+  return text.starts_with("0x") ? ParseNumber<uint64_t>(text.substr(2), 16)
+                                : ParseNumber<uint64_t>(text);
 }
 
 std::string Normalize(std::string_view value) { return Lowercase(Trim(value)); }
@@ -69,7 +60,7 @@ Status SetSwitch(std::string_view value, Options& options) {
 
 template <auto kField, uint64_t kMin, uint64_t kMax>
 Status SetNumber(std::string_view value, Options& options) {
-  const std::optional<uint64_t> number = ParseNumber(Normalize(value));
+  const std::optional<uint64_t> number = ParseWhole(Normalize(value));
   if (!number || *number < kMin || *number > kMax) {
     return Fail(Kind::kInvalidArgument,
                 "{} is not a whole number from {} to {}", Quote(value), kMin,
@@ -91,7 +82,7 @@ Status SetDeviceMemory(std::string_view value, Options& options) {
   const size_t digits =
       std::min(text.find_first_not_of("0123456789"), text.size());
   const std::optional<uint64_t> number =
-      ParseNumber(std::string_view(text).substr(0, digits));
+      ParseWhole(std::string_view(text).substr(0, digits));
   const std::string_view suffix = Trim(std::string_view(text).substr(digits));
   const Result<int> unit =
       IndexOfWord(suffix, "|b|byte|k|kb|kib|m|mb|mib|g|gb|gib|t|tb|tib");
@@ -113,7 +104,7 @@ Status SetFaults(std::string_view value, Options& options) {
     const std::optional<uint64_t> nth =
         colon == std::string_view::npos
             ? 1
-            : ParseNumber(Normalize(item.substr(colon + 1)));
+            : ParseWhole(Normalize(item.substr(colon + 1)));
     if (!site || !nth || *nth == 0) {
       return Fail(Kind::kInvalidArgument,
                   "{} is not one of: alloc:N, load:N, launch:N, device:N (N "

@@ -1,4 +1,4 @@
-load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
+load("//bazel:cc.bzl", "mgpu_cc_library")
 
 PROJECT = ["//:__subpackages__"]
 

@@ -36,6 +36,7 @@ mgpu_cc_library(
         ":output",
         "//runtime:call",
         "//runtime:format",
+        "//runtime:number",
         "//runtime:text",
     ],
 )

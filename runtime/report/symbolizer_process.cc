@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "runtime/format.h"
+#include "runtime/number.h"
 #include "runtime/text.h"
 
 namespace mgpu {
@@ -39,8 +40,8 @@ SymbolizerProcess::Answer Parse(std::string_view text) {
       lines[1].substr(0, lines[1].rfind(':'));
   const size_t colon = file_and_line.rfind(':');
   if (colon == std::string_view::npos) return answer;
-  answer.line = std::strtoul(
-      std::string(file_and_line.substr(colon + 1)).c_str(), nullptr, 10);
+  answer.line =
+      ParseNumber<uint32_t>(file_and_line.substr(colon + 1)).value_or(0);
   if (answer.line != 0) answer.file = file_and_line.substr(0, colon);
   return answer;
 }
