@@ -10,11 +10,30 @@ mgpu_cc_library(
     deps = [
         "//sim/exec/core:family",
         "//sim/exec/scalar",
+        "//sim/exec/simt",
     ],
 )
 
 mgpu_cc_library(
+    name = "worker_pool",
+    srcs = ["worker_pool.cc"],
+    hdrs = ["worker_pool.h"],
+    linkopts = ["-pthread"],
+)
+
+mgpu_cc_library(
     name = "exec",
+    srcs = [
+        "cluster.cc",
+        "cluster.h",
+        "grid.cc",
+        "grid.h",
+        "interpreter.cc",
+        "launch_checks.cc",
+        "launch_checks.h",
+        "loaded_module.cc",
+        "program.cc",
+    ],
     hdrs = [
         "interpreter.h",
         "loaded_module.h",
@@ -22,12 +41,19 @@ mgpu_cc_library(
     ],
     visibility = PROJECT,
     deps = [
+        ":families",
+        ":worker_pool",
         "//runtime:backend",
         "//runtime:call",
         "//runtime:finding",
+        "//runtime:format",
         "//runtime:options",
         "//runtime:result",
+        "//sim/exec/compile",
+        "//sim/exec/core:block",
+        "//sim/exec/core:decoder",
         "//sim/exec/core:observer",
+        "//sim/exec/simd",
         "//sim/memory",
         "//sim/ptx:module",
     ],

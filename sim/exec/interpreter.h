@@ -11,11 +11,12 @@
 #ifndef MGPU_SIM_EXEC_INTERPRETER_H_
 #define MGPU_SIM_EXEC_INTERPRETER_H_
 
+#include <cstddef>
 #include <cstdint>
 #include <cstdio>
 #include <memory>
 #include <optional>
-#include <string_view>
+#include <span>
 
 #include "runtime/backend.h"
 #include "runtime/call.h"
@@ -30,6 +31,8 @@
 
 namespace mgpu::sim::exec {
 
+struct Machine;
+
 class Launch {
  public:
   enum class State {
@@ -40,7 +43,7 @@ class Launch {
     // itself, as a loop with a timeout does. Let others go first.
     kPolling,
     // Proven to do nothing until someone else writes memory that it reads, of
-    // which some is visible to the host.
+    // which some is visible to the host. This quantum changed no memory.
     kParkedOnHost,
     // The same, with only device memory. `finding()` describes the deadlock
     // that this is if nobody will.
@@ -49,6 +52,9 @@ class Launch {
 
   // An unfinished launch is abandoned.
   virtual ~Launch() = default;
+
+  // The copied arguments, in whatever layout the kernel has.
+  virtual std::span<const std::byte> arguments() const { return {}; }
 
   // Comes once, before `Run`. `view` and `observer`, which may be null, must
   // stay valid until the launch has finished, faulted or been destroyed. With a
@@ -90,8 +96,8 @@ class Interpreter {
       const LaunchConfig& config, const Call& call);
 
  private:
-  struct Shared;
-  std::unique_ptr<Shared> shared_;
+  const Simd simd_;
+  const std::unique_ptr<Machine> machine_;
 };
 
 // Checks what does not depend on a kernel: the sizes of the grid, the block,

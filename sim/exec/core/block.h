@@ -79,11 +79,18 @@ class Block {
   // The block's one `T`, a `BlockExtension` that is made on first use.
   template <typename T>
   T& Extension() {
-    for (const auto& [type, extension] : extensions_) {
-      if (type == &type_tag<T>) return static_cast<T&>(*extension);
-    }
+    if (T* found = FindExtension<T>()) return *found;
     extensions_.emplace_back(&type_tag<T>, std::make_unique<T>());
     return static_cast<T&>(*extensions_.back().second);
+  }
+
+  // The same, but null if there is none.
+  template <typename T>
+  T* FindExtension() {
+    for (const auto& [type, extension] : extensions_) {
+      if (type == &type_tag<T>) return static_cast<T*>(extension.get());
+    }
+    return nullptr;
   }
 
   // Abandons the launch once the running handler returns. The finding's note is
@@ -107,8 +114,8 @@ class Block {
     return reg;
   }
   void Fill(Register& reg);
-  // `lanes`, of the active ones, exit. Returns the op to run next.
-  const Op* Exit(const LaneMask& lanes, const Op* next);
+  // The active lanes exit. Returns the op to run next.
+  const Op* Exit();
   AccessScratch& scratch() { return *scratch_; }
 
   // For the scheduler.

@@ -11,6 +11,10 @@
 #include "sim/exec/core/observer.h"
 #include "sim/exec/core/op.h"
 
+namespace mgpu::ptx {
+struct Module;
+}  // namespace mgpu::ptx
+
 namespace mgpu::sim::exec {
 
 struct VectorOps;
@@ -49,13 +53,15 @@ struct SlotInfo {
 // A variable in shared, local or constant memory.
 struct Region {
   std::string_view name;
-  uint64_t address = 0;  // In its own state space.
+  uint32_t variable = 0;  // Its index in the module.
+  uint64_t address = 0;   // In its own state space.
   uint64_t size = 0;
   uint64_t storage = 0;  // For local memory: the offset in a thread's bytes.
 };
 
 // Never changes once it is built. Refers to the module that it came from.
 struct Code {
+  const ptx::Module* module = nullptr;
   const VectorOps* vectors = nullptr;
   std::shared_ptr<const KernelInfo> info;
 
@@ -64,12 +70,20 @@ struct Code {
   std::vector<Op> ops;
   const Op* entry = nullptr;
   std::vector<SlotInfo> slots;
+  // For each of the module's functions, where a call through a pointer goes.
+  struct Callee {
+    const Op* entry = nullptr;  // Null if no such call may reach it.
+    uint32_t signature = 0;
+  };
+  std::vector<Callee> callees;
+  std::vector<const Op*> return_sites;  // Indexed by a return address.
 
   // Each in order of address.
   std::vector<Region> shared;
   std::vector<Region> local;
   uint64_t static_shared_bytes = 0;  // As the driver counts them: without gaps.
-  uint64_t frame_bytes = 0;          // The storage of `local`, for one thread.
+  bool uses_dynamic_shared = false;
+  uint64_t frame_bytes = 0;  // The storage of `local`, for one thread.
 
   // What the ops point to.
   std::vector<Slot> operands;

@@ -142,6 +142,8 @@ class Decoder {
   // Call it before anything else that emits, `Source` and `Address` included.
   // Observers hear nothing of it.
   void ConvergeWarps();
+  // The same for warpgroups, which are four warps.
+  void ConvergeWarpgroups();
 
   // Keeps a payload for as long as the ops last.
   template <typename T>
@@ -163,6 +165,12 @@ class Decoder {
   // For the interpreter's own families and its compiler.
 
   FunctionBuilder& builder() { return builder_; }
+  // `[base + offset]` as a base of 32 or 64 bits, and what to add to it, once
+  // its sign is extended, for a generic address.
+  std::pair<Value, uint64_t> AddressParts(const ptx::Operand& operand,
+                                          AddressSpace space);
+  // The low and the high half of a .b128 register.
+  std::vector<Value> Halves(const ptx::Operand& operand);
   // Refuses what is left over, and emits what `Target` put off.
   void Finish();
 
@@ -180,8 +188,9 @@ class Decoder {
   const ptx::Instruction& instruction_;
   uint64_t taken_modifiers_ = 0;
   uint64_t taken_operands_ = 0;
-  uint64_t taken_arguments_ = 0;
-  size_t first_node_ = 0;
+  size_t emitted_ = 0;      // How many ops the family has emitted.
+  size_t last_scalar_ = 0;  // The position of the last from `EmitScalar`.
+  std::optional<Value> returned_;
   // Conversions (to, from) that follow the instruction's own ops.
   std::vector<std::pair<Value, Value>> put_off_;
 };

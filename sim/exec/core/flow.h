@@ -35,8 +35,9 @@ class Flow {
     kFaulted,
   };
 
-  // With a seed, warps run one at a time in a random order.
-  void Start(const Op* entry, const LaneMask& lanes, uint64_t chunks,
+  // `end` is past every op. With a seed, warps run one at a time in a random
+  // order.
+  void Start(const Op* entry, const Op* end, const LaneMask& lanes,
              std::optional<uint64_t> seed);
 
   // For ops.
@@ -53,21 +54,22 @@ class Flow {
   // The `Register::keep_bit`s that live lanes which are not active need.
   uint64_t kept() const { return kept_; }
 
-  // Each of these returns the op to run next.
+  // Those that return an op return the one to run next.
 
   // All active lanes go back to the start of a loop.
   const Op* Repeat(const Op* op) {
     budget_ -= op - op->target + 1;
     return budget_ < 0 || wants_review_ ? Review(op->target) : op->target;
   }
-  // `staying`, some of the active lanes, go on to `next`. The rest go to
-  // `other`, which is later.
-  const Op* Split(const LaneMask& staying, uint64_t staying_chunks,
-                  const Op* next, const Op* other);
-  // Each group, of which there is at least one, goes its own way.
-  const Op* Scatter(std::span<const Group> groups);
-  // `lanes`, of the active ones, end. The rest go on to `next`.
-  const Op* Exit(const LaneMask& lanes, const Op* next);
+  // All active lanes go anywhere.
+  const Op* Jump(const Op* target);
+  // Splits the active lanes: `leaving` go to `later`, an op further on.
+  void Split(const LaneMask& staying, uint64_t staying_chunks,
+             const LaneMask& leaving, const Op* later);
+  // `lanes`, some of the active ones, go anywhere. The rest stay active.
+  void Send(const LaneMask& lanes, const Op* target);
+  // All active lanes end.
+  const Op* Exit();
   // `lanes`, of the active ones, wait before `next` until they are woken.
   const Op* Wait(const LaneMask& lanes, const Op* next);
 
@@ -94,10 +96,12 @@ class Flow {
   // While probing, only a real change may count as progress.
   bool probing() const { return probing_; }
 
-  // For the dispatch loop: it runs ops while they are before `stop()`, and then
+  // For the dispatch loop: it runs ops while it may, and then
   // calls `Next`, until that returns null.
 
-  const Op* stop() const { return stop_; }
+  bool MayRun(const Op* op) const {
+    return reinterpret_cast<uintptr_t>(op) < reinterpret_cast<uintptr_t>(stop_);
+  }
   const Op* Resume(int64_t budget);
   const Op* Next(const Op* op);
   State state() const { return state_; }
@@ -108,7 +112,7 @@ class Flow {
   // While probing, every loop is set aside at each turn, and the order is not
   // random. So each `Resume` is one round, which depends only on the state.
   void set_probing(bool probing);
-  // Between runs, these are all the live lanes.
+  // After a run that ended as kSpinning or kBlocked, these are all live lanes.
   std::span<const Group> ready() const { return ready_; }
   std::span<const Group> blocked() const { return blocked_; }
   std::span<const Group> set_aside() const { return set_aside_; }
@@ -117,10 +121,11 @@ class Flow {
   const Op* Review(const Op* next);
   bool SeemsToSpin();
   const Op* Leave(const LaneMask& lanes, const Op* next);
-  const Op* Suspend(std::vector<Group>& list, const Op* next);
-  void Add(std::vector<Group>& list, const Op* next, const LaneMask& lanes);
-  void Move(std::vector<Group>& from, std::vector<Group>& to,
-            const LaneMask& lanes);
+  const Op* Pause(const Op* next);
+  static void Add(std::vector<Group>& list, const Op* next,
+                  const LaneMask& lanes);
+  static void Move(std::vector<Group>& from, std::vector<Group>& to,
+                   const LaneMask& lanes);
   bool Refill();
   const Op* TakeLowest();
   void Refresh();
@@ -131,6 +136,8 @@ class Flow {
   uint64_t active_chunks_ = 0;
   uint64_t kept_ = 0;
   const Op* stop_ = nullptr;
+  const Op* end_ = nullptr;
+  const Op* paused_at_ = nullptr;  // Where the active lanes go on.
   int64_t budget_ = 0;
   uint64_t progress_ = 0;
   bool wants_review_ = false;

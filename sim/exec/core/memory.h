@@ -126,9 +126,6 @@ class BlockMemory {
  private:
   static constexpr size_t kWindows = 32;
 
-  bool Search(const Op& op, const Request& request, uint32_t lane,
-              uint64_t address, Window& window);
-
   Block& block_;
   std::vector<uint8_t> guesses_;  // For each site, an index into `windows_`.
   std::array<Window, kWindows> windows_;

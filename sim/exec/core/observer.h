@@ -129,10 +129,9 @@ struct Access {
   // Every byte is in [begin, end). The range may be wider than it need be.
   uint64_t begin = 0;
   uint64_t end = 0;
-  // The offsets, in up to three forms. `pieces` is always there, in order of
-  // lanes. `affine` is there if the interpreter knows it; a coefficient is 0
+  // The offsets are `affine` if the interpreter knows that; a coefficient is 0
   // where the block's size is 1. Otherwise `offsets[lane]` is valid for each of
-  // `lanes`.
+  // `lanes`, and `pieces` has the same offsets, in order of lanes.
   std::span<const Piece> pieces;
   const Affine* affine = nullptr;
   const uint64_t* offsets = nullptr;
@@ -163,8 +162,7 @@ class BlockObserver {
   virtual void OnBlockBarrier() {}
   // Any other meeting. Threads arrive; then the phase completes, which the
   // observer of the block that completed it hears; then threads get past,
-  // having waited for the phases completed so far. A relaxed arrival is not
-  // reported.
+  // having waited for the phases completed so far.
   virtual void OnArrive(const SyncObject& /*object*/,
                         const LaneMask& /*lanes*/) {}
   virtual void OnComplete(const SyncObject& /*object*/) {}

@@ -10,6 +10,9 @@ void BlockShape::Set(const Index3& new_size) {
   if (size == new_size) return;
   size = new_size;
   last = {size.x - 1, size.y - 1, size.z - 1};
+  lane_index = {.x = last.x != 0,
+                .y = last.y != 0 ? size.x : 0,
+                .z = last.z != 0 ? size.x * size.y : 0};
   lanes = static_cast<uint32_t>(size.Volume());
   chunks = (lanes + kChunkLanes - 1) / kChunkLanes;
   padded_lanes = (lanes + kWarpLanes - 1) / kWarpLanes * kWarpLanes;

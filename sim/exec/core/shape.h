@@ -29,8 +29,18 @@ struct BlockShape {
     return {tid_x[lane], tid_y[lane], tid_z[lane]};
   }
 
+  // Whether `value` is `value.base + lane * LinearStep(value)`.
+  bool IsLinear(const Affine& value) const {
+    const uint64_t step = LinearStep(value);
+    return value.y == step * lane_index.y && value.z == step * lane_index.z;
+  }
+  uint64_t LinearStep(const Affine& value) const {
+    return last.x != 0 ? value.x : last.y != 0 ? value.y : value.z;
+  }
+
   Index3 size;
-  Index3 last;  // The largest thread index.
+  Index3 last;        // The largest thread index.
+  Affine lane_index;  // An axis of size 1 has no coefficient.
   uint32_t lanes = 0;
   uint32_t chunks = 0;
   uint32_t padded_lanes = 0;  // Rounded up to whole warps.

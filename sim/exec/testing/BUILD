@@ -3,15 +3,19 @@ load("//bazel:cc.bzl", "mgpu_cc_library")
 mgpu_cc_library(
     name = "harness",
     testonly = True,
+    srcs = ["harness.cc"],
     hdrs = ["harness.h"],
     visibility = ["//:__subpackages__"],
     deps = [
         "//runtime:backend",
         "//runtime:finding",
+        "//runtime:format",
         "//runtime:options",
         "//runtime:result",
         "//sim/exec",
         "//sim/exec/core:observer",
+        "//sim/exec/simd",
         "//sim/memory",
+        "//sim/ptx:loader",
     ],
 )

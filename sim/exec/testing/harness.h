@@ -84,6 +84,8 @@ class Harness {
   std::string kernel;  // Its name; by default, the module's last kernel.
   LaunchObserver* observer = nullptr;
   std::optional<uint64_t> seed;
+  const VectorOps* vectors =
+      nullptr;  // In place of those that it was made with.
 
  private:
   const Options options_;

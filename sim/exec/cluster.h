@@ -1,0 +1,63 @@
+// The blocks that start, run and end together. Without clusters, that is one.
+
+#ifndef MGPU_SIM_EXEC_CLUSTER_H_
+#define MGPU_SIM_EXEC_CLUSTER_H_
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "runtime/finding.h"
+#include "sim/exec/core/block.h"
+#include "sim/exec/core/launch_context.h"
+#include "sim/exec/core/observer.h"
+
+namespace mgpu::sim::exec {
+
+// It serves one cluster of a grid after another, and one launch after another.
+class Cluster {
+ public:
+  enum class State { kFinished, kFaulted, kOutOfBudget, kSpinning };
+  enum class Verdict { kMayGoOn, kStuckOnDevice, kStuckOnHost };
+
+  // Makes it the cluster with linear index `index`. Returns false if the host
+  // lacks the memory.
+  [[nodiscard]] bool Start(const LaunchContext& launch, uint64_t index,
+                           LaunchObserver* observer, uint32_t worker,
+                           std::optional<uint64_t> seed);
+  // Runs about `budget` ops at most, and takes them from it. A barrier that
+  // cannot fill is a fault.
+  State Run(int64_t& budget);
+
+  // Runs each loop for up to `turns` turns. The cluster is stuck if it comes
+  // back to a state that it was in without having changed memory: it will then
+  // go round until someone else does.
+  Verdict Probe(uint32_t turns);
+
+  // Grows whenever its threads do something that others may be waiting for.
+  uint64_t progress() const;
+  // After kFaulted.
+  Finding TakeFault();
+  // Where it spins, after it was found stuck.
+  Note DescribeSpin() const;
+
+  // These only tell the observers.
+  void Pause();
+  void Resume(uint32_t worker);
+  void End();
+
+ private:
+  State RunInTurn(int64_t& budget);
+  State FailAtBarriers();
+
+  std::vector<std::unique_ptr<Block>> blocks_;
+  uint64_t launch_number_ = 0;  // Of the launch that the blocks are bound to.
+  size_t next_ = 0;             // The block whose turn it is.
+  int64_t age_ = 0;             // In ops.
+  int64_t next_probe_ = 0;
+};
+
+}  // namespace mgpu::sim::exec
+
+#endif  // MGPU_SIM_EXEC_CLUSTER_H_

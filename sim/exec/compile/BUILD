@@ -1,0 +1,31 @@
+load("//bazel:cc.bzl", "mgpu_cc_library")
+
+mgpu_cc_library(
+    name = "compile",
+    srcs = [
+        "accesses.cc",
+        "blocks.cc",
+        "call_graph.cc",
+        "call_graph.h",
+        "compile.cc",
+        "copies.cc",
+        "graph.cc",
+        "graph.h",
+        "link.cc",
+        "liveness.cc",
+        "passes.h",
+        "slice.h",
+        "slots.cc",
+        "slots.h",
+    ],
+    hdrs = ["compile.h"],
+    visibility = ["//sim/exec:__subpackages__"],
+    deps = [
+        "//runtime:result",
+        "//sim/exec/core:block",
+        "//sim/exec/core:decoder",
+        "//sim/exec/core:family",
+        "//sim/exec/simt",
+        "//sim/ptx:module",
+    ],
+)

@@ -1,0 +1,33 @@
+// Which functions a kernel can reach.
+
+#ifndef MGPU_SIM_EXEC_COMPILE_CALL_GRAPH_H_
+#define MGPU_SIM_EXEC_COMPILE_CALL_GRAPH_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "sim/exec/core/code.h"
+#include "sim/ptx/module.h"
+
+namespace mgpu::sim::exec {
+
+struct CallGraph {
+  // One function, or several that call each other.
+  struct Group {
+    std::vector<uint32_t> functions;  // In order.
+    std::vector<uint32_t> callees;
+    bool is_recursive = false;
+  };
+
+  std::vector<Group> groups;  // Each before those that it calls.
+  // As `Code::callees`, with only the signatures. Empty if no call is indirect.
+  std::vector<Code::Callee> callees;
+};
+
+// A call through a pointer can reach each function whose address the module
+// takes and whose signature fits. Externs are left out.
+CallGraph FindCalls(const ptx::Module& module, uint32_t kernel);
+
+}  // namespace mgpu::sim::exec
+
+#endif  // MGPU_SIM_EXEC_COMPILE_CALL_GRAPH_H_

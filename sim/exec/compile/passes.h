@@ -1,0 +1,41 @@
+// The steps from a decoded function to ops, in the order in which they run.
+
+#ifndef MGPU_SIM_EXEC_COMPILE_PASSES_H_
+#define MGPU_SIM_EXEC_COMPILE_PASSES_H_
+
+#include <span>
+
+#include "sim/exec/core/code.h"
+#include "sim/exec/core/ir.h"
+
+namespace mgpu::sim::exec {
+
+// Drops blocks that are empty or that nothing reaches, and joins straight runs.
+void SimplifyBlocks(FunctionIr& function);
+
+// Removes copies, and pure nodes whose result nothing reads.
+void RemoveCopies(FunctionIr& function);
+
+// Puts the blocks in the order in which divergent lanes should run them: every
+// edge goes forward, but for one from the end of each loop to its start.
+// Afterwards a closed block falls only into the block that follows it. Sets
+// `in_loop`.
+void OrderBlocks(FunctionIr& function);
+
+// Sets `live_in`. It is valid until the function changes.
+void FindLiveVariables(FunctionIr& function);
+
+// Zeroes the variables that may be read before they are written, and tells each
+// kSave and kRestore its variables. Leaves `live_in` valid.
+void InitializeAndSave(FunctionIr& function, const VectorOps& vectors);
+
+// Sets `AccessSite::result_used` and `seeds_cas` throughout a kernel.
+void ClassifyAccesses(std::span<FunctionIr> functions);
+
+// Gives variables their slots, and makes the ops of `code`. Callees come before
+// their callers in `functions`, so the kernel is last.
+void Link(std::span<FunctionIr> functions, Code& code);
+
+}  // namespace mgpu::sim::exec
+
+#endif  // MGPU_SIM_EXEC_COMPILE_PASSES_H_

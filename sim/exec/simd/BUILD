@@ -1,0 +1,31 @@
+load("//bazel:cc.bzl", "mgpu_cc_library")
+
+mgpu_cc_library(
+    name = "simd",
+    srcs = [
+        "affine.cc",
+        "affine.h",
+        "avx2.cc",
+        "avx512.cc",
+        "portable.cc",
+        "simd.cc",
+        "targets.h",
+    ],
+    hdrs = ["simd.h"],
+    copts = [
+        "-fno-math-errno",
+        "-fno-stack-protector",
+        # An affine value is written as scalars, so it must not be read as a vector.
+        "-fno-tree-slp-vectorize",
+        # Vectors pass only between functions that are inlined.
+        "-Wno-psabi",
+    ],
+    textual_hdrs = glob(["*.inc"]),
+    visibility = ["//sim/exec:__subpackages__"],
+    deps = [
+        "//runtime:options",
+        "//runtime:result",
+        "//sim/exec/core:block",
+        "//sim/exec/core:observer",
+    ],
+)

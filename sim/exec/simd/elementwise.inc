@@ -1,0 +1,286 @@
+// Runs an operation in every active lane.
+//
+// An operation is a struct with these static functions:
+//   Apply(sources...)  Computes a vector of results.
+//   Known(last, result, affines...)
+//                      Optional. Computes an affine result, or returns false.
+//   IsOdd(result, sources...)
+//                      Optional. Marks the lanes that `Apply` may have got
+//                      wrong, which the op's scalar function then computes.
+
+template <typename T>
+void Fill(const BlockShape& shape, const Affine& value, T* lanes) {
+  using V = Vec<T>;
+  using Indices = Vec<uint32_t, kLanesOf<T>>;
+  const V base = Splat<V>(value.base);
+  const auto x = static_cast<T>(value.x);
+  const auto y = static_cast<T>(value.y);
+  const auto z = static_cast<T>(value.z);
+  const size_t count = shape.padded_lanes;
+  if (shape.IsLinear(value)) {
+    const auto step = static_cast<T>(shape.LinearStep(value));
+    V next = base + Load<V>(&kIota<T>) * step;
+    for (size_t i = 0; i < count; i += kLanesOf<T>) {
+      Store(lanes + i, next);
+      next += static_cast<T>(step * kLanesOf<T>);
+    }
+    return;
+  }
+  for (size_t i = 0; i < count; i += kLanesOf<T>) {
+    V sum = base + To<T>(Load<Indices>(&shape.tid_x[i])) * x +
+            To<T>(Load<Indices>(&shape.tid_y[i])) * y;
+    if (z != 0) sum += To<T>(Load<Indices>(&shape.tid_z[i])) * z;
+    Store(lanes + i, sum);
+  }
+}
+
+void FillAnyWidth(const BlockShape& shape, const Affine& value, Width width,
+                  void* lanes) {
+  if (width == Width::k64)
+    return Fill(shape, value, static_cast<uint64_t*>(lanes));
+  Fill(shape, value, static_cast<uint32_t*>(lanes));
+}
+
+// Gives the op's output the active lanes of `values`, and keeps its others.
+template <typename T>
+[[gnu::noinline]] const Op* Blend(Block& block, const Op* op,
+                                  const void* values) {
+  Register& target = block.Filled(op->d);
+  T* to = target.lanes_as<T>();
+  const T* from = static_cast<const T*>(values);
+  const LaneMask& active = block.active();
+  for (uint32_t chunk : SetBits(block.flow().active_chunks())) {
+    const uint32_t mask = active.chunk(chunk);
+#pragma GCC unroll 8
+    for (size_t i = 0; i < kChunkLanes; i += kLanesOf<T>) {
+      const size_t lane = chunk * kChunkLanes + i;
+      Store(to + lane, Select(mask >> i, Load<Vec<T>>(from + lane),
+                              Load<Vec<T>>(to + lane)));
+    }
+  }
+  target.SetVarying();
+  return op + 1;
+}
+
+template <typename T>
+[[gnu::noinline]] const Op* BlendAffine(Block& block, const Op* op,
+                                        uint64_t base, uint64_t x, uint64_t y,
+                                        uint64_t z) {
+  const Affine value = {base, x, y, z};
+  const Register& target = block[op->d];
+  if (target.form != Form::kVarying &&
+      Extend<T>(target.affine) == Extend<T>(value)) {
+    return op + 1;
+  }
+  T* lanes = reinterpret_cast<T*>(block.scratch().values.data());
+  Fill(block.shape(), value, lanes);
+  return Blend<T>(block, op, lanes);
+}
+
+[[gnu::noinline]] const Op* BlendPredicate(Block& block, const Op* op,
+                                           bool value) {
+  block.WriteUniform(op->d, value);
+  return op + 1;
+}
+
+// Gives the op's output, whose lanes are `T`s or bools, an affine value.
+template <typename T>
+MGPU_INLINE const Op* SetKnown(Block& block, const Op* op,
+                               const Affine& value) {
+  Register& target = block[op->d];
+  if (block.MustKeep(target)) [[unlikely]] {
+    if constexpr (std::is_same_v<T, bool>)
+      return BlendPredicate(block, op, value.base);
+    return BlendAffine<Word<T>>(block, op, value.base, value.x, value.y,
+                                value.z);
+  }
+  target.SetKnown(IsUniform(value) ? Form::kUniform : Form::kAffine, value);
+  return op + 1;
+}
+
+// Reads a register of any form through one kind of load: a uniform one is a
+// single vector, at which every lane's position is masked to 0.
+template <typename T>
+class Input {
+ public:
+  MGPU_INLINE Input(Block& block, Slot slot, Vec<uint32_t>& room) {
+    const Register& reg = block[slot];
+    if (reg.form == Form::kUniform) {
+      Store(&room, Splat<Vec<T>>(reg.affine.base));
+      bytes_ = reinterpret_cast<const std::byte*>(&room);
+      mask_ = 0;
+    } else {
+      bytes_ = block.Filled(slot).lanes_as<std::byte>();
+    }
+  }
+
+  template <size_t kLanes = kLanesOf<T>>
+  MGPU_INLINE Vec<T, kLanes> At(size_t lane) const {
+    return Load<Vec<T, kLanes>>(bytes_ + (lane * sizeof(T) & mask_));
+  }
+
+ private:
+  const std::byte* bytes_;
+  size_t mask_ = ~size_t{0};
+};
+
+// Where an op computes its lanes: in place, unless idle lanes need the old
+// ones.
+template <typename T>
+class Output {
+ public:
+  MGPU_INLINE Output(Block& block, const Op* op)
+      : target_(block[op->d]),
+        blends_(block.MustKeep(target_)),
+        lanes_(blends_ ? block.scratch().values.data() : target_.lanes) {}
+
+  MGPU_INLINE T* lanes() const { return static_cast<T*>(lanes_); }
+
+  MGPU_INLINE const Op* Commit(Block& block, const Op* op) const {
+    if (!blends_) {
+      target_.SetVarying();
+    } else if constexpr (std::is_same_v<T, LaneMask>) {
+      block.WritePredicate(op->d, *lanes());
+    } else {
+      return Blend<Word<T>>(block, op, lanes_);
+    }
+    return op + 1;
+  }
+
+ private:
+  Register& target_;
+  bool blends_;
+  void* lanes_;
+};
+
+template <typename T>
+constexpr char kWidthLetter = std::is_same_v<T, bool> ? 'p'
+                              : sizeof(T) == 8        ? 'd'
+                                                      : 'w';
+
+// The handler for `Result Operation(Sources...)`. A bool result is a predicate.
+template <typename Operation, typename Result, typename... Sources>
+class Elementwise {
+ public:
+  static constexpr char kWidths[] = {kWidthLetter<Result>,
+                                     kWidthLetter<Sources>..., '\0'};
+
+  static const Op* Run(Block& block, const Op* op) {
+    return Run(block, op, kIndices);
+  }
+
+ private:
+  static constexpr auto kIndices = std::index_sequence_for<Sources...>();
+  static constexpr size_t kLanes =
+      kVectorBytes / std::max({sizeof(Result), sizeof(Sources)...});
+  static constexpr size_t kVectors = kChunkLanes / kLanes;
+  static constexpr bool kIsTest = std::is_same_v<Result, bool>;
+
+  template <size_t kIndex>
+  static MGPU_INLINE Slot Source(const Op* op) {
+    return kIndex == 0 ? op->a : kIndex == 1 ? op->b : op->c;
+  }
+
+  template <size_t... kIndex>
+  static MGPU_INLINE const Op* Run(Block& block, const Op* op,
+                                   std::index_sequence<kIndex...> /*indices*/) {
+    const Form form = (Form::kUniform | ... | block[Source<kIndex>(op)].form);
+    if (form != Form::kVarying) {
+      if constexpr (requires { &Operation::Known; }) {
+        Affine result;
+        if (Operation::Known(block.shape().last, result,
+                             block[Source<kIndex>(op)].affine...)) {
+          return SetKnown<Result>(block, op, result);
+        }
+      }
+      if (form == Form::kUniform) return RunOnce(block, op, kIndices);
+    }
+    return RunLanes(block, op, kIndices);
+  }
+
+  // Adds the odd lanes to `odd`, from bit `shift` on.
+  static MGPU_INLINE auto Apply(uint32_t& odd, size_t shift,
+                                Vec<Sources, kLanes>... sources) {
+    const auto result = Operation::Apply(sources...);
+    if constexpr (requires { Operation::IsOdd(result, sources...); }) {
+      odd |= Bits(Operation::IsOdd(result, sources...)) << shift;
+    }
+    return result;
+  }
+
+  template <size_t... kIndex>
+  [[gnu::noinline]] static const Op* RunOnce(
+      Block& block, const Op* op, std::index_sequence<kIndex...> /*indices*/) {
+    uint32_t odd = 0;
+    const auto result = Apply(
+        odd, 0,
+        Splat<Vec<Sources, kLanes>>(block[Source<kIndex>(op)].affine.base)...);
+    if (odd != 0) return RunScalarCall(block, op);
+    const uint64_t value = As<Word<Element<decltype(result)>>>(result)[0];
+    return SetKnown<Result>(block, op, {kIsTest ? value & 1 : value});
+  }
+
+  template <size_t... kIndex>
+  [[gnu::noinline]] static const Op* RunLanes(
+      Block& block, const Op* op, std::index_sequence<kIndex...> /*indices*/) {
+    Vec<uint32_t> room[sizeof...(Sources)];
+    return RunChunks(
+        block, op, Input<Sources>(block, Source<kIndex>(op), room[kIndex])...);
+  }
+
+  static MGPU_INLINE const Op* RunChunks(Block& block, const Op* op,
+                                         Input<Sources>... inputs) {
+    const Output<std::conditional_t<kIsTest, LaneMask, Result>> output(block,
+                                                                       op);
+    for (size_t chunk : SetBits(block.flow().active_chunks())) {
+      const size_t first = chunk * kChunkLanes;
+      uint32_t odd = 0;
+      decltype(Apply(odd, 0,
+                     inputs.template At<kLanes>(0)...)) results[kVectors];
+#pragma GCC unroll 8
+      for (size_t i = 0; i < kVectors; ++i) {
+        results[i] = Apply(odd, i * kLanes,
+                           inputs.template At<kLanes>(first + i * kLanes)...);
+      }
+      if (odd != 0 && (odd & block.active().chunk(chunk)) != 0) [[unlikely]] {
+        RunScalarChunk(block, *op, chunk, block.active().chunk(chunk),
+                       output.lanes());
+        continue;
+      }
+      uint32_t bits = 0;
+#pragma GCC unroll 8
+      for (size_t i = 0; i < kVectors; ++i) {
+        if constexpr (kIsTest) {
+          bits |= Bits(results[i]) << i * kLanes;
+        } else {
+          Store(output.lanes() + first + i * kLanes, results[i]);
+        }
+      }
+      if constexpr (kIsTest) output.lanes()->set_chunk(chunk, bits);
+    }
+    return output.Commit(block, op);
+  }
+};
+
+// Gives the op's output the value of `source`.
+template <typename T>
+MGPU_INLINE const Op* CopyFrom(Block& block, const Op* op, Slot source) {
+  const Register& from = block[source];
+  if (from.form != Form::kVarying) return SetKnown<T>(block, op, from.affine);
+  Register& target = block[op->d];
+  if (block.MustKeep(target)) return Blend<T>(block, op, from.lanes);
+  const T* old = from.lanes_as<T>();
+  T* lanes = target.lanes_as<T>();
+  for (size_t chunk : SetBits(block.flow().active_chunks())) {
+    CopyLanes<T>(reinterpret_cast<uintptr_t>(lanes + chunk * kChunkLanes),
+                 reinterpret_cast<uintptr_t>(old + chunk * kChunkLanes),
+                 kWholeChunk);
+  }
+  target.SetVarying();
+  return op + 1;
+}
+
+template <typename T>
+const Op* Copy(Block& block, const Op* op) {
+  return CopyFrom<T>(block, op, op->a);
+}

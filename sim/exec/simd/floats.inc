@@ -1,0 +1,104 @@
+// Floating-point operations that round to nearest and keep subnormal numbers.
+
+template <typename V>
+MGPU_INLINE auto IsNan(V a) {
+  return Unequal::Apply(a, a);
+}
+
+template <typename V>
+MGPU_INLINE auto SignBits() {
+  using T = Element<V>;
+  return Splat<Vec<Word<T>, kCount<V>>>(uint64_t{1} << (8 * sizeof(T) - 1));
+}
+
+// In single precision every NaN is the same one. In double precision they carry
+// payloads, by rules that are left to the scalar function.
+template <typename Operation>
+struct Rounded {
+  static MGPU_INLINE auto Apply(auto... sources) {
+    const auto result = Operation::Apply(sources...);
+    using V = std::remove_const_t<decltype(result)>;
+    if constexpr (sizeof(Element<V>) == 8) return result;
+    return IsNan(result) ? Splat<V>(0x7FFF'FFFF) : result;
+  }
+  template <typename V>
+    requires(sizeof(Element<V>) == 8)
+  static MGPU_INLINE auto IsOdd(V result, auto... /*sources*/) {
+    return IsNan(result);
+  }
+};
+
+struct Ratio {
+  static MGPU_INLINE auto Apply(auto a, auto b) { return a / b; }
+};
+struct Reciprocal {
+  static MGPU_INLINE auto Apply(auto a) { return 1 / a; }
+};
+struct Root {
+  static MGPU_INLINE auto Apply(auto a) { return SquareRoot(a); }
+};
+struct Fused {
+  static MGPU_INLINE auto Apply(auto a, auto b, auto c) {
+    return FusedMultiplyAdd(a, b, c);
+  }
+};
+
+// A base for operations that leave a NaN source to the scalar function.
+struct OnNumbers {
+  static MGPU_INLINE auto IsOdd(auto /*result*/, auto... sources) {
+    return (IsNan(sources) | ...);
+  }
+};
+
+template <bool kClearSign>
+struct ChangeSign : OnNumbers {
+  template <typename V>
+  static MGPU_INLINE auto Apply(V a) {
+    const auto bits = As<Word<Element<V>>>(a);
+    return kClearSign ? bits & ~SignBits<V>() : bits ^ SignBits<V>();
+  }
+};
+
+// -0 is less than +0.
+template <bool kLeast>
+struct FloatExtreme : OnNumbers {
+  template <typename V>
+  static MGPU_INLINE auto Apply(V a, V b) {
+    const auto x = As<Word<Element<V>>>(a);
+    const auto y = As<Word<Element<V>>>(b);
+    return a == b  ? (kLeast ? x | y : x & y)
+           : a < b ? (kLeast ? x : y)
+                   : (kLeast ? y : x);
+  }
+};
+
+template <typename T>
+struct ToFloat {
+  static MGPU_INLINE auto Apply(auto a) { return To<T>(a); }
+};
+
+template <typename T>
+struct ChangePrecision : ToFloat<T> {
+  static MGPU_INLINE auto IsOdd(auto result, auto a) {
+    if constexpr (sizeof(T) == 8) {
+      return IsNan(result);
+    } else {
+      return IsNan(a);
+    }
+  }
+};
+
+// Toward zero, where the result fits a 32-bit `T` and is not its lowest value.
+template <typename T>
+struct Truncate {
+  template <typename V>
+  static MGPU_INLINE auto Fits(V a) {
+    constexpr auto kLimit = static_cast<Element<V>>(uint64_t{1} << 31);
+    return (a < kLimit) & (a > (std::is_signed_v<T> ? -kLimit : -1));
+  }
+  static MGPU_INLINE auto IsOdd(auto /*result*/, auto a) { return ~Fits(a); }
+  template <typename V>
+  static MGPU_INLINE auto Apply(V a) {
+    return To<int32_t>(Fits(a) ? a : V{});
+  }
+};

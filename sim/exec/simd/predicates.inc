@@ -1,0 +1,152 @@
+// Predicates: how they are made, combined and used.
+
+using MaskPart = Vec<uint64_t>;
+
+MGPU_INLINE MaskPart PartOf(const LaneMask& mask, size_t at) {
+  return Load<MaskPart>(reinterpret_cast<const std::byte*>(&mask) + at);
+}
+
+MGPU_INLINE void SetPart(LaneMask& mask, size_t at, MaskPart part) {
+  Store(reinterpret_cast<std::byte*>(&mask) + at, part);
+}
+
+template <bool kBack>
+[[gnu::noinline]] const Op* BranchByLane(Block& block, const Op* op) {
+  Flow& flow = block.flow();
+  const LaneMask& predicate = block[op->a].mask();
+  // Those that stay active take the path with the lower op.
+  const uint64_t flip = kBack ? -op->immediate : op->immediate - 1;
+  alignas(kVectorBytes) LaneMask staying;
+  alignas(kVectorBytes) LaneMask leaving;
+#pragma GCC unroll 8
+  for (size_t at = 0; at < sizeof(LaneMask); at += kVectorBytes) {
+    const MaskPart stays = PartOf(predicate, at) ^ flip;
+    SetPart(staying, at, PartOf(flow.active(), at) & stays);
+    SetPart(leaving, at, PartOf(flow.active(), at) & ~stays);
+  }
+  const Op* later = kBack ? op + 1 : op->target;
+  const uint64_t staying_chunks = ChunksOf(staying);
+  if (staying_chunks == 0) return later;
+  if (ChunksOf(leaving) != 0)
+    flow.Split(staying, staying_chunks, leaving, later);
+  return kBack ? flow.Repeat(op) : op + 1;
+}
+
+template <bool kBack>
+const Op* Branch(Block& block, const Op* op) {
+  const Register& predicate = block[op->a];
+  if (predicate.form != Form::kUniform) return BranchByLane<kBack>(block, op);
+  if ((predicate.affine.base & 1) == op->immediate) return op + 1;
+  return kBack ? block.flow().Repeat(op) : op->target;
+}
+
+// `Operation::Apply` works on bits. With one source, it gets that one twice.
+template <typename Operation, bool kUnary = false>
+const Op* CombinePredicates(Block& block, const Op* op) {
+  const Slot second = kUnary ? op->a : op->b;
+  const Register& a = block[op->a];
+  const Register& b = block[second];
+  if ((a.form | b.form) == Form::kUniform) {
+    return SetKnown<bool>(block, op,
+                          {Operation::Apply(a.affine.base, b.affine.base) & 1});
+  }
+  const LaneMask& x = block.ReadPredicate(op->a);
+  const LaneMask& y = block.ReadPredicate(second);
+  const Output<LaneMask> output(block, op);
+#pragma GCC unroll 8
+  for (size_t at = 0; at < sizeof(LaneMask); at += kVectorBytes) {
+    SetPart(*output.lanes(), at,
+            Operation::Apply(PartOf(x, at), PartOf(y, at)));
+  }
+  return output.Commit(block, op);
+}
+
+struct First {
+  static MGPU_INLINE auto Apply(auto a, auto /*b*/) { return a; }
+};
+struct NotFirst {
+  static MGPU_INLINE auto Apply(auto a, auto /*b*/) { return ~a; }
+};
+
+template <typename T>
+const Op* Choose(Block& block, const Op* op) {
+  const Register& condition = block[op->c];
+  if (condition.form == Form::kUniform) {
+    return CopyFrom<T>(block, op,
+                       (condition.affine.base & 1) != 0 ? op->a : op->b);
+  }
+  Vec<uint32_t> room[2];
+  const Input<T> a(block, op->a, room[0]);
+  const Input<T> b(block, op->b, room[1]);
+  const Output<T> output(block, op);
+  const LaneMask& mask = condition.mask();
+  for (size_t chunk : SetBits(block.flow().active_chunks())) {
+    const uint32_t bits = mask.chunk(chunk);
+#pragma GCC unroll 8
+    for (size_t i = 0; i < kChunkLanes; i += kLanesOf<T>) {
+      const size_t lane = chunk * kChunkLanes + i;
+      Store(output.lanes() + lane, Select(bits >> i, a.At(lane), b.At(lane)));
+    }
+  }
+  return output.Commit(block, op);
+}
+
+// Each of these works on numbers and on vectors.
+struct Equal {
+  static MGPU_INLINE auto Apply(auto a, auto b) { return a == b; }
+};
+struct Unequal {
+  static MGPU_INLINE auto Apply(auto a, auto b) { return a != b; }
+};
+struct Less {
+  static MGPU_INLINE auto Apply(auto a, auto b) { return a < b; }
+};
+struct AtMost {
+  static MGPU_INLINE auto Apply(auto a, auto b) { return a <= b; }
+};
+struct Greater {
+  static MGPU_INLINE auto Apply(auto a, auto b) { return a > b; }
+};
+struct AtLeast {
+  static MGPU_INLINE auto Apply(auto a, auto b) { return a >= b; }
+};
+
+// A comparison of `T`s, which is uniform if the ranges of its sides decide it.
+template <typename Test, typename T>
+struct Compare : Test {
+  static MGPU_INLINE bool Known(const Index3& last, Affine& result,
+                                const Affine& a, const Affine& b) {
+    if (IsUniform(a) && IsUniform(b)) {
+      result = {Test::Apply(static_cast<T>(a.base), static_cast<T>(b.base))};
+      return true;
+    }
+    Range range;
+    if (!RangeOfDifference<T>(a, b, last, range)) return false;
+    const bool holds = Test::Apply(range.min, 0);
+    result = {holds};
+    return Test::Apply(range.max, 0) == holds &&
+           Test::Apply(std::clamp<int64_t>(0, range.min, range.max), 0) ==
+               holds;
+  }
+};
+
+template <typename Test>
+struct CompareHalves {
+  static MGPU_INLINE auto Apply(auto a, auto b) {
+    using T = Element<decltype(a)>;
+    return Test::Apply(As<T>(As<uint32_t>(a) << 16),
+                       As<T>(As<uint32_t>(b) << 16));
+  }
+};
+
+// The opposite of a comparison of floats, which holds for a NaN.
+template <typename Test>
+struct Unless {
+  static MGPU_INLINE auto Apply(auto a, auto b) { return ~Test::Apply(a, b); }
+};
+struct LessOrGreater {
+  static MGPU_INLINE auto Apply(auto a, auto b) { return (a < b) | (a > b); }
+};
+struct Ordered {
+  static MGPU_INLINE auto Apply(auto a, auto b) { return (a < b) | (a >= b); }
+};

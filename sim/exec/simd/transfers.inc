@@ -1,0 +1,236 @@
+// Weak loads and stores of elements of type `M`.
+
+template <typename M>
+class Loader {
+ public:
+  using Lane = Word<M>;
+
+  MGPU_INLINE Loader(Block& block, const Op& op, size_t element,
+                     const std::byte* memory)
+      : memory_(reinterpret_cast<uintptr_t>(memory) + element * sizeof(M)),
+        lanes_(block.Write<Lane>(op.outputs[element])) {}
+
+  MGPU_INLINE void Stepping(size_t first, uint32_t mask, uint64_t offset,
+                            uint64_t step) {
+    Lane* lanes = lanes_ + first;
+    if (step == 0) {
+      const auto value = Splat<Vec<Lane>>(At(offset));
+#pragma GCC unroll 8
+      for (size_t i = 0; i < kChunkLanes; i += kLanesOf<Lane>) {
+        Store(lanes + i,
+              mask == kWholeChunk
+                  ? value
+                  : Select(mask >> i, value, Load<Vec<Lane>>(lanes + i)));
+      }
+    } else if (step == sizeof(Lane) && sizeof(M) == sizeof(Lane)) {
+      CopyLanes<Lane>(reinterpret_cast<uintptr_t>(lanes), memory_ + offset,
+                      mask);
+    } else if (mask != kWholeChunk) {
+      for (size_t i : SetBits(mask)) lanes[i] = At(offset + i * step);
+    } else if (step == sizeof(M)) {
+      using Narrow = Vec<M, kLanesOf<Lane>>;
+      for (size_t i = 0; i < kChunkLanes; i += kLanesOf<Lane>) {
+        Store(lanes + i,
+              To<Lane>(Load<Narrow>(Pointer(offset + i * sizeof(M)))));
+      }
+    } else {
+#pragma GCC unroll 16
+      for (size_t i = 0; i < kChunkLanes; ++i, offset += step)
+        lanes[i] = At(offset);
+    }
+  }
+
+  MGPU_INLINE void Scattered(size_t first, uint32_t mask,
+                             const uint64_t* offsets) {
+    for (size_t i : SetBits(mask)) lanes_[first + i] = At(offsets[i]);
+  }
+
+ private:
+  MGPU_INLINE const void* Pointer(uint64_t offset) const {
+    return reinterpret_cast<const void*>(memory_ + offset);
+  }
+  MGPU_INLINE Lane At(uint64_t offset) const {
+    return static_cast<Lane>(Load<M>(Pointer(offset)));
+  }
+
+  uintptr_t memory_;
+  Lane* lanes_;
+};
+
+template <typename M>
+class Storer {
+ public:
+  using Lane = Word<M>;
+
+  MGPU_INLINE Storer(Block& block, const Op& op, size_t element,
+                     std::byte* memory)
+      : memory_(reinterpret_cast<uintptr_t>(memory) + element * sizeof(M)),
+        lanes_(block.Read<Lane>(op.inputs[1 + element])) {}
+
+  MGPU_INLINE void Stepping(size_t first, uint32_t mask, uint64_t offset,
+                            uint64_t step) {
+    const Lane* lanes = lanes_ + first;
+    if (step == sizeof(Lane) && sizeof(M) == sizeof(Lane)) {
+      CopyLanes<Lane>(memory_ + offset, reinterpret_cast<uintptr_t>(lanes),
+                      mask);
+    } else if (step == 0) {
+      Put(offset, lanes[std::bit_width(mask) - 1]);
+    } else if (mask != kWholeChunk) {
+      for (size_t i : SetBits(mask)) Put(offset + i * step, lanes[i]);
+    } else if (step == sizeof(M)) {
+      for (size_t i = 0; i < kChunkLanes; i += kLanesOf<Lane>) {
+        Store(Pointer(offset + i * sizeof(M)),
+              To<M>(Load<Vec<Lane>>(lanes + i)));
+      }
+    } else {
+#pragma GCC unroll 16
+      for (size_t i = 0; i < kChunkLanes; ++i, offset += step)
+        Put(offset, lanes[i]);
+    }
+  }
+
+  MGPU_INLINE void Scattered(size_t first, uint32_t mask,
+                             const uint64_t* offsets) {
+    for (size_t i : SetBits(mask)) Put(offsets[i], lanes_[first + i]);
+  }
+
+ private:
+  MGPU_INLINE void* Pointer(uint64_t offset) const {
+    return reinterpret_cast<void*>(memory_ + offset);
+  }
+  MGPU_INLINE void Put(uint64_t offset, Lane value) const {
+    Store(Pointer(offset), static_cast<M>(value));
+  }
+
+  uintptr_t memory_;
+  const Lane* lanes_;
+};
+
+template <typename M, bool kStores>
+class Mover {
+ public:
+  static const Op* Run(Block& block, const Op* op) {
+    const Request& request = op->payload_as<Transfer>().request;
+    // Only the general way notices whether a store changes anything.
+    if (kStores && block.flow().probing()) return RunSlowly(block, op);
+    Affine offsets;
+    Range spread;
+    if (!FindAffineAddress(block, *op, request, offsets, spread))
+      return RunByLane(block, op);
+    const Window* window = CheckAffine(block, *op, request, offsets, spread);
+    if (window == nullptr) return RunSlowly(block, op);
+    offsets.base -= window->origin;
+    if (window->is_local())
+      return RunLocal(block, op, offsets.base, IsUniform(offsets));
+    if (kStores) block.flow().NoteProgress();
+    if (block.observer() == nullptr || !window->is_observed()) {
+      MoveAffine(block, *op, offsets, window->memory);
+      return op + 1;
+    }
+    Access access;
+    DescribeAffine(block, request, offsets, spread, access);
+    return RunDescribed(block, op, *window, access);
+  }
+
+ private:
+  using Visitor = std::conditional_t<kStores, Storer<M>, Loader<M>>;
+
+  static MGPU_INLINE size_t Elements(const Op& op) {
+    return kStores ? op.inputs.size() - 1 : op.outputs.size();
+  }
+
+  static const Op* RunSlowly(Block& block, const Op* op) {
+    return kStores ? StoreLaneByLane(block, op) : LoadLaneByLane(block, op);
+  }
+
+  [[gnu::noinline]] static void MoveAffine(Block& block, const Op& op,
+                                           const Affine& at,
+                                           std::byte* memory) {
+    const Affine offsets = at;
+    for (size_t element = 0; element < Elements(op); ++element) {
+      if (!kStores && IsUniform(offsets)) {
+        const M value = Load<M>(memory + offsets.base + element * sizeof(M));
+        block.WriteUniform(op.outputs[element], static_cast<Word<M>>(value));
+      } else {
+        Visitor visitor(block, op, element, memory);
+        VisitAffine(block, offsets, visitor);
+      }
+    }
+  }
+
+  // One word of every lane's local memory is a row.
+  [[gnu::noinline]] static const Op* RunLocal(Block& block, const Op* op,
+                                              uint64_t offset, bool uniform) {
+    constexpr size_t kWord = BlockMemory::kLocalWordBytes;
+    if (!uniform || sizeof(M) > kWord) return RunSlowly(block, op);
+    for (size_t element = 0; element < Elements(*op); ++element) {
+      const size_t at = element * sizeof(M);
+      Visitor visitor(block, *op, element,
+                      block.memory().Local(0, offset + at) - at);
+      for (size_t chunk : SetBits(block.flow().active_chunks())) {
+        const size_t first = chunk * kChunkLanes;
+        visitor.Stepping(first, block.active().chunk(chunk), first * kWord,
+                         kWord);
+      }
+    }
+    return op + 1;
+  }
+
+  [[gnu::noinline]] static const Op* RunByLane(Block& block, const Op* op) {
+    Access access;
+    const Window* window =
+        PlanByLane(block, *op, op->payload_as<Transfer>().request, access);
+    if (window == nullptr || window->is_local()) return RunSlowly(block, op);
+    if (kStores) block.flow().NoteProgress();
+    return RunDescribed(block, op, *window, access);
+  }
+
+  static const Op* RunDescribed(Block& block, const Op* op,
+                                const Window& window, Access& access) {
+    Describe(op->payload_as<Transfer>().request, window, access);
+    const StoredRegisters values(block, *op);
+    if (kStores) access.values = &values;
+    BlockObserver* observer = window.is_observed() ? block.observer() : nullptr;
+    if (observer != nullptr) observer->BeforeAccess(access);
+    if (access.affine != nullptr) {
+      MoveAffine(block, *op, *access.affine, window.memory);
+    } else {
+      for (size_t element = 0; element < Elements(*op); ++element) {
+        Visitor visitor(block, *op, element, window.memory);
+        VisitPieces(access, visitor);
+      }
+    }
+    if (observer != nullptr && NeedsAfterAccess(access))
+      observer->AfterAccess(access);
+    access.values = nullptr;
+    return op + 1;
+  }
+};
+
+Handler ChooseLoad(ptx::Type type) {
+  const bool is_signed = ptx::IsSigned(type);
+  switch (ptx::SizeOf(type)) {
+    case 1:
+      return is_signed ? Mover<int8_t, false>::Run : Mover<uint8_t, false>::Run;
+    case 2:
+      return is_signed ? Mover<int16_t, false>::Run
+                       : Mover<uint16_t, false>::Run;
+    case 4:
+      return Mover<uint32_t, false>::Run;
+    default:
+      return Mover<uint64_t, false>::Run;
+  }
+}
+
+Handler ChooseStore(ptx::Type type) {
+  switch (ptx::SizeOf(type)) {
+    case 1:
+      return Mover<uint8_t, true>::Run;
+    case 2:
+      return Mover<uint16_t, true>::Run;
+    case 4:
+      return Mover<uint32_t, true>::Run;
+    default:
+      return Mover<uint64_t, true>::Run;
+  }
+}

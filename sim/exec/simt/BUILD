@@ -1,0 +1,39 @@
+load("//bazel:cc.bzl", "mgpu_cc_library")
+
+mgpu_cc_library(
+    name = "simt",
+    srcs = [
+        "atomic.cc",
+        "atomic_rules.cc",
+        "atomic_rules.h",
+        "barrier.cc",
+        "call.cc",
+        "cluster.cc",
+        "control.cc",
+        "control.h",
+        "load_store.cc",
+        "modifiers.cc",
+        "modifiers.h",
+        "move.cc",
+        "printf.cc",
+        "printf.h",
+        "stack.cc",
+        "stack.h",
+        "system_calls.cc",
+        "warp.cc",
+    ],
+    hdrs = [
+        "call.h",
+        "families.h",
+    ],
+    visibility = ["//sim/exec:__subpackages__"],
+    deps = [
+        "//runtime:format",
+        "//sim/exec/core:block",
+        "//sim/exec/core:decoder",
+        "//sim/exec/core:family",
+        "//sim/memory",
+        "//sim/numeric",
+        "//sim/ptx:module",
+    ],
+)
