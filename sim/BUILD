@@ -1,4 +1,4 @@
-load("//bazel:cc.bzl", "mgpu_cc_library")
+load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
 
 mgpu_cc_library(
     name = "wording",
@@ -108,5 +108,23 @@ mgpu_cc_library(
         "//sim/stream:observer",
         "//sim/stream:plan",
         "//sim/stream:streams",
+    ],
+)
+
+mgpu_cc_test(
+    name = "simulator_test",
+    srcs = ["simulator_test.cc"],
+    deps = [
+        ":simulator",
+        "//runtime:collecting_sink",
+    ],
+)
+
+mgpu_cc_test(
+    name = "process_test",
+    srcs = ["process_test.cc"],
+    deps = [
+        "//:mgpu",
+        "//runtime:headers",
     ],
 )

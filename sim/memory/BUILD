@@ -1,4 +1,4 @@
-load("//bazel:cc.bzl", "mgpu_cc_library")
+load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
 
 mgpu_cc_library(
     name = "memory",
@@ -21,5 +21,14 @@ mgpu_cc_library(
         "//runtime:options",
         "//runtime:result",
         "//runtime/image",
+    ],
+)
+
+mgpu_cc_test(
+    name = "memory_test",
+    srcs = ["memory_test.cc"],
+    deps = [
+        ":memory",
+        "//runtime/image:probe",
     ],
 )

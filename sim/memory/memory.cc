@@ -201,7 +201,7 @@ Lookup Memory::FindRegistered(uint64_t moment, uint64_t address,
       former = *it;
     }
   }
-  if (buffer == nullptr) {
+  if (buffer == nullptr || (former && !buffer->Contains(address, 1))) {
     const Outcome outcome = former ? Outcome::kUnregistered : Outcome::kHost;
     return {outcome, std::move(former)};
   }

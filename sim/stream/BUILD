@@ -1,4 +1,4 @@
-load("//bazel:cc.bzl", "mgpu_cc_library")
+load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
 
 package(default_visibility = ["//sim:__pkg__"])
 
@@ -80,6 +80,25 @@ mgpu_cc_library(
         "//runtime:format",
         "//runtime:options",
         "//runtime:text",
+        "//sim/memory",
+    ],
+)
+
+mgpu_cc_test(
+    name = "stream_test",
+    srcs = [
+        "engine_test.cc",
+        "plan_test.cc",
+        "stream_test.cc",
+        "streams_test.cc",
+        "test_rig.h",
+    ],
+    deps = [
+        ":plan",
+        ":scheduler",
+        ":streams",
+        "//runtime:collecting_sink",
+        "//runtime:options",
         "//sim/memory",
     ],
 )

@@ -1,4 +1,4 @@
-load("//bazel:cc.bzl", "mgpu_cc_library")
+load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
 
 mgpu_cc_library(
     name = "output",
@@ -49,5 +49,22 @@ mgpu_cc_library(
         "//sim/stream:plan",
         "//tools/process",
         "//tools/program",
+    ],
+)
+
+mgpu_cc_test(
+    name = "explore_test",
+    srcs = [
+        "explore_test.cc",
+        "output_test.cc",
+        "shrink_test.cc",
+    ],
+    deps = [
+        ":explore",
+        ":output",
+        ":search",
+        "//runtime:collecting_sink",
+        "//sim:simulator",
+        "//tools/process",
     ],
 )
