@@ -21,6 +21,8 @@ mgpu_cc_binary(
         "//runtime/cuda",
         "//runtime/hip",
         "//runtime/registration:abi",
+        "//sim:simulator",
+        "//sim/check:checker",
     ],
 )
 

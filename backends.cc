@@ -10,6 +10,8 @@
 #include "runtime/backend_factory.h"
 #include "runtime/cuda/cuda_backend.h"
 #include "runtime/hip/hip_backend.h"
+#include "sim/check/checker.h"
+#include "sim/simulator.h"
 
 namespace mgpu {
 namespace {
@@ -29,10 +31,16 @@ bool HasAmdDriver() {
   return access("/dev/kfd", F_OK) == 0 || access("/dev/dxg", F_OK) == 0;
 }
 
+Result<std::unique_ptr<Backend>> CreateCheckedSimulator(
+    const BackendContext& context) {
+  return sim::CreateSimulator(context, sim::CreateChecker);
+}
+
 // In the order in which `auto` prefers them.
 constexpr auto kCandidates = std::to_array<Candidate>({
     {BackendChoice::kCuda, "cuda", CreateCudaBackend, Always},
     {BackendChoice::kHip, "hip", CreateHipBackend, HasAmdDriver},
+    {BackendChoice::kSim, "sim", CreateCheckedSimulator, Always},
 });
 
 }  // namespace
