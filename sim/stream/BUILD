@@ -30,6 +30,7 @@ mgpu_cc_library(
         "//tools/explore:__pkg__",
     ],
     deps = [
+        "//runtime:number",
         "//runtime:options",
         "//runtime:result",
         "//runtime:text",

@@ -1,10 +1,9 @@
 #include "sim/stream/plan.h"
 
-#include <charconv>
 #include <iterator>
-#include <system_error>
 #include <vector>
 
+#include "runtime/number.h"
 #include "runtime/text.h"
 
 namespace mgpu::sim {
@@ -24,11 +23,11 @@ uint64_t Mix(uint64_t value) {
 // Takes `prefix` and a number off the front of `text`, if both are there.
 std::optional<uint64_t> Take(std::string_view prefix, std::string_view& text) {
   if (!text.starts_with(prefix)) return std::nullopt;
-  uint64_t number = 0;
-  const auto [end, error] = std::from_chars(text.data() + prefix.size(),
-                                            text.data() + text.size(), number);
-  if (error != std::errc()) return std::nullopt;
-  text.remove_prefix(end - text.data());
+  const std::string_view rest = text.substr(prefix.size());
+  const std::string_view digits =
+      rest.substr(0, rest.find_first_not_of("0123456789"));
+  const std::optional number = ParseNumber<uint64_t>(digits);
+  if (number) text = rest.substr(digits.size());
   return number;
 }
 

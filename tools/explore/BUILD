@@ -43,6 +43,7 @@ mgpu_cc_library(
         ":output",
         ":search",
         "//runtime:format",
+        "//runtime:number",
         "//runtime:options",
         "//runtime:result",
         "//runtime:text",

@@ -1,32 +1,25 @@
 #include "tools/explore/shard.h"
 
-#include <charconv>
+#include <cstdint>
 #include <cstdlib>
 #include <string>
-#include <system_error>
 
 #include "runtime/format.h"
+#include "runtime/number.h"
 #include "tools/process/failure.h"
 #include "tools/process/files.h"
 
 namespace mgpu::tools {
-namespace {
-
-bool Parse(const std::string& text, size_t& number) {
-  const char* const end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, number);
-  return error == std::errc() && stop == end;
-}
-
-}  // namespace
 
 Result<Shard> Shard::TakeFromEnvironment() {
   Shard shard;
   const std::string count = Variable("TEST_TOTAL_SHARDS");
   const std::string index = Variable("TEST_SHARD_INDEX");
-  if (!count.empty() &&
-      (!Parse(count, shard.count) || !Parse(index, shard.index) ||
-       shard.index >= shard.count)) {
+  if (!count.empty()) {
+    shard = {ParseNumber<size_t>(index).value_or(SIZE_MAX),
+             ParseNumber<size_t>(count).value_or(0)};
+  }
+  if (shard.index >= shard.count) {
     return Fail(kWrongUsage,
                 "TEST_SHARD_INDEX is {}, but must be a number below "
                 "TEST_TOTAL_SHARDS, which is {}",
