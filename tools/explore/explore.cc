@@ -1,6 +1,7 @@
 #include "tools/explore/explore.h"
 
 #include <algorithm>
+#include <chrono>
 #include <cstddef>
 #include <mutex>
 #include <optional>
@@ -49,13 +50,13 @@ class Explorer {
                                   : Search());
     }
     if (!failure_) return Pass();
-    const Retry retry = [this](const Plan& plan) {
-      return RunOne(plan).map([this](Trial trial) { return Examine(trial); });
-    };
     if (judge_ && !replay) {
-      MGPU_ASSIGN_OR_RETURN(failure_, Minimize(*failure_, retry, progress_));
+      MGPU_ASSIGN_OR_RETURN(
+          failure_, Minimize(*failure_, RetryWithin(ShrinkTimeout()), progress_));
     }
-    MGPU_ASSIGN_OR_RETURN(const std::string text, Diagnose(*failure_, retry));
+    MGPU_ASSIGN_OR_RETURN(
+        const std::string text,
+        Diagnose(*failure_, RetryWithin(options_.timeout_seconds)));
     MGPU_ASSIGN_OR_RETURN(const std::string line, ReplayLine());
     Print(Format("{}Replay it with:\n  {}\n", text, line));
     return failure_->symptom.unsupported ? kExitUnsupported : kExitFinding;
@@ -64,6 +65,20 @@ class Explorer {
  private:
   Result<Trial> RunOne(const Plan& plan) const {
     return RunTrial(program_, plan, options_.timeout_seconds);
+  }
+
+  Retry RetryWithin(double seconds) const {
+    return [this, seconds](const Plan& plan) {
+      return RunTrial(program_, plan, seconds).map([this](Trial trial) {
+        return Examine(trial);
+      });
+    };
+  }
+
+  // Shrinking a hang is less patient than finding and confirming it.
+  double ShrinkTimeout() const {
+    if (!failure_->trial.run.outcome.timed_out) return options_.timeout_seconds;
+    return std::min(options_.timeout_seconds, 5 + 20 * eager_time_.count());
   }
 
   std::optional<FailedTrial> Examine(Trial& trial) const {
@@ -76,8 +91,11 @@ class Explorer {
   // Twice, to learn what changes from run to run by itself.
   Status RunEager() {
     progress_.Show(0, budget_, "schedules");
+    const auto start = std::chrono::steady_clock::now();
     MGPU_ASSIGN_OR_RETURN(Trial eager, RunOne(Plan()));
-    if ((failure_ = Examine(eager))) return {};
+    eager_time_ = std::chrono::steady_clock::now() - start;
+    failure_ = Examine(eager);
+    if (failure_) return {};
     MGPU_ASSIGN_OR_RETURN(Trial again, RunOne(Plan()));
     judge_.emplace(eager, again);
     failure_ = Examine(again);
@@ -229,6 +247,7 @@ class Explorer {
   ProgressBar progress_;
   std::optional<Judge> judge_;
   ScheduleRecord eager_;
+  std::chrono::duration<double> eager_time_ = {};
   size_t tried_ = 0;
   std::optional<size_t> orders_;  // Their number, if all were tried.
   std::optional<FailedTrial> failure_;
