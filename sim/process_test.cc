@@ -3,6 +3,8 @@
 
 #include <gtest/gtest.h>
 #include <malloc.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -107,6 +109,18 @@ TEST_P(ProcessDeathTest, ExitDoesNotWaitForWorkOrThreadsThatCannotEnd) {
     std::thread(mgpuStreamSynchronize, stream).detach();
     while (spins < 20) std::this_thread::yield();
     return true;
+  });
+}
+
+TEST_P(ProcessDeathTest, AChildThatExitsLeavesItsParentsWorkAlone) {
+  Expect(0, kSilence, [] {
+    int* count = Allocate(1, /*host_shared=*/true);
+    CppKernel<int*>("increment", Increment).Launch({}, {}, nullptr, count);
+    if (fork() == 0) std::exit(0);
+    int status = -1;
+    wait(&status);
+    mgpuStreamSynchronize(nullptr);
+    return status == 0 && *count == 1;
   });
 }
 

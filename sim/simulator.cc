@@ -1,5 +1,7 @@
 #include "sim/simulator.h"
 
+#include <unistd.h>
+
 #include <atomic>
 #include <cstdio>
 #include <functional>
@@ -253,6 +255,8 @@ class Simulator final : public Backend {
   }
 
   void Finish() override {
+    // After a fork, the queued work and the host-shared pages are the parent's.
+    if (getpid() != process_) return;
     const Result<Lock> lock = Enter();
     if (!lock) return;
     engine_.Exit();
@@ -322,6 +326,7 @@ class Simulator final : public Backend {
   }
 
   const uint64_t id_ = ++simulators_made;
+  const pid_t process_ = getpid();
   const Options& options_;
   FindingSink& findings_;
   const std::unique_ptr<ScheduleLog> log_;
