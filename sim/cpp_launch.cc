@@ -52,6 +52,7 @@ class CppLaunch final : public exec::Launch,
 
   ~CppLaunch() override { EndWaitingBlocks(); }
 
+  std::span<const std::byte> arguments() const override { return arguments_; }
   const Finding& finding() const override { return finding_; }
 
   void Start(const MemoryView& view, exec::LaunchObserver* observer,

@@ -18,6 +18,7 @@ class KernelWork final : public Work {
         view_(memory),
         launch_(std::move(launch)) {
     info.kernel_name = function.name();
+    info.arguments = launch_->arguments();
   }
 
   void Start(exec::LaunchObserver* observer,

@@ -28,7 +28,8 @@ constexpr char kSilence[] = "^$";
 
 template <typename T = int>
 T* Allocate(size_t count, bool host_shared = false) {
-  T* memory = static_cast<T*>(mgpuMemAlloc(count * sizeof(T), nullptr, host_shared));
+  T* memory =
+      static_cast<T*>(mgpuMemAlloc(count * sizeof(T), nullptr, host_shared));
   mgpuMemset32(memory, 0, count * sizeof(T) / 4, nullptr);
   mgpuStreamSynchronize(nullptr);
   return memory;
@@ -85,7 +86,8 @@ TEST_P(ProcessDeathTest, SixteenThreadsShareStreamsAndEvents) {
           mgpuStreamDestroy(own);
           if (i % 7 == 0) mgpuEventSynchronize(events[i % 2]);
           if (i % 11 == 0) mgpuStreamSynchronize(streams[i / 3 % 3]);
-          if (i % 31 == 0) mgpuMemFree(mgpuMemAlloc(64, nullptr, false), nullptr);
+          if (i % 31 == 0)
+            mgpuMemFree(mgpuMemAlloc(64, nullptr, false), nullptr);
         }
       });
     }
@@ -196,16 +198,19 @@ TEST_P(ProcessDeathTest, TheCheckersSeeCppKernels) {
     return true;
   });
   Expect(66, "error: kernel-race", [] {
-    CppKernel<int*>("increment", Increment).Launch({}, {1, 2}, nullptr, Allocate(1));
+    CppKernel<int*>("increment", Increment)
+        .Launch({}, {1, 2}, nullptr, Allocate(1));
     return true;
   });
   Expect(66, "error: uninitialized-read", [] {
     CppKernel<int*>("increment", Increment)
-        .Launch({}, {}, nullptr, static_cast<int*>(mgpuMemAlloc(4, nullptr, false)));
+        .Launch({}, {}, nullptr,
+                static_cast<int*>(mgpuMemAlloc(4, nullptr, false)));
     return true;
   });
   Expect(66, "error: out-of-bounds on bytes \\[16, 20\\)", [] {
-    CppKernel<int*>("increment", Increment).Launch({}, {5}, nullptr, Allocate(4));
+    CppKernel<int*>("increment", Increment)
+        .Launch({}, {5}, nullptr, Allocate(4));
     return true;
   });
   Expect(66, "error: deadlock", [] {
@@ -223,7 +228,9 @@ TEST_P(ProcessDeathTest, ACppKernelMayNotThrowOrCall) {
     return true;
   });
   Expect(69, "inside a kernel", [] {
-    CppKernel<>("call", [](Thread&) { mgpuStreamCreate(); }).Launch({}, {}, nullptr);
+    CppKernel<>("call", [](Thread&) {
+      mgpuStreamCreate();
+    }).Launch({}, {}, nullptr);
     return true;
   });
 }

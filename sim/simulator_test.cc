@@ -58,7 +58,8 @@ again:
 template <typename T>
 std::string Verdict(const Result<T>& result) {
   if (result) return "ok";
-  return Format("{}: {}", KindName(result.error().kind), result.error().message);
+  return Format("{}: {}", KindName(result.error().kind),
+                result.error().message);
 }
 
 auto Fails(const std::string& kind, const char* words) {
@@ -76,7 +77,8 @@ class SimulatorTest : public ::testing::Test {
     gpu_ = CreateSimulator({options_, findings_}).value();
     module_ = gpu_->LoadModule({kPtx}).value();
     stream_ = gpu_->CreateStream().value();
-    device_ = static_cast<uint32_t*>(gpu_->Allocate(16, false, stream_).value());
+    device_ =
+        static_cast<uint32_t*>(gpu_->Allocate(16, false, stream_).value());
   }
 
   Status Launch(const char* kernel, void* pointer, MgpuStream stream,
@@ -96,7 +98,8 @@ class SimulatorTest : public ::testing::Test {
   // Whether `call` ran a fill that was queued on `stream` just before it.
   template <typename Call>
   bool WaitsFor(MgpuStream stream, Call call) {
-    auto* mark = static_cast<uint32_t*>(gpu_->Allocate(4, true, stream).value());
+    auto* mark =
+        static_cast<uint32_t*>(gpu_->Allocate(4, true, stream).value());
     EXPECT_TRUE(gpu_->Fill(mark, 1, 4, 1, stream));
     EXPECT_EQ(Verdict(call()), "ok");
     const bool waited = *mark == 1;
@@ -113,7 +116,8 @@ class SimulatorTest : public ::testing::Test {
 };
 
 TEST_F(SimulatorTest, EachProfileMakesTheHostWaitWhereItsVendorDoes) {
-  for (const Profile profile : {Profile::kCuda, Profile::kHip, Profile::kStrict}) {
+  for (const Profile profile :
+       {Profile::kCuda, Profile::kHip, Profile::kStrict}) {
     Restart(profile, Schedule::kLazy);
     const bool vendor = profile != Profile::kStrict;
     const bool hip = profile == Profile::kHip;
@@ -121,7 +125,8 @@ TEST_F(SimulatorTest, EachProfileMakesTheHostWaitWhereItsVendorDoes) {
     std::array<uint32_t, 2> pinned = {};
     ASSERT_TRUE(gpu_->Register(pinned.data(), 8));
     const auto copy_waits = [&](void* to, void* from) {
-      return WaitsFor(stream_, [&] { return gpu_->Copy(to, from, 4, stream_); });
+      return WaitsFor(stream_,
+                      [&] { return gpu_->Copy(to, from, 4, stream_); });
     };
     EXPECT_EQ(copy_waits(&pageable, device_), vendor);
     EXPECT_EQ(copy_waits(&pinned[0], &pinned[1]), vendor);
@@ -130,8 +135,9 @@ TEST_F(SimulatorTest, EachProfileMakesTheHostWaitWhereItsVendorDoes) {
     EXPECT_FALSE(copy_waits(pinned.data(), device_));
     EXPECT_EQ(WaitsFor(stream_, [&] { return gpu_->Free(device_, nullptr); }),
               vendor);
-    EXPECT_EQ(WaitsFor(stream_, [&] { return gpu_->SynchronizeStream(nullptr); }),
-              hip);
+    EXPECT_EQ(
+        WaitsFor(stream_, [&] { return gpu_->SynchronizeStream(nullptr); }),
+        hip);
   }
 }
 
@@ -151,7 +157,8 @@ TEST_F(SimulatorTest, AFreeWaitsOnlyForItsOwnDeviceWhichEachThreadChooses) {
     ASSERT_TRUE(gpu_->SetDevice(1));
     elsewhere = gpu_->CreateStream().value();
   }).join();
-  EXPECT_FALSE(WaitsFor(elsewhere, [&] { return gpu_->Free(device_, nullptr); }));
+  EXPECT_FALSE(
+      WaitsFor(elsewhere, [&] { return gpu_->Free(device_, nullptr); }));
   EXPECT_THAT(Verdict(gpu_->SetDevice(2)), Fails("invalid-argument", "0 to 1"));
 }
 
@@ -247,8 +254,9 @@ TEST_F(SimulatorTest, NamesWhatIsWrongWithAHandle) {
   };
   MgpuEvent event = gpu_->CreateEvent().value();
   MgpuFunction function = gpu_->GetFunction(module_, "gate").value();
-  EXPECT_THAT(Verdict(gpu_->SynchronizeStream(reinterpret_cast<MgpuStream>(event))),
-              refused("event #1 was given as a stream"));
+  EXPECT_THAT(
+      Verdict(gpu_->SynchronizeStream(reinterpret_cast<MgpuStream>(event))),
+      refused("event #1 was given as a stream"));
   EXPECT_THAT(Verdict(gpu_->DestroyEvent(reinterpret_cast<MgpuEvent>(&event))),
               refused("no handle"));
   EXPECT_THAT(Verdict(gpu_->DestroyStream(nullptr)), refused("null"));
@@ -256,7 +264,8 @@ TEST_F(SimulatorTest, NamesWhatIsWrongWithAHandle) {
   EXPECT_THAT(Verdict(gpu_->SynchronizeEvent(event)),
               AllOf(refused("It was destroyed"), refused("known miscompile")));
   ASSERT_TRUE(gpu_->UnloadModule(module_));
-  EXPECT_THAT(Verdict(gpu_->Launch(function, {}, stream_)), refused("unloaded"));
+  EXPECT_THAT(Verdict(gpu_->Launch(function, {}, stream_)),
+              refused("unloaded"));
 
   ASSERT_TRUE(gpu_->DestroyStream(stream_));
   for (int i = 0; i < 10'000; ++i) {
@@ -268,20 +277,23 @@ TEST_F(SimulatorTest, NamesWhatIsWrongWithAHandle) {
 
 TEST_F(SimulatorTest, AStreamGivenAsAnEventIsReportedAndThenWaitedFor) {
   auto* const as_event = reinterpret_cast<MgpuEvent>(stream_);
-  EXPECT_TRUE(WaitsFor(stream_, [&] { return gpu_->SynchronizeEvent(as_event); }));
+  EXPECT_TRUE(
+      WaitsFor(stream_, [&] { return gpu_->SynchronizeEvent(as_event); }));
   EXPECT_TRUE(WaitsFor(stream_, [&] {
     return gpu_->WaitEvent(nullptr, as_event).and_then([&] {
       return gpu_->SynchronizeStream(nullptr);
     });
   }));
-  ASSERT_THAT(findings_.Kinds(), ElementsAre("invalid-handle", "invalid-handle"));
+  ASSERT_THAT(findings_.Kinds(),
+              ElementsAre("invalid-handle", "invalid-handle"));
   EXPECT_THAT(findings_.findings()[0].advice, HasSubstr("MLIR miscompile"));
 }
 
 TEST_F(SimulatorTest, WarnsOfUnrecordedEventsAndIfAskedOfLeaks) {
   ASSERT_TRUE(gpu_->WaitEvent(stream_, gpu_->CreateEvent().value()));
   gpu_->Finish();
-  EXPECT_THAT(findings_.Kinds(Severity::kWarning), ElementsAre("unrecorded-event"));
+  EXPECT_THAT(findings_.Kinds(Severity::kWarning),
+              ElementsAre("unrecorded-event"));
 
   options_.leaks = true;
   Restart(Profile::kCuda, Schedule::kEager);
@@ -325,7 +337,8 @@ TEST_F(SimulatorTest, AGateThatNothingCanOpenIsADeadlock) {
 TEST_F(SimulatorTest, WorkAtExitTouchesNoMemoryOfTheHosts) {
   Restart(Profile::kStrict, Schedule::kLazy);
   std::array<uint32_t, 2> host = {};
-  auto* shared = static_cast<uint32_t*>(gpu_->Allocate(4, true, stream_).value());
+  auto* shared =
+      static_cast<uint32_t*>(gpu_->Allocate(4, true, stream_).value());
   ASSERT_TRUE(gpu_->Register(&host[0], 4));
   ASSERT_TRUE(Launch("count", &host[0], stream_));
   ASSERT_TRUE(Launch("count", shared, stream_));

@@ -51,7 +51,8 @@ TEST_F(MemoryTest, BoundsAreExactToTheByte) {
     EXPECT_EQ(memory_.Find(start + size - 1, 1).outcome, Outcome::kHit);
     EXPECT_EQ(memory_.Find(start, size + 1).outcome, Outcome::kNearMiss);
     EXPECT_EQ(memory_.Find(start, UINT64_MAX).outcome, Outcome::kNearMiss);
-    for (const uint64_t outside : {start - 1, start + size, start + 2 * size - 1}) {
+    for (const uint64_t outside :
+         {start - 1, start + size, start + 2 * size - 1}) {
       const Lookup lookup = memory_.Find(outside, 1);
       ASSERT_EQ(lookup.outcome, Outcome::kNearMiss);
       EXPECT_EQ(lookup.buffer->address(), start);
@@ -104,8 +105,8 @@ TEST_F(MemoryTest, RegisteredRangesMayTouchButNotOverlap) {
   EXPECT_FALSE(memory_.Register(&host[3], 10, 0, {}));
   EXPECT_FALSE(memory_.Register(&host[0], 4, 0, {}));
   EXPECT_FALSE(memory_.Register(&host[22], 4, 0, {}));
-  EXPECT_FALSE(memory_.Register(
-      reinterpret_cast<void*>(Allocate(64).address()), 4, 0, {}));
+  EXPECT_FALSE(memory_.Register(reinterpret_cast<void*>(Allocate(64).address()),
+                                4, 0, {}));
   EXPECT_EQ(memory_.Find(base + 12, 1).buffer.get(), &first);
   EXPECT_EQ(Explain(base + 23, 4).kind, Kind::kOutOfBounds);
   EXPECT_EQ(Explain(base + 100, 4).kind, Kind::kHostMemoryAccess);
@@ -158,7 +159,8 @@ TEST_F(MemoryTest, UntouchedMemoryIsNotResident) {
   std::vector<unsigned char> resident(kPages);
   const auto page = reinterpret_cast<uintptr_t>(buffer.bytes()) & -4096;
   ASSERT_EQ(
-      mincore(reinterpret_cast<void*>(page), kPages * 4096, resident.data()), 0);
+      mincore(reinterpret_cast<void*>(page), kPages * 4096, resident.data()),
+      0);
   EXPECT_EQ(std::ranges::count(resident, 0), kPages);
 }
 

@@ -62,8 +62,9 @@ class EngineTest : public ::testing::TestWithParam<Schedule> {
 };
 
 TEST_P(EngineTest, ASpinningKernelLetsWorkRunThatNobodyWaitsFor) {
-  for (const Progress spin : {Progress::kParkedOnDevice, Progress::kParkedOnHost,
-                              Progress::kPolling, Progress::kBusy}) {
+  for (const Progress spin :
+       {Progress::kParkedOnDevice, Progress::kParkedOnHost, Progress::kPolling,
+        Progress::kBusy}) {
     open_ = false;
     QueueGate(0, spin);
     QueueOpening(1);

@@ -31,7 +31,9 @@ struct HeardOrder final : Observer {
     }
     return all;
   }
-  void OnStreamCreated(StreamId id, int device) override { devices[id] = device; }
+  void OnStreamCreated(StreamId id, int device) override {
+    devices[id] = device;
+  }
   void OnQueued(const OperationInfo& info) override {
     before[info.id] = streams[info.stream] |= host;
     streams[info.stream].set(info.id);

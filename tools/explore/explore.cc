@@ -52,7 +52,8 @@ class Explorer {
     if (!failure_) return Pass();
     if (judge_ && !replay) {
       MGPU_ASSIGN_OR_RETURN(
-          failure_, Minimize(*failure_, RetryWithin(ShrinkTimeout()), progress_));
+          failure_,
+          Minimize(*failure_, RetryWithin(ShrinkTimeout()), progress_));
     }
     MGPU_ASSIGN_OR_RETURN(
         const std::string text,

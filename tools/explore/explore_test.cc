@@ -36,7 +36,8 @@ struct Machine {
 
   Backend& gpu;
   uint32_t* words = static_cast<uint32_t*>(*gpu.Allocate(64, true, nullptr));
-  std::array<MgpuStream, 2> streams = {*gpu.CreateStream(), *gpu.CreateStream()};
+  std::array<MgpuStream, 2> streams = {*gpu.CreateStream(),
+                                       *gpu.CreateStream()};
 };
 
 class FakeProgram final : public Program {
@@ -61,7 +62,8 @@ class FakeProgram final : public Program {
   }
 
   std::string CommandLine(const Environment& settings) const override {
-    return Format("mgpu run --replay {} 'my file.mlir'", settings.at("MGPU_REPLAY"));
+    return Format("mgpu run --replay {} 'my file.mlir'",
+                  settings.at("MGPU_REPLAY"));
   }
 
   mutable std::multiset<std::string> tokens;
@@ -78,7 +80,8 @@ std::string Explored(const Program& program, ExploreOptions options = {}) {
   options.out = open_memstream(&text, &size);
   const Result<int> code = Explore(program, options);
   std::fclose(options.out);
-  const std::string printed = code ? Format("{}: {}", *code, text) : code.error().message;
+  const std::string printed =
+      code ? Format("{}: {}", *code, text) : code.error().message;
   std::free(text);
   return printed;
 }
@@ -96,10 +99,11 @@ TEST(ExploreTest, NamesTheOperationThatWasReadEarlyAndReplaysIt) {
     run.outcome.out = Format("first\n{}\n", EarlyRead(machine));
   });
   const std::string verdict = Explored(program);
-  EXPECT_THAT(verdict,
-              AllOf(HasSubstr("66: mgpu explore: the output changes when the fill"),
-                    HasSubstr("line 2 of standard output\n    eager: 7\n    here:  0"),
-                    HasSubstr("mgpu explore --replay v1:2 'my file.mlir'")));
+  EXPECT_THAT(
+      verdict,
+      AllOf(HasSubstr("66: mgpu explore: the output changes when the fill"),
+            HasSubstr("line 2 of standard output\n    eager: 7\n    here:  0"),
+            HasSubstr("mgpu explore --replay v1:2 'my file.mlir'")));
   EXPECT_EQ(Explored(program, {.replay = "v1:2"}), verdict);
   EXPECT_THAT(Explored(program, {.replay = "v1:3"}), HasSubstr("0: "));
 }
@@ -107,8 +111,9 @@ TEST(ExploreTest, NamesTheOperationThatWasReadEarlyAndReplaysIt) {
 TEST(ExploreTest, FailsOnEachSymptom) {
   const auto explored = [](const ProgramRun& bad) {
     return Explored(FakeProgram([&](const Machine& machine, ProgramRun& run) {
-      if (EarlyRead(machine) == 0) run = bad;
-    }), {.timeout_seconds = 5});
+                      if (EarlyRead(machine) == 0) run = bad;
+                    }),
+                    {.timeout_seconds = 5});
   };
   EXPECT_THAT(explored({{.exit_code = 139, .signal = SIGSEGV}}),
               HasSubstr("66: mgpu explore: the program crashes when"));
@@ -119,7 +124,8 @@ TEST(ExploreTest, FailsOnEachSymptom) {
   EXPECT_THAT(explored({{.err = "oops"}}), HasSubstr("standard error"));
   EXPECT_THAT(explored({{}, {{"race", true, "on bytes"}}}),
               HasSubstr("66: mgpu explore: the checker reports \"race\""));
-  EXPECT_THAT(explored({{}, {{"unsupported", true, "tex"}}}), HasSubstr("69: "));
+  EXPECT_THAT(explored({{}, {{"unsupported", true, "tex"}}}),
+              HasSubstr("69: "));
   EXPECT_THAT(explored({{}, {{"leak", false, "of stream"}}}), HasSubstr("0: "));
 }
 
@@ -127,14 +133,16 @@ TEST(ExploreTest, FailsOnEachSymptom) {
 std::string Interleaving(const Machine& machine) {
   std::string seen;
   const auto look = [&] {
-    seen += Format("{}{}{} ", machine.words[0], machine.words[1], machine.words[2]);
+    seen +=
+        Format("{}{}{} ", machine.words[0], machine.words[1], machine.words[2]);
   };
   for (const int stream : {0, 1}) {
     EXPECT_TRUE(machine.gpu.Fill(machine.words + stream, 1 + stream, 4, 2,
                                  machine.streams[stream]));
     look();
   }
-  EXPECT_TRUE(machine.gpu.Free(*machine.gpu.Allocate(4, false, nullptr), nullptr));
+  EXPECT_TRUE(
+      machine.gpu.Free(*machine.gpu.Allocate(4, false, nullptr), nullptr));
   look();
   return seen;
 }
@@ -192,8 +200,10 @@ TEST(ExploreTest, TakesItsShardFromBazel) {
 TEST(ExploreTest, RefusesWrongOptions) {
   const FakeProgram program([](const Machine&, ProgramRun&) {});
   EXPECT_THAT(Explored(program, {.runs = 0}), HasSubstr("--runs"));
-  EXPECT_THAT(Explored(program, {.timeout_seconds = 0}), HasSubstr("--timeout"));
-  EXPECT_THAT(Explored(program, {.replay = "v9:1"}), HasSubstr("cannot replay"));
+  EXPECT_THAT(Explored(program, {.timeout_seconds = 0}),
+              HasSubstr("--timeout"));
+  EXPECT_THAT(Explored(program, {.replay = "v9:1"}),
+              HasSubstr("cannot replay"));
 }
 
 }  // namespace
