@@ -1,4 +1,4 @@
-load("//bazel:cc.bzl", "mgpu_cc_library")
+load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
 
 PROJECT = ["//:__subpackages__"]
 
@@ -57,4 +57,10 @@ mgpu_cc_library(
         "//sim/memory",
         "//sim/ptx:module",
     ],
+)
+
+mgpu_cc_test(
+    name = "interpreter_test",
+    srcs = ["interpreter_test.cc", ],
+    deps = ["//sim/exec/testing:harness", "//sim/exec/testing:snippet", ],
 )

@@ -70,10 +70,9 @@ Cluster::State Cluster::Run(int64_t& budget) {
   const State state = RunInTurn(budget);
   age_ += before - budget;
   if (state != State::kOutOfBudget || age_ < next_probe_) return state;
+  if (Probe(kProbeTurns) != Verdict::kMayGoOn) return State::kSpinning;
   next_probe_ = age_ + std::min(age_, kMaxProbeInterval);
-  return Probe(kProbeTurns) != Verdict::kMayGoOn || age_ >= kMaxProbeInterval
-             ? State::kSpinning
-             : state;
+  return age_ >= kMaxProbeInterval ? State::kSpinning : state;
 }
 
 Cluster::State Cluster::RunInTurn(int64_t& budget) {

@@ -1,4 +1,4 @@
-load("//bazel:cc.bzl", "mgpu_cc_library")
+load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
 
 mgpu_cc_library(
     name = "compile",
@@ -28,4 +28,10 @@ mgpu_cc_library(
         "//sim/exec/simt",
         "//sim/ptx:module",
     ],
+)
+
+mgpu_cc_test(
+    name = "compile_test",
+    srcs = ["compile_test.cc", ],
+    deps = ["//runtime:format", "//sim/exec/testing:snippet", ],
 )

@@ -1,4 +1,4 @@
-load("//bazel:cc.bzl", "mgpu_cc_library")
+load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
 
 PROJECT = ["//:__subpackages__"]
 
@@ -92,4 +92,10 @@ mgpu_cc_library(
         "//runtime:result",
         "//sim/ptx:module",
     ],
+)
+
+mgpu_cc_test(
+    name = "memory_test",
+    srcs = ["memory_test.cc", ],
+    deps = ["//runtime:format", "//sim/exec/testing:harness", "//sim/exec/testing:snippet", ],
 )

@@ -1,4 +1,4 @@
-load("//bazel:cc.bzl", "mgpu_cc_library")
+load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
 
 mgpu_cc_library(
     name = "simd",
@@ -28,4 +28,10 @@ mgpu_cc_library(
         "//sim/exec/core:block",
         "//sim/exec/core:observer",
     ],
+)
+
+mgpu_cc_test(
+    name = "vector_ops_test",
+    srcs = ["vector_ops_test.cc", ],
+    deps = [":simd", "//runtime:format", "//sim/exec/testing:harness", ],
 )

@@ -203,10 +203,12 @@ struct FunnelShift {
 
 template <typename T>
 struct ExtractField {
+  static MGPU_INLINE auto IsOdd(auto /*result*/, auto /*a*/, auto start, auto length) {
+    return To<T>(start | length) > 0xFF;
+  }
   static MGPU_INLINE auto Apply(auto a, auto start, auto length) {
     const auto ones = Splat<decltype(a)>(~uint64_t{0});
-    return ShiftRight<T>::Apply(a, start & 0xFF) &
-           ~ShiftLeft<T>::Apply(ones, length & 0xFF);
+    return ShiftRight<T>::Apply(a, start) & ~ShiftLeft<T>::Apply(ones, length);
   }
 };
 

@@ -1,4 +1,4 @@
-load("//bazel:cc.bzl", "mgpu_cc_library")
+load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
 
 mgpu_cc_library(
     name = "simt",
@@ -36,4 +36,10 @@ mgpu_cc_library(
         "//sim/numeric",
         "//sim/ptx:module",
     ],
+)
+
+mgpu_cc_test(
+    name = "simt_test",
+    srcs = ["control_test.cc", "synchronization_test.cc", ],
+    deps = ["//sim/exec/testing:harness", "//sim/exec/testing:snippet", ],
 )

@@ -19,3 +19,12 @@ mgpu_cc_library(
         "//sim/ptx:loader",
     ],
 )
+
+mgpu_cc_library(
+    name = "snippet",
+    srcs = ["snippet.cc", ],
+    hdrs = ["snippet.h", ],
+    testonly = True,
+    visibility = ["//sim/exec:__subpackages__"],
+    deps = [":harness", "//runtime:backend", "//runtime:format", "//third_party:gtest", ],
+)

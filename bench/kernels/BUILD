@@ -1,0 +1,36 @@
+load("//bazel:cc.bzl", "mgpu_cc_binary")
+
+SOURCES = [
+    "kernels.cl",
+    "kernels.mlir",
+]
+
+[genrule(
+    name = source + "_to_ptx",
+    srcs = [source],
+    outs = [source + ".ptx"],
+    cmd = "$(location make_ptx.sh) $< > $@",
+    tags = ["manual"],
+    tools = ["make_ptx.sh"],
+) for source in SOURCES]
+
+# Needs Debian's clang-22, opencl-c-headers, pocl-opencl-icd and oclgrind.
+mgpu_cc_binary(
+    name = "kernels",
+    srcs = [
+        "engine.h",
+        "main.cc",
+        "measure.cc",
+        "measure.h",
+        "mgpu_engine.cc",
+        "opencl_engine.cc",
+    ],
+    data = ["kernels.cl"] + [source + ".ptx" for source in SOURCES],
+    linkopts = ["-l:libOpenCL.so.1"],
+    tags = ["manual"],
+    deps = [
+        "//:mgpu",
+        "//runtime:format",
+        "//runtime:headers",
+    ],
+)
