@@ -38,9 +38,11 @@ class Engine {
   virtual std::function<void()> PrepareEmpty() = 0;
 };
 
-std::unique_ptr<Engine> MakeOpenClEngine(std::string_view platform, const std::string& source);
+std::unique_ptr<Engine> MakeOpenClEngine(std::string_view platform,
+                                         const std::string& source);
 // Kernels whose names start with "mlir_" are in `mlir_ptx`.
-std::unique_ptr<Engine> MakeMgpuEngine(const std::string& ptx, const std::string& mlir_ptx);
+std::unique_ptr<Engine> MakeMgpuEngine(const std::string& ptx,
+                                       const std::string& mlir_ptx);
 
 }  // namespace mgpu::bench
 

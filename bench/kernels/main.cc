@@ -48,17 +48,21 @@ std::string ReadFile(const std::string& name) {
   return text.str();
 }
 
-// Prints a line for each measurement. `work` is "all", "small", "products" or the
-// name of one kernel.
+// Prints a line for each measurement. `work` is "all", "small", "products" or
+// the name of one kernel.
 int Serve(std::string_view platform, std::string_view work) {
   const std::unique_ptr<Engine> engine =
-      platform == "mgpu" ? MakeMgpuEngine(ReadFile("kernels.cl.ptx"), ReadFile("kernels.mlir.ptx"))
+      platform == "mgpu" ? MakeMgpuEngine(ReadFile("kernels.cl.ptx"),
+                                          ReadFile("kernels.mlir.ptx"))
                          : MakeOpenClEngine(platform, ReadFile("kernels.cl"));
   const auto print = [](std::string_view name, const Measurement& measurement) {
-    std::puts(Format("{} {:.4} {}", name, measurement.nanoseconds, measurement.checksum).c_str());
+    std::puts(Format("{} {:.4} {}", name, measurement.nanoseconds,
+                     measurement.checksum)
+                  .c_str());
   };
   const bool all = work == "all" || work == "small" || work == "products";
-  for (const Workload& workload : work == "products" ? Products() : Workloads()) {
+  for (const Workload& workload :
+       work == "products" ? Products() : Workloads()) {
     if (all || work == workload.kernel) {
       print(workload.kernel, Measure(*engine, workload, work == "small"));
     }
@@ -73,12 +77,14 @@ int Serve(std::string_view platform, std::string_view work) {
 
 // Keeps the best times. Returns false if the process fails.
 bool RunOnce(Contender& contender) {
-  const std::string command = Format("MGPU_BACKEND=sim {} /proc/{}/exe {}", contender.prefix,
-                                     getpid(), contender.job);
-  std::FILE* output = popen(command.c_str(), "r");  // NOLINT(bugprone-command-processor)
+  const std::string command = Format("MGPU_BACKEND=sim {} /proc/{}/exe {}",
+                                     contender.prefix, getpid(), contender.job);
+  std::FILE* output =
+      popen(command.c_str(), "r");  // NOLINT(bugprone-command-processor)
   if (output == nullptr) return false;
   std::string text;
-  for (int byte; (byte = std::fgetc(output)) != EOF;) text += static_cast<char>(byte);
+  for (int byte; (byte = std::fgetc(output)) != EOF;)
+    text += static_cast<char>(byte);
   std::istringstream lines(text);
   std::string name;
   for (Measurement next; lines >> name >> next.nanoseconds >> next.checksum;) {
@@ -94,24 +100,29 @@ double Time(const Contender& contender, std::string_view kernel) {
 
 bool Agree(const Contender& contender, const Contender& reference) {
   return std::ranges::all_of(contender.results, [&](const auto& result) {
-    if (result.second.checksum == reference.results.at(result.first).checksum) return true;
-    std::puts(Format("{}: {} gives another result", contender.title, result.first).c_str());
+    if (result.second.checksum == reference.results.at(result.first).checksum)
+      return true;
+    std::puts(
+        Format("{}: {} gives another result", contender.title, result.first)
+            .c_str());
     return false;
   });
 }
 
 // The geometric mean, the least and the most of `top / bottom`.
-std::string Ratio(const Contender& top, const Contender& bottom, bool compute_bound = false) {
+std::string Ratio(const Contender& top, const Contender& bottom,
+                  bool compute_bound = false) {
   std::vector<double> ratios;
   double logarithms = 0;
   for (const Workload& workload : Workloads()) {
     if (compute_bound && !workload.is_compute_bound) continue;
-    ratios.push_back(Time(top, workload.kernel) / Time(bottom, workload.kernel));
+    ratios.push_back(Time(top, workload.kernel) /
+                     Time(bottom, workload.kernel));
     logarithms += std::log(ratios.back());
   }
-  return Format("{} / {}: {:.2f} (from {:.2f} to {:.2f})", top.title, bottom.title,
-                std::exp(logarithms / ratios.size()), std::ranges::min(ratios),
-                std::ranges::max(ratios));
+  return Format("{} / {}: {:.2f} (from {:.2f} to {:.2f})", top.title,
+                bottom.title, std::exp(logarithms / ratios.size()),
+                std::ranges::min(ratios), std::ranges::max(ratios));
 }
 
 // How much longer a process that does nothing takes with the library, in ms.
@@ -125,13 +136,16 @@ double LoadTime() {
     return BestTime(
         [&] {
           pid_t child;
-          if (posix_spawnp(&child, arguments[0], nullptr, nullptr, arguments, environment) == 0) {
+          if (posix_spawnp(&child, arguments[0], nullptr, nullptr, arguments,
+                           environment) == 0) {
             waitpid(child, nullptr, 0);
           }
         },
         0.2);
   };
-  return (time(Format("LD_PRELOAD={}", library.dli_fname)) - time("LD_PRELOAD=")) / 1e6;
+  return (time(Format("LD_PRELOAD={}", library.dli_fname)) -
+          time("LD_PRELOAD=")) /
+         1e6;
 }
 
 int Compare() {
@@ -140,9 +154,11 @@ int Compare() {
   Contender checked = {"checked", "MGPU_CHECK=error", "mgpu all"};
   Contender avx2 = {"AVX2", "MGPU_CHECK=off MGPU_SIMD=avx2", "mgpu all"};
   Contender alone = {"one thread", "MGPU_CHECK=off MGPU_THREADS=1", "mgpu all"};
-  Contender oclgrind = {"Oclgrind races", "oclgrind --data-races", "Oclgrind small"};
+  Contender oclgrind = {"Oclgrind races", "oclgrind --data-races",
+                        "Oclgrind small"};
   Contender products = {"products", "MGPU_CHECK=off", "mgpu products"};
-  const std::vector<Contender*> columns = {&pocl, &unchecked, &checked, &avx2, &alone, &oclgrind};
+  const std::vector<Contender*> columns = {&pocl, &unchecked, &checked,
+                                           &avx2, &alone,     &oclgrind};
   bool ran = RunOnce(products);
   for (int round = 0; round < kRounds; ++round) {
     for (Contender* contender : columns) ran = ran && RunOnce(*contender);
@@ -150,23 +166,29 @@ int Compare() {
   if (!ran) return 1;
 
   std::string text = Format("{:16}", "ns per unit");
-  for (const Contender* contender : columns) text += Format("{:>15}", contender->title);
+  for (const Contender* contender : columns)
+    text += Format("{:>15}", contender->title);
   for (const Workload& workload : Workloads()) {
     text += Format("\n{:16}", workload.kernel);
     for (const Contender* contender : columns) {
       text += Format("{:15.3f}", Time(*contender, workload.kernel));
     }
   }
-  text += Format("\n\n{}\n{}\n{}\n{}\n{}, on compute-bound kernels\n", Ratio(unchecked, pocl),
-                 Ratio(avx2, pocl), Ratio(checked, unchecked), Ratio(oclgrind, checked),
+  text += Format("\n\n{}\n{}\n{}\n{}\n{}, on compute-bound kernels\n",
+                 Ratio(unchecked, pocl), Ratio(avx2, pocl),
+                 Ratio(checked, unchecked), Ratio(oclgrind, checked),
                  Ratio(alone, unchecked, /*compute_bound=*/true));
-  text += Format("empty launch: {:.2f} us checked, on a new stream; {:.2f} us on PoCL\n",
-                 Time(checked, "empty") / 1e3, Time(pocl, "empty") / 1e3);
-  text += Format("1024^3 product: {:.3f} ns a multiply-add with wmma; {:.3f} with scalars\n",
-                 Time(products, "mlir_wmma"), Time(products, "tiled_product"));
+  text += Format(
+      "empty launch: {:.2f} us checked, on a new stream; {:.2f} us on PoCL\n",
+      Time(checked, "empty") / 1e3, Time(pocl, "empty") / 1e3);
+  text += Format(
+      "1024^3 product: {:.3f} ns a multiply-add with wmma; {:.3f} with "
+      "scalars\n",
+      Time(products, "mlir_wmma"), Time(products, "tiled_product"));
   text += Format("loading the library: {:.2f} ms", LoadTime());
   std::puts(text.c_str());
-  return Agree(unchecked, pocl) && Agree(checked, pocl) && Agree(avx2, pocl) && Agree(alone, pocl)
+  return Agree(unchecked, pocl) && Agree(checked, pocl) && Agree(avx2, pocl) &&
+                 Agree(alone, pocl)
              ? 0
              : 1;
 }
@@ -175,5 +197,6 @@ int Compare() {
 }  // namespace mgpu::bench
 
 int main(int argc, char** argv) {
-  return argc == 3 ? mgpu::bench::Serve(argv[1], argv[2]) : mgpu::bench::Compare();
+  return argc == 3 ? mgpu::bench::Serve(argv[1], argv[2])
+                   : mgpu::bench::Compare();
 }

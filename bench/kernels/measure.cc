@@ -34,11 +34,14 @@ constexpr Workload kProducts[] = {
 };
 
 Call MakeCall(const Workload& workload, size_t size) {
-  Call call = {std::string(workload.kernel), size, {size, size}, workload.block};
+  Call call = {
+      std::string(workload.kernel), size, {size, size}, workload.block};
   if (workload.kernel == "mlir_wmma") {
     call.grid = {size / 16 * 32, size / 16};
   } else if (workload.block[1] == 1) {
-    call.grid = {(workload.dimensions == 1 ? size : size * size) / workload.items_per_thread, 1};
+    call.grid = {(workload.dimensions == 1 ? size : size * size) /
+                     workload.items_per_thread,
+                 1};
   }
   for (size_t i = 0; i < 2; ++i) {
     call.grid[i] = (call.grid[i] + call.block[i] - 1) / call.block[i];
@@ -70,7 +73,8 @@ Measurement Measure(Engine& engine, const Workload& workload, bool small) {
   std::minstd_rand random(1);
   for (size_t buffer = 0; buffer < Engine::kBuffers; ++buffer) {
     for (float& word : words) {
-      word = buffer == Engine::kOut ? 0 : static_cast<int>(random() % 256) - 128;
+      word =
+          buffer == Engine::kOut ? 0 : static_cast<int>(random() % 256) - 128;
     }
     engine.Write(buffer, words);
   }
@@ -79,9 +83,11 @@ Measurement Measure(Engine& engine, const Workload& workload, bool small) {
   engine.Read(Engine::kOut, words);
   Measurement measurement;
   for (float word : words) {
-    measurement.checksum = measurement.checksum * 1'000'003 + std::bit_cast<uint32_t>(word);
+    measurement.checksum =
+        measurement.checksum * 1'000'003 + std::bit_cast<uint32_t>(word);
   }
-  measurement.nanoseconds = BestTime(launch, kSecondsEach) / std::pow(size, workload.dimensions);
+  measurement.nanoseconds =
+      BestTime(launch, kSecondsEach) / std::pow(size, workload.dimensions);
   return measurement;
 }
 

@@ -17,14 +17,17 @@ MgpuModule Load(std::string ptx) { return mgpuModuleLoadJIT(ptx.data(), 2); }
 class MgpuEngine final : public Engine {
  public:
   MgpuEngine(const std::string& ptx, const std::string& mlir_ptx)
-      : module_(Load(ptx)), mlir_module_(Load(mlir_ptx)), stream_(mgpuStreamCreate()) {
+      : module_(Load(ptx)),
+        mlir_module_(Load(mlir_ptx)),
+        stream_(mgpuStreamCreate()) {
     for (void*& buffer : buffers_) {
       buffer = mgpuMemAlloc(kBufferWords * sizeof(float), stream_, false);
     }
   }
 
   void Write(size_t buffer, std::span<const float> words) override {
-    mgpuMemcpy(buffers_[buffer], const_cast<float*>(words.data()), words.size_bytes(), stream_);
+    mgpuMemcpy(buffers_[buffer], const_cast<float*>(words.data()),
+               words.size_bytes(), stream_);
     mgpuStreamSynchronize(stream_);
   }
 
@@ -39,20 +42,23 @@ class MgpuEngine final : public Engine {
     for (void* buffer : buffers_) {
       const auto address = reinterpret_cast<uintptr_t>(buffer);
       arguments.push_back(address);
-      // The rest of a square matrix's descriptor: pointer, offset, sizes, strides.
+      // The rest of a square matrix's descriptor: pointer, offset, sizes,
+      // strides.
       if (is_mlir) {
-        arguments.insert(arguments.end(), {address, 0, call.size, call.size, call.size, 1});
+        arguments.insert(arguments.end(),
+                         {address, 0, call.size, call.size, call.size, 1});
       }
     }
     arguments.push_back(call.size);
-    MgpuFunction function =
-        mgpuModuleGetFunction(is_mlir ? mlir_module_ : module_, call.kernel.c_str());
+    MgpuFunction function = mgpuModuleGetFunction(
+        is_mlir ? mlir_module_ : module_, call.kernel.c_str());
     return [this, function, call, arguments]() mutable {
       std::vector<void*> pointers;
       pointers.reserve(arguments.size());
       for (uint64_t& argument : arguments) pointers.push_back(&argument);
-      mgpuLaunchKernel(function, call.grid[0], call.grid[1], 1, call.block[0], call.block[1], 1, 0,
-                       stream_, pointers.data(), nullptr, pointers.size());
+      mgpuLaunchKernel(function, call.grid[0], call.grid[1], 1, call.block[0],
+                       call.block[1], 1, 0, stream_, pointers.data(), nullptr,
+                       pointers.size());
       mgpuStreamSynchronize(stream_);
     };
   }
@@ -60,7 +66,8 @@ class MgpuEngine final : public Engine {
   std::function<void()> PrepareEmpty() override {
     return [function = mgpuModuleGetFunction(module_, "empty")] {
       MgpuStream stream = mgpuStreamCreate();
-      mgpuLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, stream, nullptr, nullptr, 0);
+      mgpuLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, stream, nullptr, nullptr,
+                       0);
       mgpuStreamSynchronize(stream);
       mgpuStreamDestroy(stream);
     };
@@ -75,7 +82,8 @@ class MgpuEngine final : public Engine {
 
 }  // namespace
 
-std::unique_ptr<Engine> MakeMgpuEngine(const std::string& ptx, const std::string& mlir_ptx) {
+std::unique_ptr<Engine> MakeMgpuEngine(const std::string& ptx,
+                                       const std::string& mlir_ptx) {
   return std::make_unique<MgpuEngine>(ptx, mlir_ptx);
 }
 

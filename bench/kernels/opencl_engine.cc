@@ -29,7 +29,8 @@ cl_device_id FindDevice(std::string_view platform_name) {
   for (cl_platform_id platform : platforms) {
     if (platform == nullptr) break;
     std::array<char, 256> name;
-    Check(clGetPlatformInfo(platform, CL_PLATFORM_NAME, name.size(), name.data(), nullptr));
+    Check(clGetPlatformInfo(platform, CL_PLATFORM_NAME, name.size(),
+                            name.data(), nullptr));
     if (std::string_view(name.data()).starts_with(platform_name)) {
       Check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, nullptr));
     }
@@ -41,24 +42,27 @@ class OpenClEngine final : public Engine {
  public:
   OpenClEngine(std::string_view platform, const char* source) {
     cl_device_id device = FindDevice(platform);
-    cl_context context = clCreateContext(nullptr, 1, &device, nullptr, nullptr, nullptr);
+    cl_context context =
+        clCreateContext(nullptr, 1, &device, nullptr, nullptr, nullptr);
     queue_ = clCreateCommandQueue(context, device, 0, nullptr);
     program_ = clCreateProgramWithSource(context, 1, &source, nullptr, nullptr);
     Check(clBuildProgram(program_, 0, nullptr, "", nullptr, nullptr));
     for (cl_mem& buffer : buffers_) {
-      buffer = clCreateBuffer(context, CL_MEM_READ_WRITE, kBufferWords * sizeof(float), nullptr,
-                              nullptr);
+      buffer = clCreateBuffer(context, CL_MEM_READ_WRITE,
+                              kBufferWords * sizeof(float), nullptr, nullptr);
     }
   }
 
   void Write(size_t buffer, std::span<const float> words) override {
-    Check(clEnqueueWriteBuffer(queue_, buffers_[buffer], CL_TRUE, 0, words.size_bytes(),
-                               words.data(), 0, nullptr, nullptr));
+    Check(clEnqueueWriteBuffer(queue_, buffers_[buffer], CL_TRUE, 0,
+                               words.size_bytes(), words.data(), 0, nullptr,
+                               nullptr));
   }
 
   void Read(size_t buffer, std::span<float> words) override {
-    Check(clEnqueueReadBuffer(queue_, buffers_[buffer], CL_TRUE, 0, words.size_bytes(),
-                              words.data(), 0, nullptr, nullptr));
+    Check(clEnqueueReadBuffer(queue_, buffers_[buffer], CL_TRUE, 0,
+                              words.size_bytes(), words.data(), 0, nullptr,
+                              nullptr));
   }
 
   std::function<void()> Prepare(const Call& call) override {
@@ -77,9 +81,10 @@ class OpenClEngine final : public Engine {
  private:
   std::function<void()> Launcher(cl_kernel kernel, const Call& call) {
     return [this, kernel, call] {
-      const size_t all[] = {call.grid[0] * call.block[0], call.grid[1] * call.block[1]};
-      Check(clEnqueueNDRangeKernel(queue_, kernel, 2, nullptr, all, call.block.data(), 0, nullptr,
-                                   nullptr));
+      const size_t all[] = {call.grid[0] * call.block[0],
+                            call.grid[1] * call.block[1]};
+      Check(clEnqueueNDRangeKernel(queue_, kernel, 2, nullptr, all,
+                                   call.block.data(), 0, nullptr, nullptr));
       Check(clFinish(queue_));
     };
   }
@@ -91,7 +96,8 @@ class OpenClEngine final : public Engine {
 
 }  // namespace
 
-std::unique_ptr<Engine> MakeOpenClEngine(std::string_view platform, const std::string& source) {
+std::unique_ptr<Engine> MakeOpenClEngine(std::string_view platform,
+                                         const std::string& source) {
   return std::make_unique<OpenClEngine>(platform, source.c_str());
 }
 

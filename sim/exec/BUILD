@@ -61,6 +61,9 @@ mgpu_cc_library(
 
 mgpu_cc_test(
     name = "interpreter_test",
-    srcs = ["interpreter_test.cc", ],
-    deps = ["//sim/exec/testing:harness", "//sim/exec/testing:snippet", ],
+    srcs = ["interpreter_test.cc"],
+    deps = [
+        "//sim/exec/testing:harness",
+        "//sim/exec/testing:snippet",
+    ],
 )

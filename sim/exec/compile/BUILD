@@ -32,6 +32,9 @@ mgpu_cc_library(
 
 mgpu_cc_test(
     name = "compile_test",
-    srcs = ["compile_test.cc", ],
-    deps = ["//runtime:format", "//sim/exec/testing:snippet", ],
+    srcs = ["compile_test.cc"],
+    deps = [
+        "//runtime:format",
+        "//sim/exec/testing:snippet",
+    ],
 )

@@ -96,6 +96,10 @@ mgpu_cc_library(
 
 mgpu_cc_test(
     name = "memory_test",
-    srcs = ["memory_test.cc", ],
-    deps = ["//runtime:format", "//sim/exec/testing:harness", "//sim/exec/testing:snippet", ],
+    srcs = ["memory_test.cc"],
+    deps = [
+        "//runtime:format",
+        "//sim/exec/testing:harness",
+        "//sim/exec/testing:snippet",
+    ],
 )

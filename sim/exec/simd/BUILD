@@ -32,6 +32,10 @@ mgpu_cc_library(
 
 mgpu_cc_test(
     name = "vector_ops_test",
-    srcs = ["vector_ops_test.cc", ],
-    deps = [":simd", "//runtime:format", "//sim/exec/testing:harness", ],
+    srcs = ["vector_ops_test.cc"],
+    deps = [
+        ":simd",
+        "//runtime:format",
+        "//sim/exec/testing:harness",
+    ],
 )

@@ -203,7 +203,8 @@ struct FunnelShift {
 
 template <typename T>
 struct ExtractField {
-  static MGPU_INLINE auto IsOdd(auto /*result*/, auto /*a*/, auto start, auto length) {
+  static MGPU_INLINE auto IsOdd(auto /*result*/, auto /*a*/, auto start,
+                                auto length) {
     return To<T>(start | length) > 0xFF;
   }
   static MGPU_INLINE auto Apply(auto a, auto start, auto length) {

@@ -40,6 +40,12 @@ mgpu_cc_library(
 
 mgpu_cc_test(
     name = "simt_test",
-    srcs = ["control_test.cc", "synchronization_test.cc", ],
-    deps = ["//sim/exec/testing:harness", "//sim/exec/testing:snippet", ],
+    srcs = [
+        "control_test.cc",
+        "synchronization_test.cc",
+    ],
+    deps = [
+        "//sim/exec/testing:harness",
+        "//sim/exec/testing:snippet",
+    ],
 )

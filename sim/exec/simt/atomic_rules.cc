@@ -26,9 +26,16 @@ Word AddF32Flushing(Word old, Word b, Word c) {
   return kFormat.Flush(AddF32(kFormat.Flush(old), kFormat.Flush(b), c));
 }
 
+// Which NaN survives, and whether it is made quiet, is as an H200 has it.
+template <bool kGlobal>
 Word AddF64(Word old, Word b, Word /*c*/) {
-  return std::bit_cast<Word>(std::bit_cast<double>(old) +
-                             std::bit_cast<double>(b));
+  constexpr Word kQuiet = kGlobal ? 0 : Word{1} << 51;
+  constexpr Word kInvalid = Word{0xFFF8} << 48;
+  for (Word source : {kGlobal ? b : old, kGlobal ? old : b}) {
+    if (numeric::kF64.IsNan(source)) return source | kQuiet;
+  }
+  const double sum = std::bit_cast<double>(old) + std::bit_cast<double>(b);
+  return std::isnan(sum) ? kInvalid : std::bit_cast<Word>(sum);
 }
 
 template <typename T, AtomicOperation kOperation>
@@ -89,7 +96,7 @@ AtomicRule FindAtomicRule(AtomicOperation operation, ptx::Type type,
   switch (operation) {
     case kAdd:
       if (type == kF32) return global ? AddF32Flushing : AddF32;
-      if (type == kF64) return AddF64;
+      if (type == kF64) return global ? AddF64<true> : AddF64<false>;
       if (ptx::IsFloat(type)) return ForHalves<kAdd>(type);
       return If(type == kU32 || type == kS32 || type == kU64 || type == kS64,
                 [](Word old, Word b, Word) { return old + b; });

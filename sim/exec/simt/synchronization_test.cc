@@ -123,7 +123,8 @@ TEST(Atomics, ReturnWhatTheyFound) {
   twice("atom.shared.cas.b32 %b, [%a], 6, 9;", 9);
   twice("atom.shared.cas.b32 %b, [%a], 7, 9;", 6);
   twice("atom.shared.add.f32 %b, [%a], 0f00000001;", 7);
-  twice("mov.b32 %c, 0x3C000001; atom.shared.add.noftz.f16x2 %b, [%a], %c;", 0x3C000007);
+  twice("mov.b32 %c, 0x3C000001; atom.shared.add.noftz.f16x2 %b, [%a], %c;",
+        0x3C000007);
 }
 
 TEST(Atomics, FlushSubnormalSumsInGlobalMemory) {

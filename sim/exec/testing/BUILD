@@ -22,9 +22,14 @@ mgpu_cc_library(
 
 mgpu_cc_library(
     name = "snippet",
-    srcs = ["snippet.cc", ],
-    hdrs = ["snippet.h", ],
     testonly = True,
+    srcs = ["snippet.cc"],
+    hdrs = ["snippet.h"],
     visibility = ["//sim/exec:__subpackages__"],
-    deps = [":harness", "//runtime:backend", "//runtime:format", "//third_party:gtest", ],
+    deps = [
+        ":harness",
+        "//runtime:backend",
+        "//runtime:format",
+        "//third_party:gtest",
+    ],
 )
