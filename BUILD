@@ -1,7 +1,11 @@
 load("@rules_cc//cc:defs.bzl", "cc_library")
 load("//bazel:cc.bzl", "mgpu_cc_binary")
 
-exports_files([".clang-tidy"])
+exports_files([
+    ".clang-tidy",
+    "LICENSE",
+    "README.md",
+])
 
 mgpu_cc_binary(
     name = "libmgpu.so",

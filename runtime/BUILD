@@ -2,15 +2,16 @@ load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
 
 PROJECT = ["//:__subpackages__"]
 
-# The public C headers, included as "mgpu/mgpu.h".
+filegroup(
+    name = "public_headers",
+    srcs = glob(["include/mgpu/*.h"]),
+    visibility = PROJECT,
+)
+
+# Included as "mgpu/mgpu.h" and the like.
 mgpu_cc_library(
     name = "headers",
-    hdrs = [
-        "include/mgpu/cpp_kernel.h",
-        "include/mgpu/extensions.h",
-        "include/mgpu/mgpu.h",
-        "include/mgpu/registration.h",
-    ],
+    hdrs = [":public_headers"],
     includes = ["include"],
     visibility = ["//visibility:public"],
 )

@@ -1,4 +1,4 @@
-load("//bazel:cc.bzl", "mgpu_cc_library")
+load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
 
 mgpu_cc_library(
     name = "history",
@@ -40,4 +40,11 @@ mgpu_cc_library(
         "//runtime:text",
         "//runtime/report:source_file",
     ],
+)
+
+mgpu_cc_test(
+    name = "page_test",
+    srcs = ["page_test.cc"],
+    data = ["testdata/version1.json"],
+    deps = [":history", ":layout", ":timeline", "//runtime/report:source_file"],
 )

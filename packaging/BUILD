@@ -1,0 +1,60 @@
+load("@rules_cc//cc:defs.bzl", "cc_binary")
+
+# tools/program/installation.cc and the package files rely on this layout.
+LAYOUT = {
+    "bin": [
+        "//conformance:mgpu-conformance",
+        "//tools:mgpu",
+    ],
+    "include/mgpu": ["//runtime:public_headers"],
+    "lib": [
+        "//:libmgpu.so",
+        "//runtime/registration:libmgpu_registration.so",
+        "//sim/check/hooks:libmgpu_hooks.so",
+    ],
+    "lib/cmake/mgpu": [
+        "mgpuConfig.cmake",
+        "mgpuConfigVersion.cmake",
+    ],
+    "lib/pkgconfig": ["mgpu.pc"],
+    "libexec/mgpu": [
+        "//tools/launch:launcher",
+        "//tools/launch:libmgpu_redirect.so",
+    ],
+    "share/doc/mgpu": ["//:LICENSE"],
+}
+
+genrule(
+    name = "tarball",
+    srcs = [file for files in LAYOUT.values() for file in files],
+    outs = ["mgpu.tar.gz"],
+    cmd = "$(location make_tarball.sh) $@ " + " ".join([
+        "{}/ $(locations {})".format(directory, file)
+        for directory, files in LAYOUT.items()
+        for file in files
+    ]),
+    tools = ["make_tarball.sh"],
+    visibility = ["//docs:__pkg__"],
+)
+
+cc_binary(
+    name = "consumer",
+    srcs = ["testdata/consumer.c"],
+    visibility = ["//tests:__pkg__"],
+    deps = ["//:mgpu"],
+)
+
+sh_test(
+    name = "tarball_test",
+    size = "medium",
+    srcs = ["tarball_test.sh"],
+    args = ["$(rootpath :tarball)"],
+    data = [
+        "exported_symbols.txt",
+        "testdata/CMakeLists.txt",
+        "testdata/consumer.c",
+        ":tarball",
+        "//examples:files",
+    ],
+    tags = ["no-sanitizer"],
+)
