@@ -14,7 +14,7 @@ for argument; do
     continue
   fi
   mode=644
-  if [[ $directory == */bin/ || $argument == *.so ]]; then mode=755; fi
+  if [[ $directory == */bin/ || $directory == */libexec/* || $argument == *.so ]]; then mode=755; fi
   install -D -m "$mode" -t "$directory" "$argument"
 done
 

@@ -55,27 +55,41 @@ TEST_F(AbiTest, NothingIsAllocatedOrFreedForNoBytes) {
 }
 
 TEST_F(AbiTest, AFailedCallGivesNullAndNamesItself) {
-  EXPECT_CALL(backend_, CreateStream).WillOnce(Return(Fail(Kind::kOutOfMemory, "no room\nFree some.")));
+  EXPECT_CALL(backend_, CreateStream)
+      .WillOnce(Return(Fail(Kind::kOutOfMemory, "no room\nFree some.")));
   EXPECT_THAT(FindingsOf([] { EXPECT_EQ(mgpuStreamCreate(), nullptr); }),
-              AllOf(HasSubstr("out-of-memory: no room\n  in mgpuStreamCreate"), HasSubstr("\n  Free some.\n")));
+              AllOf(HasSubstr("out-of-memory: no room\n  in mgpuStreamCreate"),
+                    HasSubstr("\n  Free some.\n")));
 }
 
 TEST_F(AbiTest, TheHostRunningOutOfMemoryIsAFinding) {
   EXPECT_CALL(backend_, CreateEvent).WillOnce(testing::Throw(std::bad_alloc()));
-  EXPECT_THAT(FindingsOf(mgpuEventCreate), HasSubstr("out-of-memory: the host has no memory"));
+  EXPECT_THAT(FindingsOf(mgpuEventCreate),
+              HasSubstr("out-of-memory: the host has no memory"));
 }
 
 TEST_F(AbiTest, ClusterAndCooperativeLaunchesOrderTheirSizesDifferently) {
   const auto has_cluster = [](auto matcher) {
-    return AllOf(HasShape({4, 5, 6}, {7, 8, 9}), Field(&LaunchConfig::cluster, matcher));
+    return AllOf(HasShape({4, 5, 6}, {7, 8, 9}),
+                 Field(&LaunchConfig::cluster, matcher));
   };
   const auto is_cooperative = Field(&LaunchConfig::cooperative, true);
-  EXPECT_CALL(backend_, Launch(_, AllOf(has_cluster(Optional(Dim3{1, 2, 3})), Not(is_cooperative)), _));
-  EXPECT_CALL(backend_, Launch(_, AllOf(has_cluster(Optional(Dim3{1, 2, 3})), is_cooperative), _));
-  EXPECT_CALL(backend_, Launch(_, AllOf(has_cluster(std::nullopt), is_cooperative), _));
-  mgpuLaunchClusterKernel(nullptr, 1, 2, 3, 4, 5, 6, 7, 8, 9, 0, nullptr, nullptr, nullptr, 0);
-  mgpuLaunchKernelCooperative(nullptr, 4, 5, 6, 1, 2, 3, 7, 8, 9, 0, nullptr, nullptr, nullptr);
-  mgpuLaunchKernelCooperative(nullptr, 4, 5, 6, 0, 0, 0, 7, 8, 9, 0, nullptr, nullptr, nullptr);
+  EXPECT_CALL(backend_, Launch(_,
+                               AllOf(has_cluster(Optional(Dim3{1, 2, 3})),
+                                     Not(is_cooperative)),
+                               _));
+  EXPECT_CALL(
+      backend_,
+      Launch(_, AllOf(has_cluster(Optional(Dim3{1, 2, 3})), is_cooperative),
+             _));
+  EXPECT_CALL(backend_,
+              Launch(_, AllOf(has_cluster(std::nullopt), is_cooperative), _));
+  mgpuLaunchClusterKernel(nullptr, 1, 2, 3, 4, 5, 6, 7, 8, 9, 0, nullptr,
+                          nullptr, nullptr, 0);
+  mgpuLaunchKernelCooperative(nullptr, 4, 5, 6, 1, 2, 3, 7, 8, 9, 0, nullptr,
+                              nullptr, nullptr);
+  mgpuLaunchKernelCooperative(nullptr, 4, 5, 6, 0, 0, 0, 7, 8, 9, 0, nullptr,
+                              nullptr, nullptr);
 }
 
 TEST_F(AbiTest, AMemRefRegistersItsElements) {
@@ -98,21 +112,27 @@ TEST_F(AbiTest, BadMemRefsAreRefused) {
   };
   const Matrix strided = {{nullptr, data_, 0}, {2, 5}, {8, 1}};
   const Matrix huge = {{nullptr, data_, 0}, {INT64_MAX, 2}, {2, 1}};
-  EXPECT_THAT(register_memref(2, &strided.head), HasSubstr("dimension 0 has stride 8, not 5"));
+  EXPECT_THAT(register_memref(2, &strided.head),
+              HasSubstr("dimension 0 has stride 8, not 5"));
   EXPECT_THAT(register_memref(2, &huge.head), HasSubstr("overflows"));
   EXPECT_THAT(register_memref(-1, &huge.head), HasSubstr("rank is -1"));
   EXPECT_THAT(register_memref(1, nullptr), HasSubstr("cannot be read"));
 }
 
 TEST_F(AbiTest, NullsAndOverflowsAreRefused) {
-  EXPECT_THAT(FindingsOf([] { mgpuModuleLoad(nullptr, 0); }), HasSubstr("image is null"));
-  EXPECT_THAT(FindingsOf([] { mgpuModuleGetFunction(nullptr, nullptr); }), HasSubstr("name is null"));
-  EXPECT_THAT(FindingsOf([&] { mgpuMemset32(data_, 0, SIZE_MAX / 2, nullptr); }), HasSubstr("overflows"));
+  EXPECT_THAT(FindingsOf([] { mgpuModuleLoad(nullptr, 0); }),
+              HasSubstr("image is null"));
+  EXPECT_THAT(FindingsOf([] { mgpuModuleGetFunction(nullptr, nullptr); }),
+              HasSubstr("name is null"));
+  EXPECT_THAT(
+      FindingsOf([&] { mgpuMemset32(data_, 0, SIZE_MAX / 2, nullptr); }),
+      HasSubstr("overflows"));
 }
 
 TEST_F(AbiTest, ADeviceMemRefKeepsTheShape) {
   EXPECT_CALL(backend_, DeviceAddress(data_)).WillOnce(Return(data_ + 9));
-  EXPECT_THAT(mgpuMemGetDeviceMemRef1dFloat(nullptr, data_, 1, 2, 3), testing::FieldsAre(data_ + 9, data_ + 9, 1, 2, 3));
+  EXPECT_THAT(mgpuMemGetDeviceMemRef1dFloat(nullptr, data_, 1, 2, 3),
+              testing::FieldsAre(data_ + 9, data_ + 9, 1, 2, 3));
 }
 
 TEST_F(AbiTest, AMemRefsTensorMapIsInnermostFirstAndOnTheDevice) {
@@ -122,11 +142,14 @@ TEST_F(AbiTest, AMemRefsTensorMapIsInnermostFirstAndOnTheDevice) {
   void* on_device = UniqueHandle();
   TensorMapSpec spec;
   const testing::InSequence in_order;
-  EXPECT_CALL(backend_, EncodeTensorMap).WillOnce(DoAll(SaveArg<0>(&spec), Return(Status())));
+  EXPECT_CALL(backend_, EncodeTensorMap)
+      .WillOnce(DoAll(SaveArg<0>(&spec), Return(Status())));
   EXPECT_CALL(backend_, Allocate(128, false, _)).WillOnce(Return(on_device));
   EXPECT_CALL(backend_, Copy(on_device, _, 128, _));
   EXPECT_CALL(backend_, SynchronizeStream);
-  EXPECT_EQ(mgpuTensorMapEncodeTiledMemref(2, &matrix.head, kFloat16, 0, 3, 0, 0, box), on_device);
+  EXPECT_EQ(mgpuTensorMapEncodeTiledMemref(2, &matrix.head, kFloat16, 0, 3, 0,
+                                           0, box),
+            on_device);
   EXPECT_EQ(spec.address, data_);
   EXPECT_EQ(spec.swizzle, 3);
   EXPECT_THAT(spec.dims, ElementsAre(16, 8, 0, 0, 0));
@@ -136,7 +159,12 @@ TEST_F(AbiTest, AMemRefsTensorMapIsInnermostFirstAndOnTheDevice) {
 }
 
 TEST_F(AbiTest, ATensorMapOfRankSixIsNull) {
-  EXPECT_THAT(FindingsOf([] { EXPECT_EQ(mgpuTensorMapEncodeTiledMemref(6, nullptr, 0, 0, 0, 0, 0, nullptr), nullptr); }), HasSubstr("from 1 to 5, not 6"));
+  EXPECT_THAT(FindingsOf([] {
+                EXPECT_EQ(mgpuTensorMapEncodeTiledMemref(6, nullptr, 0, 0, 0, 0,
+                                                         0, nullptr),
+                          nullptr);
+              }),
+              HasSubstr("from 1 to 5, not 6"));
 }
 
 TEST_F(AbiTest, SparseFunctionsAreRefusedByName) {

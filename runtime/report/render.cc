@@ -15,6 +15,7 @@ namespace mgpu {
 namespace {
 
 constexpr size_t kLongestQuote = 160;
+constexpr size_t kLongestAdvice = 100;
 
 // Terminal escape sequences, all empty by default.
 struct Palette {
@@ -48,8 +49,7 @@ class Body {
     const std::vector<std::string_view> summary = Lines(finding.summary);
     for (size_t i = 1; i < summary.size(); ++i) Add("  ", summary[i]);
     for (const Note& note : finding.notes) AddNote(note);
-    for (const std::string_view line : Lines(finding.advice))
-      Add("  ", line, palette.advice);
+    for (const std::string_view line : Lines(finding.advice)) AddAdvice(line);
     if (finding.count > 1)
       Add("  ", Format("It occurred {} times.", finding.count));
   }
@@ -67,6 +67,18 @@ class Body {
     if (!on_host.empty() && !in_kernel.empty())
       Add("    in the kernel at ", in_kernel);
     AddQuote(SourceOf(note.in_kernel));
+  }
+
+  // A line that is too long for a terminal is broken after a sentence.
+  void AddAdvice(std::string_view text) {
+    while (text.size() > kLongestAdvice) {
+      size_t stop = text.rfind(". ", kLongestAdvice);
+      if (stop == std::string_view::npos) stop = text.find(". ");
+      if (stop == std::string_view::npos) break;
+      Add("  ", text.substr(0, stop + 1), palette_.advice);
+      text.remove_prefix(stop + 2);
+    }
+    Add("  ", text, palette_.advice);
   }
 
   void AddQuote(const Place& place) {

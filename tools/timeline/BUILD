@@ -46,5 +46,10 @@ mgpu_cc_test(
     name = "page_test",
     srcs = ["page_test.cc"],
     data = ["testdata/version1.json"],
-    deps = [":history", ":layout", ":timeline", "//runtime/report:source_file"],
+    deps = [
+        ":history",
+        ":layout",
+        ":timeline",
+        "//runtime/report:source_file",
+    ],
 )
