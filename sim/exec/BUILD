@@ -8,7 +8,9 @@ mgpu_cc_library(
     hdrs = ["families.h"],
     visibility = PROJECT,
     deps = [
+        "//sim/exec/async",
         "//sim/exec/core:family",
+        "//sim/exec/matrix",
         "//sim/exec/scalar",
         "//sim/exec/simt",
     ],

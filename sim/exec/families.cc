@@ -2,7 +2,9 @@
 
 #include <vector>
 
+#include "sim/exec/async/families.h"
 #include "sim/exec/core/family.h"
+#include "sim/exec/matrix/families.h"
 #include "sim/exec/scalar/families.h"
 #include "sim/exec/simt/families.h"
 
@@ -32,6 +34,15 @@ std::vector<Family> Families() {
       SystemCallFamily(),
 
       // Matrices and asynchronous copies.
+      MmaFamily(),
+      WmmaFamily(),
+      WgmmaFamily(),
+      MatrixMoveFamily(),
+      MbarrierFamily(),
+      AsyncCopyFamily(),
+      BulkCopyFamily(),
+      TensorCopyFamily(),
+      TensorMapFamily(),
   };
 }
 

@@ -15,6 +15,8 @@ namespace {
 constexpr int kLastType = static_cast<int>(TensorType::kTf32Ftz);
 constexpr int kInterleave32 = 2;
 constexpr int kMaxElementStride = 8;
+constexpr int64_t kMaxAddress = (int64_t{1} << 57) - 1;
+constexpr int64_t kMaxBoxBytes = 228 * 1024;
 
 Status InRange(std::string_view what, __int128_t value, int64_t low,
                int64_t high) {
@@ -59,6 +61,8 @@ Status TensorMap::Validate() const {
                                          interleave, swizzle, fill));
   const uint64_t unit = interleave == kInterleave32 ? 32 : 16;
   MGPU_RETURN_IF_ERROR(IsMultiple("address", address, unit));
+  MGPU_RETURN_IF_ERROR(InRange("address", address, 0, kMaxAddress));
+  uint64_t box_bytes = SizeOf(type);
   for (uint32_t i = 0; i < rank; ++i) {
     const auto check = [&]() -> Status {
       MGPU_RETURN_IF_ERROR(InRange("size", sizes[i], 1, int64_t{1} << 32));
@@ -75,7 +79,9 @@ Status TensorMap::Validate() const {
           Format(" (dimension {}, where 0 is the innermost)", i);
       return status;
     }
+    box_bytes *= box[i] / element_strides[i];
   }
+  MGPU_RETURN_IF_ERROR(InRange("box, in bytes,", box_bytes, 0, kMaxBoxBytes));
   const uint32_t row = box[0] * SizeOf(type);
   MGPU_RETURN_IF_ERROR(IsMultiple("innermost box size", row, 16));
   if (interleave != 0) {
@@ -94,8 +100,6 @@ Status TensorMap::Validate() const {
 }
 
 Status EncodeTensorMap(const TensorMapSpec& spec, void* map) {
-  MGPU_RETURN_IF_ERROR(IsMultiple(
-      "own address", reinterpret_cast<uintptr_t>(map), TensorMap::kAlignment));
   MGPU_RETURN_IF_ERROR(CheckEnumerations(
       spec.rank, spec.data_type, spec.interleave, spec.swizzle, spec.oob_fill));
   MGPU_RETURN_IF_ERROR(InRange("L2 promotion", spec.l2_promotion, 0, 3));
@@ -105,6 +109,10 @@ Status EncodeTensorMap(const TensorMapSpec& spec, void* map) {
                        .interleave = static_cast<uint8_t>(spec.interleave),
                        .swizzle = static_cast<uint8_t>(spec.swizzle),
                        .fill = static_cast<uint8_t>(spec.oob_fill)};
+  // A kernel may raise the rank later.
+  encoded.sizes.fill(1);
+  encoded.box.fill(1);
+  encoded.element_strides.fill(1);
   for (uint32_t i = 0; i < spec.rank; ++i) {
     MGPU_RETURN_IF_ERROR(InRange("element stride", spec.element_strides[i], 1,
                                  kMaxElementStride));

@@ -36,13 +36,13 @@ uint32_t SizeOf(TensorType type);
 struct TensorMap {
   static constexpr uint64_t kMagic = 0x70616d2d7570676d;  // "mgpu-map"
   static constexpr uint32_t kMaxRank = TensorMapSpec::kMaxRank;
-  static constexpr uint32_t kAlignment = 64;
+  static constexpr uint32_t kAlignment = 64;  // In a kernel.
 
   // Fails with kInvalidArgument where the driver of an H100 would.
   Status Validate() const;
 
-  // The width of the rows that are swizzled, or 0.
-  uint32_t swizzle_bytes() const { return swizzle == 0 ? 0 : 16U << swizzle; }
+  // The width of the rows that are swizzled: 16 if nothing moves.
+  uint32_t swizzle_bytes() const { return 16U << swizzle; }
 
   uint64_t magic = kMagic;
   uint64_t address = 0;
@@ -59,8 +59,8 @@ struct TensorMap {
 };
 static_assert(sizeof(TensorMap) == TensorMapSpec::kEncodedBytes);
 
-// Does what cuTensorMapEncodeTiled does: checks `spec` and the alignment of
-// `map`, and then writes 128 bytes there.
+// Does what cuTensorMapEncodeTiled does: checks `spec`, and then writes 128
+// bytes to `map`.
 Status EncodeTensorMap(const TensorMapSpec& spec, void* map);
 
 }  // namespace mgpu::sim::exec

@@ -1,11 +1,20 @@
 load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
 
 mgpu_cc_library(
+    name = "atomic_rules",
+    srcs = ["atomic_rules.cc"],
+    hdrs = ["atomic_rules.h"],
+    visibility = ["//sim/exec/async:__pkg__"],
+    deps = [
+        "//sim/numeric",
+        "//sim/ptx:module",
+    ],
+)
+
+mgpu_cc_library(
     name = "simt",
     srcs = [
         "atomic.cc",
-        "atomic_rules.cc",
-        "atomic_rules.h",
         "barrier.cc",
         "call.cc",
         "cluster.cc",
@@ -28,6 +37,7 @@ mgpu_cc_library(
     ],
     visibility = ["//sim/exec:__subpackages__"],
     deps = [
+        ":atomic_rules",
         "//runtime:format",
         "//sim/exec/core:block",
         "//sim/exec/core:decoder",

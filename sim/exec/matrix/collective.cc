@@ -1,0 +1,111 @@
+#include "sim/exec/matrix/collective.h"
+
+#include <bit>
+#include <charconv>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "runtime/format.h"
+#include "runtime/kind.h"
+#include "sim/exec/core/block.h"
+#include "sim/exec/core/decoder.h"
+#include "sim/exec/core/lanes.h"
+#include "sim/exec/matrix/element.h"
+#include "sim/ptx/module.h"
+#include "sim/ptx/type.h"
+
+namespace mgpu::sim::exec {
+namespace {
+
+ptx::Type RegisterType(Element type) {
+  if (type == Element::kF64) return ptx::Type::kF64;
+  return type == Element::kF32 ? ptx::Type::kF32 : ptx::Type::kB32;
+}
+
+// Consumes `letter` and the size after it. Returns 0 if they are not there.
+int TakeSize(std::string_view& text, char letter) {
+  if (!text.starts_with(letter)) return 0;
+  int size = 0;
+  const char* end =
+      std::from_chars(text.data() + 1, text.data() + text.size(), size).ptr;
+  if (size < 1 || size > 256) return 0;
+  text.remove_prefix(end - text.data());
+  return size;
+}
+
+}  // namespace
+
+void BeginCollective(Decoder& d) {
+  d.Require("sync");
+  d.Take("aligned");  // Implied before PTX 6.3.
+  d.ConvergeWarps();
+}
+
+MatrixShape RequireShape(Decoder& d) {
+  for (const std::string_view modifier : d.instruction().modifiers) {
+    std::string_view rest = modifier;
+    const MatrixShape shape = {TakeSize(rest, 'm'), TakeSize(rest, 'n'),
+                               TakeSize(rest, 'k')};
+    if (shape.m != 0 && shape.n != 0 && rest.empty()) {
+      d.Require(modifier);
+      return shape;
+    }
+  }
+  d.Malformed("it lacks a shape");
+  return {};
+}
+
+Element RequireElement(Decoder& d) {
+  return static_cast<Element>(
+      d.RequireOneOf({"e4m3", "e5m2", "f16", "bf16", "tf32", "f32", "f64", "b1",
+                      "s4", "u4", "s8", "u8", "s32"}));
+}
+
+bool RequireIsRowMajor(Decoder& d) {
+  return d.RequireOneOf({"row", "col"}) == 0;
+}
+
+void AppendSources(Decoder& d, size_t index, Element type, size_t count,
+                   std::vector<Value>& values) {
+  const std::vector<Value> more =
+      d.Sources(d.Operand(index), RegisterType(type), count);
+  values.insert(values.end(), more.begin(), more.end());
+}
+
+std::vector<Value> FragmentTargets(Decoder& d, size_t index, Element type,
+                                   size_t count) {
+  return d.Targets(d.Operand(index), RegisterType(type), count);
+}
+
+uint32_t WholeWarps(Block& block, const Op& op, uint32_t threads) {
+  const LaneMask& active = block.active();
+  const uint32_t group = threads / kWarpLanes;
+  uint32_t warps = 0;
+  for (uint32_t first = 0; first * kWarpLanes < block.shape().lanes;
+       first += group) {
+    uint32_t count = 0;
+    for (uint32_t warp = first; warp < first + group; ++warp) {
+      const uint32_t lanes = active.warp(warp);
+      count += lanes == kWholeWarp ? kWarpLanes : std::popcount(lanes);
+    }
+    if (count == 0) continue;
+    if (count != threads) {
+      const uint32_t lane =
+          (active - LaneMask::First(first * kWarpLanes)).Lowest();
+      block.Fail(op, lane, Kind::kInvalidArgument,
+                 Format("only {} threads of a {} run {}, which needs all {}",
+                        count, group == 1 ? "warp" : "warpgroup",
+                        op.instruction->opcode, threads),
+                 Format("Give the block a multiple of {} threads, and let none "
+                        "of them skip the instruction or exit before it.",
+                        threads));
+      return 0;
+    }
+    warps |= ((1U << group) - 1) << first;
+  }
+  return warps;
+}
+
+}  // namespace mgpu::sim::exec
