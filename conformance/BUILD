@@ -1,5 +1,5 @@
 load("//bazel:cc.bzl", "mgpu_cc_binary")
-load(":defs.bzl", "conformance_test")
+load(":defs.bzl", "HARDWARE_TAGS", "conformance_test")
 
 mgpu_cc_binary(
     name = "mgpu-conformance",
@@ -11,8 +11,42 @@ mgpu_cc_binary(
         "//conformance/harness",
         "//conformance/harness:program",
         "//conformance/suite",
+        "//runtime:number",
         "//third_party:gtest",
     ],
+)
+
+SIMULATORS = {
+    "sim_{}_{}".format(profile, schedule): {
+        "MGPU_PROFILE": profile,
+        "MGPU_SCHEDULE": schedule,
+    }
+    for profile in [
+        "cuda",
+        "hip",
+        "strict",
+    ]
+    for schedule in [
+        "eager",
+        "lazy",
+        "random",
+    ]
+}
+
+[
+    conformance_test(
+        name = name,
+        # Each runs programs of its own.
+        args = ["--litmus-seed={}".format(1 + 1000000 * index)],
+        backend = "sim",
+        env = SIMULATORS[name],
+    )
+    for index, name in enumerate(SIMULATORS)
+]
+
+test_suite(
+    name = "sim",
+    tests = SIMULATORS.keys(),
 )
 
 [
@@ -20,13 +54,7 @@ mgpu_cc_binary(
         name = backend,
         args = ["--litmus=10000"],
         backend = backend,
-        tags = [
-            "exclusive",
-            "external",
-            "local",
-            "manual",
-            "requires-gpu",
-        ],
+        tags = HARDWARE_TAGS,
     )
     for backend in [
         "cuda",

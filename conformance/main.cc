@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <array>
-#include <charconv>
 #include <climits>
 #include <cstdio>
 #include <cstdlib>
@@ -15,6 +14,7 @@
 #include "conformance/harness/rule_table.h"
 #include "conformance/harness/settings.h"
 #include "conformance/harness/supervisor.h"
+#include "runtime/number.h"
 
 namespace mgpu::conformance {
 namespace {
@@ -45,8 +45,8 @@ MGPU_PROFILE, MGPU_SCHEDULE and the other variables reach the library.
 template <typename Number>
 void ParsePositive(std::string_view flag, std::string_view text,
                    Number& number) {
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  if (error != std::errc() || end != text.end() || number <= 0) {
+  number = ParseNumber<Number>(text).value_or(0);
+  if (number <= 0) {
     Refuse("--" + std::string(flag) + " takes a positive number, not \"" +
            std::string(text) + '"');
   }

@@ -16,14 +16,16 @@
 
 #include "mgpu/mgpu.h"
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares `name`.
 #define MGPU_FUNCTION(name)    \
   decltype(&mgpu##name) name = \
       reinterpret_cast<decltype(&mgpu##name)>(dlsym(library, "mgpu" #name))
+// NOLINTEND(bugprone-macro-parentheses)
 
 namespace mgpu::bench {
 namespace {
 
-constexpr int kRounds = 31;
+constexpr int kRounds = 75;
 constexpr size_t kLarge = size_t{4} << 20;
 constexpr size_t kPage = 4096;
 
@@ -233,7 +235,7 @@ void MakingAndReleasingCalls(const Comparison& c) {
         count, [](const Runtime& r, int) { return r.StreamCreate(); },
         [](const Runtime& r, MgpuStream stream) { r.StreamDestroy(stream); });
   }
-  for (const int count : {64, 16384}) {
+  for (const int count : {64, 4096}) {
     c.Pair(
         names("EventCreate", "EventDestroy", std::to_string(count) + " live"),
         count, [](const Runtime& r, int) { return r.EventCreate(); },

@@ -165,6 +165,7 @@ void mgpuEventRecord(MgpuEvent event, MgpuStream stream) {
 void* mgpuMemAlloc(uint64_t bytes, MgpuStream, unsigned host_shared) {
   const PushedContext context;
   CUdeviceptr address = 0;
+  if (bytes == 0) return nullptr;
   Check(host_shared != 0
             ? cuMemAllocManaged(&address, bytes, CU_MEM_ATTACH_GLOBAL)
             : cuMemAlloc(&address, bytes));

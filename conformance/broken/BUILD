@@ -26,10 +26,6 @@ mgpu_cc_binary(
 mgpu_cc_test(
     name = "broken_test",
     srcs = ["broken_test.cc"],
-    copts = [
-        "-DMGPU_BROKEN_PATH='\"$(rootpath :libbroken.so)\"'",
-        "-DMGPU_SUITE_PATH='\"$(rootpath //conformance:mgpu-conformance)\"'",
-    ],
     data = [
         ":libbroken.so",
         "//conformance:mgpu-conformance",

@@ -30,13 +30,15 @@ Outcome RunSuite(const std::string& bug, const std::string& options) {
   const std::string variable =
       bug.empty() ? "" : std::string(kBugVariable) + "=" + bug;
   const std::string command = "env -i " + variable +
-                              " " MGPU_SUITE_PATH " --library=" MGPU_BROKEN_PATH
-                              " --hold=5 " +
+                              " conformance/mgpu-conformance --hold=5"
+                              " --library=conformance/broken/libbroken.so " +
                               options + " 2>&1";
   // NOLINTNEXTLINE(bugprone-command-processor): all of the text is this file's.
   FILE* pipe = popen(command.c_str(), "r");
   std::string output;
-  for (int c = std::fgetc(pipe); c != EOF; c = std::fgetc(pipe)) output += c;
+  for (int c = std::fgetc(pipe); c != EOF; c = std::fgetc(pipe)) {
+    output += static_cast<char>(c);
+  }
   const int status = pclose(pipe);
   return {WEXITSTATUS(status), output};
 }

@@ -34,7 +34,7 @@ inline constexpr auto kRules = std::to_array<Rule>({
     {"V2", "Vendor: copies from pageable memory are staged"},
     {"V3", "Vendor: MemFree and unregistering wait"},
     {"V4", "Vendor: the null stream"},
-    {"Abi", "Sizes, fills, memrefs and modules"},
+    {"Abi", "Sizes, fills, memrefs, modules, the null stream"},
     {"Slot", "The slot model's cycles and post actions"},
     {"AsyncRegion", "The calls that gpu-async-region leads to"},
     {"AsyncExecute", "The calls that async.execute leads to"},

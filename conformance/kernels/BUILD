@@ -18,8 +18,8 @@ mgpu_cc_library(
         "kernels.hipfb",
         "kernels.ptx",
     ],
-    copts = [
-        "-DMGPU_AMD_PATH='\"$(location kernels.hipfb)\"'",
-        "-DMGPU_PTX_PATH='\"$(location kernels.ptx)\"'",
+    local_defines = [
+        "MGPU_AMD_PATH=$(location kernels.hipfb)",
+        "MGPU_PTX_PATH=$(location kernels.ptx)",
     ],
 )

@@ -2,18 +2,25 @@
 
 #include <string_view>
 
-// The code objects in a bundle are aligned to pages from its start.
-#define MGPU_EMBED(name, path)                                          \
-  asm(".pushsection .rodata\n.balign 4096\n" #name ":\n.incbin \"" path \
-      "\"\n" #name "_end:\n.byte 0\n.popsection");                      \
-  extern "C" [[gnu::visibility("hidden")]] const char name[], name##_end[]
+#define MGPU_STRING(path) #path
+#define MGPU_INCLUDE(path) ".incbin \"" MGPU_STRING(path) "\"\n"
 
-MGPU_EMBED(mgpu_ptx_image, MGPU_PTX_PATH);
-MGPU_EMBED(mgpu_amd_image, MGPU_AMD_PATH);
+// The code objects in a bundle are aligned to pages from its start.
+// clang-format off
+asm(".pushsection .rodata\n"
+    ".balign 4096\n"
+    "mgpu_amd_image:\n" MGPU_INCLUDE(MGPU_AMD_PATH)
+    "mgpu_ptx_image:\n" MGPU_INCLUDE(MGPU_PTX_PATH)
+    ".byte 0\n"
+    ".popsection");
+// clang-format on
+
+extern "C" [[gnu::visibility("hidden")]] const char mgpu_amd_image[];
+extern "C" [[gnu::visibility("hidden")]] const char mgpu_ptx_image[];
 
 namespace mgpu::conformance {
 
-std::string_view PtxImage() { return {mgpu_ptx_image, mgpu_ptx_image_end}; }
-std::string_view AmdImage() { return {mgpu_amd_image, mgpu_amd_image_end}; }
+const char* PtxImage() { return mgpu_ptx_image; }
+std::string_view AmdImage() { return {mgpu_amd_image, mgpu_ptx_image}; }
 
 }  // namespace mgpu::conformance

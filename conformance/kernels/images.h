@@ -7,8 +7,7 @@
 
 namespace mgpu::conformance {
 
-// A NUL follows the text.
-std::string_view PtxImage();
+const char* PtxImage();
 
 // A clang offload bundle with a code object for each recent AMD GPU.
 std::string_view AmdImage();

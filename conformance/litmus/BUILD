@@ -1,4 +1,4 @@
-load("//bazel:cc.bzl", "mgpu_cc_library")
+load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
 
 package(default_visibility = ["//conformance:__subpackages__"])
 
@@ -21,4 +21,10 @@ mgpu_cc_library(
         "//conformance/kernels",
         "//runtime:headers",
     ],
+)
+
+mgpu_cc_test(
+    name = "litmus_test",
+    srcs = ["litmus_test.cc"],
+    deps = [":litmus"],
 )

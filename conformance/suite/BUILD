@@ -3,6 +3,7 @@ load("//bazel:cc.bzl", "mgpu_cc_library")
 mgpu_cc_library(
     name = "suite",
     srcs = [
+        "abi_cases.cc",
         "event_rules.cc",
         "litmus_programs.cc",
         "memory_rules.cc",

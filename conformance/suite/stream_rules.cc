@@ -45,17 +45,6 @@ CONFORMANCE_TEST(S1, CopiesAndFillsKeepTheirPlaceAmongKernels) {
   EXPECT_EQ(*result, Mixed(1, 2, 3));
 }
 
-CONFORMANCE_TEST(S1, TheNullStreamIsInOrderToo) {
-  uint32_t* word = p.DeviceWords();
-  uint32_t* result = p.RegisteredWords();
-  MgpuStream null_stream = nullptr;
-  const Gate gate = p.Close(null_stream);
-  p.Store(word, 1, null_stream);
-  p.Copy(result, word, null_stream);
-  EXPECT_WAITS(gate, p.Synchronize(null_stream));
-  EXPECT_EQ(*result, 1);
-}
-
 CONFORMANCE_TEST(S2, WorkSeesWhatTheHostWrote) {
   uint32_t* registered = p.RegisteredWords();
   uint32_t* shared = p.HostSharedWords();

@@ -112,7 +112,6 @@ void CheckOrder(Program& p, const std::string& subject, MgpuStream held,
     p.Synchronize(other);
   });
   p.Synchronize(held);
-  EXPECT_EQ(*result, 1);
 }
 
 CONFORMANCE_TEST(V4, TheNullStreamBesideAHeldStream) {

@@ -1,4 +1,5 @@
 load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
+load("//conformance:defs.bzl", "HARDWARE_TAGS", "conformance_test")
 load("//third_party:vendors.bzl", "NEEDS_CUDA_HEADERS")
 
 mgpu_cc_library(
@@ -33,10 +34,11 @@ mgpu_cc_library(
     ]),
 )
 
-mgpu_cc_test(
-    name = "cuda_backend_test",
+mgpu_cc_library(
+    name = "backend_tests",
+    testonly = True,
     srcs = ["cuda_backend_test.cc"],
-    tags = ["manual"],
+    copts = ["-O0"],
     deps = [
         ":api",
         ":cuda",
@@ -48,5 +50,56 @@ mgpu_cc_test(
         "//runtime/driver:shared_library",
         "//runtime/driver/testing:result_matchers",
         "//third_party:cuda_headers",
+        "//third_party:gtest",
     ],
+    alwayslink = True,
+)
+
+DOUBLE = "//runtime/cuda/double:libcuda.so.1"
+
+ON_DOUBLE = {"LD_LIBRARY_PATH": "runtime/cuda/double"}
+
+mgpu_cc_test(
+    name = "cuda_backend_test",
+    data = [DOUBLE],
+    env = ON_DOUBLE,
+    deps = [":backend_tests"],
+)
+
+[
+    conformance_test(
+        name = name,
+        backend = "cuda",
+        data = [DOUBLE],
+        env = ON_DOUBLE | {"MGPU_POOL": pool},
+    )
+    for name, pool in [
+        ("conformance_test", "1"),
+        ("unpooled_conformance_test", "0"),
+    ]
+]
+
+mgpu_cc_test(
+    name = "hardware_test",
+    tags = HARDWARE_TAGS,
+    deps = [":backend_tests"],
+)
+
+# Needs nvcc too.
+sh_test(
+    name = "launch_rt_test",
+    srcs = ["launch_rt_test.sh"],
+    args = [
+        "$(rootpath launch_rt_test.cu)",
+        "runtime/include",
+        "$(rootpath //runtime/registration:libmgpu_registration.so)",
+        "$(rootpath //:libmgpu.so)",
+    ],
+    data = [
+        "launch_rt_test.cu",
+        "//:libmgpu.so",
+        "//runtime:public_headers",
+        "//runtime/registration:libmgpu_registration.so",
+    ],
+    tags = HARDWARE_TAGS,
 )

@@ -20,7 +20,6 @@
   X(cuDriverGetVersion)        \
   X(cuEventCreate)             \
   X(cuEventDestroy)            \
-  X(cuEventQuery)              \
   X(cuEventRecord)             \
   X(cuEventSynchronize)        \
   X(cuFuncGetAttribute)        \

@@ -356,7 +356,7 @@ class CudaDriver final : public driver::Driver {
 
   // Not inlined, which keeps the calls that need no context short.
   template <typename Call>
-  [[gnu::noinline]] Status OnDevice(int ordinal, Call call) {
+  [[gnu::noinline, gnu::flatten]] Status OnDevice(int ordinal, Call call) {
     CUcontext context =
         devices_[ordinal].context.load(std::memory_order_acquire);
     if (context == nullptr) [[unlikely]] {
@@ -457,7 +457,7 @@ Result<std::unique_ptr<Backend>> CreateCudaBackend(
     return Fail(Kind::kUnsupported, "no device: {}",
                 started ? "the driver counts none" : started.error().message);
   }
-  return driver::MakeDriverBackend(
+  return std::make_unique<driver::DriverBackend<cuda::CudaDriver>>(
       std::make_unique<cuda::CudaDriver>(api, devices), context);
 }
 

@@ -11,7 +11,7 @@ export MGPU_BACKEND=cuda MGPU_CHECK=error
 for library; do
   LD_LIBRARY_PATH=$(dirname "$library")${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 done
-export LD_LIBRARY_PATH="$LD_LIBRARY_PATH:$(dirname "$nvcc")/../lib64"
+export LD_LIBRARY_PATH="$LD_LIBRARY_PATH:${nvcc%/bin/nvcc}/lib64"
 
 for runtime in static shared; do
   "$nvcc" -cudart "$runtime" -I "$include" "$source" "$@" -o "$program"

@@ -1,6 +1,6 @@
 # What the CUDA and HIP backends share.
 
-load("//bazel:cc.bzl", "mgpu_cc_library")
+load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
 
 VENDORS = ["//runtime:__subpackages__"]
 
@@ -88,8 +88,11 @@ mgpu_cc_library(
 
 mgpu_cc_library(
     name = "driver_backend",
-    srcs = ["driver_backend.cc"],
-    hdrs = ["driver_backend.h"],
+    srcs = ["messages.cc"],
+    hdrs = [
+        "driver_backend.h",
+        "messages.h",
+    ],
     visibility = VENDORS,
     deps = [
         ":driver",
@@ -101,5 +104,34 @@ mgpu_cc_library(
         "//runtime:format",
         "//runtime:headers",
         "//runtime:result",
+    ],
+)
+
+mgpu_cc_test(
+    name = "driver_test",
+    srcs = [
+        "driver_backend_test.cc",
+        "handle_table_test.cc",
+        "module_globals_test.cc",
+        "program_symbols_test.cc",
+    ],
+    data = ["testdata/globals.fatbin"],
+    deps = [
+        ":driver_backend",
+        ":handle_table",
+        ":module_globals",
+        ":pools",
+        ":program_symbols",
+        "//conformance/kernels:images",
+        "//runtime:backend",
+        "//runtime:collecting_sink",
+        "//runtime:headers",
+        "//runtime:options",
+        "//runtime:result",
+        "//runtime:text",
+        "//runtime/driver/testing:fake_driver",
+        "//runtime/driver/testing:result_matchers",
+        "//runtime/image",
+        "//runtime/image:fatbin",
     ],
 )

@@ -15,7 +15,7 @@
 namespace mgpu::driver {
 
 // A backend that keeps no handle and checks none, and the few questions that
-// pooling needs answered. `MakeDriverBackend` adds the rest.
+// pooling needs answered. `DriverBackend` adds the rest.
 //
 // Launch sizes have been checked to fit 32 bits. Once the vendor's library has
 // shut down, at exit, every call succeeds, does nothing and gives null.

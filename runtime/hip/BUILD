@@ -1,23 +1,81 @@
-load("//bazel:cc.bzl", "mgpu_cc_library")
+load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
+load("//conformance:defs.bzl", "conformance_test")
 load("//third_party:vendors.bzl", "NEEDS_HIP_HEADERS")
 
 mgpu_cc_library(
-    name = "hip",
-    srcs = ["hip_left_out.cc"] if NEEDS_HIP_HEADERS else [
-        "hip_api.cc",
-        "hip_api.h",
-        "hip_backend.cc",
+    name = "api",
+    srcs = ["hip_api.cc"],
+    hdrs = ["hip_api.h"],
+    target_compatible_with = NEEDS_HIP_HEADERS,
+    deps = [
+        "//runtime:result",
+        "//runtime/driver:shared_library",
+        "//third_party:hip_headers",
     ],
+)
+
+mgpu_cc_library(
+    name = "hip",
+    srcs = ["hip_left_out.cc" if NEEDS_HIP_HEADERS else "hip_backend.cc"],
     hdrs = ["hip_backend.h"],
     visibility = ["//:__subpackages__"],
     deps = [
         "//runtime:backend",
+        "//runtime:result",
+    ] + ([] if NEEDS_HIP_HEADERS else [
+        ":api",
         "//runtime:format",
         "//runtime:headers",
-        "//runtime:result",
         "//runtime/driver",
         "//runtime/driver:driver_backend",
-        "//runtime/driver:shared_library",
         "//third_party:hip_headers",
+    ]),
+)
+
+DOUBLE = "//runtime/hip/double:libamdhip64.so.7"
+
+ON_DOUBLE = {"LD_LIBRARY_PATH": "runtime/hip/double"}
+
+mgpu_cc_library(
+    name = "backend_tests",
+    testonly = True,
+    srcs = ["hip_backend_test.cc"],
+    copts = ["-O0"],
+    deps = [
+        ":api",
+        ":hip",
+        "//conformance/kernels:images",
+        "//runtime:backend",
+        "//runtime:collecting_sink",
+        "//runtime:headers",
+        "//runtime:options",
+        "//runtime:result",
+        "//runtime/driver/testing:result_matchers",
+        "//third_party:gtest",
     ],
+    alwayslink = True,
+)
+
+mgpu_cc_test(
+    name = "hip_backend_test",
+    args = ["--gtest_filter=HipBackendTest.*"],
+    data = [DOUBLE],
+    env = ON_DOUBLE,
+    deps = [":backend_tests"],
+)
+
+mgpu_cc_test(
+    name = "real_library_test",
+    args = ["--gtest_filter=RealHipLibraryTest.*"],
+    # The library leaks, and is not instrumented.
+    tags = ["no-sanitizer"],
+    deps = [":backend_tests"],
+)
+
+conformance_test(
+    name = "conformance_test",
+    args = ["--kernels=ptx"],
+    backend = "hip",
+    data = [DOUBLE],
+    env = ON_DOUBLE,
 )

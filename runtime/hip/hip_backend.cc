@@ -77,7 +77,7 @@ class HipDriver final : public driver::Driver {
     const int current = CurrentDevice();
     if (device == current) return MGPU_CALL(hipDeviceSynchronize);
     MGPU_RETURN_IF_ERROR(MGPU_CALL(hipSetDevice, device));
-    const Status waited = MGPU_CALL(hipDeviceSynchronize);
+    Status waited = MGPU_CALL(hipDeviceSynchronize);
     MGPU_RETURN_IF_ERROR(MGPU_CALL(hipSetDevice, current));
     return waited;
   }
@@ -262,7 +262,7 @@ Result<std::unique_ptr<Backend>> CreateHipBackend(
     return Fail(Kind::kUnsupported, "no device: {}",
                 counted ? "HIP counts none" : counted.error().message);
   }
-  return driver::MakeDriverBackend(
+  return std::make_unique<driver::DriverBackend<hip::HipDriver>>(
       std::make_unique<hip::HipDriver>(api, devices), context);
 }
 

@@ -95,8 +95,8 @@ testing::Matcher<const LaunchConfig&> HasShape(Dim3 grid, Dim3 block);
 // Matches a launch whose argument `index`, which must exist and be a T,
 // matches.
 template <typename T>
-testing::Matcher<const LaunchConfig&> HasArgument(size_t index,
-                                                  testing::Matcher<T> matcher) {
+testing::Matcher<const LaunchConfig&> HasArgument(
+    size_t index, const testing::Matcher<T>& matcher) {
   return testing::ResultOf(
       "argument " + std::to_string(index),
       [index](const LaunchConfig& config) {

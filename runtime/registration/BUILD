@@ -78,7 +78,6 @@ mgpu_cc_test(
         "MGPU_BACKEND": "sim",
         "MGPU_CHECK": "error",
     },
-    tags = ["manual"],
     deps = [
         ":registration",
         "//conformance/kernels",

@@ -45,7 +45,7 @@ constexpr int32_t kCudaMagic = 0x466243B1;
 constexpr int32_t kHipMagic = 0x48495046;
 
 Wrapper PtxWrapper(int32_t magic = kCudaMagic) {
-  return {.magic = magic, .image = conformance::PtxImage().data()};
+  return {.magic = magic, .image = conformance::PtxImage()};
 }
 
 void AddTally(RegisterFunction add, void** handle, const char* key) {

@@ -13,3 +13,32 @@ mgpu_cc_library(
         "//third_party:gtest",
     ],
 )
+
+mgpu_cc_library(
+    name = "fake_driver",
+    hdrs = ["fake_driver.h"],
+    deps = [
+        "//runtime:backend",
+        "//runtime:headers",
+        "//runtime:result",
+        "//runtime/driver",
+    ],
+)
+
+mgpu_cc_library(
+    name = "simulated_device",
+    srcs = ["simulated_device.cc"],
+    hdrs = ["simulated_device.h"],
+    copts = ["-O0"],
+    deps = [
+        "//runtime:backend",
+        "//runtime:call",
+        "//runtime:finding",
+        "//runtime:headers",
+        "//runtime:options",
+        "//runtime:result",
+        "//runtime/report:render",
+        "//sim:simulator",
+        "//sim/check:checker",
+    ],
+)

@@ -1,0 +1,145 @@
+// A driver that runs nothing and writes down what it is asked to do.
+
+#ifndef MGPU_RUNTIME_DRIVER_TESTING_FAKE_DRIVER_H_
+#define MGPU_RUNTIME_DRIVER_TESTING_FAKE_DRIVER_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <map>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "mgpu/mgpu.h"
+#include "runtime/backend.h"
+#include "runtime/driver/driver.h"
+#include "runtime/result.h"
+
+namespace mgpu::driver {
+
+// Each module has one variable, "counter". Not thread-safe.
+class FakeDriver final : public Driver {
+ public:
+  static constexpr int kFirstCount = 7;
+
+  const char* Name() const override { return "fake"; }
+  std::vector<std::string> DescribeDevices() override { return {}; }
+  Status SetDevice(int number) override {
+    device = number;
+    return {};
+  }
+  int CurrentDevice() override { return device; }
+  Status SynchronizeDevice(int number) override {
+    calls.push_back("wait for device " + std::to_string(number));
+    if (lost) return Fail(Kind::kDriverError, "the device is lost");
+    return {};
+  }
+
+  Result<MgpuModule> LoadModule(const ModuleImage&) override {
+    if (free_bytes == 0) return Fail(Kind::kOutOfMemory, "full");
+    const auto module = Make<MgpuModule>("load");
+    counters[module] = kFirstCount;
+    return module;
+  }
+  Status UnloadModule(MgpuModule module) override {
+    counters.erase(module);
+    return Note("unload");
+  }
+  Result<MgpuFunction> GetFunction(MgpuModule module, const char*) override {
+    return reinterpret_cast<MgpuFunction>(module);
+  }
+  std::optional<std::span<std::byte>> FindGlobal(MgpuModule module,
+                                                 const char* name) override {
+    if (std::strcmp(name, "counter") != 0) return std::nullopt;
+    return std::as_writable_bytes(std::span(&counters.at(module), 1));
+  }
+  Status Launch(MgpuFunction, const LaunchConfig&, MgpuStream) override {
+    return Note("launch");
+  }
+  Status LaunchRegistered(const void*, const LaunchConfig&,
+                          MgpuStream) override {
+    return Note("launch");
+  }
+
+  Result<MgpuStream> CreateStream() override {
+    return Make<MgpuStream>("create stream");
+  }
+  Status DestroyStream(MgpuStream) override { return Note("destroy stream"); }
+  Status SynchronizeStream(MgpuStream) override {
+    return Note("wait for stream");
+  }
+  bool IsIdle(MgpuStream stream) override {
+    calls.emplace_back("query stream");
+    return !busy.contains(stream);
+  }
+  Status WaitEvent(MgpuStream, MgpuEvent) override {
+    return Note("queue wait");
+  }
+
+  Result<MgpuEvent> CreateEvent() override {
+    return Make<MgpuEvent>("create event");
+  }
+  Status DestroyEvent(MgpuEvent) override { return Note("destroy event"); }
+  Status SynchronizeEvent(MgpuEvent) override { return Note("wait for event"); }
+  bool Reset(MgpuEvent event, int) override {
+    calls.emplace_back("reset event");
+    return !busy.contains(event);
+  }
+  Status RecordEvent(MgpuEvent, MgpuStream) override { return Note("record"); }
+
+  Result<void*> Allocate(uint64_t bytes, bool, MgpuStream) override {
+    if (bytes > free_bytes) return Fail(Kind::kOutOfMemory, "full");
+    free_bytes -= bytes;
+    return sizes.emplace(Make<void*>("allocate"), bytes).first->first;
+  }
+  Status Free(void* address, MgpuStream) override {
+    free_bytes += sizes[address];
+    sizes.erase(address);
+    return Note("free");
+  }
+  uint64_t AllocationSize(void* address, int) override {
+    return sizes.contains(address) ? sizes[address] : 0;
+  }
+  Status Copy(void* to, const void* from, size_t bytes, MgpuStream) override {
+    std::memcpy(to, from, bytes);
+    return Note("copy");
+  }
+  Status Fill(void*, uint32_t, size_t, size_t, MgpuStream) override {
+    return Note("fill");
+  }
+  Status Register(void*, uint64_t) override { return Note("register"); }
+  Status Unregister(void*) override { return Note("unregister"); }
+  Result<void*> DeviceAddress(void* registered) override { return registered; }
+  Status EncodeTensorMap(const TensorMapSpec&, void*) override {
+    return Note("encode");
+  }
+
+  std::vector<std::string> calls;
+  int device = 0;
+  bool lost = false;
+  uint64_t free_bytes = uint64_t{1} << 30;
+  std::set<const void*> busy;
+  std::map<void*, uint64_t> sizes;
+  std::map<MgpuModule, int> counters;
+
+ private:
+  Status Note(const char* call) {
+    calls.emplace_back(call);
+    return {};
+  }
+
+  template <typename Handle>
+  Handle Make(const char* call) {
+    calls.emplace_back(call);
+    return reinterpret_cast<Handle>(last_handle_ += 16);
+  }
+
+  uintptr_t last_handle_ = 0;
+};
+
+}  // namespace mgpu::driver
+
+#endif  // MGPU_RUNTIME_DRIVER_TESTING_FAKE_DRIVER_H_

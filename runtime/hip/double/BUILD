@@ -1,0 +1,20 @@
+load("//bazel:cc.bzl", "mgpu_cc_binary")
+load("//third_party:vendors.bzl", "NEEDS_HIP_HEADERS")
+
+mgpu_cc_binary(
+    name = "libamdhip64.so.7",
+    testonly = True,
+    srcs = ["libamdhip64.cc"],
+    copts = ["-O0"],
+    linkshared = True,
+    target_compatible_with = NEEDS_HIP_HEADERS,
+    visibility = ["//runtime/hip:__pkg__"],
+    deps = [
+        "//runtime:backend",
+        "//runtime:headers",
+        "//runtime:options",
+        "//runtime:result",
+        "//runtime/driver/testing:simulated_device",
+        "//third_party:hip_headers",
+    ],
+)
