@@ -1,5 +1,6 @@
 #include "sim/allocations.h"
 
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -39,6 +40,20 @@ Failure Refuse(const char* verb, const void* pointer, const Lookup& lookup,
   return Fail(Kind::kInvalidArgument,
               "cannot {} {}: it is not from {}, or was released long ago", verb,
               pointer, maker);
+}
+
+bool IsGivenToQueuedKernel(const Scheduler& scheduler, uint64_t address,
+                           uint64_t size) {
+  for (const std::shared_ptr<Stream>& stream : scheduler.busy()) {
+    for (const Slot* slot = stream->Mark().Pending(); slot != nullptr;
+         slot = stream->At(slot->index - 1)) {
+      if (slot->work != nullptr &&
+          PointsInto(slot->work->info.arguments, address, size)) {
+        return true;
+      }
+    }
+  }
+  return false;
 }
 
 }  // namespace
@@ -87,6 +102,10 @@ Status Allocations::Register(void* address, uint64_t bytes, int device) {
                   "memory that the program may write",
                   bytes, address);
     }
+  }
+  // A kernel that was launched too early must not pass by running late.
+  if (IsGivenToQueuedKernel(engine_.scheduler(), AddressOf(address), bytes)) {
+    engine_.RunQueuedWork();
   }
   MGPU_ASSIGN_OR_RETURN(
       Buffer* const buffer,

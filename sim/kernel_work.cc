@@ -15,7 +15,7 @@ class KernelWork final : public Work {
              Memory& memory, FindingSink& findings)
       : function_(function.shared_from_this()),
         findings_(findings),
-        view_(memory),
+        view_(memory, launch->arguments()),
         launch_(std::move(launch)) {
     info.kernel_name = function.name();
     info.arguments = launch_->arguments();

@@ -315,6 +315,17 @@ TEST_F(SimulatorTest, AFaultingKernelIsAbandonedAndItsStreamGoesOn) {
               HasSubstr("kernel \"count\" on stream #1"));
 }
 
+TEST_F(SimulatorTest, MemoryMustBeRegisteredBeforeTheLaunchThatUsesIt) {
+  std::array<uint32_t, 2> host = {};
+  ASSERT_TRUE(Launch("count", &host[0], stream_));
+  ASSERT_TRUE(gpu_->Register(&host[0], 4));
+  // Though it lies just after a registered range, this is no overrun.
+  ASSERT_TRUE(Launch("count", &host[1], stream_));
+  ASSERT_TRUE(gpu_->SynchronizeStream(stream_));
+  EXPECT_THAT(findings_.Kinds(),
+              ElementsAre("host-memory-access", "host-memory-access"));
+}
+
 TEST_F(SimulatorTest, KernelsThatWaitForEachOtherInTurnAreNoDeadlock) {
   for (const Schedule schedule :
        {Schedule::kEager, Schedule::kLazy, Schedule::kRandom}) {

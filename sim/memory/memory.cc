@@ -1,6 +1,7 @@
 #include "sim/memory/memory.h"
 
 #include <algorithm>
+#include <cstring>
 #include <iterator>
 #include <mutex>
 #include <optional>
@@ -269,13 +270,30 @@ void Memory::RestoreHostMemory(
 Lookup MemoryView::Find(uint64_t address, uint64_t size) const {
   const std::shared_lock lock(memory_.mutex_);
   Lookup lookup = memory_.FindAt(moment_, address, size);
-  if (const Buffer* buffer = lookup.buffer.get();
-      lookup.outcome == Outcome::kHit &&
-      buffer->kind() == BufferKind::kRegistered &&
+  const Buffer* buffer = lookup.buffer.get();
+  if (buffer == nullptr || buffer->kind() != BufferKind::kRegistered) {
+    return lookup;
+  }
+  if (lookup.outcome == Outcome::kNearMiss && !buffer->Contains(address, 1) &&
+      PointsInto(arguments_, address, 1)) {
+    return {};
+  }
+  if (lookup.outcome == Outcome::kHit &&
       reinterpret_cast<uintptr_t>(buffer->bytes()) != buffer->address()) {
     found_copy_ = true;
   }
   return lookup;
+}
+
+bool PointsInto(std::span<const std::byte> arguments, uint64_t address,
+                uint64_t size) {
+  uint64_t word = 0;
+  for (size_t at = 0; at + sizeof(word) <= arguments.size();
+       at += sizeof(word)) {
+    std::memcpy(&word, &arguments[at], sizeof(word));
+    if (word - address < size) return true;
+  }
+  return false;
 }
 
 }  // namespace mgpu::sim

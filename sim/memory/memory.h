@@ -10,6 +10,7 @@
 #include <map>
 #include <memory>
 #include <shared_mutex>
+#include <span>
 #include <vector>
 
 #include "runtime/call.h"
@@ -112,8 +113,10 @@ class Memory {
 // pointers to them and to their bytes may be cached. Thread-safe.
 class MemoryView {
  public:
-  explicit MemoryView(Memory& memory)
-      : memory_(memory), moment_(memory.Pin()) {}
+  // A kernel's `arguments` tell an array that it was given from the overrun of
+  // a registered one just before. They stay valid for every `Find`.
+  explicit MemoryView(Memory& memory, std::span<const std::byte> arguments = {})
+      : memory_(memory), moment_(memory.Pin()), arguments_(arguments) {}
   ~MemoryView() { memory_.Unpin(moment_); }
   MemoryView(const MemoryView&) = delete;
   MemoryView& operator=(const MemoryView&) = delete;
@@ -128,8 +131,13 @@ class MemoryView {
  private:
   Memory& memory_;
   const uint64_t moment_;
+  const std::span<const std::byte> arguments_;
   mutable std::atomic<bool> found_copy_ = false;
 };
+
+// Whether an aligned word of `arguments` is an address in the range.
+bool PointsInto(std::span<const std::byte> arguments, uint64_t address,
+                uint64_t size);
 
 // The finding for a `lookup` of `size` bytes at `address` that was no hit. Its
 // first note is `access`, such as `written by kernel "scale" on stream #1`.

@@ -44,7 +44,7 @@ std::string Condition(const sim::Plan& plan,
   if (plan.seed()) {
     conditions.emplace_back("blocks and warps run in another order");
   }
-  return conditions.empty() ? "even with no operation delayed"
+  return conditions.empty() ? "even under the eager schedule"
                             : "when " + Join(conditions, ", and ");
 }
 
@@ -97,7 +97,7 @@ Result<std::string> Diagnose(const FailedTrial& failure, const Retry& retry) {
              failure.symptom.details);
   if (!repeats) {
     text += "  It did not fail in this way when it was run again.\n";
-  } else if (!trial.record.repeatable) {
+  } else if (!trial.record.repeatable && !trial.record.delays.empty()) {
     text +=
         "  The program polls, or calls from several threads, so a replay may "
         "differ.\n";

@@ -206,10 +206,10 @@ class Explorer {
             : Format("{} schedule{}: no finding, and the same output\n", tried_,
                      tried_ == 1 ? "" : "s");
     if (orders_) {
-      text += Format(
-          "  Exhaustive: tried all {} distinct order{} of its operations{}.\n",
-          *orders_, *orders_ == 1 ? "" : "s",
-          shard_.count == 1 ? "" : " that fall to this shard");
+      text += Format("  Exhaustive: tried {} of its operations{}.\n",
+                     *orders_ == 1 ? "the only order"
+                                  : Format("all {} distinct orders", *orders_),
+                     shard_.count == 1 ? "" : " in this shard");
     }
     if (const size_t varying = judge_->varying_numbers(); varying != 0) {
       text += Format(

@@ -2,8 +2,10 @@
 
 #include "tools/explore/explore.h"
 
+#include <fcntl.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
+#include <unistd.h>
 
 #include <array>
 #include <csignal>
@@ -166,6 +168,59 @@ TEST(ExploreTest, FindsAFailureThatNeitherEagerNorLazyHas) {
     run.outcome.exit_code = Interleaving(machine).starts_with("000 112 ");
   });
   EXPECT_THAT(Explored(program), HasSubstr("--replay v1:1x2 "));
+}
+
+// Each block prints the word that it is given, and then its own number.
+constexpr char kPrintingPtx[] = R"(.version 8.0
+.target sm_80
+.address_size 64
+.extern .func (.param .b32 n) vprintf(.param .b64 format, .param .b64 values);
+.global .b8 format[6] = {37, 100, 32, 37, 100, 0};
+.entry print(.param .u32 word) {
+  .local .align 8 .b8 values[8];
+  .reg .b64 %format, %values; .reg .b32 %word, %block;
+  .param .b64 a; .param .b64 b; .param .b32 n;
+  ld.param.u32 %word, [word]; st.local.u32 [values], %word;
+  mov.u32 %block, %ctaid.x; st.local.u32 [values + 4], %block;
+  cvta.global.u64 %format, format; st.param.b64 [a], %format;
+  cvta.local.u64 %values, values; st.param.b64 [b], %values;
+  call (n), vprintf, (a, b);
+}
+)";
+
+void Print(const Machine& machine, int stream, uint32_t word) {
+  Backend& gpu = machine.gpu;
+  void* parameter = &word;
+  EXPECT_TRUE(gpu.Launch(*gpu.GetFunction(*gpu.LoadModule({kPrintingPtx}), "print"),
+                         {.grid = {4}, .params = &parameter},
+                         machine.streams[stream]));
+}
+
+TEST(ExploreTest, ComparesWhatKernelsPrintButNotItsOrder) {
+  const FakeProgram steady([](const Machine& machine, ProgramRun&) {
+    Print(machine, 0, 1);
+    Print(machine, 1, 2);
+  });
+  EXPECT_THAT(Explored(steady), HasSubstr("0: "));
+  const FakeProgram early([](const Machine& machine, ProgramRun&) {
+    Print(machine, 0, EarlyRead(machine));
+  });
+  EXPECT_THAT(Explored(early), HasSubstr("kernels print, sorted\n    eager: 7 0"));
+}
+
+TEST(ExploreTest, DrawsAProgressBarOnATerminal) {
+  unsetenv("TERM");
+  const int terminal = posix_openpt(O_RDWR | O_NOCTTY);
+  if (terminal < 0 || unlockpt(terminal) != 0) GTEST_SKIP() << "no terminals";
+  std::FILE* screen = fdopen(open(ptsname(terminal), O_WRONLY | O_NOCTTY), "w");
+  ASSERT_NE(screen, nullptr);
+  Explored(FakeProgram([](const Machine&, ProgramRun&) {}),
+           {.runs = 2, .terminal = screen});
+  std::fclose(screen);
+  std::string shown;
+  for (char byte = 0; read(terminal, &byte, 1) == 1;) shown += byte;
+  close(terminal);
+  EXPECT_THAT(shown, ::testing::EndsWith("#] 2/2 schedules\r\033[K"));
 }
 
 TEST(ExploreTest, ShardsSplitTheSchedules) {
