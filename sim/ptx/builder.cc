@@ -31,8 +31,7 @@ void Builder::BeginFunction(Function& function, uint32_t index) {
   function_index_ = index;
   declared_registers_ = 0;
   param_top = 0;
-  // `clear` would take as long as the largest function so far, every time.
-  used_registers_ = decltype(used_registers_)();
+  ++generation_;
 }
 
 void Builder::EndFunction() {
@@ -65,12 +64,13 @@ void Builder::DeclareRegisters(std::string_view name,
 
 uint32_t Builder::UseRegister(std::string_view name, const Symbol& symbol) {
   std::vector<Register>& registers = function_->registers;
-  const auto [entry, added] = used_registers_.try_emplace(
-      symbol.index, static_cast<uint32_t>(registers.size()));
-  if (added) {
+  if (symbol.index >= uses_.size()) uses_.resize(symbol.index + 1);
+  Use& use = uses_[symbol.index];
+  if (use.generation != generation_) {
+    use = {generation_, static_cast<uint32_t>(registers.size())};
     registers.insert(registers.end(), symbol.components, {name, symbol.type});
   }
-  return entry->second;
+  return use.index;
 }
 
 uint32_t Builder::AddVariable(Variable variable) {

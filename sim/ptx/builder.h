@@ -7,7 +7,6 @@
 #include <optional>
 #include <span>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
 #include "sim/ptx/arena.h"
@@ -62,7 +61,13 @@ class Builder {
   uint32_t function_index_ = kNone;
   uint64_t declared_registers_ = 0;
   uint64_t declarations_ = 0;
-  std::unordered_map<uint32_t, uint32_t> used_registers_;
+  // For each declared register, its index in the function that last used it.
+  struct Use {
+    uint32_t generation = 0;
+    uint32_t index = 0;
+  };
+  std::vector<Use> uses_;
+  uint32_t generation_ = 0;  // Counts the calls of BeginFunction.
 };
 
 // Returns the size of each variable in `indices`, as a Prototype holds them.
