@@ -41,3 +41,14 @@ mgpu_fuzzer(
         "//sim/ptx:loader",
     ],
 )
+
+mgpu_fuzzer(
+    name = "execution",
+    corpus = [":corpus"],
+    deps = [
+        "//sim/exec",
+        "//sim/exec/testing:harness",
+        "//sim/ptx:loader",
+        "//sim/ptx:module",
+    ],
+)

@@ -1,4 +1,4 @@
-load("//bazel:cc.bzl", "mgpu_cc_library")
+load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
 
 mgpu_cc_library(
     name = "diff",
@@ -36,6 +36,23 @@ mgpu_cc_library(
         "//runtime/driver:shared_library",
         "//sim/numeric",
         "//sim/ptx:loader",
+        "//sim/ptx:module",
+        "//tools/process",
+    ],
+)
+
+mgpu_cc_test(
+    name = "diff_test",
+    srcs = [
+        "case_test.cc",
+        "diff_test.cc",
+    ],
+    data = [
+        "h200.txt",
+        "//:libmgpu.so",
+    ],
+    deps = [
+        ":diff",
         "//sim/ptx:module",
         "//tools/process",
     ],

@@ -1,4 +1,4 @@
-load("//bazel:cc.bzl", "mgpu_cc_library")
+load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
 
 mgpu_cc_library(
     name = "scalar",
@@ -29,5 +29,17 @@ mgpu_cc_library(
         "//sim/exec/core:family",
         "//sim/numeric",
         "//sim/ptx:module",
+    ],
+)
+
+mgpu_cc_test(
+    name = "scalar_test",
+    srcs = [
+        "families_test.cc",
+        "libdevice_test.cc",
+    ],
+    deps = [
+        "//runtime:format",
+        "//sim/exec/testing:harness",
     ],
 )

@@ -1,0 +1,22 @@
+// Rewrites the tables of docs/instructions.md. Run it with `bazel run`.
+
+#include <cstdio>
+#include <string>
+
+#include "runtime/result.h"
+#include "sim/exec/manual/table.h"
+#include "tools/process/files.h"
+
+int main() {
+  namespace exec = mgpu::sim::exec;
+  namespace tools = mgpu::tools;
+  const std::string path =
+      tools::Variable("BUILD_WORKSPACE_DIRECTORY") + "/" + exec::kManualPath;
+  const mgpu::Status written = tools::ReadFile(path)
+                                   .and_then(exec::WithCurrentTables)
+                                   .and_then([&](const std::string& page) {
+                                     return tools::WriteFile(path, page);
+                                   });
+  if (!written) std::fprintf(stderr, "%s\n", written.error().message.c_str());
+  return written ? 0 : 1;
+}
