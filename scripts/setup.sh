@@ -130,7 +130,7 @@ install_vendor_headers() {
 
 # They come with the first command, so that plain `bazel test //...` works after it.
 test_packages=(
-  libbenchmark-dev librapidcheck-dev opencl-c-headers
+  libbenchmark-dev librapidcheck-dev opencl-c-headers clang-22 libclang-rt-22-dev
   mlir-19-tools llvm-19 llvm-22-tools cmake make pkgconf gdb jq chromium
 )
 
