@@ -17,6 +17,7 @@
 #include <fstream>
 #include <map>
 #include <memory>
+#include <optional>
 #include <sstream>
 #include <string>
 #include <string_view>
@@ -125,27 +126,47 @@ std::string Ratio(const Contender& top, const Contender& bottom,
                 std::ranges::min(ratios), std::ranges::max(ratios));
 }
 
-// How much longer a process that does nothing takes with the library, in ms.
-double LoadTime() {
+// The best time of a process, in ms, or nothing if it cannot be run.
+std::optional<double> ProcessTime(std::vector<std::string> command,
+                                  std::string variable) {
+  std::vector<char*> arguments(command.size() + 1);
+  std::ranges::transform(command, arguments.begin(),
+                         [](std::string& word) { return word.data(); });
+  char* const environment[] = {variable.data(), nullptr};
+  int status = 0;
+  const auto run = [&] {
+    pid_t child;
+    status = posix_spawnp(&child, arguments[0], nullptr, nullptr,
+                          arguments.data(), environment);
+    if (status == 0) waitpid(child, &status, 0);
+  };
+  const double time = BestTime(run, 0.2) / 1e6;
+  return status == 0 ? std::optional(time) : std::nullopt;
+}
+
+std::string StartUpTimes() {
   Dl_info library;
   dladdr(reinterpret_cast<void*>(mgpuStreamCreate), &library);
-  const auto time = [](std::string variable) {
-    std::string program = "true";
-    char* const arguments[] = {program.data(), nullptr};
-    char* const environment[] = {variable.data(), nullptr};
-    return BestTime(
-        [&] {
-          pid_t child;
-          if (posix_spawnp(&child, arguments[0], nullptr, nullptr, arguments,
-                           environment) == 0) {
-            waitpid(child, nullptr, 0);
-          }
-        },
-        0.2);
+  const double loading =
+      ProcessTime({"true"}, Format("LD_PRELOAD={}", library.dli_fname))
+          .value() -
+      ProcessTime({"true"}, "LD_PRELOAD=").value();
+
+  setenv("MGPU_BACKEND", "sim", 1);
+  std::string ptx = ReadFile("kernels.cl.ptx");
+  const auto parse = [&ptx] {
+    ptx += ' ';  // So that no cache knows it.
+    mgpuModuleUnload(mgpuModuleLoadJIT(ptx.data(), 0));
   };
-  return (time(Format("LD_PRELOAD={}", library.dli_fname)) -
-          time("LD_PRELOAD=")) /
-         1e6;
+  const std::optional<double> ptxas =
+      ProcessTime({"ptxas", "-O0", "-arch=sm_80", "-o", "/dev/null",
+                   "bench/kernels/kernels.cl.ptx"},
+                  "LANG=C");
+  return Format(
+      "loading the library: {:.2f} ms\nloading a module: {:.2f} ms; ptxas -O0: "
+      "{}",
+      loading, BestTime(parse, 0.05) / 1e6,
+      ptxas ? Format("{:.1f} ms", *ptxas) : "not on PATH");
 }
 
 int Compare() {
@@ -185,7 +206,7 @@ int Compare() {
       "1024^3 product: {:.3f} ns a multiply-add with wmma; {:.3f} with "
       "scalars\n",
       Time(products, "mlir_wmma"), Time(products, "tiled_product"));
-  text += Format("loading the library: {:.2f} ms", LoadTime());
+  text += StartUpTimes();
   std::puts(text.c_str());
   return Agree(unchecked, pocl) && Agree(checked, pocl) && Agree(avx2, pocl) &&
                  Agree(alone, pocl)

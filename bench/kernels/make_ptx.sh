@@ -3,7 +3,8 @@
 set -euo pipefail
 
 if [[ $1 == *.cl ]]; then
-  exec clang-22 -O2 -S -target nvptx64-nvidia-cuda -march=sm_80 -nogpulib "$1" -o -
+  exec clang-22 -O2 -S -target nvptx64-nvidia-cuda -march=sm_80 -nogpulib \
+    -mllvm -force-remove-attribute=noinline "$1" -o -
 fi
 # Unoptimized, as `mgpu run` lowers it.
 mlir-opt-22 "$1" -pass-pipeline='builtin.module(convert-scf-to-cf,

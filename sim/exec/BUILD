@@ -1,4 +1,5 @@
 load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
+load("//sim/exec/core:copts.bzl", "HOT_COPTS")
 
 PROJECT = ["//:__subpackages__"]
 
@@ -41,6 +42,7 @@ mgpu_cc_library(
         "loaded_module.h",
         "program.h",
     ],
+    copts = HOT_COPTS,
     visibility = PROJECT,
     deps = [
         ":families",

@@ -31,7 +31,8 @@ bool Cluster::Start(const LaunchContext& launch, uint64_t index,
                     std::optional<uint64_t> seed) {
   const Index3& size = launch.info.cluster;
   const Index3& grid = launch.info.grid;
-  if (launch_number_ != launch.number) {
+  const bool is_bound = launch_number_ == launch.number;
+  if (!is_bound) {
     blocks_.resize(size.Volume());
     for (auto& block : blocks_) {
       if (block == nullptr) block = std::make_unique<Block>();
@@ -44,14 +45,20 @@ bool Cluster::Start(const LaunchContext& launch, uint64_t index,
   next_ = seed ? Mix(*seed + index) % blocks_.size() : 0;
 
   const bool alone = blocks_.size() == 1;
-  const Index3 place =
-      (alone ? grid : Index3{grid.x / size.x, grid.y / size.y, grid.z / size.z})
-          .Position(index);
+  const Index3 clusters =
+      alone ? grid : Index3{grid.x / size.x, grid.y / size.y, grid.z / size.z};
+  // The next in a row needs no division.
+  if (is_bound && index == index_ + 1 && place_.x + 1 < clusters.x) {
+    ++place_.x;
+  } else {
+    place_ = clusters.Position(index);
+  }
+  index_ = index;
   for (uint32_t rank = 0; rank < blocks_.size(); ++rank) {
     const Index3 within = alone ? Index3() : size.Position(rank);
-    const Index3 position = {place.x * size.x + within.x,
-                             place.y * size.y + within.y,
-                             place.z * size.z + within.z};
+    const Index3 position = {place_.x * size.x + within.x,
+                             place_.y * size.y + within.y,
+                             place_.z * size.z + within.z};
     const BlockInfo info = {position, grid.Linear(position), index, rank};
     // All warps in step is an order too, and much the fastest.
     std::optional<uint64_t> own_seed;

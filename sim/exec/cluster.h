@@ -53,8 +53,10 @@ class Cluster {
 
   std::vector<std::unique_ptr<Block>> blocks_;
   uint64_t launch_number_ = 0;  // Of the launch that the blocks are bound to.
-  size_t next_ = 0;             // The block whose turn it is.
-  int64_t age_ = 0;             // In ops.
+  uint64_t index_ = 0;
+  Index3 place_;     // Among the clusters of the grid.
+  size_t next_ = 0;  // The block whose turn it is.
+  int64_t age_ = 0;  // In ops.
   int64_t next_probe_ = 0;
 };
 

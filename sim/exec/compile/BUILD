@@ -11,6 +11,7 @@ mgpu_cc_library(
         "copies.cc",
         "graph.cc",
         "graph.h",
+        "invariants.cc",
         "link.cc",
         "liveness.cc",
         "passes.h",

@@ -37,6 +37,7 @@ void FindUsedResults(const FunctionIr& function) {
   ForEachAccess(function, [&](const Node& node, AccessSite& site) {
     if (site.kind == AccessKind::kReadModifyWrite) {
       site.result_used = HasAny(read, node.outputs);
+      if (node.is_exchange && !site.result_used) site.kind = AccessKind::kStore;
     }
   });
 }

@@ -128,6 +128,7 @@ Result<std::unique_ptr<Code>> CompileKernel(const ptx::Module& module,
   for (FunctionIr& function : functions) {
     SimplifyBlocks(function);
     RemoveCopies(function);
+    if (function.index == kernel) HoistInvariants(function);
     SimplifyBlocks(function);
     OrderBlocks(function);
     InitializeAndSave(function, vectors);

@@ -44,10 +44,7 @@ bool CopiesVariable(const FunctionIr& function, const Node& node) {
 
 // A variable whose only write copies a constant is that constant.
 void PropagateConstants(FunctionIr& function) {
-  std::vector<uint32_t> writes(function.values.size());
-  ForEachNode(function, [&](Node& node) {
-    for (uint32_t id : node.outputs) ++writes[id];
-  });
+  const std::vector<uint32_t> writes = CountWrites(function);
   Partition same(function.values.size());
   ForEachNode(function, [&](Node& node) {
     if (node.role == Node::Role::kCopy && writes[node.outputs[0]] == 1 &&

@@ -45,6 +45,8 @@ class Linker {
     size_t operands = 0;
     for (FunctionIr& function : functions) {
       AddJumps(function);
+      for (const Node& node : function.setup)
+        operands += 1 + node.inputs.size();
       std::vector<size_t>& starts = starts_[function.index];
       for (const BasicBlock& block : function.blocks) {
         starts.push_back(ops);
@@ -64,6 +66,8 @@ class Linker {
 
   void Link(FunctionIr& function, bool is_kernel) {
     slots_ = allocator_.Allocate(function, is_kernel);
+    for (const Node& node : function.setup)
+      Emit(node, code_.setup.emplace_back());
     for (uint32_t b = 0; b < function.blocks.size(); ++b) {
       const BasicBlock& block = function.blocks[b];
       Op* op = Start(function.index, b);

@@ -16,6 +16,10 @@ void SimplifyBlocks(FunctionIr& function);
 // Removes copies, and pure nodes whose result nothing reads.
 void RemoveCopies(FunctionIr& function);
 
+// Moves to `setup` what a kernel computes from its arguments, its thread index
+// and other values that are the same in every block.
+void HoistInvariants(FunctionIr& kernel);
+
 // Puts the blocks in the order in which divergent lanes should run them: every
 // edge goes forward, but for one from the end of each loop to its start.
 // Afterwards a closed block falls only into the block that follows it. Sets

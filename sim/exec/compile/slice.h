@@ -35,6 +35,17 @@ std::vector<bool> Slice(const FunctionIr& function, std::vector<uint32_t> roots,
   return reached;
 }
 
+// For each value, how many nodes write it.
+inline std::vector<uint32_t> CountWrites(const FunctionIr& function) {
+  std::vector<uint32_t> writes(function.values.size());
+  for (const BasicBlock& block : function.blocks) {
+    for (const Node& node : block.nodes) {
+      for (uint32_t id : node.outputs) ++writes[id];
+    }
+  }
+  return writes;
+}
+
 inline bool AnyBlock(const BasicBlock& /*block*/) { return true; }
 
 }  // namespace mgpu::sim::exec

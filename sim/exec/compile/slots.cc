@@ -25,6 +25,10 @@ struct Interval {
 std::vector<Interval> FindIntervals(FunctionIr& function) {
   std::vector<Interval> intervals(function.values.size());
   uint32_t time = 0;
+  for (const Node& node : function.setup) {
+    for (uint32_t id : node.inputs) intervals[id].Cover(time);
+    intervals[node.outputs[0]].Cover(time);
+  }
   for (BasicBlock& block : function.blocks) {
     for (uint32_t id : block.live_in) {
       intervals[id].Cover(time);

@@ -1,8 +1,15 @@
 load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
+load(":copts.bzl", "HOT_COPTS")
 
 PROJECT = ["//:__subpackages__"]
 
 INTERPRETER = ["//sim/exec:__subpackages__"]
+
+config_setting(
+    name = "x86_64",
+    values = {"cpu": "k8"},
+    visibility = INTERPRETER,
+)
 
 mgpu_cc_library(
     name = "observer",
@@ -57,6 +64,7 @@ mgpu_cc_library(
         "vector_ops.h",
         "window_search.h",
     ],
+    copts = HOT_COPTS,
     visibility = INTERPRETER,
     deps = [
         ":observer",

@@ -80,7 +80,12 @@ template <typename Visit>
   const uint32_t first = piece.first_lane;
   if (piece.step == Piece::Step::kScattered) {
     const uint64_t* offsets = access.offsets + first;
-    for (uint32_t i : SetBits(piece.mask)) visit(first + i, offsets[i]);
+    if (piece.mask != kWholeChunk) {
+      for (uint32_t i : SetBits(piece.mask)) visit(first + i, offsets[i]);
+      return;
+    }
+#pragma GCC unroll 4
+    for (uint32_t i = 0; i < kChunkLanes; ++i) visit(first + i, offsets[i]);
   } else {
     const uint64_t offset = piece.offset;
     const uint64_t step = piece.step == Piece::Step::kNext ? access.size : 0;

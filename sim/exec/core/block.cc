@@ -72,6 +72,10 @@ bool Block::Bind(const LaunchContext& launch,
       LoadSpecial(*this, origin.index, slot);
     }
   }
+  if (!code.setup.empty()) {
+    flow_.Start(code.entry, code.entry, shape_.all, std::nullopt);
+    for (const Op& op : code.setup) op.run(*this, &op);
+  }
   return memory_.Bind();
 }
 
@@ -133,13 +137,6 @@ uint64_t Block::ReadLane(Slot slot, uint32_t lane) {
   return value & (reg.width == Width::k32 ? 0xFFFF'FFFF : 1);
 }
 
-Register& Block::Writable(Slot slot) {
-  Register& reg = registers_[slot];
-  if (MustKeep(reg) && !reg.filled) Fill(reg);
-  reg.SetVarying();
-  return reg;
-}
-
 void Block::WritePredicate(Slot slot, const LaneMask& value) {
   const LaneMask set = value & active();
   LaneMask& mask = Writable(slot).mask();
@@ -151,7 +148,8 @@ void Block::WriteUniform(Slot slot, uint64_t value) {
   if (!MustKeep(reg)) return reg.SetUniform(value);
   if (reg.form == Form::kUniform && reg.affine.base == value) return;
   if (reg.width == Width::kPredicate) {
-    WritePredicate(slot, (value & 1) != 0 ? active() : LaneMask());
+    LaneMask& mask = Writable(slot).mask();
+    mask = (value & 1) != 0 ? mask | active() : mask - active();
   } else if (reg.width == Width::k32) {
     uint32_t* lanes = Write<uint32_t>(slot);
     active().ForEach([=](uint32_t lane) { lanes[lane] = value; });

@@ -136,7 +136,12 @@ class Block {
   template <typename T>
   static inline char type_tag = 0;
 
-  Register& Writable(Slot slot);
+  Register& Writable(Slot slot) {
+    Register& reg = registers_[slot];
+    if (MustKeep(reg) && !reg.filled) Fill(reg);
+    reg.SetVarying();
+    return reg;
+  }
 
   Flow flow_;
   RegisterFile registers_;

@@ -31,6 +31,7 @@ struct Origin {
     kGlobal,     // The address of the module's variable `index`, plus `value`.
     kDynamicShared,  // The start of dynamic shared memory, plus `value`.
     kSpecial,        // Special register `index`.
+    kSetUp,  // An op of `Code::setup` writes it. `index` tells them apart.
   };
   Kind kind = Kind::kComputed;
   uint8_t size = 0;
@@ -69,6 +70,8 @@ struct Code {
   // before its callers, and a loop before what follows it.
   std::vector<Op> ops;
   const Op* entry = nullptr;
+  // Pure ops whose results are the same in every block, so they run only once.
+  std::vector<Op> setup;
   std::vector<SlotInfo> slots;
   // For each of the module's functions, where a call through a pointer goes.
   struct Callee {

@@ -40,20 +40,14 @@ void Flow::Start(const Op* entry, const Op* end, const LaneMask& lanes,
   wants_review_ = seed.has_value();
   if (seed) {
     random_.emplace(*seed);
-    Add(set_aside_, entry, lanes);
+    Add(set_aside_, entry, lanes, active_chunks_);
     paused_at_ = nullptr;
   }
 }
 
-void Flow::Add(std::vector<Group>& list, const Op* next,
-               const LaneMask& lanes) {
-  auto place = list.end();
-  while (place != list.begin() && (place - 1)->next < next) --place;
-  if (place != list.begin() && (place - 1)->next == next) {
-    (place - 1)->lanes |= lanes;
-  } else {
-    list.insert(place, {next, lanes});
-  }
+void Flow::Insert(std::vector<Group>& list, std::vector<Group>::iterator place,
+                  const Group& group) {
+  list.insert(place, group);
 }
 
 void Flow::Move(std::vector<Group>& from, std::vector<Group>& to,
@@ -61,10 +55,11 @@ void Flow::Move(std::vector<Group>& from, std::vector<Group>& to,
   for (Group& group : from) {
     const LaneMask moving = group.lanes & lanes;
     if (moving.empty()) continue;
-    Add(to, group.next, moving);
+    Add(to, group.next, moving, moving.Chunks());
     group.lanes -= moving;
+    group.chunks = group.lanes.Chunks();
   }
-  std::erase_if(from, [](const Group& group) { return group.lanes.empty(); });
+  std::erase_if(from, [](const Group& group) { return group.chunks == 0; });
 }
 
 void Flow::Refresh() {
@@ -78,17 +73,8 @@ void Flow::Refresh() {
   }
 }
 
-void Flow::Split(const LaneMask& staying, uint64_t staying_chunks,
-                 const LaneMask& leaving, const Op* later) {
-  Add(ready_, later, leaving);
-  active_ = staying;
-  active_chunks_ = staying_chunks;
-  kept_ |= later->live_bits;
-  stop_ = ready_.back().next;
-}
-
 void Flow::Send(const LaneMask& lanes, const Op* target) {
-  Add(ready_, target, lanes);
+  Add(ready_, target, lanes, lanes.Chunks());
   Leave(lanes, nullptr);
 }
 
@@ -113,7 +99,7 @@ const Op* Flow::Exit() {
 }
 
 const Op* Flow::Wait(const LaneMask& lanes, const Op* next) {
-  Add(blocked_, next, lanes);
+  Add(blocked_, next, lanes, lanes.Chunks());
   return Leave(lanes, next);
 }
 
@@ -157,7 +143,7 @@ const Op* Flow::Review(const Op* next) {
   } else {
     return next;
   }
-  Add(set_aside_, next, active_);
+  Add(set_aside_, next, active_, active_chunks_);
   return Leave(active_, next);
 }
 
@@ -196,16 +182,24 @@ const Op* Flow::TakeLowest() {
   if (ready_.empty() && !Refill()) return nullptr;
   const Op* next = ready_.back().next;
   active_ = ready_.back().lanes;
+  active_chunks_ = ready_.back().chunks;
   ready_.pop_back();
-  active_chunks_ = active_.Chunks();
   Refresh();
   return next;
 }
 
 const Op* Flow::Next(const Op* op) {
   if (state_ != State::kRunning) return nullptr;
-  if (active_chunks_ != 0) Add(ready_, op, active_);
-  return TakeLowest();
+  if (active_chunks_ == 0) return TakeLowest();
+  if (ready_.back().next != op) {
+    Add(ready_, op, active_, active_chunks_);
+    return TakeLowest();
+  }
+  active_ |= ready_.back().lanes;
+  active_chunks_ |= ready_.back().chunks;
+  ready_.pop_back();
+  Refresh();
+  return op;
 }
 
 const Op* Flow::Resume(int64_t budget) {

@@ -21,7 +21,11 @@ namespace mgpu::sim::exec {
 class Flow {
  public:
   struct Group {
+    Group(const Op* next, uint64_t chunks, const LaneMask& lanes)
+        : next(next), chunks(chunks), lanes(lanes) {}
+
     const Op* next;
+    uint64_t chunks;  // `lanes.Chunks()`
     LaneMask lanes;
   };
 
@@ -65,7 +69,14 @@ class Flow {
   const Op* Jump(const Op* target);
   // Splits the active lanes: `leaving` go to `later`, an op further on.
   void Split(const LaneMask& staying, uint64_t staying_chunks,
-             const LaneMask& leaving, const Op* later);
+             const LaneMask& leaving, uint64_t leaving_chunks,
+             const Op* later) {
+    Add(ready_, later, leaving, leaving_chunks);
+    active_ = staying;
+    active_chunks_ = staying_chunks;
+    kept_ |= later->live_bits;
+    stop_ = ready_.back().next;
+  }
   // `lanes`, some of the active ones, go anywhere. The rest stay active.
   void Send(const LaneMask& lanes, const Op* target);
   // All active lanes end.
@@ -123,7 +134,20 @@ class Flow {
   const Op* Leave(const LaneMask& lanes, const Op* next);
   const Op* Pause(const Op* next);
   static void Add(std::vector<Group>& list, const Op* next,
-                  const LaneMask& lanes);
+                  const LaneMask& lanes, uint64_t chunks) {
+    auto place = list.end();
+    while (place != list.begin() && (place - 1)->next < next) --place;
+    if (place != list.begin() && (place - 1)->next == next) {
+      (place - 1)->lanes |= lanes;
+      (place - 1)->chunks |= chunks;
+    } else if (place == list.end() && list.size() < list.capacity()) {
+      list.emplace_back(next, chunks, lanes);
+    } else {
+      Insert(list, place, {next, chunks, lanes});
+    }
+  }
+  static void Insert(std::vector<Group>& list,
+                     std::vector<Group>::iterator place, const Group& group);
   static void Move(std::vector<Group>& from, std::vector<Group>& to,
                    const LaneMask& lanes);
   bool Refill();

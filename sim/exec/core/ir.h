@@ -53,6 +53,8 @@ struct Node {
   uint64_t immediate = 0;
   const void* payload = nullptr;
   AccessSite* site = nullptr;  // Of a load, a store or an atomic.
+  bool is_exchange =
+      false;  // An atomic that is a store if nothing reads its result.
   uint32_t callee = ptx::kNone;
   uint32_t return_site = ptx::kNone;  // Index into Code::return_sites.
   const ptx::Instruction* instruction = nullptr;
@@ -81,8 +83,9 @@ struct FunctionIr {
   uint32_t index = 0;  // In the module.
   std::vector<ValueInfo> values;
   std::vector<BasicBlock>
-      blocks;              // The first is the entry; nothing jumps to it.
-  bool has_frame = false;  // Whether it has local variables.
+      blocks;               // The first is the entry; nothing jumps to it.
+  std::vector<Node> setup;  // Of a kernel: see `Code::setup`.
+  bool has_frame = false;   // Whether it has local variables.
 };
 
 }  // namespace mgpu::sim::exec

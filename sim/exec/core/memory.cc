@@ -36,7 +36,7 @@ class StoredArray final : public StoredValues {
 bool BlockMemory::Bind() {
   const LaunchContext& launch = block_.launch();
   ForgetWindows();
-  guesses_.assign(launch.info.kernel->sites.size(), 0);
+  sites_.assign(launch.info.kernel->sites.size(), {});
   local_row_bytes_ = block_.shape().padded_lanes * kLocalWordBytes;
   return shared_.Reserve(launch.info.shared_end) &&
          local_.Reserve(launch.code->frame_bytes * block_.shape().padded_lanes);
@@ -71,7 +71,7 @@ const Window* BlockMemory::Find(const Op& op, const Request& request,
     return window.Contains(address, request.size) &&
            window.Allows(request.space, request.site->kind);
   };
-  uint8_t& guess = guesses_[request.site->id];
+  size_t& guess = sites_[request.site->id].guess;
   const Window* window = &windows_[guess];
   if (!fits(*window)) {
     const auto end = windows_.begin() + std::min(windows_made_, kWindows);

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "sim/exec/core/address.h"
@@ -99,7 +100,11 @@ class BlockMemory {
   // The window that `site` is likeliest to use. It may be empty, or not allow
   // the access.
   const Window& Guess(const AccessSite& site) const {
-    return windows_[guesses_[site.id]];
+    return windows_[sites_[site.id].guess];
+  }
+  // How far `offset` is from the one that `site` last gave.
+  uint64_t Advance(const AccessSite& site, uint64_t offset) {
+    return offset - std::exchange(sites_[site.id].offset, offset);
   }
 
   // Local memory is interleaved: a row has one 4-byte word of every lane.
@@ -126,8 +131,13 @@ class BlockMemory {
  private:
   static constexpr size_t kWindows = 32;
 
+  struct SiteHistory {
+    uint64_t offset = 0;
+    size_t guess = 0;  // Index into `windows_`.
+  };
+
   Block& block_;
-  std::vector<uint8_t> guesses_;  // For each site, an index into `windows_`.
+  std::vector<SiteHistory> sites_;
   std::array<Window, kWindows> windows_;
   size_t windows_made_ = 0;
   Window passing_;  // One that may not be kept.

@@ -12,7 +12,8 @@ namespace {
 
 size_t StorageBytes(Width width, uint32_t padded_lanes) {
   if (width == Width::kPredicate) return sizeof(LaneMask);
-  // The extra line keeps registers from falling into the same cache sets.
+  // The extra line keeps registers from falling into the same cache sets, and
+  // lets a vector store overrun the last lane.
   return padded_lanes * size_t{width == Width::k32 ? 4U : 8U} +
          AlignedBytes::kAlignment;
 }

@@ -1,4 +1,5 @@
 load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
+load("//sim/exec/core:copts.bzl", "HOT_COPTS")
 
 mgpu_cc_library(
     name = "simd",
@@ -12,9 +13,8 @@ mgpu_cc_library(
         "targets.h",
     ],
     hdrs = ["simd.h"],
-    copts = [
+    copts = HOT_COPTS + [
         "-fno-math-errno",
-        "-fno-stack-protector",
         # An affine value is written as scalars, so it must not be read as a vector.
         "-fno-tree-slp-vectorize",
         # Vectors pass only between functions that are inlined.

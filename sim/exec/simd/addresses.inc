@@ -4,6 +4,8 @@
 //   Stepping(first_lane, mask, offset, step)  Lane `first_lane + i` is at
 //                                             `offset + i * step`.
 //   Scattered(first_lane, mask, offsets)      It is at `offsets[i]`.
+// When every lane is active, it may get whole rows instead, in order:
+//   Row(first_lane, count, offset, step)
 
 MGPU_INLINE bool Holds(const Window& window, const Request& request,
                        uint64_t lowest, uint64_t spread) {
@@ -11,8 +13,23 @@ MGPU_INLINE bool Holds(const Window& window, const Request& request,
          window.Allows(request.space, request.site->kind);
 }
 
+MGPU_INLINE uint32_t FirstActiveLane(Block& block) {
+  const uint32_t chunk = std::countr_zero(block.flow().active_chunks());
+  return chunk * kChunkLanes + std::countr_zero(block.active().chunk(chunk));
+}
+
 // The range of `address - address.base` in the active lanes.
-[[gnu::noinline]] Range ActiveSpread(Block& block, const Affine& address) {
+MGPU_INLINE Range ActiveSpread(Block& block, const Affine& address) {
+  if (block.shape().IsLinear(address)) {
+    const uint64_t step = block.shape().LinearStep(address);
+    const uint64_t chunks = block.flow().active_chunks();
+    const uint32_t chunk = std::bit_width(chunks) - 1;
+    const uint32_t lane =
+        chunk * kChunkLanes + std::bit_width(block.active().chunk(chunk)) - 1;
+    const auto first = static_cast<int64_t>(step * FirstActiveLane(block));
+    const auto last = static_cast<int64_t>(step * lane);
+    return {std::min(first, last), std::max(first, last)};
+  }
   Range range = {INT64_MAX, INT64_MIN};
   for (const BlockShape::Segment& segment : block.shape().segments) {
     const uint32_t mask = block.active().chunk(segment.chunk) & segment.mask;
@@ -55,10 +72,14 @@ MGPU_INLINE bool FindAffineAddress(Block& block, const Op& op,
                                                  const Request& request,
                                                  const Affine& address,
                                                  Range& spread) {
-  const uint32_t first = block.active().Lowest();
-  const Window* window = block.memory().Find(
-      op, request, first, address.At(block.shape().Thread(first)));
   spread = ActiveSpread(block, address);
+  const Window* window = &block.memory().Guess(*request.site);
+  if (Holds(*window, request, address.base + spread.min,
+            spread.max - spread.min))
+    return window;
+  const uint32_t first = FirstActiveLane(block);
+  window = block.memory().Find(op, request, first,
+                               address.At(block.shape().Thread(first)));
   return window != nullptr && window->kind != Window::Kind::kStack &&
                  Holds(*window, request, address.base + spread.min,
                        spread.max - spread.min)
@@ -120,6 +141,49 @@ MGPU_INLINE void VisitAffine(Block& block, const Affine& offsets,
                          offsets.y * segment.y + offsets.z * segment.z,
                      offsets.x);
   }
+}
+
+// Visits every lane of the block.
+template <typename Visitor>
+MGPU_INLINE void VisitRows(const BlockShape& shape, const Affine& offsets,
+                           Visitor& visitor) {
+  const bool linear = shape.IsLinear(offsets);
+  const size_t lanes = shape.lanes;
+  const size_t length = linear ? lanes : shape.size.x;
+  const size_t plane_lanes = linear ? lanes : length * shape.size.y;
+  const uint64_t step = linear ? shape.LinearStep(offsets) : offsets.x;
+  size_t first = 0;
+  for (uint64_t plane = offsets.base; first < lanes; plane += offsets.z) {
+    const size_t end = first + plane_lanes;
+    for (uint64_t row = plane; first < end; first += length, row += offsets.y) {
+      visitor.Row(first, length, row, step);
+    }
+  }
+}
+
+// Asks the processor for the cache lines of rows whose lanes are close
+// together.
+struct Prefetcher {
+  static constexpr uint64_t kLineBytes = 64;
+
+  MGPU_INLINE void Row(size_t /*first_lane*/, size_t count, uint64_t offset,
+                       uint64_t step) const {
+    if (step > kLineBytes) return;
+    uint64_t at = 0;
+    do {
+      __builtin_prefetch(reinterpret_cast<const void*>(memory + offset + at));
+      at += kLineBytes;
+    } while (at < count * step);
+  }
+  uintptr_t memory;
+};
+
+// A block's rows are too many and too short for the processor to see where the
+// next block's will be. But each instruction tends to advance by equal steps.
+[[gnu::noinline]] void PrefetchAhead(Block& block, const Affine& offsets,
+                                     uintptr_t memory) {
+  Prefetcher prefetcher = {memory};
+  VisitRows(block.shape(), offsets, prefetcher);
 }
 
 template <typename Visitor>
@@ -206,9 +270,7 @@ template <typename T>
 MGPU_INLINE const Window* PlanLanes(Block& block, const Op& op,
                                     const Request& request, Access& access) {
   const T* bases = block.Read<T>(op.a);
-  const uint32_t chunk = std::countr_zero(block.flow().active_chunks());
-  const uint32_t first =
-      chunk * kChunkLanes + std::countr_zero(block.active().chunk(chunk));
+  const uint32_t first = FirstActiveLane(block);
   const uint64_t address = bases[first] + op.immediate;
   const Window* window = &block.memory().Guess(*request.site);
   if (!Holds(*window, request, address, 0)) {

@@ -27,8 +27,9 @@ template <bool kBack>
   const Op* later = kBack ? op + 1 : op->target;
   const uint64_t staying_chunks = ChunksOf(staying);
   if (staying_chunks == 0) return later;
-  if (ChunksOf(leaving) != 0)
-    flow.Split(staying, staying_chunks, leaving, later);
+  if (const uint64_t leaving_chunks = ChunksOf(leaving); leaving_chunks != 0) {
+    flow.Split(staying, staying_chunks, leaving, leaving_chunks, later);
+  }
   return kBack ? flow.Repeat(op) : op + 1;
 }
 

@@ -27,17 +27,39 @@ class Loader {
                       mask);
     } else if (mask != kWholeChunk) {
       for (size_t i : SetBits(mask)) lanes[i] = At(offset + i * step);
-    } else if (step == sizeof(M)) {
-      using Narrow = Vec<M, kLanesOf<Lane>>;
-      for (size_t i = 0; i < kChunkLanes; i += kLanesOf<Lane>) {
-        Store(lanes + i,
-              To<Lane>(Load<Narrow>(Pointer(offset + i * sizeof(M)))));
-      }
     } else {
-#pragma GCC unroll 16
-      for (size_t i = 0; i < kChunkLanes; ++i, offset += step)
-        lanes[i] = At(offset);
+      Row(first, kChunkLanes, offset, step);
     }
+  }
+
+  // It may spoil lanes after the row.
+  MGPU_INLINE void Row(size_t first, size_t count, uint64_t offset,
+                       uint64_t step) {
+    constexpr size_t kLanes = kLanesOf<Lane>;
+    Lane* lanes = lanes_ + first;
+    size_t i = 0;
+    if (step == 0) {
+      const auto value = Splat<Vec<Lane>>(At(offset));
+      do {
+        Store(lanes + i, value);
+        i += kLanes;
+      } while (i < count);
+      return;
+    }
+    if (step == sizeof(M)) {
+      for (; i + kLanes <= count; i += kLanes) {
+        Store(lanes + i,
+              To<Lane>(Load<Vec<M, kLanes>>(Pointer(offset + i * sizeof(M)))));
+      }
+      if (i == count) return;
+      if (sizeof(M) == sizeof(Lane)) {
+        return Store(lanes + i, LoadFirst<Lane>(Pointer(offset + i * sizeof(M)),
+                                                count - i));
+      }
+    }
+#pragma GCC unroll 4
+    for (offset += i * step; i < count; ++i, offset += step)
+      lanes[i] = At(offset);
   }
 
   MGPU_INLINE void Scattered(size_t first, uint32_t mask,
@@ -77,16 +99,21 @@ class Storer {
       Put(offset, lanes[std::bit_width(mask) - 1]);
     } else if (mask != kWholeChunk) {
       for (size_t i : SetBits(mask)) Put(offset + i * step, lanes[i]);
-    } else if (step == sizeof(M)) {
-      for (size_t i = 0; i < kChunkLanes; i += kLanesOf<Lane>) {
-        Store(Pointer(offset + i * sizeof(M)),
-              To<M>(Load<Vec<Lane>>(lanes + i)));
-      }
     } else {
-#pragma GCC unroll 16
-      for (size_t i = 0; i < kChunkLanes; ++i, offset += step)
-        Put(offset, lanes[i]);
+      Row(first, kChunkLanes, offset, step);
     }
+  }
+
+  MGPU_INLINE void Row(size_t first, size_t count, uint64_t offset,
+                       uint64_t step) {
+    constexpr size_t kLanes = kLanesOf<Lane>;
+    const Lane* lanes = lanes_ + first;
+    size_t i = 0;
+    for (; step == sizeof(M) && i + kLanes <= count; i += kLanes) {
+      Store(Pointer(offset + i * sizeof(M)), To<M>(Load<Vec<Lane>>(lanes + i)));
+    }
+    for (offset += i * step; i < count; ++i, offset += step)
+      Put(offset, lanes[i]);
   }
 
   MGPU_INLINE void Scattered(size_t first, uint32_t mask,
@@ -106,6 +133,12 @@ class Storer {
   const Lane* lanes_;
 };
 
+constexpr uint64_t kCachedBytes =
+    1 << 20;  // A buffer this small needs no prefetch.
+constexpr uint64_t kMinAdvance = 32;
+constexpr uint64_t kMaxAdvance = 1 << 20;
+constexpr uint64_t kStepsAhead = 3;
+
 template <typename M, bool kStores>
 class Mover {
  public:
@@ -123,6 +156,16 @@ class Mover {
     if (window->is_local())
       return RunLocal(block, op, offsets.base, IsUniform(offsets));
     if (kStores) block.flow().NoteProgress();
+    if (window->size > kCachedBytes) {
+      const uint64_t advance =
+          block.memory().Advance(*request.site, offsets.base);
+      // A shorter step stays in the same lines, and a longer one is a jump.
+      if (advance - kMinAdvance <= kMaxAdvance) {
+        PrefetchAhead(block, Affine(offsets),
+                      reinterpret_cast<uintptr_t>(window->memory) +
+                          kStepsAhead * advance);
+      }
+    }
     if (block.observer() == nullptr || !window->is_observed()) {
       MoveAffine(block, *op, offsets, window->memory);
       return op + 1;
@@ -153,7 +196,11 @@ class Mover {
         block.WriteUniform(op.outputs[element], static_cast<Word<M>>(value));
       } else {
         Visitor visitor(block, op, element, memory);
-        VisitAffine(block, offsets, visitor);
+        if (block.flow().complete()) {
+          VisitRows(block.shape(), offsets, visitor);
+        } else {
+          VisitAffine(block, offsets, visitor);
+        }
       }
     }
   }

@@ -96,6 +96,25 @@ MGPU_INLINE V Select(uint32_t bits, V a, V b) {
 #endif
 }
 
+// Reads only `count` lanes, which are fewer than a vector has.
+template <typename T>
+MGPU_INLINE Vec<T> LoadFirst(const void* from, size_t count) {
+  [[maybe_unused]] const size_t words = count * sizeof(T) / sizeof(uint32_t);
+#if MGPU_VECTOR_BYTES == 64
+  return BitCast<Vec<T>>(_mm512_maskz_loadu_epi32((1U << words) - 1, from));
+#elif MGPU_VECTOR_BYTES == 32
+  const auto mask =
+      Load<Vec<int32_t>>(&kIota<int32_t>) < static_cast<int32_t>(words);
+  return BitCast<Vec<T>>(_mm256_maskload_epi32(static_cast<const int*>(from),
+                                               BitCast<__m256i>(mask)));
+#else
+  Vec<T> vector = {};
+  for (size_t i = 0; i < count; ++i)
+    vector[i] = Load<T>(static_cast<const T*>(from) + i);
+  return vector;
+#endif
+}
+
 // Copies the lanes `mask` of a chunk, and touches no other on either side.
 template <typename T>
 MGPU_INLINE void CopyLanes(uintptr_t to, uintptr_t from, uint32_t mask) {

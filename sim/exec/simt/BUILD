@@ -1,4 +1,5 @@
 load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
+load("//sim/exec/core:copts.bzl", "HOT_COPTS")
 
 mgpu_cc_library(
     name = "atomic_rules",
@@ -35,6 +36,7 @@ mgpu_cc_library(
         "call.h",
         "families.h",
     ],
+    copts = HOT_COPTS,
     visibility = ["//sim/exec:__subpackages__"],
     deps = [
         ":atomic_rules",

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstddef>
@@ -26,8 +27,7 @@ using enum ptx::Type;
 
 // An atomic's inputs are its address, the elements of `b`, and those of `c`.
 // Its outputs, if any, are the old elements.
-struct Atomic {
-  Request request;
+struct Atomic : Transfer {
   uint32_t elements = 1;
   AtomicRule in_shared = nullptr;
   AtomicRule in_global = nullptr;
@@ -56,16 +56,16 @@ class Updater {
 
   // For memory that nobody else can be touching.
   void UpdateAlone(const Access& access) {
+    const Updater self = *this;  // A copy, which the stores cannot alias.
     T changes = 0;
-    for (const Piece& piece : access.pieces) {
-      ForEachLane(access, piece, [&, *this](uint32_t lane, uint64_t offset) {
-        T old;
-        std::memcpy(&old, memory_ + offset, sizeof(T));
-        const T value = Apply(lane, old);
-        std::memcpy(memory_ + offset, &value, sizeof(T));
-        changes |= value ^ old;
-      });
-    }
+    const auto update = [&](uint32_t lane, uint64_t offset) {
+      T old;
+      std::memcpy(&old, self.memory_ + offset, sizeof(T));
+      const T value = self.Apply(lane, old);
+      std::memcpy(self.memory_ + offset, &value, sizeof(T));
+      changes |= value ^ old;
+    };
+    for (const Piece& piece : access.pieces) ForEachLane(access, piece, update);
     changed_ = changes != 0;
   }
 
@@ -131,6 +131,8 @@ const Op* Walk(Block& block, const Op* op, Update update) {
   Outcome outcome;
   AccessWalk walk(block, *op, request);
   if (request.site->is_cas) walk.access().swapped = &outcome.swapped;
+  const StoredRegisters values(block, *op);
+  if (request.site->kind == AccessKind::kStore) walk.access().values = &values;
   while (walk.Next()) {
     if (walk.window().is_local()) {
       block.Fail(*op, walk.access().lanes->Lowest(), Kind::kOutOfBounds,
@@ -234,17 +236,20 @@ void DecodeAtomic(Decoder& d, bool has_result) {
   const uint32_t count = TakeVectorLength(d);
   const ptx::Type type = RequireAnyType(d);
   const uint32_t size = ptx::SizeOf(type) * count;
-  Atomic atomic{.request = {.space = space, .size = size, .alignment = size},
-                .elements = count,
-                .in_shared = FindAtomicRule(operation, type, /*global=*/false),
-                .in_global = FindAtomicRule(operation, type, /*global=*/true)};
+  Atomic atomic{
+      {.request = {.space = space, .size = size, .alignment = size},
+       .element_bytes = static_cast<uint8_t>(std::min(ptx::SizeOf(type), 8U))},
+      count,
+      FindAtomicRule(operation, type, /*global=*/false),
+      FindAtomicRule(operation, type, /*global=*/true)};
   const bool wide = type == kB128 && operation >= AtomicOperation::kExch;
   if ((atomic.in_global == nullptr && !wide) ||
       (count > 1 && !ptx::IsFloat(type))) {
     return d.Unsupported("this operation does not take this type");
   }
 
-  Node node{.run = ChooseHandler(operation, type)};
+  Node node{.run = ChooseHandler(operation, type),
+            .is_exchange = operation == AtomicOperation::kExch};
   size_t next = 0;
   if (has_result) {
     const ptx::Operand& result = d.Operand(next++);
