@@ -6,6 +6,8 @@
 #include <gtest/gtest.h>
 
 #include <cstdint>
+#include <fstream>
+#include <iterator>
 #include <memory>
 #include <set>
 #include <string>
@@ -261,8 +263,21 @@ TEST_F(DriverBackendTest, ACachedUnloadWaitsAndOnlyTheSameImageIsReused) {
   EXPECT_NE(Load(text, 3), module);
   text[0] = 'F';  // At the same address.
   EXPECT_NE(Load(text), module);
+  text = "first and more";
+  EXPECT_NE(Load(text), module);
   EXPECT_EQ(Load("first"), module);
   EXPECT_NE(Load("first"), module);
+}
+
+TEST_F(DriverBackendTest, ABinaryImageThatChangesInPlaceIsLoadedAgain) {
+  std::ifstream file("runtime/driver/testdata/globals.fatbin");
+  std::string fatbin(std::istreambuf_iterator<char>(file), {});
+  Release(Load(fatbin));
+  fatbin.back() ^= 1;
+  Calls();
+  Load(fatbin);
+  EXPECT_EQ(Calls(), "load");
+  EXPECT_EQ(driver_->counters.size(), 2);
 }
 
 TEST_F(DriverBackendTest, AReloadedModulesGlobalsStartAfresh) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstring>
 #include <deque>
 #include <iterator>
 #include <map>
@@ -31,10 +32,26 @@ struct ModuleCache::Module {
     return {type, static_cast<uint8_t>(device)};
   }
 
+  // Reads a page only if those before it match, so it stays inside a shorter
+  // image that has taken this one's place.
+  bool IsStillAtOrigin() const {
+    if (format == ImageFormat::kPtx)
+      return std::strcmp(bytes.c_str(), origin) == 0;
+    constexpr size_t kPage = 4096;
+    const size_t size = bytes.size();
+    for (size_t at = 0, step = 0; at < size; at += step) {
+      const size_t in_page = reinterpret_cast<uintptr_t>(origin + at) % kPage;
+      step = std::min(size - at, kPage - in_page);
+      if (std::memcmp(&bytes[at], origin + at, step) != 0) return false;
+    }
+    return true;
+  }
+
   ImageFormat format;
   std::string bytes;
   std::optional<int> jit_level;
   int device;
+  const char* origin = nullptr;  // Where the program last had the bytes.
   // Null in an idle module that cannot be reset, which is kept to remember so.
   MgpuModule handle = nullptr;
   // The image is studied at its second load, so that a program which loads it
@@ -50,20 +67,11 @@ ModuleCache::ModuleCache(Driver& driver, HandleTable& handles, bool enabled)
 ModuleCache::~ModuleCache() = default;
 
 Result<MgpuModule> ModuleCache::Load(const ModuleImage& source) {
-  MGPU_ASSIGN_OR_RETURN(
-      const Image image,
-      InspectImage(source.data, source.size_hint.value_or(0)));
-  std::shared_ptr<Module> module = TakeIdle(image, source);
-  if (module != nullptr) {
-    if (Status renewed = Renew(*module); !renewed) {
-      MGPU_RETURN_IF_ERROR(Discard(*module));
-      return Failure(std::move(renewed).error());
-    }
-  } else {
-    module = std::make_shared<Module>(
-        Module{image.format, std::string(image.bytes), source.jit_level,
-               driver_.CurrentDevice()});
-    MGPU_ASSIGN_OR_RETURN(module->handle, driver_.LoadModule(module->Source()));
+  MGPU_ASSIGN_OR_RETURN(const std::shared_ptr<Module> module,
+                        TakeOrMake(source));
+  if (Status renewed = Renew(*module); !renewed) {
+    MGPU_RETURN_IF_ERROR(Discard(*module));
+    return Failure(std::move(renewed).error());
   }
   if (module->handle == nullptr) return nullptr;
   handles_.Set(module->handle, module->As(HandleType::kModule));
@@ -72,15 +80,37 @@ Result<MgpuModule> ModuleCache::Load(const ModuleImage& source) {
   return module->handle;
 }
 
+// Finding an image's extent takes system calls, which an image at an address
+// that is known can do without.
+Result<std::shared_ptr<ModuleCache::Module>> ModuleCache::TakeOrMake(
+    const ModuleImage& source) {
+  std::shared_ptr<Module> module = TakeIdle(source, [&](const Module& idle) {
+    return idle.origin == source.data && idle.IsStillAtOrigin();
+  });
+  if (module != nullptr) return module;
+  MGPU_ASSIGN_OR_RETURN(
+      const Image image,
+      InspectImage(source.data, source.size_hint.value_or(0)));
+  module = TakeIdle(
+      source, [&](const Module& idle) { return idle.bytes == image.bytes; });
+  if (module == nullptr) {
+    module = std::make_shared<Module>(
+        Module{image.format, std::string(image.bytes), source.jit_level,
+               driver_.CurrentDevice()});
+  }
+  module->origin = image.bytes.data();
+  return module;
+}
+
+template <typename IsImage>
 std::shared_ptr<ModuleCache::Module> ModuleCache::TakeIdle(
-    const Image& image, const ModuleImage& source) {
+    const ModuleImage& source, IsImage is_image) {
   const int device = driver_.CurrentDevice();
   const std::lock_guard lock(mutex_);
   const auto newest =
       std::find_if(idle_.rbegin(), idle_.rend(), [&](const auto& module) {
         return module->device == device &&
-               module->jit_level == source.jit_level &&
-               module->bytes == image.bytes;
+               module->jit_level == source.jit_level && is_image(*module);
       });
   if (newest == idle_.rend()) return nullptr;
   std::shared_ptr<Module> module = std::move(*newest);
@@ -89,9 +119,9 @@ std::shared_ptr<ModuleCache::Module> ModuleCache::TakeIdle(
   return module;
 }
 
-// Makes an idle module the same as one just loaded.
+// Makes a new or idle module the same as one just loaded.
 Status ModuleCache::Renew(Module& module) {
-  if (!module.studied) {
+  if (module.handle != nullptr && !module.studied) {
     module.studied = true;
     if (const auto names = ListGlobals({module.format, module.bytes})) {
       if (!names->empty()) {

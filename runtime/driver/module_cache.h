@@ -14,7 +14,6 @@
 #include "runtime/driver/driver.h"
 #include "runtime/driver/handle_table.h"
 #include "runtime/driver/recent_sizes.h"
-#include "runtime/image/image.h"
 #include "runtime/result.h"
 
 namespace mgpu::driver {
@@ -48,8 +47,10 @@ class ModuleCache {
  private:
   struct Module;
 
-  std::shared_ptr<Module> TakeIdle(const Image& image,
-                                   const ModuleImage& source);
+  // `is_image` says whether a module holds the image that is being loaded.
+  template <typename IsImage>
+  std::shared_ptr<Module> TakeIdle(const ModuleImage& source, IsImage is_image);
+  Result<std::shared_ptr<Module>> TakeOrMake(const ModuleImage& source);
   Status Renew(Module& module);
   bool IsWorthKeeping(const Module& module);
   Status Keep(std::shared_ptr<Module> module);
