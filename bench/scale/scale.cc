@@ -21,7 +21,7 @@ namespace mgpu::sim::test {
 namespace {
 
 constexpr int kThreads = 32;
-constexpr int kRepeats = 3;
+constexpr int kRepeats = 2;
 
 // What MLIR emits for a launch without tokens.
 template <bool kTouchesMemory, bool kLeaks>

@@ -24,10 +24,10 @@ namespace mgpu::sim::host {
 // those whose addresses it may have. Not thread-safe.
 class SharedMemoryGuards {
  public:
-  // Each access that faults and is no race takes some microseconds. So after
+  // Each access that faults and is no race takes many microseconds. So after
   // this many between two calls a buffer is left open until the next, and each
   // time that happens its allowance is halved.
-  static constexpr uint64_t kFirstAllowance = 1 << 17;
+  static constexpr uint64_t kFirstAllowance = 1 << 15;
   static constexpr uint64_t kLeastAllowance = 1 << 10;
 
   struct Guarded {

@@ -11,7 +11,8 @@ namespace mgpu::sim::order {
 struct Clock::Entries {
   Epoch epoch;  // Of step 0 in a node that only leads to others.
   std::array<std::shared_ptr<const Entries>, 2> children;
-  // What a walk found out about this whole subtree. Both stay true for good.
+  // What walks found out about this whole subtree, which stays true for good.
+  mutable std::optional<Epoch> witness;  // A step that comes after all of it.
   mutable bool has_no_last_step = false;
   mutable bool is_awaited = false;
 };
@@ -38,12 +39,24 @@ Tree With(const Tree& tree, uint32_t path, Epoch epoch) {
   return copy;
 }
 
-Tree Merge(const Tree& a, const Tree& b) {
+void SetWitness(const Tree& tree, Epoch witness) {
+  if (!tree || tree->witness) return;
+  tree->witness = witness;
+  for (const Tree& child : tree->children) SetWitness(child, witness);
+}
+
+// `a` and `b` are at the same place in the trees of two clocks. A clock that
+// knows the witness of the other's subtree has nothing to learn from it.
+template <typename Knows>
+Tree Merge(const Tree& a, const Tree& b, const Knows& a_knows,
+           const Knows& b_knows) {
   if (!a || a == b) return b;
-  if (!b) return a;
-  Clock::Entries merged{std::max(a->epoch, b->epoch),
-                        {Merge(a->children[0], b->children[0]),
-                         Merge(a->children[1], b->children[1])}};
+  if (!b || (b->witness && a_knows(*b->witness))) return a;
+  if (a->witness && b_knows(*a->witness)) return b;
+  Clock::Entries merged{
+      std::max(a->epoch, b->epoch),
+      {Merge(a->children[0], b->children[0], a_knows, b_knows),
+       Merge(a->children[1], b->children[1], a_knows, b_knows)}};
   const auto equals = [&](const Tree& tree) {
     return tree->epoch == merged.epoch && tree->children == merged.children;
   };
@@ -59,6 +72,7 @@ Clock Chains::Start(Clock before) {
   const Epoch previous =
       std::exchange(before.own_, {chain, ++chains_[chain].last_step});
   Add(before, previous);
+  SetWitness(before.others_, before.own_);
   return before;
 }
 
@@ -97,8 +111,12 @@ void Chains::Step(Clock& running) {
 }
 
 void Chains::Join(Clock& clock, const Clock& other) const {
+  const auto knowledge = [this](const Clock& of) {
+    return [this, &of](Epoch epoch) { return IsBefore(epoch, of); };
+  };
+  clock.others_ =
+      Merge(clock.others_, other.others_, knowledge(clock), knowledge(other));
   clock.FollowHost(other.host_time_);
-  clock.others_ = Merge(clock.others_, other.others_);
   Add(clock, other.own_);
 }
 

@@ -8,6 +8,8 @@ namespace {
 // How many earlier touches of the same extent a new one may replace. More than
 // one, so that a loop over the even and then the odd elements adds nothing.
 constexpr size_t kLookBack = 8;
+// Going through a longer one takes more time than the search that it may save.
+constexpr size_t kLongestUsefulFrontier = 16;
 
 bool IsHostMemory(const Buffer* buffer) {
   return buffer == nullptr || buffer->host_visible();
@@ -73,7 +75,8 @@ std::vector<Touch> History::Unordered(const Buffer* buffer, Use use,
   const auto shelves = buffers_.find(buffer);
   if (shelves == buffers_.end() || bytes.empty()) return found;
   const Shelf& shelf = shelves->second.by_use[static_cast<size_t>(use)];
-  if (std::ranges::all_of(shelf.frontier, [&](const auto& step) {
+  if (shelf.frontier.size() <= kLongestUsefulFrontier &&
+      std::ranges::all_of(shelf.frontier, [&](const auto& step) {
         return chains_.IsBefore({step.first, step.second}, clock);
       })) {
     return found;

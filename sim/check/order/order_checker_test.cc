@@ -5,6 +5,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <bitset>
 #include <random>
 #include <vector>
 
@@ -99,6 +100,43 @@ TEST_F(OrderCheckerTest, ALongLineOfWaitsNeedsNoDeepStack) {
   for (int i = 0; i < 100 * kRounds; ++i) Wait(4, 1 + i % 2);
   Fill(3, 0);
   EXPECT_EQ(order_.chains().count(), 2);
+}
+
+// Up to some dozen chains, so that the clocks' trees have some depth.
+TEST(ChainsTest, AgreeWithPlainSetsOfOperations) {
+  constexpr size_t kOperations = 300;
+  using Set = std::bitset<kOperations>;
+  for (unsigned seed = 0; seed < 6; ++seed) {
+    std::mt19937 random(seed);
+    Chains chains;
+    std::vector<Clock> clocks;
+    std::vector<Set> sets;
+    Set awaited;
+    for (size_t i = 0; i < kOperations; ++i) {
+      Clock before;
+      before.FollowHost(chains.now());
+      Set set = awaited;
+      for (size_t joins = i == 0 ? 0 : random() % 4; joins > 0; --joins) {
+        const size_t other = i - 1 - random() % std::min<size_t>(i, 8 << seed);
+        chains.Join(before, clocks[other]);
+        set |= sets[other];
+      }
+      clocks.push_back(chains.Start(before));
+      sets.push_back(set.set(i));
+      if (random() % 40 == 0) {
+        const size_t other = random() % (i + 1);
+        chains.Await(clocks[other]);
+        awaited |= sets[other];
+      }
+    }
+    for (size_t i = 0; i < kOperations; ++i) {
+      Set found;
+      for (size_t j = 0; j < kOperations; ++j) {
+        found[j] = chains.IsBefore(clocks[j].epoch(), clocks[i]);
+      }
+      ASSERT_EQ(found, sets[i]) << "seed " << seed << ", operation " << i;
+    }
+  }
 }
 
 TEST(RangeIndexTest, FindsWhatALinearSearchFinds) {

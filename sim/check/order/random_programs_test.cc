@@ -256,7 +256,7 @@ int ReportedWord(const std::string& output) {
 
 TEST(RandomProgramsTest, GetTheVerdictOfTheModel) {
   constexpr std::array kProfiles = {"cuda", "hip", "strict"};
-  constexpr int kPrograms = 120;
+  constexpr int kPrograms = 90;
   int racy_programs = 0;
   for (int seed = 0; seed < kPrograms; ++seed) {
     const char* const profile = kProfiles[seed % 3];

@@ -64,14 +64,22 @@ StreamGraph::Queued StreamGraph::Queue(OperationId operation, StreamId stream) {
 }
 
 void StreamGraph::BeginHostWait(uint64_t wait, Scope scope) {
-  if (Point point = PointOf(scope)) host_waits_[wait] = std::move(point);
+  if (Point point = PointOf(scope)) {
+    host_waits_[wait] = {scope, std::move(point)};
+  }
 }
 
 void StreamGraph::EndHostWait(uint64_t wait) {
   const auto entry = host_waits_.extract(wait);
   if (entry.empty()) return;
-  chains_.Await(Resolve(*entry.mapped()));
-  RemoveEnd(*entry.mapped());
+  const auto& [scope, point] = entry.mapped();
+  chains_.Await(Resolve(*point));
+  RemoveEnd(*point);
+  // MLIR leaks streams, which should then cost nothing here.
+  if (scope.of == Scope::Of::kStream && point->device == 0 &&
+      point == PointOf(scope)) {
+    streams_.erase(scope.id);
+  }
 }
 
 Clock StreamGraph::ClockBefore(const Point& operation) {

@@ -8,6 +8,7 @@
 #include <memory>
 #include <optional>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "sim/check/order/clock.h"
@@ -72,10 +73,10 @@ class StreamGraph {
 
   Chains& chains_;
   OperationId last_operation_ = 0;
-  // A stream of device 0 is listed only once it has work.
+  // A stream of device 0 is listed only while it may have unawaited work.
   std::unordered_map<StreamId, Stream> streams_;
   std::unordered_map<EventId, Event> events_;
-  std::map<uint64_t, Point> host_waits_;
+  std::map<uint64_t, std::pair<Scope, Point>> host_waits_;
   // For each device, the unawaited nodes that no other of its nodes follows.
   std::vector<std::vector<Point>> ends_;
 };
