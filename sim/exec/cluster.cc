@@ -60,14 +60,15 @@ bool Cluster::Start(const LaunchContext& launch, uint64_t index,
                              place_.y * size.y + within.y,
                              place_.z * size.z + within.z};
     const BlockInfo info = {position, grid.Linear(position), index, rank};
+    BlockObserver* watcher =
+        observer != nullptr ? observer->BeginBlock(info, worker) : nullptr;
     // All warps in step is an order too, and much the fastest.
-    std::optional<uint64_t> own_seed;
-    if (seed) own_seed = Mix(Mix(*seed) + info.index);
-    if (seed && *own_seed % 4 == 0) own_seed.reset();
-    blocks_[rank]->Start(
-        info,
-        observer != nullptr ? observer->BeginBlock(info, worker) : nullptr,
-        own_seed);
+    const uint64_t own_seed = seed ? Mix(Mix(*seed) + info.index) : 0;
+    if (own_seed % 4 == 0) {
+      blocks_[rank]->Start(info, watcher, std::nullopt);
+    } else {
+      blocks_[rank]->Start(info, watcher, own_seed);
+    }
   }
   return true;
 }

@@ -58,7 +58,7 @@ MGPU_INLINE bool FindAffineAddress(Block& block, const Op& op,
     const auto base = static_cast<int64_t>(address.base);
     spread = {spread.min - base, spread.max - base};
   } else {
-    address = reg.affine;
+    address = Extend<uint64_t>(reg.affine);
     if (!HasSmallSteps(address)) return false;
     spread = Spread(address, block.shape().last);
   }
@@ -97,11 +97,11 @@ MGPU_INLINE const Window* CheckAffine(Block& block, const Op& op,
     return &guess;
   }
   // Copies, so that the caller's can stay in registers.
-  const Affine address_copy = address;
+  const Affine address_copy = Extend<uint64_t>(address);
   Range spread_copy;
   const Window* window =
       FindAffineWindow(block, op, request, address_copy, spread_copy);
-  spread = spread_copy;
+  spread = {spread_copy.min, spread_copy.max};
   return window;
 }
 
@@ -114,7 +114,7 @@ MGPU_INLINE void DescribeAffine(Block& block, const Request& request,
                                 const Affine& offsets, const Range& spread,
                                 Access& access) {
   DescribeLanes(block, access);
-  access.affine = &(block.scratch().affine = offsets);
+  access.affine = &(block.scratch().affine = Extend<uint64_t>(offsets));
   access.begin = offsets.base + spread.min;
   access.end = offsets.base + spread.max + request.size;
 }
@@ -143,21 +143,37 @@ MGPU_INLINE void VisitAffine(Block& block, const Affine& offsets,
   }
 }
 
-// Visits every lane of the block.
 template <typename Visitor>
-MGPU_INLINE void VisitRows(const BlockShape& shape, const Affine& offsets,
-                           Visitor& visitor) {
-  const bool linear = shape.IsLinear(offsets);
+MGPU_INLINE void VisitRowsOf(const BlockShape& shape, const Affine& offsets,
+                             size_t length, uint64_t step, Visitor& visitor) {
   const size_t lanes = shape.lanes;
-  const size_t length = linear ? lanes : shape.size.x;
-  const size_t plane_lanes = linear ? lanes : length * shape.size.y;
-  const uint64_t step = linear ? shape.LinearStep(offsets) : offsets.x;
+  const size_t plane_lanes = length * shape.size.y;
   size_t first = 0;
   for (uint64_t plane = offsets.base; first < lanes; plane += offsets.z) {
     const size_t end = first + plane_lanes;
-    for (uint64_t row = plane; first < end; first += length, row += offsets.y) {
+    uint64_t row = plane;
+    do {
       visitor.Row(first, length, row, step);
-    }
+      first += length;
+      row += offsets.y;
+    } while (first < end);
+  }
+}
+
+// Visits every lane of the block. The commonest cases get loops of their own,
+// in which the length and the step are constants.
+template <uint64_t kUsualStep, typename Visitor>
+MGPU_INLINE void VisitRows(const BlockShape& shape, const Affine& offsets,
+                           Visitor& visitor) {
+  const size_t length = shape.size.x;
+  if (shape.IsLinear(offsets)) {
+    visitor.Row(0, shape.lanes, offsets.base, shape.LinearStep(offsets));
+  } else if (length == kChunkLanes && offsets.x == kUsualStep) {
+    VisitRowsOf(shape, offsets, kChunkLanes, kUsualStep, visitor);
+  } else if (length == kChunkLanes && offsets.x == 0) {
+    VisitRowsOf(shape, offsets, kChunkLanes, 0, visitor);
+  } else {
+    VisitRowsOf(shape, offsets, length, offsets.x, visitor);
   }
 }
 
@@ -166,24 +182,24 @@ MGPU_INLINE void VisitRows(const BlockShape& shape, const Affine& offsets,
 struct Prefetcher {
   static constexpr uint64_t kLineBytes = 64;
 
-  MGPU_INLINE void Row(size_t /*first_lane*/, size_t count, uint64_t offset,
-                       uint64_t step) const {
+  static MGPU_INLINE void Row(size_t /*first_lane*/, size_t count,
+                              uint64_t address, uint64_t step) {
     if (step > kLineBytes) return;
     uint64_t at = 0;
     do {
-      __builtin_prefetch(reinterpret_cast<const void*>(memory + offset + at));
+      __builtin_prefetch(reinterpret_cast<const void*>(address + at));
       at += kLineBytes;
     } while (at < count * step);
   }
-  uintptr_t memory;
 };
 
 // A block's rows are too many and too short for the processor to see where the
 // next block's will be. But each instruction tends to advance by equal steps.
-[[gnu::noinline]] void PrefetchAhead(Block& block, const Affine& offsets,
-                                     uintptr_t memory) {
-  Prefetcher prefetcher = {memory};
-  VisitRows(block.shape(), offsets, prefetcher);
+[[gnu::noinline]] void Prefetch(Block& block, uint64_t base, uint64_t x,
+                                uint64_t y, uint64_t z) {
+  Prefetcher prefetcher;
+  VisitRows<sizeof(uint32_t)>(block.shape(), {base, x, y, z}, prefetcher);
+  asm volatile("");  // Or GCC drops the call, as having no effect.
 }
 
 template <typename Visitor>
@@ -201,68 +217,95 @@ MGPU_INLINE void VisitPieces(const Access& access, Visitor& visitor) {
   }
 }
 
+// Whether each lane of `mask` is at `start + step * lane`.
+MGPU_INLINE bool Follows(const uint64_t* offsets, uint32_t mask, uint64_t start,
+                         uint64_t step) {
+  using V = Vec<uint64_t>;
+  const uint32_t last = std::bit_width(mask) - 1;
+  if (offsets[last] != start + last * step) return false;
+  uint32_t strays = 0;
+#pragma GCC unroll 8
+  for (size_t i = 0; i < kChunkLanes; i += kCount<V>) {
+    strays |= Bits(Load<V>(offsets + i) !=
+                   Load<V>(&kIota<uint64_t>[i]) * step + start)
+              << i;
+  }
+  return (strays & mask) == 0;
+}
+
 // Checks addresses that are in an array of `T`s, and looks in each chunk for a
 // rule that they follow.
 template <typename T>
 bool CheckLanes(Block& block, const Op& op, const Request& request,
                 const Window& window, const T* bases, Access& access) {
-  using V = Vec<uint64_t>;
-  constexpr size_t kLanes = kLanesOf<uint64_t>;
+  using V = Vec<T>;
+  constexpr size_t kWide = kLanesOf<uint64_t>;
   AccessScratch& scratch = block.scratch();
+  const LaneMask& active = block.active();
+  const uint64_t chunks = block.flow().active_chunks();
   const uint64_t bias = op.immediate - window.origin;
-  const uint64_t begin = window.begin - window.origin;
-  const uint64_t room = window.size - request.size;
-  const uint64_t origin = window.origin;
-  const uint64_t low_bits = request.alignment - 1;
-  const uint64_t size = request.size;
-  const V steps = Load<V>(&kIota<uint64_t>) * size;
-  const bool wants_hull = block.observer() != nullptr;
-  V lowest = ~V{};
-  V highest = {};
-  Piece* piece = scratch.pieces.data();
-  for (size_t chunk : SetBits(block.flow().active_chunks())) {
+  // The first lane's address is valid, and stands in for those of idle lanes.
+  const V valid = Splat<V>(bases[FirstActiveLane(block)]);
+  V lowest = valid;
+  V highest = valid;
+  V differences = {};
+  for (size_t chunk : SetBits(chunks)) {
     const size_t first = chunk * kChunkLanes;
-    const uint32_t mask = block.active().chunk(chunk);
-    const size_t leader = std::countr_zero(mask);
-    const uint64_t same = bases[first + leader] + bias;
-    const uint64_t start = same - leader * size;
-    uint32_t bad = 0;
-    uint32_t not_same = 0;
-    uint32_t not_next = 0;
+    const uint32_t mask = active.chunk(chunk);
 #pragma GCC unroll 8
-    for (size_t i = 0; i < kChunkLanes; i += kLanes) {
-      const V offsets =
-          To<uint64_t>(Load<Vec<T, kLanes>>(bases + first + i)) + bias;
-      Store(&scratch.offsets[first + i], offsets);
-      bad |= (Bits(offsets - begin > room) |
-              Bits(((offsets + origin) & low_bits) != 0))
-             << i;
-      not_same |= Bits(offsets != same) << i;
-      not_next |= Bits(offsets - steps != start + i * size) << i;
-      if (wants_hull) {
-        lowest = Select(mask >> i, offsets < lowest ? offsets : lowest, lowest);
-        highest =
-            Select(mask >> i, offsets > highest ? offsets : highest, highest);
-      }
+    for (size_t i = 0; i < kChunkLanes; i += kCount<V>) {
+      V some = Load<V>(bases + first + i);
+      if (mask != kWholeChunk) some = Select(mask >> i, some, valid);
+      lowest = some < lowest ? some : lowest;
+      highest = some > highest ? some : highest;
+      differences |= some ^ valid;
     }
-    if ((bad & mask) != 0) return false;
-    const Piece::Step step = (not_next & mask) == 0   ? Piece::Step::kNext
-                             : (not_same & mask) == 0 ? Piece::Step::kSame
-                                                      : Piece::Step::kScattered;
-    *piece++ = {step == Piece::Step::kNext ? start : same,
-                static_cast<uint16_t>(first), static_cast<uint16_t>(mask),
-                step};
+#pragma GCC unroll 8
+    for (size_t i = first; i < first + kChunkLanes; i += kWide) {
+      Store(&scratch.offsets[i],
+            To<uint64_t>(Load<Vec<T, kWide>>(bases + i)) + bias);
+    }
+  }
+  T low = valid[0];
+  T high = valid[0];
+#pragma GCC unroll 16
+  for (size_t i = 0; i < kCount<V>; ++i) {
+    low = std::min<T>(low, lowest[i]);
+    high = std::max<T>(high, highest[i]);
+  }
+  const uint64_t size = request.size;
+  const uint64_t low_bits = request.alignment - 1;
+  const uint64_t spread = static_cast<uint64_t>(high) - low;
+  if (spread >= window.size ||
+      !Holds(window, request, low + op.immediate, spread) ||
+      ((low + op.immediate) & low_bits) != 0 ||
+      Bits((differences & static_cast<T>(low_bits)) != 0) != 0) {
+    return false;
+  }
+
+  Piece* piece = scratch.pieces.data();
+  for (size_t chunk : SetBits(chunks)) {
+    const uint32_t mask = active.chunk(chunk);
+    const uint64_t* offsets = &scratch.offsets[chunk * kChunkLanes];
+    const size_t leader = std::countr_zero(mask);
+    piece->first_lane = chunk * kChunkLanes;
+    piece->mask = mask;
+    piece->offset = offsets[leader] - leader * size;
+    piece->step = Piece::Step::kNext;
+    if (!Follows(offsets, mask, piece->offset, size)) {
+      piece->offset = offsets[leader];
+      piece->step = Follows(offsets, mask, piece->offset, 0)
+                        ? Piece::Step::kSame
+                        : Piece::Step::kScattered;
+    }
+    ++piece;
   }
   DescribeLanes(block, access);
   access.pieces = {scratch.pieces.data(), piece};
   access.offsets = scratch.offsets.data();
   access.affine = nullptr;
-  access.begin = UINT64_MAX;
-  access.end = 0;
-  for (size_t i = 0; wants_hull && i < kLanes; ++i) {
-    access.begin = std::min<uint64_t>(access.begin, lowest[i]);
-    access.end = std::max<uint64_t>(access.end, highest[i] + size);
-  }
+  access.begin = low + bias;
+  access.end = high + bias + size;
   return true;
 }
 

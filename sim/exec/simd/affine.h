@@ -53,7 +53,9 @@ inline Range Spread(const Affine& a, const Index3& last) {
   return {min, x + y + z - min};
 }
 
-// Extends the base as a `T`, and the coefficients with their signs.
+// Extends the base as a `T`, and the coefficients with their signs. With 64
+// bits it copies term by term: a wide load would wait for the narrow stores
+// before it.
 template <typename T>
 Affine Extend(const Affine& a) {
   using Step = std::make_signed_t<T>;

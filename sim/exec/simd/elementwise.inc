@@ -266,7 +266,9 @@ class Elementwise {
 template <typename T>
 MGPU_INLINE const Op* CopyFrom(Block& block, const Op* op, Slot source) {
   const Register& from = block[source];
-  if (from.form != Form::kVarying) return SetKnown<T>(block, op, from.affine);
+  if (from.form != Form::kVarying) {
+    return SetKnown<T>(block, op, Extend<uint64_t>(from.affine));
+  }
   Register& target = block[op->d];
   if (block.MustKeep(target)) return Blend<T>(block, op, from.lanes);
   const T* old = from.lanes_as<T>();

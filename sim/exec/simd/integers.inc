@@ -70,7 +70,7 @@ struct Cut {
   }
   static MGPU_INLINE bool Known(const Index3& last, Affine& result,
                                 const Affine& a) {
-    result = a;
+    result = Extend<uint64_t>(a);
     return sizeof(T) == sizeof(Result) || Widen<T>::Known(last, result, a);
   }
 };
@@ -182,6 +182,10 @@ struct ShiftRight {
   static MGPU_INLINE bool Known(const Index3& last, Affine& result,
                                 const Affine& a, const Affine& b) {
     const auto amount = static_cast<uint32_t>(b.base);
+    if (IsUniform(a) && IsUniform(b) && amount < kBits) {
+      result = {static_cast<uint64_t>(static_cast<T>(a.base) >> amount)};
+      return true;
+    }
     Affine exact;
     Affine remainder;
     Range range;

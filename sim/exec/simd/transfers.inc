@@ -156,23 +156,22 @@ class Mover {
     if (window->is_local())
       return RunLocal(block, op, offsets.base, IsUniform(offsets));
     if (kStores) block.flow().NoteProgress();
+    const auto origin = reinterpret_cast<uintptr_t>(window->memory);
     if (window->size > kCachedBytes) {
       const uint64_t advance =
           block.memory().Advance(*request.site, offsets.base);
       // A shorter step stays in the same lines, and a longer one is a jump.
       if (advance - kMinAdvance <= kMaxAdvance) {
-        PrefetchAhead(block, Affine(offsets),
-                      reinterpret_cast<uintptr_t>(window->memory) +
-                          kStepsAhead * advance);
+        Prefetch(block, origin + offsets.base + kStepsAhead * advance,
+                 offsets.x, offsets.y, offsets.z);
       }
     }
     if (block.observer() == nullptr || !window->is_observed()) {
-      MoveAffine(block, *op, offsets, window->memory);
-      return op + 1;
+      return MoveAffine(block, op, origin + offsets.base, offsets.x, offsets.y,
+                        offsets.z);
     }
-    Access access;
-    DescribeAffine(block, request, offsets, spread, access);
-    return RunDescribed(block, op, *window, access);
+    return RunObserved(block, op, *window, Extend<uint64_t>(offsets),
+                       {spread.min, spread.max});
   }
 
  private:
@@ -186,23 +185,35 @@ class Mover {
     return kStores ? StoreLaneByLane(block, op) : LoadLaneByLane(block, op);
   }
 
-  [[gnu::noinline]] static void MoveAffine(Block& block, const Op& op,
-                                           const Affine& at,
-                                           std::byte* memory) {
-    const Affine offsets = at;
-    for (size_t element = 0; element < Elements(op); ++element) {
-      if (!kStores && IsUniform(offsets)) {
-        const M value = Load<M>(memory + offsets.base + element * sizeof(M));
-        block.WriteUniform(op.outputs[element], static_cast<Word<M>>(value));
+  // The terms are of host addresses, and come in the processor's registers.
+  [[gnu::noinline]] static const Op* MoveAffine(Block& block, const Op* op,
+                                                uintptr_t base, uint64_t x,
+                                                uint64_t y, uint64_t z) {
+    const Affine addresses = {base, x, y, z};
+    for (size_t element = 0; element < Elements(*op); ++element) {
+      if (!kStores && IsUniform(addresses)) {
+        const M value = Load<M>(reinterpret_cast<const M*>(base) + element);
+        block.WriteUniform(op->outputs[element], static_cast<Word<M>>(value));
+        continue;
+      }
+      Visitor visitor(block, *op, element, nullptr);
+      if (block.flow().complete()) {
+        VisitRows<sizeof(M)>(block.shape(), addresses, visitor);
       } else {
-        Visitor visitor(block, op, element, memory);
-        if (block.flow().complete()) {
-          VisitRows(block.shape(), offsets, visitor);
-        } else {
-          VisitAffine(block, offsets, visitor);
-        }
+        VisitAffine(block, addresses, visitor);
       }
     }
+    return op + 1;
+  }
+
+  [[gnu::noinline]] static const Op* RunObserved(Block& block, const Op* op,
+                                                 const Window& window,
+                                                 const Affine& offsets,
+                                                 Range spread) {
+    Access access;
+    DescribeAffine(block, op->payload_as<Transfer>().request, offsets, spread,
+                   access);
+    return RunDescribed(block, op, window, access);
   }
 
   // One word of every lane's local memory is a row.
@@ -232,15 +243,19 @@ class Mover {
     return RunDescribed(block, op, *window, access);
   }
 
-  static const Op* RunDescribed(Block& block, const Op* op,
-                                const Window& window, Access& access) {
+  [[gnu::noinline]] static const Op* RunDescribed(Block& block, const Op* op,
+                                                  const Window& window,
+                                                  Access& access) {
     Describe(op->payload_as<Transfer>().request, window, access);
     const StoredRegisters values(block, *op);
     if (kStores) access.values = &values;
     BlockObserver* observer = window.is_observed() ? block.observer() : nullptr;
     if (observer != nullptr) observer->BeforeAccess(access);
     if (access.affine != nullptr) {
-      MoveAffine(block, *op, *access.affine, window.memory);
+      const Affine& offsets = *access.affine;
+      MoveAffine(block, op,
+                 reinterpret_cast<uintptr_t>(window.memory) + offsets.base,
+                 offsets.x, offsets.y, offsets.z);
     } else {
       for (size_t element = 0; element < Elements(*op); ++element) {
         Visitor visitor(block, *op, element, window.memory);
