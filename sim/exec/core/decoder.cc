@@ -35,13 +35,8 @@ std::string Widths(const FunctionIr& ir, const Node& node) {
 
 // Lets the vector version of a scalar node's instruction take its place.
 void Vectorize(FunctionBuilder& builder, Node& node) {
-  const ptx::Instruction& instruction = *node.instruction;
-  const std::string_view spelling =
-      instruction.opcode == "call"
-          ? builder.module().functions[instruction.operands[1].index].name
-          : instruction.spelling;
   const auto& known = builder.kernel().code().vectors->by_spelling;
-  const auto found = known.find(std::string(spelling));
+  const auto found = known.find(std::string(node.instruction->spelling));
   if (found != known.end() &&
       found->second.widths == Widths(builder.ir(), node)) {
     node.run = found->second.run;

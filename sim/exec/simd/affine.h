@@ -74,7 +74,7 @@ template <typename T>
   if (sizeof(T) == 8 && !(HasSmallSteps(a) && a.base + kLimit < 2 * kLimit)) {
     return false;
   }
-  const Range spread = Spread(exact, last);
+  const Range spread = IsUniform(a) ? Range() : Spread(exact, last);
   const auto base = static_cast<int64_t>(exact.base);
   range = {base + spread.min, base + spread.max};
   return range.min >= static_cast<int64_t>(std::numeric_limits<T>::min()) &&

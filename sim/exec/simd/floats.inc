@@ -102,3 +102,52 @@ struct Truncate {
     return To<int32_t>(Fits(a) ? a : V{});
   }
 };
+
+enum class Direction { kNearest, kDown, kUp, kTowardZero };
+
+// Rounds to a whole number by adding one so large that it has no fraction.
+template <Direction kDirection>
+struct RoundToWhole : OnNumbers {
+  template <typename V>
+  static MGPU_INLINE auto Apply(V a) {
+    using T = Element<V>;
+    static_assert(std::is_same_v<T, float>);
+    constexpr T kLarge = 0x1p23;
+    const auto sign = As<Word<T>>(a) & SignBits<V>();
+    const V size = As<T>(As<Word<T>>(a) ^ sign);
+    V whole = size < kLarge ? (size + kLarge) - kLarge : size;
+    const V below = whole > size ? whole - 1 : whole;
+    const V above = whole < size ? whole + 1 : whole;
+    if (kDirection == Direction::kTowardZero) whole = below;
+    if (kDirection == Direction::kDown) whole = a < 0 ? above : below;
+    if (kDirection == Direction::kUp) whole = a < 0 ? below : above;
+    return As<Word<T>>(whole) | sign;
+  }
+};
+
+struct FromHalf {
+  static MGPU_INLINE auto IsOdd(auto /*result*/, auto a) {
+    return (a & 0x7C00) == 0x7C00;
+  }
+  static MGPU_INLINE auto Apply(auto a) {
+    const auto size = a & 0x7FFF;
+    const auto subnormal =
+        As<uint32_t>(To<float>(As<int32_t>(size)) * 0x1p-24F);
+    return (size < 0x400 ? subnormal : (size << 13) + ((127 - 15) << 23)) |
+           (a & 0x8000) << 16;
+  }
+};
+
+struct ToHalf {
+  static MGPU_INLINE auto IsOdd(auto /*result*/, auto a) {
+    return (a & 0x7FFF'FFFF) >= (127 + 16) << 23;
+  }
+  static MGPU_INLINE auto Apply(auto a) {
+    const auto size = a & 0x7FFF'FFFF;
+    // Beside 0.5, a float's last bit is worth as much as a subnormal half's.
+    const auto subnormal = As<uint32_t>(As<float>(size) + 0.5F) & 0xFFFF;
+    const auto normal =
+        (size - ((127 - 15) << 23) + 0xFFF + (size >> 13 & 1)) >> 13;
+    return (size < (127 - 14) << 23 ? subnormal : normal) | (a >> 16 & 0x8000);
+  }
+};

@@ -269,3 +269,52 @@ struct Magnitude {
     return As<std::make_signed_t<T>>(a) < 0 ? -a : a;
   }
 };
+
+// An operation on 16-bit `T`s, as one on 32-bit lanes.
+template <typename Operation, typename T>
+struct OnHalves {
+  static MGPU_INLINE auto Apply(auto... sources) {
+    return Operation::Apply(Cut<T, uint32_t>::Apply(sources)...);
+  }
+};
+
+template <typename T>
+struct ShiftHalfRight {
+  static MGPU_INLINE auto Apply(auto a, auto b) {
+    const auto whole = Cut<T, uint32_t>::Apply(a);
+    return ShiftRight<Element<decltype(whole)>>::Apply(whole, b);
+  }
+};
+
+struct UpperHalfOfProduct {
+  static MGPU_INLINE auto Apply(auto a, auto b) { return a * b >> 16; }
+};
+
+struct CountOnes {
+  static MGPU_INLINE auto Apply(auto a) {
+    a -= a >> 1 & 0x5555'5555;
+    a = (a & 0x3333'3333) + (a >> 2 & 0x3333'3333);
+    return ((a + (a >> 4)) & 0x0F0F'0F0F) * 0x0101'0101 >> 24;
+  }
+};
+
+struct CountLeadingZeros {
+  static MGPU_INLINE auto Apply(auto a) {
+#pragma GCC unroll 5
+    for (int i = 0; i < 5; ++i) a |= a >> (1 << i);
+    return CountOnes::Apply(~a);
+  }
+};
+
+struct PermuteBytes {
+  static MGPU_INLINE auto Apply(auto low, auto high, auto selectors) {
+    decltype(low) result = {};
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; ++i, selectors >>= 4) {
+      const auto byte =
+          ((selectors & 4) != 0 ? high : low) >> (selectors & 3) * 8 & 0xFF;
+      result |= ((selectors & 8) != 0 ? (byte >> 7) * 0xFF : byte) << 8 * i;
+    }
+    return result;
+  }
+};

@@ -131,15 +131,6 @@ struct Compare : Test {
   }
 };
 
-template <typename Test>
-struct CompareHalves {
-  static MGPU_INLINE auto Apply(auto a, auto b) {
-    using T = Element<decltype(a)>;
-    return Test::Apply(As<T>(As<uint32_t>(a) << 16),
-                       As<T>(As<uint32_t>(b) << 16));
-  }
-};
-
 // The opposite of a comparison of floats, which holds for a NaN.
 template <typename Test>
 struct Unless {

@@ -1,6 +1,8 @@
 // The spellings that have vector versions. Each must give just what its scalar
 // function gives, which vector_ops_test checks.
 
+using U16 = uint16_t;
+using S16 = int16_t;
 using U32 = uint32_t;
 using S32 = int32_t;
 using U64 = uint64_t;
@@ -101,8 +103,13 @@ constexpr VectorEntry kEntries[] = {
     Entry<ThenAdd<MultiplyWide<S32>>, U64, S32, S32, U64>("mad.wide.s32"),
     Ternary<FunnelShift<true>, U32>("shf.l.wrap.b32"),
     Ternary<FunnelShift<false>, U32>("shf.r.wrap.b32"),
+    Unary<CountOnes, U32>("popc.b32"),
+    Unary<CountLeadingZeros, U32>("clz.b32"),
+    Ternary<PermuteBytes, U32>("prmt.b32"),
 
     // Conversions between integers.
+    Entry<Cut<U16, U64>, U64, U32>("cvt.u64.u16"),
+    Entry<Cut<U16, U32>, U32, U64>("cvt.u16.u64"),
     Entry<Widen<U32>, U64, U32>("cvt.{s,u}64.u32"),
     Entry<Widen<S32>, U64, S32>("cvt.{s,u}64.s32"),
     Entry<Cut<U32, U32>, U32, U64>("cvt.{s,u}32.{s,u}64"),
@@ -132,8 +139,20 @@ constexpr VectorEntry kEntries[] = {
     IntegerTest<Greater, U64>("setp.{gt,hi}.u64"),
     IntegerTest<AtLeast, S64>("setp.ge.s64"),
     IntegerTest<AtLeast, U64>("setp.{ge,hs}.u64"),
-    Test<CompareHalves<Equal>, U32>("setp.eq.{b,s,u}16"),
-    Test<CompareHalves<Unequal>, U32>("setp.ne.{b,s,u}16"),
+
+    // 16-bit integers, where the upper bits matter.
+    Test<OnHalves<Equal, U16>, U32>("setp.eq.{b,s,u}16"),
+    Test<OnHalves<Unequal, U16>, U32>("setp.ne.{b,s,u}16"),
+    Test<OnHalves<Less, U16>, U32>("setp.lt.u16"),
+    Test<OnHalves<Greater, U16>, U32>("setp.gt.u16"),
+    Test<OnHalves<Less, S16>, U32>("setp.lt.s16"),
+    Test<OnHalves<Greater, S16>, U32>("setp.gt.s16"),
+    Binary<ShiftHalfRight<U16>, U32>("shr.{b,u}16"),
+    Binary<ShiftHalfRight<S16>, U32>("shr.s16"),
+    Binary<OnHalves<Multiply, U16>, U32>("mul.wide.u16"),
+    Binary<OnHalves<UpperHalfOfProduct, U16>, U32>("mul.hi.u16"),
+    Entry<OnHalves<ToFloat<float>, U16>, float, U32>("cvt.rn.f32.u16"),
+    Entry<OnHalves<ToFloat<float>, S16>, float, U32>("cvt.rn.f32.s16"),
 
     // Single precision.
     Binary<Rounded<Add>, float>("add{,.rn}.f32"),
@@ -167,6 +186,12 @@ constexpr VectorEntry kEntries[] = {
     Entry<ToFloat<float>, float, U64>("cvt.rn.f32.u64"),
     Entry<Truncate<S32>, S32, float>("cvt.rzi.s32.f32"),
     Entry<Truncate<U32>, U32, float>("cvt.rzi.u32.f32"),
+    Unary<RoundToWhole<Direction::kNearest>, float>("cvt.rni.f32.f32"),
+    Unary<RoundToWhole<Direction::kDown>, float>("cvt.rmi.f32.f32"),
+    Unary<RoundToWhole<Direction::kUp>, float>("cvt.rpi.f32.f32"),
+    Unary<RoundToWhole<Direction::kTowardZero>, float>("cvt.rzi.f32.f32"),
+    Unary<FromHalf, U32>("cvt.f32.f16"),
+    Unary<ToHalf, U32>("cvt.rn.f16.f32"),
 
     // Double precision.
     Binary<Rounded<Add>, double>("add{,.rn}.f64"),

@@ -38,8 +38,9 @@ std::string Kernel(const std::string& spelling, const std::string& widths) {
                    i, 32 * (i - 1), 8 * (i - 1));
     operands += Format(", %{}{}", widths[i], i);
   }
-  const bool is_short =
-      !spelling.starts_with("cvt") && spelling.ends_with("16");
+  const bool is_short = !spelling.starts_with("cvt") &&
+                        !spelling.starts_with("mul.wide") &&
+                        spelling.ends_with("16");
   return text + Format(R"(
       mov.u64 %d0, 5; mov.u32 %w0, 5; setp.eq.u32 %p0, %tid.x, 1;
       and.b32 %n, %ctaid.x, 3; mul.lo.u32 %n, %n, %tid.x; setp.ne.u32 %q, %n, 3;
@@ -68,6 +69,13 @@ uint64_t AwkwardValue(std::mt19937_64& random) {
                                    1ULL << 60,
                                    1ULL << 63,
                                    0x0080'0000,
+                                   0x3300'0000,
+                                   0x3880'0000,
+                                   0x3F00'0000,
+                                   0x3F80'1000,
+                                   0x4020'0000,
+                                   0x477F'F000,
+                                   0x4B00'0000,
                                    0x3F80'0000,
                                    0xBF80'0000,
                                    0x4F00'0000,
