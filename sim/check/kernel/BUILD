@@ -1,5 +1,8 @@
 load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
 
+# Copying a small struct with wide loads just after it was built stalls the processor.
+COPTS = ["-fno-tree-slp-vectorize"]
+
 mgpu_cc_library(
     name = "event",
     hdrs = ["event.h"],
@@ -9,6 +12,7 @@ mgpu_cc_library(
 
 mgpu_cc_library(
     name = "pattern",
+    copts = COPTS,
     srcs = [
         "access_log.cc",
         "pattern.cc",
@@ -48,6 +52,7 @@ mgpu_cc_library(
 
 mgpu_cc_library(
     name = "line_history",
+    copts = COPTS,
     srcs = ["line_history.cc"],
     hdrs = ["line_history.h"],
     deps = [
@@ -59,6 +64,7 @@ mgpu_cc_library(
 
 mgpu_cc_library(
     name = "buffers",
+    copts = COPTS,
     srcs = [
         "buffer_history.cc",
         "buffer_state.cc",
@@ -85,6 +91,7 @@ mgpu_cc_library(
 
 mgpu_cc_library(
     name = "cluster",
+    copts = COPTS,
     srcs = [
         "cluster.cc",
         "in_flight.cc",
@@ -153,6 +160,7 @@ mgpu_cc_library(
 
 mgpu_cc_library(
     name = "kernel",
+    copts = COPTS,
     srcs = [
         "block_checker.cc",
         "block_checker.h",

@@ -8,8 +8,8 @@ namespace mgpu::sim::kernel {
 
 using exec::Piece;
 
-void AccessLog::Append(const Event& event, const Pattern& pattern,
-                       Arena& arena) {
+size_t AccessLog::Append(const Event& event, const Pattern& pattern,
+                         Arena& arena) {
   size_t lanes = 0;
   if (!pattern.scattered.empty()) {
     const Piece& last = pattern.scattered.back();
@@ -37,6 +37,7 @@ void AccessLog::Append(const Event& event, const Pattern& pattern,
                               reinterpret_cast<uint64_t*>(end));
   }
   newest_.store(entry, std::memory_order_release);
+  return bytes;
 }
 
 }  // namespace mgpu::sim::kernel

@@ -21,8 +21,8 @@ class AccessLog {
   explicit AccessLog(size_t capacity) : capacity_(capacity) {}
 
   bool full() const { return size_ >= capacity_; }
-  // The entry lives in `arena`.
-  void Append(const Event& event, const Pattern& pattern, Arena& arena);
+  // The entry lives in `arena`. Returns its size.
+  size_t Append(const Event& event, const Pattern& pattern, Arena& arena);
   void Clear() {
     newest_.store(nullptr, std::memory_order_relaxed);
     size_ = 0;

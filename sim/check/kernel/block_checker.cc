@@ -66,7 +66,7 @@ void BlockChecker::AfterAccess(const Access& access) {
   }
   if (!access.site->strong) return;
   const Event event = EventOf(access);
-  if (event.observes) AfterObserving(access, event);
+  if (event.observes()) AfterObserving(access, event);
   atomics_ = {};
 }
 
@@ -119,16 +119,13 @@ void BlockChecker::OnResume(uint32_t worker) {
 
 void BlockChecker::OnEnd() { idle_.store(true, std::memory_order_release); }
 
-Event BlockChecker::EventOf(const Access& access) const {
+inline Event BlockChecker::EventOf(const Access& access) const {
   const exec::AccessSite& site = *access.site;
-  return Event{
-      .block = block_.order.block(),
-      .time = block_.order.now(),
-      .site = site.id,
-      .mode = ModeOf(site),
-      .observes = site.strong && site.kind != AccessKind::kStore &&
-                  site.result_used && access.completion == Completion::kNone,
-  };
+  const bool observes = site.strong && site.kind != AccessKind::kStore &&
+                        site.result_used &&
+                        access.completion == Completion::kNone;
+  return {block_.order.block(), block_.order.now(), site.id, ModeOf(site),
+          observes};
 }
 
 FootprintRecorder::Trail& BlockChecker::TrailOf(const Access& access) {
@@ -143,7 +140,7 @@ Flags& BlockChecker::FlagsOf(const Access& access) {
 void BlockChecker::BeforeAtomic(const Access& access, const Event& event) {
   // An update whose result goes unused, by threads with nothing to release, is
   // the common atomic. It neither gives nor takes order.
-  if (!event.observes && !IsStore(event.mode) && !access.site->release &&
+  if (!event.observes() && !IsStore(event.mode()) && !access.site->release &&
       !block_.order.has_fenced()) {
     Check(access, event);
     return;
@@ -152,16 +149,16 @@ void BlockChecker::BeforeAtomic(const Access& access, const Event& event) {
     atomics_ = std::unique_lock(TrailOf(access).state().atomics);
   }
   // The others are judged by what they turn out to have read.
-  if (event.observes) return;
+  if (event.observes()) return;
   Check(access, event);
-  if (Writes(event.mode)) Release(access, *access.lanes);
+  if (Writes(event.mode())) Release(access, *access.lanes);
 }
 
-void BlockChecker::AfterObserving(const Access& access, Event event) {
+void BlockChecker::AfterObserving(const Access& access, const Event& event) {
   PatternBuilder& patterns = worker_->patterns;
   const Pattern all = patterns.Build(access);
   NoteBytes(access, event, all);
-  if (!Writes(event.mode)) {
+  if (!Writes(event.mode())) {
     Acquire(access);
     FindRaces(access, event, all);
     return;
@@ -171,8 +168,9 @@ void BlockChecker::AfterObserving(const Access& access, Event event) {
   Acquire(access);
   FindRaces(access, event, patterns.BuildInOrder(access, wrote));
   if (wrote == *access.lanes) return;
-  event.mode = Mode::kAtomicRead;
-  FindRaces(access, event,
+  const Event failed(event.block, event.time, event.site(), Mode::kAtomicRead,
+                     /*observes=*/true);
+  FindRaces(access, failed,
             patterns.BuildInOrder(access, *access.lanes - wrote));
 }
 
@@ -212,7 +210,7 @@ void BlockChecker::Acquire(const Access& access) {
 void BlockChecker::Check(const Access& access, const Event& event) {
   Pattern pattern = worker_->patterns.Build(access);
   NoteBytes(access, event, pattern);
-  if (IsStore(event.mode)) {
+  if (IsStore(event.mode())) {
     pattern.every_thread = pattern.Repeats() && !StoresOneValue(access);
     if (access.buffer != nullptr) {
       launch_.stores.Enter(worker_->number);
@@ -235,12 +233,12 @@ void BlockChecker::NoteBytes(const Access& access, const Event& event,
     return;
   }
   SharedWrites& writes = cluster_.block(access.rank).writes;
-  if (!IsStore(event.mode)) {
+  if (!IsStore(event.mode())) {
     if (const auto read = writes.OnRead(pattern)) {
       launch_.bugs.AddUnwrittenRead(event, *read);
     }
   }
-  if (Writes(event.mode)) writes.OnWrite(pattern);
+  if (Writes(event.mode())) writes.OnWrite(pattern);
 }
 
 void BlockChecker::FindRaces(const Access& access, const Event& event,
@@ -262,7 +260,7 @@ void BlockChecker::FindRaces(const Access& access, const Event& event,
 
 void BlockChecker::ReportConflicts(const Access& access, const Event& event) {
   std::vector<Conflict>& conflicts = worker_->conflicts;
-  if (IsStore(event.mode)) {
+  if (IsStore(event.mode())) {
     RemoveEqualStores(access, worker_->patterns, conflicts);
   }
   if (in_store_gate_ && !conflicts.empty() && launch_.info.workers > 1) {
@@ -271,7 +269,7 @@ void BlockChecker::ReportConflicts(const Access& access, const Event& event) {
     } else {
       // The worker that goes on waiting will judge these.
       std::erase_if(conflicts, [&](const Conflict& conflict) {
-        return IsStore(conflict.earlier.event.mode) &&
+        return IsStore(conflict.earlier.event.mode()) &&
                conflict.earlier.event.block != event.block;
       });
     }

@@ -53,7 +53,7 @@ class BlockChecker final : public exec::BlockObserver {
   Flags& FlagsOf(const exec::Access& access);
 
   void BeforeAtomic(const exec::Access& access, const Event& event);
-  void AfterObserving(const exec::Access& access, Event event);
+  void AfterObserving(const exec::Access& access, const Event& event);
   void Release(const exec::Access& access, const exec::LaneMask& lanes);
   void Acquire(const exec::Access& access);
 

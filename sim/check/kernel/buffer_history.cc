@@ -6,8 +6,9 @@
 namespace mgpu::sim::kernel {
 namespace {
 
-// A buffer's pages take half its size. With these its history stays below twice
-// its size, plus a constant that lets small buffers be exact.
+// A buffer's pages take 5/8 of its size. With these its history stays below
+// twice its size, plus a constant that lets small buffers be exact. Logged
+// stores count as touches.
 constexpr uint64_t LogBytes(uint64_t size) { return size / 4 + (8 << 20); }
 constexpr uint64_t TouchBytes(uint64_t size) { return size + (64 << 20); }
 
@@ -45,16 +46,21 @@ BufferHistory::BufferHistory(uint64_t size, uint32_t workers, Arena& arena)
     : size_(size),
       workers_(workers),
       accounts_(arena.New<std::atomic<Account*>>(workers)),
-      pages_(size) {}
+      written_(size),
+      lines_(size) {}
 
 void BufferHistory::Record(const Event& event, const Pattern& pattern,
                            const ThreadOrder& order, const Writer& writer) {
   Account& account = AccountOf(writer);
   if (state_.load(std::memory_order_acquire) != State::kByLine) {
     if (MayLog(event)) {
-      // An entry that comes too late for another worker's move is forgotten.
-      if (!account.log.full()) account.log.Append(event, pattern, writer.arena);
-      return;
+      // A read or update that comes too late for another worker's move is lost.
+      if (!IsStore(event.mode())) {
+        if (!account.log.full())
+          account.log.Append(event, pattern, writer.arena);
+        return;
+      }
+      if (LogWrite(event, pattern, account, writer.arena)) return;
     }
     MoveLogs({nullptr, writer.conflicts, writer.arena, account.budget});
   }
@@ -71,9 +77,10 @@ BufferHistory::Account& BufferHistory::AccountOf(const Writer& writer) {
 }
 
 bool BufferHistory::MayLog(const Event& event) {
-  if (event.observes || IsStore(event.mode)) return false;
-  const State wanted =
-      Writes(event.mode) ? State::kLoggingUpdates : State::kLoggingReads;
+  if (event.observes()) return false;
+  const State wanted = IsStore(event.mode())  ? State::kLoggingWrites
+                       : Writes(event.mode()) ? State::kLoggingUpdates
+                                              : State::kLoggingReads;
   State state = state_.load(std::memory_order_relaxed);
   return (state == State::kUntouched &&
           state_.compare_exchange_strong(state, wanted)) ||
@@ -94,21 +101,55 @@ void BufferHistory::MoveLogs(const Recording& recording) {
   state_ = State::kByLine;
 }
 
-void BufferHistory::RecordByLine(const Event& event, const Pattern& pattern,
-                                 const Recording& recording) {
+template <typename Line, typename Visit>
+void BufferHistory::Walk(PageTable<Page<Line>>& table, const Pattern& pattern,
+                         Arena& arena, Visit visit) {
   PageLock lock;
   uint64_t index = UINT64_MAX;
-  Page* page = nullptr;
+  Page<Line>* page = nullptr;
   pattern.ForEachTouch([&](uint64_t line, LineMask mask, Owners owners) {
     if (line / kPageLines != index) {
       index = line / kPageLines;
-      page = GetOrMake(pages_.At(index, recording.arena),
-                       [&] { return recording.arena.New<Page>(); });
+      page = GetOrMake(table.At(index, arena),
+                       [&] { return arena.New<Page<Line>>(); });
       if (workers_ > 1) lock.MoveTo(page->locked);
     }
-    page->lines[line % kPageLines].Record(line, {mask, event, owners},
-                                          recording);
+    visit(*page, line, mask, owners);
   });
+}
+
+[[gnu::flatten]] bool BufferHistory::LogWrite(const Event& event,
+                                              const Pattern& pattern,
+                                              Account& account, Arena& arena) {
+  if (account.budget <= 0) return false;
+  // Whoever finds these bytes marked must find the entry too, so it comes
+  // first.
+  account.budget -= account.log.Append(event, pattern, arena);
+  LineMask again = 0;
+  Walk(written_, pattern, arena,
+       [&](Page<LineMask>& page, uint64_t line, LineMask mask,
+           Owners /*owners*/) {
+         LineMask& written = page.lines[line % kPageLines];
+         const LineMask before = page.Claim(line) ? 0 : written;
+         again |= before & mask;
+         written = before | mask;
+       });
+  return again == 0 && state_ == State::kLoggingWrites;
+}
+
+[[gnu::flatten]] void BufferHistory::RecordByLine(const Event& event,
+                                                  const Pattern& pattern,
+                                                  const Recording& recording) {
+  Walk(lines_, pattern, recording.arena,
+       [&](Page<LineHistory>& page, uint64_t line, LineMask mask,
+           Owners owners) {
+         LineHistory* history = &page.lines[line % kPageLines];
+         if (page.Claim(line)) {
+           new (history) LineHistory({mask, event, owners});
+         } else {
+           history->Record(line, mask, event, owners, recording);
+         }
+       });
 }
 
 }  // namespace mgpu::sim::kernel

@@ -7,6 +7,7 @@
 #include <atomic>
 #include <cstdint>
 #include <mutex>
+#include <utility>
 #include <vector>
 
 #include "sim/check/kernel/access_log.h"
@@ -19,10 +20,10 @@
 
 namespace mgpu::sim::kernel {
 
-// While a launch only reads the buffer, or only updates it atomically, nothing
-// can race, and its accesses just go to a log. The first access of another sort
-// moves the logs into a history for each line, where all later ones go too.
-// Workers may record at once.
+// While a launch only reads the buffer, only updates it atomically, or only
+// writes each byte once, nothing can race, and its accesses just go to a log.
+// The first access of another sort moves the logs into a history for each line,
+// where all later ones go too. Workers may record at once.
 class BufferHistory {
  public:
   // What one worker brings. Its arena must outlive the history.
@@ -43,12 +44,26 @@ class BufferHistory {
     kUntouched,
     kLoggingReads,
     kLoggingUpdates,
+    kLoggingWrites,
     kMovingLogs,
     kByLine,
   };
+  // Each of its lines is made on first use, so that a fresh page is not read.
+  template <typename Line>
   struct Page {
-    std::atomic<bool> locked;
-    std::array<LineHistory, kPageLines> lines;
+    Page() {}  // Not `= default`, which the union would delete.
+
+    // Returns whether the line is yet to be made, which the caller then does.
+    bool Claim(uint64_t line) {
+      const uint64_t bit = uint64_t{1} << line % kPageLines;
+      return (std::exchange(made, made | bit) & bit) == 0;
+    }
+
+    std::atomic<bool> locked = false;
+    uint64_t made = 0;
+    union {
+      std::array<Line, kPageLines> lines;
+    };
   };
   // A worker's share of the memory that the history may take.
   struct Account {
@@ -58,6 +73,14 @@ class BufferHistory {
 
   Account& AccountOf(const Writer& writer);
   bool MayLog(const Event& event);
+  // Returns whether the store writes no byte that was written before.
+  bool LogWrite(const Event& event, const Pattern& pattern, Account& account,
+                Arena& arena);
+  // Calls `visit(page, line, mask, owners)` for each touch, with the page
+  // locked.
+  template <typename Line, typename Visit>
+  void Walk(PageTable<Page<Line>>& table, const Pattern& pattern, Arena& arena,
+            Visit visit);
   void MoveLogs(const Recording& recording);
   void RecordByLine(const Event& event, const Pattern& pattern,
                     const Recording& recording);
@@ -67,7 +90,8 @@ class BufferHistory {
   std::atomic<Account*>* const accounts_;
   std::atomic<State> state_ = State::kUntouched;
   std::mutex moving_;
-  PageTable<Page> pages_;
+  PageTable<Page<LineMask>> written_;  // By the stores in the logs.
+  PageTable<Page<LineHistory>> lines_;
 };
 
 }  // namespace mgpu::sim::kernel

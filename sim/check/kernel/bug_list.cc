@@ -51,9 +51,10 @@ void BugList::Finish() {
 BugList::Key BugList::KeyOf(const Buffer* buffer, uint64_t offset,
                             const Event& a, const Event& b) const {
   const exec::KernelInfo& kernel = *launch_.kernel;
-  return {buffer != nullptr ? Memory{buffer->number(), 0}
-                            : Memory{0, SharedVariableStart(kernel, offset)},
-          std::minmax(kernel.sites[a.site].line, kernel.sites[b.site].line)};
+  return {
+      buffer != nullptr ? Memory{buffer->number(), 0}
+                        : Memory{0, SharedVariableStart(kernel, offset)},
+      std::minmax(kernel.sites[a.site()].line, kernel.sites[b.site()].line)};
 }
 
 bool BugList::HasRace(const Memory& memory) const {

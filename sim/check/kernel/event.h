@@ -36,16 +36,33 @@ constexpr bool Conflicts(Mode a, Mode b) {
 }
 
 // One instruction, as one block ran it once.
-struct Event {
-  bool operator==(const Event&) const = default;
+class Event {
+ public:
+  Event() = default;
+  Event(uint32_t its_block, Time its_time, uint32_t site, Mode mode,
+        bool observes)
+      : block(its_block),
+        time(its_time),
+        bits_(site << kSiteShift | static_cast<uint32_t>(mode) << 1 |
+              (observes ? 1 : 0)) {}
 
-  uint32_t block;
-  Time time;
-  uint32_t site : 28;
-  Mode mode : 3;
+  uint32_t site() const { return bits_ >> kSiteShift; }
+  Mode mode() const {
+    return static_cast<Mode>(bits_ % (1 << kSiteShift) >> 1);
+  }
   // An atomic read whose value the thread goes on with. It is after the atomic
   // writes to its bytes so far.
-  bool observes : 1;
+  bool observes() const { return (bits_ & 1) != 0; }
+
+  bool operator==(const Event&) const = default;
+
+  uint32_t block = 0;
+  Time time = 0;
+
+ private:
+  static constexpr int kSiteShift = 4;
+
+  uint32_t bits_ = 0;
 };
 
 // `bytes / stride`, without a division for the usual strides.

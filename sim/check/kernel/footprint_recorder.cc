@@ -19,7 +19,7 @@ void ForEachUse(Mode mode, Visit visit) {
 }  // namespace
 
 bool FootprintRecorder::Trail::Area::Absorb(const Area& next) {
-  if (next.pitch != pitch) return false;
+  if (rows == 0 || next.pitch != pitch) return false;
   if (next.rows == rows && next.offset - offset <= width) {
     width = std::max(width, next.offset - offset + next.width);
     return true;
@@ -38,11 +38,12 @@ void FootprintRecorder::Add(Trail& trail, const Event& event,
     trail.releases_before_ = traffic_.releases.load(std::memory_order_relaxed);
   }
   trail.after_flag_read_ = traffic_.any_read.load(std::memory_order_relaxed);
-  if (!trail.after_flag_read_ && IsAtomic(event.mode) && !IsStore(event.mode)) {
+  if (!trail.after_flag_read_ && IsAtomic(event.mode()) &&
+      !IsStore(event.mode())) {
     traffic_.any_read = trail.after_flag_read_ = true;
   }
   trail.hull_ = trail.hull_.Hull(pattern.hull);
-  trail.mode_ = event.mode;
+  trail.mode_ = event.mode();
   for (const Tile& tile : pattern.tiles) AddTile(trail, tile, pattern.size);
   if (!pattern.scattered.empty()) {
     Pattern scattered = pattern;
@@ -99,6 +100,7 @@ FootprintRecorder::Trail& FootprintRecorder::SwitchTrail(uint32_t site,
   latest->buffer_ = &buffer;
   latest->state_ = &states_.Of(buffer, arena_);
   latest->site_ = site;
+  latest->leader_ = &leaders_.try_emplace(&buffer, latest).first->second;
   latest->state_->initialized.ExtendPrefix();
   return *latest;
 }
@@ -110,19 +112,23 @@ void FootprintRecorder::AddTile(Trail& trail, const Tile& tile, uint32_t size) {
   if (stride <= size) {
     area = {tile.offset, (tile.count - 1) * stride + size, row_stride,
             row_stride == 0 ? 1U : tile.rows};
-  } else if (row_stride == 0 && stride > Owners::kLongestStride) {
+  } else if (row_stride == 0) {
     area = {tile.offset, size, stride, tile.count};
   } else {
     AddByLine(trail, {.tiles = {&tile, 1}, .size = size});
     return;
   }
-  if (trail.open_.rows == 0 || !trail.open_.Absorb(area)) {
-    CloseArea(trail);
-    trail.open_ = area;
-  }
+  Trail*& leader = *trail.leader_;
+  if (trail.open_.Absorb(area) ||
+      (leader->mode_ == trail.mode_ && leader->open_.Absorb(area)))
+    return;
+  CloseArea(trail);
+  trail.open_ = area;
+  leader = &trail;
 }
 
-void FootprintRecorder::AddByLine(Trail& trail, const Pattern& pattern) {
+[[gnu::flatten]] void FootprintRecorder::AddByLine(Trail& trail,
+                                                   const Pattern& pattern) {
   ForEachUse(trail.mode_, [&](Use use) {
     ByteSetBuilder& bytes = trail.state_->bytes(use);
     pattern.ForEachTouch([&](uint64_t line, LineMask mask, Owners /*owners*/) {
@@ -136,6 +142,17 @@ void FootprintRecorder::CloseArea(Trail& trail) {
   if (area.rows > 1 && area.width >= area.pitch) {
     area = {area.offset, (area.rows - 1) * area.pitch + area.width, 0, 1};
   }
+  while (area.rows > 1 && area.pitch <= Owners::kLongestStride) {
+    const Tile tile{.offset = area.offset,
+                    .stride = static_cast<int64_t>(area.pitch),
+                    .count = static_cast<uint16_t>(
+                        std::min<uint64_t>(area.rows, exec::kMaxLanes)),
+                    .rows = 1};
+    AddByLine(trail,
+              {.tiles = {&tile, 1}, .size = static_cast<uint32_t>(area.width)});
+    area.offset += tile.count * area.pitch;
+    area.rows -= tile.count;
+  }
   ForEachUse(trail.mode_, [&](Use use) {
     for (uint64_t row = 0; row < area.rows; ++row) {
       const uint64_t begin = area.offset + row * area.pitch;
@@ -144,11 +161,11 @@ void FootprintRecorder::CloseArea(Trail& trail) {
   });
 }
 
-void FootprintRecorder::UpdateInitialized(Trail& trail, const Event& event,
-                                          const Pattern& pattern) {
+[[gnu::flatten]] void FootprintRecorder::UpdateInitialized(
+    Trail& trail, const Event& event, const Pattern& pattern) {
   BufferState& state = *trail.state_;
-  const bool reads = !IsStore(event.mode);
-  const bool writes = Writes(event.mode);
+  const bool reads = !IsStore(event.mode());
+  const bool writes = Writes(event.mode());
   pattern.ForEachTouch([&](uint64_t line, LineMask mask, Owners owners) {
     const LineMask missing = state.initialized.MissingIn(line, mask);
     if (missing == 0) return;

@@ -70,6 +70,9 @@ class FootprintRecorder {
     // Not yet in the state's sets. An instruction mostly goes on, in its next
     // block or iteration, where it left off, and then only this changes.
     Area open_ = {};
+    // The worker's latest trail to open an area in this buffer. In an unrolled
+    // loop, the next instruction goes on where that left off.
+    Trail** leader_ = nullptr;
     ByteRange hull_;  // Since the last `Collect`.
     ByteRange released_;
     uint64_t releases_before_ = 0;  // Before the first access in `hull_`.
@@ -109,6 +112,7 @@ class FootprintRecorder {
   Arena& arena_;
   std::vector<Trail*> latest_;  // For each site.
   std::map<std::pair<uint32_t, const Buffer*>, Trail*> others_;
+  std::map<const Buffer*, Trail*> leaders_;
   std::vector<Trail*> changed_;
   std::vector<const SiteUse*> uninitialized_;
 };

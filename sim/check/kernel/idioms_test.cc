@@ -86,7 +86,8 @@ constexpr Idiom kBarrierIdioms[] = {
       setp.lt.u32 %p, %t, 64;
       @%p bar.sync 1, 64;
       bar.sync 0;  // orders
-      @%first ld.shared.u32 %r1, [tile+380];)"},
+      @%first ld.shared.u32 %r1, [tile+380];
+      bar.sync 0;)"},
     {"AtomicsThenAPlainRead", 2, 64, R"(
       @%first st.shared.u32 [tile], 0;
       bar.sync 0;  // orders
@@ -108,7 +109,7 @@ constexpr Idiom kFlagIdioms[] = {
     wait:
       ld.volatile.global.u32 %r0, [%flags];
       setp.eq.u32 %p, %r0, 0;
-      @%p bra wait;  // orders
+      @%p bra wait;
       ld.global.u32 %r1, [%own+128];)"},
     {"FenceCoversOnlyWhatCameBefore", 2, 1, R"(
       setp.eq.u32 %p, %block, 0;
@@ -154,10 +155,13 @@ constexpr Idiom kFlagIdioms[] = {
     wait:
       ld.acquire.gpu.global.u32 %r0, [%a+-4];
       setp.eq.u32 %q, %r0, 0;
-      @%q bra wait;  // orders
+      @%q bra wait;
       ld.global.u32 %r1, [%data];
     publish:
-      st.release.gpu.global.u32 [%a], 1;)"},
+      setp.eq.u32 %q, %block, 5;
+      @%q fence.acq_rel.gpu;  // orders
+      @%q st.relaxed.gpu.global.u32 [%a], 1;
+      @!%q st.release.gpu.global.u32 [%a], 1;)"},
     {"GridBarrier", 4, 64, R"(
       st.global.u32 [%own], %t;
       bar.sync 0;  // orders

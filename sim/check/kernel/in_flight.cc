@@ -30,7 +30,7 @@ void InFlight::Clear() {
 
 void InFlight::Check(const Event& event, const Pattern& pattern,
                      std::vector<Conflict>& conflicts) const {
-  const bool writes = Writes(event.mode);
+  const bool writes = Writes(event.mode());
   pattern.ForEachTouch([&](uint64_t line, LineMask mask, Owners owners) {
     mask &= writes ? marks_[line].touched : marks_[line].written;
     ForEachShare(mask, owners, owners,
@@ -39,7 +39,7 @@ void InFlight::Check(const Event& event, const Pattern& pattern,
                    const auto other =
                        std::ranges::find_if(transfers_, [&](const Transfer& t) {
                          return t.bytes.Overlaps(bytes) &&
-                                Conflicts(t.event.mode, event.mode);
+                                Conflicts(t.event.mode(), event.mode());
                        });
                    if (other == transfers_.end()) return;
                    ForEachLine(
@@ -59,7 +59,7 @@ void InFlight::Check(const Event& event, const Pattern& pattern,
 void InFlight::Mark(const Transfer& transfer) {
   ForEachLine(transfer.bytes, [&](uint64_t line, LineMask mask) {
     marks_[line].touched |= mask;
-    if (Writes(transfer.event.mode)) marks_[line].written |= mask;
+    if (Writes(transfer.event.mode())) marks_[line].written |= mask;
   });
 }
 

@@ -1,7 +1,9 @@
 #include "sim/check/kernel/line_history.h"
 
 #include <array>
+#include <bit>
 #include <memory>
+#include <span>
 
 namespace mgpu::sim::kernel {
 namespace {
@@ -46,7 +48,7 @@ LineMask Unordered(uint64_t line, LineMask common, const Touch& old,
   const ThreadOrder* order = recording.order;
   if (order == nullptr) return common;
   if (order->BeforeAll(old.event)) return 0;
-  const bool conflicts = Conflicts(old.event.mode, touch.event.mode);
+  const bool conflicts = Conflicts(old.event.mode(), touch.event.mode());
   if (!conflicts && !order->MayBeBefore(old.event)) return common;
   const uint32_t warp = WarpOf(common, touch.owners);
   if (order->BeforeWarp(old.event, warp) && WarpOf(common, old.owners) == warp)
@@ -67,9 +69,31 @@ LineMask Unordered(uint64_t line, LineMask common, const Touch& old,
 
 }  // namespace
 
+void LineHistory::Record(uint64_t line, LineMask mask, const Event& event,
+                         Owners owners, const Recording& recording) {
+  if (count_ == 0) {
+    *touches() = {mask, event, owners};
+    count_ = 1;
+  } else if (!Renew(mask, event, owners)) {
+    RecordAmongOthers(line, {mask, event, owners}, recording);
+  }
+}
+
+inline bool LineHistory::Renew(LineMask mask, const Event& event,
+                               Owners owners) {
+  Touch* same = nullptr;
+  for (Touch& old : std::span(touches(), count_)) {
+    if (old.owners != owners || old.event.block != event.block) return false;
+    if (old.mask == mask && old.event.mode() == event.mode()) same = &old;
+  }
+  if (same == nullptr || event.observes()) return false;
+  if (same->event.time <= event.time) same->event = event;
+  return true;
+}
+
 void LineHistory::RecordAmongOthers(uint64_t line, Touch touch,
                                     const Recording& recording) {
-  const Mode mode = touch.event.mode;
+  const Mode mode = touch.event.mode();
   Tally<kMostFromBlock> from_block;
   Tally<kMostFromOthers> from_others;
   LineMask known = 0;  // Where a later touch of the same threads is kept.
@@ -82,8 +106,8 @@ void LineHistory::RecordAmongOthers(uint64_t line, Touch touch,
       if (old.owners == touch.owners && old.event == touch.event) twin = &old;
       continue;
     }
-    const Mode old_mode = old.event.mode;
-    if (touch.event.observes && IsAtomic(old_mode) && Writes(old_mode)) {
+    const Mode old_mode = old.event.mode();
+    if (touch.event.observes() && IsAtomic(old_mode) && Writes(old_mode)) {
       old.mask &= ~common;
     } else if (old_mode != mode) {
       if (Conflicts(old_mode, mode)) {

@@ -4,7 +4,6 @@
 #define MGPU_SIM_CHECK_KERNEL_LINE_HISTORY_H_
 
 #include <cstdint>
-#include <span>
 #include <vector>
 
 #include "sim/check/kernel/event.h"
@@ -29,20 +28,20 @@ struct Recording {
 // one.
 class LineHistory {
  public:
-  void Record(uint64_t line, const Touch& touch, const Recording& recording) {
-    if (count_ == 0 && capacity_ == 0) {
-      only_ = touch;
-      count_ = 1;
-    } else {
-      RecordAmongOthers(line, touch, recording);
-    }
-  }
+  LineHistory() = default;
+  explicit LineHistory(const Touch& first) : count_(1), only_(first) {}
+
+  void Record(uint64_t line, LineMask mask, const Event& event, Owners owners,
+              const Recording& recording);
 
   // Keeps its room.
   void Clear() { count_ = 0; }
 
  private:
   Touch* touches() { return capacity_ == 0 ? &only_ : many_; }
+  // Succeeds if the same threads come back, in the same mode, to bytes that are
+  // theirs alone.
+  bool Renew(LineMask mask, const Event& event, Owners owners);
   void RecordAmongOthers(uint64_t line, Touch touch,
                          const Recording& recording);
   void Append(const Touch& touch, const Recording& recording);

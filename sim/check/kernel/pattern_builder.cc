@@ -51,13 +51,19 @@ void Normalize(Tile& tile) {
 
 }  // namespace
 
-Pattern PatternBuilder::Build(const Access& access) {
+[[gnu::flatten]] Pattern PatternBuilder::Build(const Access& access) {
+  const uint64_t* offsets = access.offsets;
   tile_count_ = 0;
   scattered_count_ = 0;
-  if (access.affine == nullptr) {
-    AddPieces(access);
-  } else if (access.all_lanes) {
+  if (access.affine != nullptr && access.all_lanes) {
     AddWholeBlock(*access.affine);
+  } else if (access.buffer == nullptr && !access.all_lanes &&
+             IsFragmented(*access.lanes)) {
+    // Tiles would save nothing that shared memory keeps for long.
+    AddEachLane(access);
+    offsets = access.affine != nullptr ? offsets_.data() : offsets;
+  } else if (access.affine == nullptr) {
+    AddPieces(access);
   } else {
     AddAffineLanes(*access.affine, *access.lanes);
   }
@@ -72,7 +78,7 @@ Pattern PatternBuilder::Build(const Access& access) {
   return {
       .tiles = {tiles_.data(), tile_count_},
       .scattered = {scattered_.data(), scattered_count_},
-      .offsets = access.offsets,
+      .offsets = offsets,
       .hull =
           scattered_count_ == 0 ? hull : ByteRange{access.begin, access.end},
       .size = access.size,
@@ -113,7 +119,7 @@ Pattern PatternBuilder::BuildInOrder(const Access& access,
 void PatternBuilder::AddWholeBlock(const Affine& affine) {
   const uint32_t plane = block_.x * block_.y;
   if (IsLinear(affine)) {
-    AddRow(affine.base, affine.x, 0, plane * block_.z);
+    AddRow(affine.base, affine.x, 0, threads_);
     return;
   }
   for (uint32_t z = 0; z < block_.z; ++z) {
@@ -148,8 +154,7 @@ void PatternBuilder::AddAffineLanes(const Affine& affine,
   };
   uint32_t begin = 0;
   uint32_t end = 0;
-  const uint32_t threads = block_.x * block_.y * block_.z;
-  for (uint32_t base = 0; base < threads; base += 64) {
+  for (uint32_t base = 0; base < threads_; base += 64) {
     ForEachRun(lanes.word(base / 64), [&](uint32_t first, uint32_t count) {
       if (base + first != end) {
         add(begin, end);
@@ -159,6 +164,30 @@ void PatternBuilder::AddAffineLanes(const Affine& affine,
     });
   }
   add(begin, end);
+}
+
+void PatternBuilder::AddEachLane(const Access& access) {
+  for (uint32_t first = 0; first < threads_; first += kChunkLanes) {
+    const auto mask =
+        static_cast<uint16_t>(access.lanes->chunk(first / kChunkLanes));
+    if (mask == 0) continue;
+    scattered_[scattered_count_++] = {0, static_cast<uint16_t>(first), mask,
+                                      Piece::Step::kScattered};
+    if (access.affine == nullptr) continue;
+    for (uint32_t bit : exec::SetBits(mask))
+      offsets_[first + bit] = OffsetOf(access, first + bit);
+  }
+}
+
+bool PatternBuilder::IsFragmented(const LaneMask& lanes) const {
+  // That is, some 64 lanes have more than four runs.
+  for (uint32_t first = 0; first < threads_; first += 64) {
+    const uint64_t word = lanes.word(first / 64);
+    uint64_t starts = word & ~(word << 1);
+    for (int run = 0; run < 4; ++run) starts &= starts - 1;
+    if (starts != 0) return true;
+  }
+  return false;
 }
 
 void PatternBuilder::AddPieces(const Access& access) {

@@ -24,7 +24,7 @@ void SharedHistory::Record(const Event& event, const Pattern& pattern,
                            std::vector<Conflict>& conflicts) {
   const Regions regions = layout_.RegionsOf(pattern.hull);
   const bool alone = Claim(event, pattern, regions);
-  if (!long_lived_ && !event.observes &&
+  if (!long_lived_ && !event.observes() &&
       (alone || order == nullptr ||
        ((regions & in_lines_) == 0 && !log_.full() &&
         FitsLog(event, pattern)))) {
@@ -33,7 +33,7 @@ void SharedHistory::Record(const Event& event, const Pattern& pattern,
       logged_ |= regions;
       return;
     }
-    if (!IsStore(event.mode)) return;
+    if (!IsStore(event.mode())) return;
   }
   if ((regions & logged_) != 0) {
     const Recording moving{nullptr, conflicts, line_arena_, budget_};
@@ -60,22 +60,23 @@ void SharedHistory::Clear() {
 
 bool SharedHistory::Claim(const Event& event, const Pattern& pattern,
                           Regions regions) {
-  if (IsStore(event.mode)) {
+  if (IsStore(event.mode())) {
     const Regions taken = read_ | updated_ | stored_;
     stored_ |= regions;
     return (regions & taken) == 0 && pattern.IsDisjoint();
   }
-  const bool updates = Writes(event.mode);
+  const bool updates = Writes(event.mode());
   (updates ? updated_ : read_) |= regions;
   return (regions & (stored_ | (updates ? read_ : updated_))) == 0;
 }
 
 bool SharedHistory::FitsLog(const Event& event, const Pattern& pattern) {
   if (in_owners_ == 0 && log_.count() <= kShortLog) {
-    bool agrees = !IsStore(event.mode) || pattern.IsDisjoint();
+    bool agrees = !IsStore(event.mode()) || pattern.IsDisjoint();
     bool sparse = pattern.IsSparse();
     log_.ForEach([&](const Event& logged, const Pattern& other) {
-      if (Conflicts(logged.mode, event.mode) && !pattern.AgreesWith(other)) {
+      if (Conflicts(logged.mode(), event.mode()) &&
+          !pattern.AgreesWith(other)) {
         agrees = false;
         sparse |= other.IsSparse();
       }
@@ -86,10 +87,10 @@ bool SharedHistory::FitsLog(const Event& event, const Pattern& pattern) {
   }
   log_.ForEach(
       [&](const Event& logged, const Pattern& other) {
-        owners_.Add(other, Writes(logged.mode));
+        owners_.Add(other, Writes(logged.mode()));
       },
       log_.count() - in_owners_);
-  const bool fits = owners_.Add(pattern, Writes(event.mode));
+  const bool fits = owners_.Add(pattern, Writes(event.mode()));
   in_owners_ = log_.count() + (fits ? 1 : 0);
   return fits;
 }
@@ -102,11 +103,12 @@ void SharedHistory::ClearLog() {
   in_owners_ = 0;
 }
 
-void SharedHistory::RecordByLine(const Event& event, const Pattern& pattern,
-                                 const Recording& recording) {
+[[gnu::flatten]] void SharedHistory::RecordByLine(const Event& event,
+                                                  const Pattern& pattern,
+                                                  const Recording& recording) {
   if (lines_.empty()) lines_.resize(layout_.lines());
   pattern.ForEachTouch([&](uint64_t line, LineMask mask, Owners owners) {
-    lines_[line].Record(line, {mask, event, owners}, recording);
+    lines_[line].Record(line, mask, event, owners, recording);
   });
 }
 

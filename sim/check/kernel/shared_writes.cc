@@ -19,7 +19,7 @@ SharedWrites::SharedWrites(const exec::LaunchInfo& launch,
   add({launch.kernel->dynamic_shared_address, launch.shared_end});
 }
 
-void SharedWrites::Mark(const Pattern& pattern) {
+[[gnu::flatten]] void SharedWrites::Mark(const Pattern& pattern) {
   pattern.ForEachTouch([&](uint64_t line, LineMask mask, Owners /*owners*/) {
     unwritten_[line] &= ~mask;
   });

@@ -59,7 +59,7 @@ void RemoveEqualStores(const exec::Access& store,
   LaneValue mine(store, patterns);
   LaneValue theirs(store, patterns);
   std::erase_if(conflicts, [&](const Conflict& conflict) {
-    if (!IsStore(conflict.earlier.event.mode)) return false;
+    if (!IsStore(conflict.earlier.event.mode())) return false;
     // An earlier iteration of a loop may have the same event.
     const bool together = conflict.earlier.event == conflict.later.event &&
                           !conflict.in_flight &&

@@ -7,7 +7,7 @@ constexpr uint64_t kWordBytes = 4;
 
 }  // namespace
 
-bool WordOwners::Add(const Pattern& pattern, bool writes) {
+[[gnu::flatten]] bool WordOwners::Add(const Pattern& pattern, bool writes) {
   words_.resize(lines_ * kLineBytes / kWordBytes);
   return writes ? AddAs<true>(pattern) : AddAs<false>(pattern);
 }

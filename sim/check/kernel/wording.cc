@@ -43,17 +43,11 @@ std::string DescribeBytes(const exec::KernelInfo& kernel, const Buffer* buffer,
                 memory);
 }
 
-std::string_view Verb(Mode mode) {
-  switch (mode) {
-    case Mode::kAtomicWrite:
-      return "written (atomic or volatile)";
-    case Mode::kAtomicRead:
-      return "read (atomic or volatile)";
-    case Mode::kAtomicUpdate:
-      return "updated atomically";
-    default:
-      return Writes(mode) ? "written" : "read";
-  }
+std::string_view Verb(const Event& event) {
+  if (event.mode() == Mode::kAtomicUpdate) return "updated atomically";
+  if (event.mode() == Mode::kAtomicWrite) return "written (atomic or volatile)";
+  if (event.mode() == Mode::kWrite) return "written";
+  return event.observes() ? "read (atomic or volatile)" : "read";
 }
 
 bool IsCopyEngine(const exec::LaunchInfo& launch, uint32_t thread) {
@@ -66,9 +60,9 @@ Note DescribeAccess(const exec::LaunchInfo& launch,
       IsCopyEngine(launch, party.thread)
           ? "an asynchronous copy"
           : DescribeThread(launch, party.event.block, party.thread);
-  return {.text = Format("{}{} by {}", Verb(party.event.mode),
+  return {.text = Format("{}{} by {}", Verb(party.event),
                          in_flight ? " asynchronously" : "", actor),
-          .in_kernel = launch.kernel->sites[party.event.site]};
+          .in_kernel = launch.kernel->sites[party.event.site()]};
 }
 
 Note DescribeLaunch(const exec::LaunchInfo& launch, const Call& call) {
@@ -93,7 +87,7 @@ std::string_view Remedy(const exec::LaunchInfo& launch, const Buffer* buffer,
                  "both accesses atomic, move one to a later launch, or pass an "
                  "atomic flag after a fence.";
   }
-  if (earlier.site == later.site && earlier.time == later.time) {
+  if (earlier.site() == later.site() && earlier.time == later.time) {
     return "Nothing orders them, and they store different values. Give each "
            "thread its own bytes, let one thread store, or use an atomic.";
   }
