@@ -12,7 +12,6 @@ mgpu_cc_library(
 
 mgpu_cc_library(
     name = "pattern",
-    copts = COPTS,
     srcs = [
         "access_log.cc",
         "pattern.cc",
@@ -23,6 +22,7 @@ mgpu_cc_library(
         "pattern.h",
         "pattern_builder.h",
     ],
+    copts = COPTS,
     deps = [
         ":event",
         "//sim/check/shadow:byte_set",
@@ -52,9 +52,9 @@ mgpu_cc_library(
 
 mgpu_cc_library(
     name = "line_history",
-    copts = COPTS,
     srcs = ["line_history.cc"],
     hdrs = ["line_history.h"],
+    copts = COPTS,
     deps = [
         ":event",
         ":order",
@@ -64,7 +64,6 @@ mgpu_cc_library(
 
 mgpu_cc_library(
     name = "buffers",
-    copts = COPTS,
     srcs = [
         "buffer_history.cc",
         "buffer_state.cc",
@@ -75,6 +74,7 @@ mgpu_cc_library(
         "buffer_state.h",
         "footprint_recorder.h",
     ],
+    copts = COPTS,
     deps = [
         ":event",
         ":line_history",
@@ -91,7 +91,6 @@ mgpu_cc_library(
 
 mgpu_cc_library(
     name = "cluster",
-    copts = COPTS,
     srcs = [
         "cluster.cc",
         "in_flight.cc",
@@ -107,6 +106,7 @@ mgpu_cc_library(
         "shared_writes.h",
         "word_owners.h",
     ],
+    copts = COPTS,
     deps = [
         ":event",
         ":line_history",
@@ -160,7 +160,6 @@ mgpu_cc_library(
 
 mgpu_cc_library(
     name = "kernel",
-    copts = COPTS,
     srcs = [
         "block_checker.cc",
         "block_checker.h",
@@ -168,6 +167,7 @@ mgpu_cc_library(
         "launch_state.h",
     ],
     hdrs = ["kernel_checker.h"],
+    copts = COPTS,
     visibility = ["//sim/check:__subpackages__"],
     deps = [
         ":buffers",

@@ -23,6 +23,11 @@ class AccessLog {
   bool full() const { return size_ >= capacity_; }
   // The entry lives in `arena`. Returns its size.
   size_t Append(const Event& event, const Pattern& pattern, Arena& arena);
+  // Others that are reading may still see it.
+  void RemoveNewest() {
+    newest_ = newest_.load(std::memory_order_relaxed)->previous;
+    --count_;
+  }
   void Clear() {
     newest_.store(nullptr, std::memory_order_relaxed);
     size_ = 0;

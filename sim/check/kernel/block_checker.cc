@@ -177,7 +177,10 @@ void BlockChecker::AfterObserving(const Access& access, const Event& event) {
 void BlockChecker::Release(const Access& access, const LaneMask& lanes) {
   ThreadOrder& order = block_.order;
   Flags& flags = FlagsOf(access);
-  const bool is_store = access.site->kind == AccessKind::kStore;
+  // An exchange whose result goes unused comes as a store, but passes on what
+  // others have released.
+  const bool is_store =
+      access.site->kind == AccessKind::kStore && access.site->result_used;
   if (!access.site->release && !order.has_fenced() &&
       (!is_store || flags.empty())) {
     return;

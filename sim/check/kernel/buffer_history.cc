@@ -134,7 +134,10 @@ void BufferHistory::Walk(PageTable<Page<Line>>& table, const Pattern& pattern,
          again |= before & mask;
          written = before | mask;
        });
-  return again == 0 && state_ == State::kLoggingWrites;
+  if (again == 0 && state_ == State::kLoggingWrites) return true;
+  // It goes by line instead, and must not crowd out what it may race with.
+  account.log.RemoveNewest();
+  return false;
 }
 
 [[gnu::flatten]] void BufferHistory::RecordByLine(const Event& event,

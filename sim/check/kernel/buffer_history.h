@@ -73,7 +73,8 @@ class BufferHistory {
 
   Account& AccountOf(const Writer& writer);
   bool MayLog(const Event& event);
-  // Returns whether the store writes no byte that was written before.
+  // Logs the store and returns true, if it writes no byte that was written
+  // before.
   bool LogWrite(const Event& event, const Pattern& pattern, Account& account,
                 Arena& arena);
   // Calls `visit(page, line, mask, owners)` for each touch, with the page

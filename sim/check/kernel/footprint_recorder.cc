@@ -131,6 +131,10 @@ void FootprintRecorder::AddTile(Trail& trail, const Tile& tile, uint32_t size) {
                                                    const Pattern& pattern) {
   ForEachUse(trail.mode_, [&](Use use) {
     ByteSetBuilder& bytes = trail.state_->bytes(use);
+    // A small table, such as a histogram, is soon there whole.
+    if (!pattern.hull.empty() && pattern.hull.size() <= 2 * kPageBytes &&
+        bytes.Contains(pattern.hull, arena_))
+      return;
     pattern.ForEachTouch([&](uint64_t line, LineMask mask, Owners /*owners*/) {
       bytes.Add(line, mask, arena_);
     });

@@ -83,6 +83,9 @@ TEST(NotARace, TheLoadThatSeedsACompareAndSwap) {
 TEST(ARace, StoresOfDifferentValues) {
   EXPECT_THAT(FindingsOf("st.shared.u32 [tile], %t;", kOneBlock),
               Not(IsEmpty()));
+  EXPECT_THAT(FindingsOf("st.global.u32 [%data], %block;",
+                         {.grid = {2}, .block = {64}}),
+              Not(IsEmpty()));
   // The first block stores what memory holds already.
   EXPECT_THAT(FindingsOf("st.global.u32 [%data], %block;", {.grid = {2}}, 2),
               Not(IsEmpty()));

@@ -25,8 +25,7 @@ void ThreadOrder::Begin(uint32_t block) {
   common_fence_ = 0;
   if (std::exchange(warp_meeting_, 0) != 0) whole_warp_ = {};
   partial_meeting_ = 0;
-  if (std::exchange(has_clocks_, false)) clocks_.clear();
-  has_fences_ = false;
+  if (has_clocks_ || has_fences_) ClearThreads();
 }
 
 bool ThreadOrder::Before(const Event& event, uint32_t actor,
@@ -53,7 +52,7 @@ void ThreadOrder::OnWarpSync(const LaneMask& lanes) {
     } else {
       MeetPartOfWarp(warp, bits, time);
     }
-    if (has_clocks_ || has_fences_) {
+    if ((bits & informed_.warp(warp)) != 0) {
       const LaneMask met = LaneMask::OfWarp(warp, bits);
       Receive(met, Gather(met));
     }
@@ -89,6 +88,7 @@ void ThreadOrder::Receive(const LaneMask& lanes, const Message& message) {
     common_fence_ = std::max(common_fence_, message.fence);
     return;
   }
+  informed_ |= lanes;
   if (message.fence > common_fence_) {
     if (!std::exchange(has_fences_, true)) fences_.assign(threads_, 0);
     lanes.ForEach([&](uint32_t lane) {
@@ -151,7 +151,7 @@ void ThreadOrder::MeetPartOfWarp(uint32_t warp, uint32_t bits, Time time) {
 Message ThreadOrder::Gather(const LaneMask& lanes) const {
   Message gathered;
   const Clock* previous = &gathered.clock;
-  lanes.ForEach([&](uint32_t lane) {
+  (lanes & informed_).ForEach([&](uint32_t lane) {
     if (has_fences_) gathered.fence = std::max(gathered.fence, fences_[lane]);
     if (has_clocks_ && !clocks_[lane].SameAs(*previous)) {
       previous = &clocks_[lane];
@@ -162,9 +162,16 @@ Message ThreadOrder::Gather(const LaneMask& lanes) const {
 }
 
 void ThreadOrder::PoolAll() {
-  const LaneMask all = LaneMask::First(threads_);
-  Receive(all, Gather(all));
-  clocks_.clear();
+  const Message pooled = Gather(informed_);
+  common_.Join(pooled.clock);
+  common_fence_ = std::max(common_fence_, pooled.fence);
+  ClearThreads();
+}
+
+void ThreadOrder::ClearThreads() {
+  if (has_clocks_)
+    informed_.ForEach([&](uint32_t lane) { clocks_[lane] = {}; });
+  informed_ = {};
   has_clocks_ = false;
   has_fences_ = false;
 }

@@ -106,9 +106,10 @@ class ThreadOrder {
   // The time below which `thread` knows `mate`, of its warp, from meetings.
   Time MetAt(uint32_t thread, uint32_t mate) const;
   void MeetPartOfWarp(uint32_t warp, uint32_t bits, Time time);
-  // What the lanes know beyond `common_`, and beyond their own block's layers.
+  // What the lanes hold in `clocks_` and `fences_`.
   Message Gather(const exec::LaneMask& lanes) const;
   void PoolAll();
+  void ClearThreads();
   // What the lanes know, with their own block cut off at `limit`.
   Clock Snapshot(const exec::LaneMask& lanes, Time limit) const;
 
@@ -130,6 +131,7 @@ class ThreadOrder {
   // For a thread.
   bool has_clocks_ = false;
   bool has_fences_ = false;
+  exec::LaneMask informed_;  // Those with a clock or a fence of their own.
   std::vector<Clock> clocks_;
   std::vector<Time> fences_;
 };

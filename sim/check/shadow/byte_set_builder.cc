@@ -21,6 +21,18 @@ void ByteSetBuilder::Add(ByteRange range, Arena& arena) {
   }
 }
 
+bool ByteSetBuilder::Contains(ByteRange range, Arena& arena) {
+  LineMask missing = 0;
+  ForEachLine(range, [&](uint64_t line, LineMask mask) {
+    if (missing != 0) return;
+    if (Page* page = PartialPage(line / kPageLines, arena)) {
+      missing = mask & ~std::atomic_ref(page->lines[line % kPageLines])
+                            .load(std::memory_order_relaxed);
+    }
+  });
+  return missing == 0;
+}
+
 ByteSet ByteSetBuilder::Take(ByteRange hull) {
   ByteSet taken;
   table_.ForEach(hull, [&](uint64_t index, PageTable<Page>::Slot& slot) {

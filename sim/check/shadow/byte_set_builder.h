@@ -27,6 +27,9 @@ class ByteSetBuilder {
     }
   }
 
+  // Whether all of `range` was added. Thread-safe, as `Add` is.
+  bool Contains(ByteRange range, Arena& arena);
+
   // Moves out what was added, which must lie within `hull`. Not thread-safe.
   ByteSet Take(ByteRange hull);
 

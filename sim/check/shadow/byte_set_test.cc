@@ -118,6 +118,10 @@ TEST(ByteSetBuilder, GivesWhatWasAddedSinceTheLastTake) {
       builder.Add(range, arena);
       expected.Add(range);
     }
+    if (const ByteRange probe = RandomRange(random); !probe.empty()) {
+      EXPECT_EQ(builder.Contains(probe, arena),
+                expected.Contains(ByteSet(probe)));
+    }
     ASSERT_EQ(builder.Take(expected.Hull()), expected) << round;
   }
   EXPECT_TRUE(builder.Take({0, kSize}).empty());

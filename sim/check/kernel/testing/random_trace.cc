@@ -209,7 +209,8 @@ void RandomTrace::PassFlags(const Proposal& proposal) {
     if (!Writes(proposal.mode)) return;
     const uint64_t offset = access.offsets[lane];
     model_.Publish(base + offset, std::array{first + lane},
-                   is_store && offset != previous, access.site.release);
+                   is_store && access.site.result_used && offset != previous,
+                   access.site.release);
     previous = offset;
   });
   access.lanes.ForEach([&](uint32_t lane) {
