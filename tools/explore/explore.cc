@@ -208,7 +208,7 @@ class Explorer {
     if (orders_) {
       text += Format("  Exhaustive: tried {} of its operations{}.\n",
                      *orders_ == 1 ? "the only order"
-                                  : Format("all {} distinct orders", *orders_),
+                                   : Format("all {} distinct orders", *orders_),
                      shard_.count == 1 ? "" : " in this shard");
     }
     if (const size_t varying = judge_->varying_numbers(); varying != 0) {

@@ -191,9 +191,9 @@ constexpr char kPrintingPtx[] = R"(.version 8.0
 void Print(const Machine& machine, int stream, uint32_t word) {
   Backend& gpu = machine.gpu;
   void* parameter = &word;
-  EXPECT_TRUE(gpu.Launch(*gpu.GetFunction(*gpu.LoadModule({kPrintingPtx}), "print"),
-                         {.grid = {4}, .params = &parameter},
-                         machine.streams[stream]));
+  EXPECT_TRUE(
+      gpu.Launch(*gpu.GetFunction(*gpu.LoadModule({kPrintingPtx}), "print"),
+                 {.grid = {4}, .params = &parameter}, machine.streams[stream]));
 }
 
 TEST(ExploreTest, ComparesWhatKernelsPrintButNotItsOrder) {
@@ -205,7 +205,8 @@ TEST(ExploreTest, ComparesWhatKernelsPrintButNotItsOrder) {
   const FakeProgram early([](const Machine& machine, ProgramRun&) {
     Print(machine, 0, EarlyRead(machine));
   });
-  EXPECT_THAT(Explored(early), HasSubstr("kernels print, sorted\n    eager: 7 0"));
+  EXPECT_THAT(Explored(early),
+              HasSubstr("kernels print, sorted\n    eager: 7 0"));
 }
 
 TEST(ExploreTest, DrawsAProgressBarOnATerminal) {
