@@ -15,6 +15,7 @@
 #include "tools/process/failure.h"
 #include "tools/process/files.h"
 #include "tools/process/interrupt.h"
+#include "tools/process/process.h"
 #include "tools/program/installation.h"
 #include "tools/program/spec.h"
 #include "tools/program/stand_ins.h"
@@ -129,7 +130,7 @@ void AddRun(CLI::App& app, Request& request) {
 void AddRunLimits(CLI::App& app, ExploreOptions& options) {
   Add(app, "--timeout", "SECONDS", options.timeout_seconds,
       "When a run counts as hung")
-      ->check(CLI::PositiveNumber.description(""))
+      ->check(CLI::Range(0.001, 1e6).description(""))
       ->capture_default_str();
   Add(app, "--jobs", "N", options.jobs,
       "Runs at a time; one for each core by default");
@@ -320,6 +321,7 @@ Result<int> Main(const std::string& name, Words words) {
 
 int main(int argc, char** argv) {
   namespace tools = mgpu::tools;
+  tools::OpenStandardStreams();
   const mgpu::Result<int> code =
       tools::Main(tools::BaseName(argv[0]), {argv + 1, argv + argc});
   tools::DieIfInterrupted();

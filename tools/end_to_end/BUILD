@@ -28,6 +28,7 @@ load("//tools:defs.bzl", "mgpu_test")
     )
     for program, kind in {
         "bug_double_buffer_overwrite": "race",
+        "bug_early_read_in_task": "race",
         "bug_host_reads_early": "race",
         "bug_missing_barrier": "kernel-race",
         "bug_missing_token": "race",

@@ -127,7 +127,9 @@ bool Mentions(std::string_view text, std::string_view word) {
 std::string ToLiteral(std::string_view bytes) {
   std::string literal = "\"";
   for (const unsigned char byte : bytes) {
-    if (byte < ' ' || byte > '~' || byte == '"' || byte == '\\') {
+    if (byte == '\\') {
+      literal += R"(\\)";
+    } else if (byte < ' ' || byte > '~' || byte == '"') {
       literal += Format("\\{:02X}", static_cast<unsigned>(byte));
     } else {
       literal += static_cast<char>(byte);

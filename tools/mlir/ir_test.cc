@@ -20,6 +20,9 @@ constexpr char kPlainCopy[] =
     R"(    "gpu.memcpy"(%0, %1) : (memref<2xf32>, memref<2xf32>) -> () loc(#loc1))";
 constexpr char kNewStream[] =
     R"(    %2 = "gpu.wait"() : () -> !gpu.async.token loc(#loc1))";
+constexpr char kLocations[] = R"(
+#loc1 = loc("a:b.mlir":12:3)
+)";
 
 // A module whose only function holds these lines.
 Survey SurveyOf(const std::string& body) {
@@ -27,9 +30,8 @@ Survey SurveyOf(const std::string& body) {
   "func.func"() <{function_type = () -> (), sym_name = "main"}> ({
 )" + body + R"(
   }) : () -> () loc(#loc1)
-}) : () -> () loc(#loc1)
-#loc1 = loc("a:b.mlir":12:3)
-)");
+}) : () -> () loc(#loc1))" +
+                      kLocations);
 }
 
 TEST(GenericIr, ReadsEachPartOfAnOperation) {
@@ -70,7 +72,12 @@ TEST(Survey, ListsTheFunctionsThatHaveABody) {
   "llvm.func"() <{function_type = !llvm.func<i32 (i32, ptr)>, sym_name = "\C3\BC"}> ({
     "llvm.unreachable"() : () -> ()
   }) : () -> ()
-}) : () -> ())");
+}) : () -> ()
+{-#
+  dialect_resources: { builtin: {
+      "quoted key": "0x0400000001000000"
+  } }
+#-})");
   ASSERT_EQ(survey.functions.size(), 1U);
   EXPECT_EQ(survey.functions[0].name, "ü");
   EXPECT_THAT(survey.functions[0].parameters, ElementsAre("i32", "ptr"));
@@ -84,7 +91,8 @@ TEST(Survey, PlacesAPlainOperationAndIgnoresStrings) {
 )" + std::string(kPlainCopy))
           .functions.at(0);
   EXPECT_FALSE(main.has_tokens);
-  EXPECT_EQ(main.first_plain_operation, "a:b.mlir:12");
+  EXPECT_EQ(Place(kLocations, main.first_plain_operation.value()),
+            "a:b.mlir:12");
   EXPECT_THAT(main.results, IsEmpty());
 }
 
@@ -131,6 +139,16 @@ TEST(Rewrite, APlainOperationStillWaitsForTheTokensThatItNames) {
       R"(%mgpu.begin.1 = "gpu.wait"(%t) : (!gpu.async.token) -> !gpu.async.token loc(#l)
 %mgpu.end.1 = "gpu.dealloc"(%mgpu.begin.1, %m)   : (!gpu.async.token, memref<f32>) -> !gpu.async.token loc(#l)
 "gpu.wait"(%mgpu.end.1) : (!gpu.async.token) -> () loc(#l))");
+}
+
+TEST(Rewrite, RenamesOnlyTheSymbolsThatAreDefined) {
+  const std::string module = R"("func.func"() <{sym_name = "a b"}> ({
+}) : () -> ()
+"func.func"() <{sym_name = "NAME"}> ({
+  "x.y"() {a = @"a b", b = @"NAME", text = "\C3\BC"} : () -> ()
+}) : () -> ())";
+  EXPECT_EQ(WithPortableNames(Replace(module, "NAME", R"(\C3\BC)")),
+            Replace(module, "NAME", "_C3_BC"));
 }
 
 TEST(SourceText, KeepsLinesAndBytecode) {

@@ -71,20 +71,19 @@ Result<std::string> Parse(const std::string& file,
   return ir ? *std::move(ir) : runner.Run(command({}, file));
 }
 
-void WarnOfMixedFunctions(const Survey& survey) {
-  for (const Function& function : survey.functions) {
+void WarnOfMixedFunctions(const LoweringPlan& plan) {
+  for (const Function& function : plan.survey.functions) {
     if (!function.has_tokens || !function.first_plain_operation) continue;
-    const std::string& place = *function.first_plain_operation;
-    std::fputs(
-        Format("mgpu: warning: function {} mixes GPU operations with and "
-               "without async tokens{}\n  The host waits for each one without "
-               "a token, but it is not ordered after other pending work.\n  "
-               "gpu-async-region would order it, and hide any missing wait; "
-               "--pipeline can run that pass.\n",
-               Quote(function.name),
-               place.empty() ? "" : Format(", first at {}", Printable(place)))
-            .c_str(),
-        stderr);
+    const std::string place =
+        Printable(Place(plan.generic_ir, *function.first_plain_operation));
+    const std::string warning = Format(
+        "mgpu: warning: function {} mixes GPU operations with and without "
+        "async tokens{}\n"
+        "  The host waits for each one without a token, but nothing orders it "
+        "after other pending work.\n"
+        "  Give it a token to say what it depends on.\n",
+        Quote(function.name), place.empty() ? "" : ", first at " + place);
+    std::fputs(warning.c_str(), stderr);
   }
 }
 
@@ -121,9 +120,9 @@ Result<LoweringPlan> PlanLowering(const std::string& file,
       const Target target,
       ChooseTarget(plan.survey, options.chip, options.features));
   plan.pipeline = DefaultPipeline(plan.survey, target, toolchain.version);
-  plan.generic_ir = WithoutTargets(plan.generic_ir);
+  plan.generic_ir = WithPortableNames(WithoutTargets(plan.generic_ir));
   if (!UsesAsyncRegionPass(plan.survey, toolchain.version)) {
-    WarnOfMixedFunctions(plan.survey);
+    WarnOfMixedFunctions(plan);
     plan.generic_ir = GiveTokensToPlainOperations(plan.generic_ir);
   }
   return plan;

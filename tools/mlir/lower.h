@@ -25,8 +25,8 @@ struct LoweringOptions {
 
 // All that is settled before the default pipeline runs.
 struct LoweringPlan {
-  std::string generic_ir;
-  Survey survey;
+  std::string generic_ir;  // Its symbols have their `PortableName`s.
+  Survey survey;           // Of the module as the user wrote it.
   std::string pipeline;
 };
 

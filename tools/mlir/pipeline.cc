@@ -51,6 +51,7 @@ void AddCommonPasses(const Survey& survey, int mlir_version, Passes& passes) {
   passes.AddIf(survey.Has("math.ipowi"), "convert-math-to-funcs");
   passes.AddIf(survey.Has("complex."), "convert-complex-to-standard");
   passes.AddIf(survey.Has("memref.realloc"), "expand-realloc");
+  passes.AddIf(survey.Has("vector.mask"), "func.func(lower-vector-mask)");
   passes.AddIf(survey.Has("vector.multi_reduction"),
                "func.func(lower-vector-multi-reduction)");
   passes.AddIf(survey.Has("nvgpu."), "convert-nvgpu-to-nvvm");
@@ -59,9 +60,12 @@ void AddCommonPasses(const Survey& survey, int mlir_version, Passes& passes) {
                "func.func(gpu-async-region)");
   passes.AddIf(survey.Has("vector."), "convert-vector-to-scf");
   passes.Add("expand-strided-metadata");
+  passes.AddIf(HasAny(survey, {"affine.delinearize", "affine.linearize"}),
+               "affine-expand-index-ops");
   passes.Add("lower-affine");
-  passes.AddIf(HasAny(survey, {"arith.ceildiv", "arith.floordiv"}),
-               "arith-expand");
+  passes.AddIf(
+      HasAny(survey, {"arith.ceildiv", "arith.floordiv", "affine.delinearize"}),
+      "arith-expand");
 }
 
 std::string AttachTarget(const Target& target) {
@@ -113,7 +117,7 @@ void AddHostPasses(const Survey& survey, int mlir_version, Passes& passes) {
   if (tasks && !tasks_last) AddTaskPasses(survey, passes);
   passes.AddIf(!tasks_last, "convert-scf-to-cf");
   passes.AddIf(survey.Has("vector."), "convert-vector-to-llvm");
-  if (HasAny(survey, {"math.", "complex."})) {
+  if (HasAny(survey, {"math.", "complex.", "linalg."})) {
     passes.Add("convert-math-to-llvm");
     passes.Add("convert-math-to-libm");
   }

@@ -1,6 +1,7 @@
 #include "tools/mlir/rewrite.h"
 
 #include <algorithm>
+#include <cctype>
 #include <span>
 #include <vector>
 
@@ -82,6 +83,37 @@ std::string WithoutTargets(std::string_view generic_ir) {
                   std::string(operation.indent, ' '),
                   Lookup(operation.properties, "sym_name").value_or(""));
   });
+}
+
+std::string PortableName(std::string_view name) {
+  std::string portable;
+  for (const unsigned char byte : name) {
+    if (std::isalnum(byte) != 0 || byte == '_' || byte == '$' || byte == '.') {
+      portable += static_cast<char>(byte);
+    } else {
+      portable += Format("_{:02X}", static_cast<unsigned>(byte));
+    }
+  }
+  return portable;
+}
+
+std::string WithPortableNames(std::string_view generic_ir) {
+  constexpr std::string_view kKey = "sym_name = ";
+  std::string renamed(generic_ir);
+  const std::vector<std::string_view> lines = Split(generic_ir, '\n');
+  for (size_t i = 0; i + 1 < lines.size(); ++i) {
+    if (!Mentions(lines[i], kKey)) continue;
+    const bool only_declared =
+        lines[i].ends_with("({") && Trim(lines[i + 1]).starts_with("})");
+    const std::string name =
+        FromLiteral(lines[i].substr(lines[i].find(kKey) + kKey.size()));
+    if (only_declared || PortableName(name) == name) continue;
+    for (const std::string_view before : {kKey, std::string_view("@")}) {
+      renamed = Replace(renamed, std::string(before) + ToLiteral(name),
+                        std::string(before) + ToLiteral(PortableName(name)));
+    }
+  }
+  return renamed;
 }
 
 std::string WithSourceRenamed(std::string_view generic_ir,

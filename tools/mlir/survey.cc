@@ -156,6 +156,7 @@ Survey SurveyModule(std::string_view generic_ir) {
   Function* function = nullptr;
   TaskWatcher tasks;
   for (const std::string_view line : Split(generic_ir, '\n')) {
+    if (line == "{-#") break;  // Resources follow, whose keys may be quoted.
     const std::optional<Operation> operation = ParseOperation(line);
     if (operation && operation->indent <= kMemberIndent) {
       function = nullptr;
@@ -181,7 +182,7 @@ Survey SurveyModule(std::string_view generic_ir) {
     if (operation->name == "gpu.module") ReadTargets(*operation, survey.target);
     if (function != nullptr && !function->first_plain_operation &&
         IsPlainMemoryOperation(*operation)) {
-      function->first_plain_operation = Place(generic_ir, operation->location);
+      function->first_plain_operation = operation->location;
     }
   }
   return survey;

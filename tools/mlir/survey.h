@@ -28,7 +28,7 @@ struct Function {
   std::vector<std::string> parameters;  // Their types.
   std::vector<std::string> results;
   bool has_tokens = false;
-  // Where its first plain memory operation is, such as "a.mlir:12".
+  // The location of its first plain memory operation, as printed.
   std::optional<std::string> first_plain_operation;
 };
 

@@ -190,6 +190,12 @@ std::string Outcome::Describe() const {
   return Format("was killed by SIG{} ({})", name, sigdescr_np(signal));
 }
 
+void OpenStandardStreams() {
+  for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; ++stream) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDWR);
+  }
+}
+
 Result<Outcome> Run(const Command& command, const RunOptions& options) {
   MGPU_RETURN_IF_ERROR(CheckNotInterrupted());
   Streams streams;

@@ -46,6 +46,10 @@ struct Outcome {
   std::string Describe() const;
 };
 
+// Opens /dev/null in the place of each standard stream that is closed, whose
+// number the next pipe or file would otherwise take. Call it first.
+void OpenStandardStreams();
+
 // Runs `command` to its end. Fails if it cannot be started. After an interrupt
 // (see interrupt.h) a captured child is killed and the call fails, while any
 // other child is handed the signal and decides for itself. No child outlives

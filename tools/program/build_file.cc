@@ -112,7 +112,7 @@ Result<Command> BuildFile(const ProgramSpec& spec,
   }
   MGPU_ASSIGN_OR_RETURN(const std::string object,
                         Compile(lowered, options, toolchain, runner));
-  Command command = {{installation.launcher, object, entry.name,
+  Command command = {{installation.launcher, object, PortableName(entry.name),
                       entry.results.empty() ? "void" : "integer"}};
   command.environment["MGPU_SYMBOLIZER"] =
       FindSymbolizer(DirectoryOf(toolchain.llc)).value_or("");

@@ -7,7 +7,7 @@ func.func @upload(%host: memref<?xi32>, %n: index) -> memref<?xi32> {
   return %device : memref<?xi32>
 }
 
-func.func @square(%device: memref<?xi32>, %n: index) {
+func.func @"carré"(%device: memref<?xi32>, %n: index) {
   %c1 = arith.constant 1 : index
   gpu.launch blocks(%bx, %by, %bz) in (%gx = %c1, %gy = %c1, %gz = %c1)
       threads(%tx, %ty, %tz) in (%sx = %n, %sy = %c1, %sz = %c1) {
@@ -27,7 +27,7 @@ func.func @main() {
   vector.store %values, %host[%c0] : memref<?xi32>, vector<4xi32>
   %device = call @upload(%host, %c4) : (memref<?xi32>, index) -> memref<?xi32>
   scf.for %round = %c0 to %c4 step %c4 {
-    func.call @square(%device, %c4) : (memref<?xi32>, index) -> ()
+    func.call @"carré"(%device, %c4) : (memref<?xi32>, index) -> ()
   }
   gpu.memcpy %host, %device : memref<?xi32>, memref<?xi32>
   gpu.dealloc %device : memref<?xi32>
