@@ -186,6 +186,9 @@ Value Decoder::Source(const ptx::Operand& operand, ptx::Type type) {
       return builder_.Constant(
           {.kind = Origin::Kind::kSpecial, .index = *special}, type);
     }
+    if (operand.name == "%reserved_smem_offset_1") {
+      return Constant(builder_.kernel().ReservedSharedAddress(), type);
+    }
     if (const Handler read = FindClock(operand.name)) {
       const Value time = Temporary(type);
       builder_.Append({.run = read, .outputs = {time.id}});

@@ -79,6 +79,20 @@ uint64_t KernelBuilder::SharedAddress(uint32_t index) {
   return known->second = address;
 }
 
+uint64_t KernelBuilder::ReservedSharedAddress() {
+  // In the gap before the first variable. It counts against no limit.
+  constexpr uint32_t kAddress = 256;
+  constexpr uint32_t kBytes = 288;
+  constexpr std::string_view kName = "%reserved_smem_offset_1";
+  if (shared_addresses_.try_emplace(ptx::kNone, kAddress).second) {
+    code_->shared.insert(code_->shared.begin(),
+                         {kName, ptx::kNone, kAddress, kBytes});
+    info_->shared_variables.insert(info_->shared_variables.begin(),
+                                   {std::string(kName), kAddress, kBytes});
+  }
+  return kAddress;
+}
+
 uint64_t KernelBuilder::ConstantAddress(uint32_t variable) const {
   return std::ranges::lower_bound(constants_, variable, {}, &Region::variable)
       ->address;

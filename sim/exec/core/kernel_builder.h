@@ -42,6 +42,8 @@ class KernelBuilder {
   // Addresses, each in its variable's own state space. A shared variable takes
   // room only once it is asked for.
   uint64_t SharedAddress(uint32_t variable);
+  // Of what the driver reserves in each block for cooperative groups.
+  uint64_t ReservedSharedAddress();
   uint64_t ConstantAddress(uint32_t variable) const;
   // Places a local variable whose bytes are at `storage` in each thread's.
   uint64_t AddLocal(uint32_t variable, uint64_t storage);

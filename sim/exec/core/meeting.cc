@@ -27,18 +27,27 @@ const Op* Meetings::Arrive(Block& block, const Op* op,
                            const Collective& collective) {
   warps_.resize(block.shape().padded_lanes / kWarpLanes);
   const LaneMask arrived = block.active();
+  uint32_t strayed = 0;  // Warps with a lane that its own mask leaves out.
   arrived.ForEach([&](uint32_t lane) {
     Warp& warp = warps_[lane / kWarpLanes];
     const uint32_t i = lane % kWarpLanes;
     warp.waiting |= 1U << i;
-    warp.members[i] =
-        op->inputs.empty() ? kWholeWarp : block.ReadLane(op->a, lane) | 1U << i;
+    const uint32_t mask =
+        op->inputs.empty() ? kWholeWarp : block.ReadLane(op->a, lane);
+    warp.members[i] = mask;
+    if ((mask >> i & 1) == 0) strayed |= 1U << lane / kWarpLanes;
     warp.ops[i] = op;
     warp.collectives[i] = &collective;
     for (size_t k = 1; k < op->inputs.size(); ++k) {
       warp.exchange.operands[k - 1][i] = block.ReadLane(op->inputs[k], lane);
     }
   });
+  // The ISA leaves that undefined. On a GPU, the lanes that came together meet.
+  for (uint32_t w : SetBits(strayed)) {
+    for (uint32_t i : SetBits(arrived.warp(w))) {
+      warps_[w].members[i] = arrived.warp(w);
+    }
+  }
   return Release(block, op, Settle(block, arrived.Warps()));
 }
 

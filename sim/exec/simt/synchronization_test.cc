@@ -85,6 +85,11 @@ TEST(Warps, ShuffleBetweenTwoInstructions) {
                 [](uint32_t t) { return t % 2 == 0 ? t + 101 : t - 1; });
 }
 
+TEST(Warps, MeetEvenIfTheMaskLeavesThemOut) {
+  ExpectResults({"shfl.sync.idx.b32 %r, %t, 0, -1, 32; bar.sync 0;"},
+                [](uint32_t t) { return t; });
+}
+
 TEST(Warps, VoteMatchAndReduce) {
   ExpectResults(
       {"setp.lt.u32 %p, %t, 36; vote.sync.ballot.b32 %r, !%p, -1;", {40}},

@@ -115,13 +115,29 @@ void RunAssertFail(Block& block, const Op& op) {
     const uint64_t address = block.ReadLane(op.inputs[input], lane);
     return address == 0 ? "" : Printable(reader.Text(address));
   };
-  std::string summary = Format("assertion `{}` failed", text(0));
-  if (const uint64_t line = block.ReadLane(op.c, lane); line != 0) {
-    summary += Format(" at {}:{}", text(1), line);
+  const std::string claim = text(0);
+  const std::string file = text(1);
+  const std::string function = text(3);
+  const uint64_t line = block.ReadLane(op.c, lane);
+  if (block.failed()) return;
+
+  // Tests match the driver's own lines, so the first warp's come first.
+  std::fflush(block.launch().device->output);
+  const Index3 at = block.info().position;
+  const uint32_t warp = lane / kWarpLanes;
+  for (const uint32_t i : SetBits(block.active().warp(warp))) {
+    const Index3 thread = block.shape().Thread(warp * kWarpLanes + i);
+    std::fputs(Format("{}:{}: {}: block: [{},{},{}], thread: [{},{},{}] "
+                      "Assertion `{}` failed.\n",
+                      file, line, function, at.x, at.y, at.z, thread.x,
+                      thread.y, thread.z, claim)
+                   .c_str(),
+               stderr);
   }
-  if (const std::string function = text(3); !function.empty()) {
-    summary += " in " + function;
-  }
+
+  std::string summary = Format("assertion `{}` failed", claim);
+  if (line != 0) summary += Format(" at {}:{}", file, line);
+  if (!function.empty()) summary += " in " + function;
   block.Fail(op, lane, Kind::kDeviceAssert, summary, "", "reached");
 }
 
