@@ -211,6 +211,70 @@ constexpr Idiom kAsyncIdioms[] = {
     waited:
       bar.sync 0;  // orders
       ld.shared.u32 %r0, [%s];)"},
+    {"CopyArrivesAtAnMbarrier", 1, 64, R"(
+      @%first mbarrier.init.shared.b64 [sync], 64;
+      bar.sync 0;
+      cp.async.ca.shared.global [%s], [%own], 4;
+      cp.async.mbarrier.arrive.shared.b64 [sync];  // orders
+      mbarrier.arrive.shared.b64 _, [sync];
+    wait:
+      mbarrier.try_wait.parity.shared.b64 %p, [sync], 0;
+      @!%p bra wait;
+      ld.shared.u32 %r0, [tile+4];)"},
+    {"EveryByteIsExpected", 1, 1, R"(
+      mbarrier.init.shared.b64 [sync], 1;
+      mbarrier.expect_tx.shared.b64 [sync], 128;  // orders
+      mbarrier.arrive.expect_tx.shared.b64 _, [sync], 128;
+      cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes
+          [tile], [%data], 256, [sync];
+    wait:
+      mbarrier.try_wait.parity.shared.b64 %p, [sync], 0;
+      @!%p bra wait;
+      ld.shared.u32 %r0, [tile+252];)"},
+    {"MatrixMoves", 1, 64, R"(
+      mad.lo.u32 %r0, %t, 12, %s;
+      stmatrix.sync.aligned.m8n8.x4.shared.b16 [%r0], {%t, %t, %t, %t};
+      ld.shared.u32 %r1, [%r0];
+      bar.sync 0;  // orders
+      wmma.load.a.sync.aligned.row.m16n16k16.shared.s8 {%r0, %r1}, [tile], 64;)"},
+    {"WarpgroupProduct", 1, 128, R"(
+      st.shared.u32 [%s], %t;
+      bar.sync 0;  // orders
+      mov.u64 %a, tile; shr.u64 %a, %a, 4; add.u64 %a, %a, 0x80000;
+      wgmma.mma_async.sync.aligned.m64n8k16.f16.f16.f16
+          {%r0, %r1}, {%t, %t, %t, %t}, %a, 0, 1, 1, 0;
+      wgmma.commit_group.sync.aligned;  // orders
+      wgmma.wait_group.sync.aligned 0;  // orders
+      st.shared.u32 [%s], %r0;)"},
+    {"Multicast", 4, 32, R"(
+      @%first mbarrier.init.shared.b64 [sync], 1;
+      barrier.cluster.arrive; barrier.cluster.wait;
+      @%first mbarrier.arrive.expect_tx.shared.b64 _, [sync], 128;
+      mov.u32 %r0, %cluster_ctarank; setp.eq.and.u32 %q, %r0, 0, %first;
+      @%q cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster
+          [tile], [%data], 128, [sync], 3;
+      barrier.cluster.arrive; barrier.cluster.wait;
+      setp.eq.u32 %p, %t, %t;
+    wait:
+      mbarrier.try_wait.parity.shared.b64 %p, [sync], 0;  // orders
+      @!%p bra wait;
+      ld.shared.u32 %r0, [%s];)",
+     /*cluster=*/2},
+    {"StoreToAnotherBlock", 2, 32, R"(
+      @%first mbarrier.init.shared.b64 [sync], 1;
+      barrier.cluster.arrive; barrier.cluster.wait;
+      @%first mbarrier.arrive.expect_tx.shared.b64 _, [sync], 128;
+      xor.b32 %r0, %block, 1; mov.u32 %r2, sync;
+      mapa.shared::cluster.u32 %r1, %s, %r0;
+      mapa.shared::cluster.u32 %r2, %r2, %r0;
+      st.async.shared::cluster.mbarrier::complete_tx::bytes.u32 [%r1], %t, [%r2];
+      barrier.cluster.arrive; barrier.cluster.wait;
+      setp.eq.u32 %p, %t, %t;
+    wait:
+      mbarrier.try_wait.parity.shared.b64 %p, [sync], 0;  // orders
+      @!%p bra wait;
+      ld.shared.u32 %r0, [%s];)",
+     /*cluster=*/2},
     {"BulkStore", 1, 64, R"(
       st.shared.u32 [%s], %t;
       bar.sync 0;  // orders

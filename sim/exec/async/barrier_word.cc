@@ -94,7 +94,7 @@ bool BarrierWord::AddBytes(int64_t bytes) {
 }
 
 bool BarrierWord::WouldComplete(uint32_t count) const {
-  return state().pending == count && state().bytes == 0;
+  return state().pending == count && state().bytes <= 0;
 }
 
 bool BarrierWord::Arrive(uint32_t count, bool drop) {
@@ -114,14 +114,17 @@ bool BarrierWord::Arrive(uint32_t count, bool drop) {
 }
 
 void BarrierWord::Update(BarrierState state) {
-  const bool completes = state.pending == 0 && state.bytes == 0;
+  // If more bytes come than were expected, a GPU's count passes through zero,
+  // and the phase ends with some still on their way. Observers are not told of
+  // that end, so they take the copies to be in flight.
+  const bool completes = state.pending == 0 && state.bytes <= 0;
   if (completes) {
     state.parity ^= 1;
     state.pending = state.expected;
   }
   std::memcpy(word_, &state, sizeof state);
   block_->flow().NoteProgress();
-  if (completes && block_->observer() != nullptr) {
+  if (completes && state.bytes == 0 && block_->observer() != nullptr) {
     block_->observer()->OnComplete(object_);
   }
 }

@@ -82,6 +82,10 @@ Result<Box> PlaceBox(const TensorMap& map, const Coordinates& corner,
              int64_t{corner[0]} + i * first_step, run, unit, box);
     }
   }
+  // A store writes whole chunks, even past the end of a row.
+  for (Box::Run& run : box.runs) {
+    if (is_store) run.size = (run.size + kChunkBytes - 1) & ~(kChunkBytes - 1);
+  }
   return box;
 }
 

@@ -78,7 +78,7 @@ TEST(Mbarrier, KeepsItsCountsInRange) {
               Is("invalid-argument", "noComplete"));
 }
 
-TEST(Mbarrier, WrongByteCountIsADeadlock) {
+TEST(Mbarrier, WaitsForeverForBytesThatNeverCome) {
   const auto expecting = [](std::string_view bytes) {
     return RunBody(
         std::string("mbarrier.arrive.expect_tx.shared.b64 _, [bar], ")
@@ -88,6 +88,7 @@ TEST(Mbarrier, WrongByteCountIsADeadlock) {
                     "@!%p bra wait;"));
   };
   EXPECT_EQ(expecting("256;"), "");
+  EXPECT_EQ(expecting("128;"), "");
   EXPECT_THAT(expecting("512;"), StartsWith("deadlock"));
 }
 

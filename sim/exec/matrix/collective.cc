@@ -79,31 +79,28 @@ std::vector<Value> FragmentTargets(Decoder& d, size_t index, Element type,
   return d.Targets(d.Operand(index), RegisterType(type), count);
 }
 
-uint32_t WholeWarps(Block& block, const Op& op, uint32_t threads) {
-  const LaneMask& active = block.active();
-  const uint32_t group = threads / kWarpLanes;
+void FailIncomplete(Block& block, const Op& op, uint32_t lane, uint32_t count,
+                    uint32_t needed) {
+  block.Fail(op, lane, Kind::kInvalidArgument,
+             Format("only {} threads of a {} run {}, which needs all {}", count,
+                    needed == kWarpLanes ? "warp" : "warpgroup",
+                    op.instruction->opcode, needed),
+             Format("Give the block a multiple of {} threads, and let none of "
+                    "them skip the instruction or exit before it.",
+                    needed));
+}
+
+uint32_t WholeWarps(Block& block, const Op& op) {
   uint32_t warps = 0;
-  for (uint32_t first = 0; first * kWarpLanes < block.shape().lanes;
-       first += group) {
-    uint32_t count = 0;
-    for (uint32_t warp = first; warp < first + group; ++warp) {
-      const uint32_t lanes = active.warp(warp);
-      count += lanes == kWholeWarp ? kWarpLanes : std::popcount(lanes);
-    }
-    if (count == 0) continue;
-    if (count != threads) {
-      const uint32_t lane =
-          (active - LaneMask::First(first * kWarpLanes)).Lowest();
-      block.Fail(op, lane, Kind::kInvalidArgument,
-                 Format("only {} threads of a {} run {}, which needs all {}",
-                        count, group == 1 ? "warp" : "warpgroup",
-                        op.instruction->opcode, threads),
-                 Format("Give the block a multiple of {} threads, and let none "
-                        "of them skip the instruction or exit before it.",
-                        threads));
+  for (uint32_t warp = 0; warp * kWarpLanes < block.shape().lanes; ++warp) {
+    const uint32_t lanes = block.active().warp(warp);
+    if (lanes == kWholeWarp) {
+      warps |= 1U << warp;
+    } else if (lanes != 0) {
+      FailIncomplete(block, op, warp * kWarpLanes + std::countr_zero(lanes),
+                     std::popcount(lanes), kWarpLanes);
       return 0;
     }
-    warps |= ((1U << group) - 1) << first;
   }
   return warps;
 }

@@ -40,9 +40,12 @@ void AppendSources(Decoder& d, size_t index, Element type, size_t count,
 std::vector<Value> FragmentTargets(Decoder& d, size_t index, Element type,
                                    size_t count);
 
-// Returns a bit for each active warp. Faults the block and returns 0 unless the
-// active threads are whole groups of `threads`, a multiple of 32.
-uint32_t WholeWarps(Block& block, const Op& op, uint32_t threads = kWarpLanes);
+// Returns a bit for each active warp. Faults the block and returns 0 unless all
+// of them are whole.
+uint32_t WholeWarps(Block& block, const Op& op);
+// Faults the block, since only `count` of the `needed` threads run `op`.
+void FailIncomplete(Block& block, const Op& op, uint32_t lane, uint32_t count,
+                    uint32_t needed);
 
 // The lanes of some of an op's registers. Make sources before targets.
 template <typename Word, size_t kMost>

@@ -91,6 +91,16 @@ TEST(Wgmma, ChecksWhatItsDescriptorReaches) {
   EXPECT_THAT(RunBody(Wgmma("0x390000"), 128), StartsWith("out-of-bounds"));
 }
 
+TEST(Wgmma, MayWaitOnBothSidesOfABranch) {
+  EXPECT_EQ(RunBody(R"(
+    setp.eq.u32 %p, %t, 0; @%p bra first;
+    wgmma.wait_group.sync.aligned 0; bra end;
+    first: wgmma.wait_group.sync.aligned 0;
+    end: bar.sync 0;)",
+                    128),
+            "");
+}
+
 TEST(SparseMma, RefusesMetadataThatCollides) {
   const std::string mma =
       "mma.sp.sync.aligned.m16n8k16.row.col.f16.f16.f16.f16 {%r,%t}, ";

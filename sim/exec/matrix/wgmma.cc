@@ -95,54 +95,62 @@ void Place(const SharedMatrix& matrix, uint32_t line, uint32_t chunk,
   }
 }
 
-// The threads of the warpgroup at `first` load a chunk each, round by round.
-bool Load(Block& block, const Op& op, uint32_t first,
+// Lanes that run together: a warpgroup, or under some schedules, one warp of
+// it.
+struct Team {
+  uint32_t first;
+  uint32_t lanes;
+};
+
+// The team's threads load a chunk each, round by round.
+bool Load(Block& block, const Op& op, const Team& team,
           const SharedMatrix& matrix) {
   auto& work = block.Extension<Workspace>();
   const uint32_t per_line =
       matrix.transposed ? matrix.rows / 8 : matrix.words / 4;
   const uint32_t total = matrix.rows * matrix.words / 4;
-  for (uint32_t done = 0; done < total; done += kGroupLanes) {
-    const uint32_t count = std::min(total - done, kGroupLanes);
+  for (uint32_t done = 0; done < total; done += team.lanes) {
+    const uint32_t count = std::min(total - done, team.lanes);
     for (uint32_t i = 0; i < count; ++i) {
-      work.addresses[first + i] =
+      work.addresses[team.first + i] =
           kSharedWindow + matrix.descriptor.Address((done + i) / per_line,
                                                     (done + i) % per_line,
                                                     matrix.transposed);
     }
     if (!block.memory().Load(
             op, op.payload_as<Plan>().request,
-            LaneMask::First(first + count) - LaneMask::First(first),
+            LaneMask::First(team.first + count) - LaneMask::First(team.first),
             work.addresses.data(),
             reinterpret_cast<std::byte*>(work.chunks.data()))) {
       return false;
     }
     for (uint32_t i = 0; i < count; ++i) {
       Place(matrix, (done + i) / per_line, (done + i) % per_line,
-            work.chunks[first + i]);
+            work.chunks[team.first + i]);
     }
   }
   return true;
 }
 
-// Fills the workspace for the warpgroup at `first`.
-bool LoadFactors(Block& block, const Op& op, uint32_t first) {
+// Fills the workspace.
+bool LoadFactors(Block& block, const Op& op, const Team& team) {
   const auto& plan = op.payload_as<Plan>();
   auto& work = block.Extension<Workspace>();
   const auto descriptor = [&](Input input) {
-    return MatrixDescriptor(block.ReadLane(op.inputs[input], first));
+    return MatrixDescriptor(block.ReadLane(op.inputs[input], team.first));
   };
   if (plan.a_in_registers) {
     const auto a = ReadAll<uint32_t, 4>(block, op.inputs.subspan(kA, 4));
-    for (uint32_t warp = 0; warp < kGroupWarps; ++warp) {
-      Gather(plan.a, a.data(), first + warp * kWarpLanes, work.a[warp]);
+    for (uint32_t i = 0; i < team.lanes; i += kWarpLanes) {
+      const uint32_t lane = team.first + i;
+      Gather(plan.a, a.data(), lane, work.a[lane / kWarpLanes % kGroupWarps]);
     }
-  } else if (!Load(block, op, first,
+  } else if (!Load(block, op, team,
                    {descriptor(kA), plan.transpose_a, kRows, kWordsOfA,
                     work.a.data()})) {
     return false;
   }
-  return Load(block, op, first,
+  return Load(block, op, team,
               {descriptor(kDescriptorOfB), plan.transpose_b,
                static_cast<uint32_t>(plan.dot.n),
                static_cast<uint32_t>(plan.dot.k * BitsOf(plan.dot.a) / 32),
@@ -190,14 +198,34 @@ bool Multiply(Block& block, const Op& op, uint32_t lane,
   return true;
 }
 
+// No warp gets past the product before the others have come, so none has ended.
+bool IsWholeGroup(Block& block, const Op& op, uint32_t lane) {
+  const uint32_t first = lane / kGroupLanes * kGroupLanes;
+  const uint32_t count =
+      ((block.flow().live() & LaneMask::First(first + kGroupLanes)) -
+       LaneMask::First(first))
+          .Count();
+  if (count != kGroupLanes) FailIncomplete(block, op, lane, count, kGroupLanes);
+  return count == kGroupLanes;
+}
+
 void RunProduct(Block& block, const Op& op) {
-  const uint32_t warps = WholeWarps(block, op, kGroupLanes);
+  constexpr uint32_t kAllWarps = (1 << kGroupWarps) - 1;
+  const uint32_t warps = WholeWarps(block, op);
   const auto c =
       ReadAll<uint32_t, kMostSums>(block, op.inputs.last(op.outputs.size()));
   const auto d = WriteAll<uint32_t, kMostSums>(block, op.outputs);
+  uint32_t loaded_until = 0;
   for (const uint32_t warp : SetBits(warps)) {
     const uint32_t lane = warp * kWarpLanes;
-    if (warp % kGroupWarps == 0 && !LoadFactors(block, op, lane)) return;
+    if (lane >= loaded_until) {
+      const bool together =
+          warp % kGroupWarps == 0 && (warps >> warp & kAllWarps) == kAllWarps;
+      const Team team = {lane, together ? kGroupLanes : kWarpLanes};
+      if (!IsWholeGroup(block, op, lane) || !LoadFactors(block, op, team))
+        return;
+      loaded_until = lane + team.lanes;
+    }
     if (!Multiply(block, op, lane, c.data(), d.data())) return;
   }
 }
@@ -211,14 +239,16 @@ bool RequireFlag(Decoder& d, size_t index, int64_t no, int64_t yes) {
   return value == yes;
 }
 
-void BeginWarpgroup(Decoder& d) {
+// Only a product makes threads converge. LLVM copies the other instructions
+// into both sides of a branch, and that works on a GPU.
+void RequireAligned(Decoder& d) {
   d.Require("sync");
   d.Require("aligned");
-  d.ConvergeWarpgroups();
 }
 
 void DecodeProduct(Decoder& d) {
-  BeginWarpgroup(d);
+  RequireAligned(d);
+  d.ConvergeWarpgroups();
   const bool sparse = d.Take("sp");
   const MatrixShape shape = RequireShape(d);
   Plan plan = {.simd = d.simd(), .dot = {.n = shape.n, .k = shape.k}};
@@ -274,15 +304,17 @@ void DecodeProduct(Decoder& d) {
                LayoutOfSums(kPanelRows, 16, dot.sum)};
   d.Emit<RunProduct>(FragmentTargets(d, 0, dot.sum, sums), inputs,
                      d.Keep(std::move(plan)));
+  // One warp's wait must mean that all four have read their operands.
+  d.ConvergeWarpgroups();
 }
 
 void DecodeCommit(Decoder& d) {
-  BeginCollective(d);
+  RequireAligned(d);
   EmitCommit(d, Completion::kWgmmaGroup);
 }
 
 void DecodeWait(Decoder& d) {
-  BeginCollective(d);
+  RequireAligned(d);
   EmitWait(d, Completion::kWgmmaGroup, d.Immediate(d.Operand(0)));
 }
 
@@ -292,7 +324,7 @@ constexpr std::array kOpcodes = {
            "swizzles and transposes; f16, bf16, tf32, e4m3, e5m2, s8, u8, b1",
            DecodeProduct},
     // It orders registers, which here are written at once.
-    Opcode{"wgmma.fence", "", BeginCollective},
+    Opcode{"wgmma.fence", "", RequireAligned},
     Opcode{"wgmma.commit_group", "", DecodeCommit},
     Opcode{"wgmma.wait_group", "", DecodeWait},
 };
