@@ -70,7 +70,7 @@ double BestTime(const std::function<void()>& run, double seconds) {
 Measurement Measure(Engine& engine, const Workload& workload, bool small) {
   const size_t size = small ? workload.small_size : workload.size;
   std::vector<float> words(workload.dimensions == 1 ? size : size * size);
-  std::minstd_rand random(1);
+  std::minstd_rand random(size);
   for (size_t buffer = 0; buffer < Engine::kBuffers; ++buffer) {
     for (float& word : words) {
       word =

@@ -39,6 +39,7 @@ bool Cluster::Start(const LaunchContext& launch, uint64_t index,
       if (!block->Bind(launch, blocks_)) return false;
     }
     launch_number_ = launch.number;
+    block_seed_.reset();
   }
   age_ = 0;
   next_probe_ = kFirstProbeAge;
@@ -62,13 +63,12 @@ bool Cluster::Start(const LaunchContext& launch, uint64_t index,
     const BlockInfo info = {position, grid.Linear(position), index, rank};
     BlockObserver* watcher =
         observer != nullptr ? observer->BeginBlock(info, worker) : nullptr;
-    // All warps in step is an order too, and much the fastest.
-    const uint64_t own_seed = seed ? Mix(Mix(*seed) + info.index) : 0;
-    if (own_seed % 4 == 0) {
-      blocks_[rank]->Start(info, watcher, std::nullopt);
-    } else {
-      blocks_[rank]->Start(info, watcher, own_seed);
+    if (seed) {
+      block_seed_ = Mix(Mix(*seed) + info.index);
+      // All warps in step is an order too, and much the fastest.
+      if (*block_seed_ % 4 == 0) block_seed_.reset();
     }
+    blocks_[rank]->Start(info, watcher, block_seed_);
   }
   return true;
 }

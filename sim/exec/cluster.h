@@ -53,6 +53,9 @@ class Cluster {
 
   std::vector<std::unique_ptr<Block>> blocks_;
   uint64_t launch_number_ = 0;  // Of the launch that the blocks are bound to.
+  // Not a local: building one for each block would wait for the last one's
+  // stores.
+  std::optional<uint64_t> block_seed_;
   uint64_t index_ = 0;
   Index3 place_;     // Among the clusters of the grid.
   size_t next_ = 0;  // The block whose turn it is.

@@ -3,6 +3,7 @@
 #ifndef MGPU_SIM_EXEC_GRID_H_
 #define MGPU_SIM_EXEC_GRID_H_
 
+#include <array>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -98,7 +99,10 @@ class Grid final : public Launch, private WorkerPool::Job {
   // How many clusters have been put aside. It spares workers the mutex.
   std::atomic<size_t> waiting_ = 0;
 
-  alignas(64) std::mutex mutex_;  // For the rest, while helpers work.
+  // Keeps what workers poll off the mutex's cache line. An alignment would make
+  // each launch an over-aligned allocation, and those fragment the heap.
+  [[maybe_unused]] std::array<std::byte, 64> padding_;
+  std::mutex mutex_;  // For the rest, while helpers work.
   uint64_t claimed_ = 0;
   std::vector<Batch> returned_;
   Clusters paused_;

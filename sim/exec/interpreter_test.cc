@@ -30,8 +30,8 @@ State RunUntilItRests(Launch& launch, int quanta = 1000) {
 constexpr const char* kSpins[] = {
     "wait: ld.volatile.u32 %r, [%memory]; setp.eq.u32 %p, %r, 0; @%p bra wait;",
     "wait: ld.u32 %r, [%memory]; setp.eq.u32 %p, %r, 0; @%p bra wait;",
-    "wait: add.u32 %r, %r, 1; atom.or.b32 %a, [%memory], 0; setp.eq.u32 %p, "
-    "%a, 0; @%p bra wait;",
+    R"(wait: add.u32 %r, %r, 1; atom.or.b32 %a, [%memory], 0;
+       setp.eq.u32 %p, %a, 0; @%p bra wait;)",
     R"(mov.u32 %a, 8;
        wait: nanosleep.u32 %a; add.u32 %a, %a, %a; min.u32 %a, %a, 4096;
        ld.volatile.u32 %r, [%memory]; setp.eq.u32 %p, %r, 0; @%p bra wait;)",

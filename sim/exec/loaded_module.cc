@@ -38,7 +38,7 @@ LoadedModule::~LoadedModule() {
 Result<std::shared_ptr<const LoadedModule>> LoadedModule::Load(
     std::shared_ptr<const Program> program, Memory& memory, int device,
     const Call& call) {
-  const std::shared_ptr<LoadedModule> loaded(
+  std::shared_ptr<LoadedModule> loaded(
       new LoadedModule(std::move(program), memory, device));
   const std::vector<ptx::Variable>& variables =
       loaded->program().module().variables;

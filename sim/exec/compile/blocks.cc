@@ -104,8 +104,8 @@ class Orderer {
     }
     std::vector<bool> entered(members.size());  // From an earlier component.
     for (const Component& component : SortedComponents(graph)) {
-      std::vector<uint32_t> inner;
-      for (uint32_t i : component.vertices) inner.push_back(members[i]);
+      std::vector<uint32_t> inner = component.vertices;
+      for (uint32_t& block : inner) block = members[block];
       if (component.is_cycle && depth < kMaxLoopDepth) {
         const auto entry = std::ranges::find_if(
             component.vertices, [&](uint32_t i) { return entered[i]; });

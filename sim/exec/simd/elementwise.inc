@@ -98,29 +98,41 @@ MGPU_INLINE const Op* SetKnown(Block& block, const Op* op,
   return op + 1;
 }
 
+// A loop takes this many lanes at a step: a chunk, or two if it is one vector.
+template <size_t kLanesOfVector>
+constexpr size_t kStepLanes = std::max<size_t>(kChunkLanes, 2 * kLanesOfVector);
+
+struct alignas(kVectorBytes) InputRoom {
+  std::array<std::byte, kChunkLanes * sizeof(uint64_t)> bytes;
+};
+
 // Reads a register of any form through one kind of load: a uniform one is a
-// single vector, at which every lane's position is masked to 0.
+// single step's lanes, for which the step's position is masked to 0.
 template <typename T>
 class Input {
  public:
-  MGPU_INLINE Input(Block& block, Slot slot, Vec<uint32_t>& room) {
+  MGPU_INLINE Input(Block& block, Slot slot, InputRoom& room) {
     const Register& reg = block[slot];
     if (reg.form == Form::kUniform) {
-      Store(&room, Splat<Vec<T>>(reg.affine.base));
-      bytes_ = reinterpret_cast<const std::byte*>(&room);
+#pragma GCC unroll 8
+      for (size_t i = 0; i < kStepLanes<kLanesOf<T>>; i += kLanesOf<T>) {
+        Store(&room.bytes[i * sizeof(T)], Splat<Vec<T>>(reg.affine.base));
+      }
+      lanes_ = reinterpret_cast<const T*>(&room);
       mask_ = 0;
     } else {
-      bytes_ = block.Filled(slot).lanes_as<std::byte>();
+      lanes_ = block.Read<T>(slot);
     }
   }
 
+  // The lanes from `first + i` on, where a step starts at `first`.
   template <size_t kLanes = kLanesOf<T>>
-  MGPU_INLINE Vec<T, kLanes> At(size_t lane) const {
-    return Load<Vec<T, kLanes>>(bytes_ + (lane * sizeof(T) & mask_));
+  MGPU_INLINE Vec<T, kLanes> At(size_t first, size_t i) const {
+    return Load<Vec<T, kLanes>>(lanes_ + (first & mask_) + i);
   }
 
  private:
-  const std::byte* bytes_;
+  const T* lanes_;
   size_t mask_ = ~size_t{0};
 };
 
@@ -173,7 +185,8 @@ class Elementwise {
   static constexpr auto kIndices = std::index_sequence_for<Sources...>();
   static constexpr size_t kLanes =
       kVectorBytes / std::max({sizeof(Result), sizeof(Sources)...});
-  static constexpr size_t kVectors = kChunkLanes / kLanes;
+  static constexpr size_t kStep = kStepLanes<kLanes>;
+  static constexpr size_t kVectors = kStep / kLanes;
   static constexpr bool kIsTest = std::is_same_v<Result, bool>;
 
   template <size_t kIndex>
@@ -223,7 +236,7 @@ class Elementwise {
   template <size_t... kIndex>
   [[gnu::noinline]] static const Op* RunLanes(
       Block& block, const Op* op, std::index_sequence<kIndex...> /*indices*/) {
-    Vec<uint32_t> room[sizeof...(Sources)];
+    InputRoom room[sizeof...(Sources)];
     return RunChunks(
         block, op, Input<Sources>(block, Source<kIndex>(op), room[kIndex])...);
   }
@@ -232,19 +245,26 @@ class Elementwise {
                                          Input<Sources>... inputs) {
     const Output<std::conditional_t<kIsTest, LaneMask, Result>> output(block,
                                                                        op);
-    for (size_t chunk : SetBits(block.flow().active_chunks())) {
+    const LaneMask& active = block.active();
+    uint64_t chunks = block.flow().active_chunks();
+    if (kStep == kWarpLanes)
+      chunks = (chunks | chunks >> 1) & 0x5555'5555'5555'5555;
+    for (size_t chunk : SetBits(chunks)) {
       const size_t first = chunk * kChunkLanes;
       uint32_t odd = 0;
       decltype(Apply(odd, 0,
-                     inputs.template At<kLanes>(0)...)) results[kVectors];
+                     inputs.template At<kLanes>(0, 0)...)) results[kVectors];
 #pragma GCC unroll 8
       for (size_t i = 0; i < kVectors; ++i) {
         results[i] = Apply(odd, i * kLanes,
-                           inputs.template At<kLanes>(first + i * kLanes)...);
+                           inputs.template At<kLanes>(first, i * kLanes)...);
       }
-      if (odd != 0 && (odd & block.active().chunk(chunk)) != 0) [[unlikely]] {
-        RunScalarChunk(block, *op, chunk, block.active().chunk(chunk),
-                       output.lanes());
+      if (odd != 0 && (odd & (kStep == kWarpLanes ? active.warp(chunk / 2)
+                                                  : active.chunk(chunk))) != 0)
+          [[unlikely]] {
+        for (size_t c = chunk; c < chunk + kStep / kChunkLanes; ++c) {
+          RunScalarChunk(block, *op, c, active.chunk(c), output.lanes());
+        }
         continue;
       }
       uint32_t bits = 0;
@@ -256,7 +276,11 @@ class Elementwise {
           Store(output.lanes() + first + i * kLanes, results[i]);
         }
       }
-      if constexpr (kIsTest) output.lanes()->set_chunk(chunk, bits);
+      if constexpr (kIsTest && kStep == kWarpLanes) {
+        output.lanes()->set_warp(chunk / 2, bits);
+      } else if constexpr (kIsTest) {
+        output.lanes()->set_chunk(chunk, bits);
+      }
     }
     return output.Commit(block, op);
   }

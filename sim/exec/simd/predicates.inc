@@ -76,7 +76,7 @@ const Op* Choose(Block& block, const Op* op) {
     return CopyFrom<T>(block, op,
                        (condition.affine.base & 1) != 0 ? op->a : op->b);
   }
-  Vec<uint32_t> room[2];
+  InputRoom room[2];
   const Input<T> a(block, op->a, room[0]);
   const Input<T> b(block, op->b, room[1]);
   const Output<T> output(block, op);
@@ -85,8 +85,9 @@ const Op* Choose(Block& block, const Op* op) {
     const uint32_t bits = mask.chunk(chunk);
 #pragma GCC unroll 8
     for (size_t i = 0; i < kChunkLanes; i += kLanesOf<T>) {
-      const size_t lane = chunk * kChunkLanes + i;
-      Store(output.lanes() + lane, Select(bits >> i, a.At(lane), b.At(lane)));
+      const size_t first = chunk * kChunkLanes;
+      Store(output.lanes() + first + i,
+            Select(bits >> i, a.At(first, i), b.At(first, i)));
     }
   }
   return output.Commit(block, op);

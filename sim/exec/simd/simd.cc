@@ -57,7 +57,6 @@ Result<const VectorOps*> FindVectorOps(Simd choice) {
   };
 #ifdef __x86_64__
   __builtin_cpu_init();
-  // Every processor with AVX2 and FMA has F16C.
   const bool avx2 =
       __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
       __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2");

@@ -157,7 +157,8 @@ class Mover {
       return RunLocal(block, op, offsets.base, IsUniform(offsets));
     if (kStores) block.flow().NoteProgress();
     const auto origin = reinterpret_cast<uintptr_t>(window->memory);
-    if (window->size > kCachedBytes) {
+    // Of several accesses through one register, the last does it for all.
+    if (window->size > kCachedBytes && (op[1].run != Run || op[1].a != op->a)) {
       const uint64_t advance =
           block.memory().Advance(*request.site, offsets.base);
       // A shorter step stays in the same lines, and a longer one is a jump.

@@ -110,10 +110,11 @@ std::vector<uint64_t> Rules(std::mt19937_64& random) {
 }
 
 TEST(VectorOps, GiveWhatTheScalarFunctionsGive) {
-  std::mt19937_64 random(1);
   VectorOps scalar = *FindVectorOps(Simd::kPortable).value();
   ASSERT_GT(scalar.by_spelling.size(), 200U);
   for (auto& [spelling, op] : scalar.by_spelling) {
+    std::seed_seq seed(spelling.begin(), spelling.end());
+    std::mt19937_64 random(seed);
     Harness harness;
     const Dim3 block = random() % 2 == 0 ? Dim3{16, 2} : Dim3{7, 5};
     std::vector<uint64_t> values(kBlocks * block.x * block.y * kOperands);

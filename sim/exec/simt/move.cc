@@ -36,8 +36,7 @@ std::vector<Value> ReadWords(Decoder& d, const ptx::Operand& operand,
                          : std::vector{d.Source(operand, type)};
   }
   const ptx::Type part = PartType(d, type, operand.elements.size());
-  const std::vector<Value> parts =
-      d.Sources(operand, part, operand.elements.size());
+  std::vector<Value> parts = d.Sources(operand, part, operand.elements.size());
   if (part == kB64) return parts;
   std::vector<Value> words;
   uint32_t offset = 0;

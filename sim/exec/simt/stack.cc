@@ -17,6 +17,8 @@ namespace {
 using enum ptx::Type;
 
 constexpr uint64_t kMinAlignment = 8;
+// For all of a block's threads together, which bounds the host's memory.
+constexpr uint64_t kMaxSavedBytes = 64 << 20;
 
 const Op* RunAlloca(Block& block, const Op* op) {
   BlockMemory& memory = block.memory();
@@ -61,23 +63,24 @@ struct SavedRegisters : BlockExtension {
     uint32_t depth = 0;
   };
   std::vector<Thread> threads;
+  uint64_t bytes = 0;
 };
 
 const Op* RunSave(Block& block, const Op* op) {
-  auto& threads = block.Extension<SavedRegisters>().threads;
-  threads.resize(block.shape().lanes);
+  auto& saved = block.Extension<SavedRegisters>();
+  saved.threads.resize(block.shape().lanes);
   block.active().ForEach([&](uint32_t lane) {
-    SavedRegisters::Thread& thread = threads[lane];
+    if (block.failed()) return;
+    SavedRegisters::Thread& thread = saved.threads[lane];
     for (Slot slot : op->inputs)
       thread.values.push_back(block.ReadLane(slot, lane));
-    if ((++thread.depth > kMaxRecursionDepth ||
-         thread.values.size() * sizeof(uint64_t) > kMaxLocalBytes) &&
-        !block.failed()) {
+    saved.bytes += op->inputs.size() * sizeof(uint64_t);
+    if (++thread.depth > kMaxRecursionDepth || saved.bytes > kMaxSavedBytes) {
       block.Fail(
           *op, lane, Kind::kOutOfMemory,
           Format("in a thread's stack, {} recursive calls deep; the limits "
-                 "are {} calls and {} bytes",
-                 thread.depth, kMaxRecursionDepth, kMaxLocalBytes),
+                 "are {} calls, and {} bytes of registers for a block",
+                 thread.depth, kMaxRecursionDepth, kMaxSavedBytes),
           "Check for recursion without end.", "exhausted");
     }
   });
@@ -87,8 +90,10 @@ const Op* RunSave(Block& block, const Op* op) {
 }
 
 const Op* RunRestore(Block& block, const Op* op) {
-  auto& threads = block.Extension<SavedRegisters>().threads;
+  auto& saved = block.Extension<SavedRegisters>();
+  auto& threads = saved.threads;
   const LaneMask& active = block.active();
+  saved.bytes -= active.Count() * op->outputs.size() * sizeof(uint64_t);
   for (auto slot = op->outputs.rbegin(); slot != op->outputs.rend(); ++slot) {
     const auto pop_each = [&](auto put) {
       active.ForEach([&](uint32_t lane) {

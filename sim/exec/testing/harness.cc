@@ -89,7 +89,7 @@ std::string Harness::Run(std::string_view ptx, LaunchConfig config,
 
 std::string Harness::Output() {
   std::string text(std::ftell(output_), '\0');
-  std::rewind(output_);
+  std::fseek(output_, 0, SEEK_SET);
   text.resize(std::fread(text.data(), 1, text.size(), output_));
   std::fseek(output_, 0, SEEK_END);
   return text;
