@@ -139,8 +139,8 @@ TEST(ChainsTest, AgreeWithPlainSetsOfOperations) {
   }
 }
 
-TEST(RangeIndexTest, FindsWhatALinearSearchFinds) {
-  std::mt19937 random(std::random_device::result_type{1});
+void CompareIndexWithLinearSearch(unsigned seed) {
+  std::mt19937 random(seed);
   const auto any_range = [&] {
     const uint64_t begin = random() % 4096;
     return ByteRange{begin, begin + 1 + random() % (1 << random() % 11)};
@@ -160,8 +160,12 @@ TEST(RangeIndexTest, FindsWhatALinearSearchFinds) {
       return true;
     });
     std::ranges::sort(found);
-    ASSERT_EQ(found, expected);
+    ASSERT_EQ(found, expected) << "seed " << seed;
   }
+}
+
+TEST(RangeIndexTest, FindsWhatALinearSearchFinds) {
+  for (unsigned seed = 0; seed < 3; ++seed) CompareIndexWithLinearSearch(seed);
 }
 
 }  // namespace

@@ -17,7 +17,7 @@ using ::testing::HasSubstr;
 
 // Gives `program` two streams, and waits for both afterwards.
 template <typename Program>
-std::function<void()> OnTwoStreams(Program program) {
+std::function<void()> OnTwoStreams(const Program& program) {
   return [program] {
     const MgpuStream first = mgpuStreamCreate();
     const MgpuStream second = mgpuStreamCreate();
