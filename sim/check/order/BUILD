@@ -49,6 +49,7 @@ mgpu_cc_test(
 
 mgpu_cc_test(
     name = "races_test",
+    size = "medium",
     srcs = [
         "races_test.cc",
         "random_programs_test.cc",

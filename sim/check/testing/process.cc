@@ -69,6 +69,8 @@ Outcome RunProgram(const Settings& settings,
     };
     set("MGPU_BACKEND", "sim");
     set("MGPU_IDLE_MS", "4");
+    // A real one takes longer to start than most of these programs to run.
+    set("MGPU_SYMBOLIZER", "false");
     set("MGPU_SCHEDULE", settings.schedule);
     set("MGPU_PROFILE", settings.profile);
     set("MGPU_CHECK", settings.check);
