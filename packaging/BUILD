@@ -9,7 +9,7 @@ LAYOUT = {
     "include/mgpu": ["//runtime:public_headers"],
     "lib": [
         "//:libmgpu.so",
-        "//runtime/registration:libmgpu_registration.so",
+        "//runtime/registration/shim:libmgpu_registration.so",
         "//sim/check/hooks:libmgpu_hooks.so",
     ],
     "lib/cmake/mgpu": [

@@ -92,14 +92,14 @@ sh_test(
     args = [
         "$(rootpath launch_rt_test.cu)",
         "runtime/include",
-        "$(rootpath //runtime/registration:libmgpu_registration.so)",
+        "$(rootpath //runtime/registration/shim:libmgpu_registration.so)",
         "$(rootpath //:libmgpu.so)",
     ],
     data = [
         "launch_rt_test.cu",
         "//:libmgpu.so",
         "//runtime:public_headers",
-        "//runtime/registration:libmgpu_registration.so",
+        "//runtime/registration/shim:libmgpu_registration.so",
     ],
     tags = HARDWARE_TAGS,
 )
