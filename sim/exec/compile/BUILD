@@ -22,6 +22,7 @@ mgpu_cc_library(
     hdrs = ["compile.h"],
     visibility = ["//sim/exec:__subpackages__"],
     deps = [
+        "//runtime:format",
         "//runtime:result",
         "//sim/exec/core:block",
         "//sim/exec/core:decoder",

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "runtime/format.h"
 #include "sim/exec/compile/call_graph.h"
 #include "sim/exec/compile/passes.h"
 #include "sim/exec/core/decoder.h"
@@ -127,7 +128,12 @@ Result<std::unique_ptr<Code>> CompileKernel(const ptx::Module& module,
   std::ranges::reverse(functions);
   for (FunctionIr& function : functions) {
     SimplifyBlocks(function);
-    RemoveCopies(function);
+    if (!RemoveCopies(function)) {
+      return Fail(Kind::kUnsupported,
+                  "function {} is too large: summed over its basic blocks, "
+                  "more than {} registers are live",
+                  Quote(module.functions[function.index].name), kMaxLivePairs);
+    }
     if (function.index == kernel) HoistInvariants(function);
     SimplifyBlocks(function);
     OrderBlocks(function);

@@ -155,7 +155,6 @@ class RivalFinder {
 
 // Makes the two sides of a copy one variable, unless they are rivals.
 void Coalesce(FunctionIr& function) {
-  FindLiveVariables(function);
   Graph rivals = RivalFinder(function).Find();
   Partition same(function.values.size());
   ForEachNode(function, [&](const Node& node) {
@@ -179,11 +178,13 @@ void Coalesce(FunctionIr& function) {
 
 }  // namespace
 
-void RemoveCopies(FunctionIr& function) {
+bool RemoveCopies(FunctionIr& function) {
   PropagateConstants(function);
   RemoveDeadNodes(function);
+  if (!FindLiveVariables(function, kMaxLivePairs)) return false;
   Coalesce(function);
   RemoveDeadNodes(function);
+  return true;
 }
 
 }  // namespace mgpu::sim::exec

@@ -32,7 +32,7 @@ void ZeroUnwritten(FunctionIr& function, const VectorOps& vectors) {
 
 // Follows each variable back from its reads, which takes time in proportion to
 // the result.
-void FindLiveVariables(FunctionIr& function) {
+bool FindLiveVariables(FunctionIr& function, uint64_t limit) {
   std::vector<BasicBlock>& blocks = function.blocks;
   Graph predecessors(blocks.size());
   // For each value, the blocks that write it, and those that read it first.
@@ -67,12 +67,14 @@ void FindLiveVariables(FunctionIr& function) {
       work.pop_back();
       std::vector<uint32_t>& live = blocks[b].live_in;
       if (!live.empty() && live.back() == id) continue;
+      if (limit-- == 0) return false;
       live.push_back(id);
       for (uint32_t from : predecessors[b]) {
         if (written[from] != id) work.push_back(from);
       }
     }
   }
+  return true;
 }
 
 void InitializeAndSave(FunctionIr& function, const VectorOps& vectors) {

@@ -3,6 +3,7 @@
 #ifndef MGPU_SIM_EXEC_COMPILE_PASSES_H_
 #define MGPU_SIM_EXEC_COMPILE_PASSES_H_
 
+#include <cstdint>
 #include <span>
 
 #include "sim/exec/core/code.h"
@@ -10,11 +11,16 @@
 
 namespace mgpu::sim::exec {
 
+// A limit on the live variables of a function's blocks, summed over the blocks.
+// The compiler's time and memory grow with that sum.
+inline constexpr uint64_t kMaxLivePairs = 1 << 24;
+
 // Drops blocks that are empty or that nothing reaches, and joins straight runs.
 void SimplifyBlocks(FunctionIr& function);
 
-// Removes copies, and pure nodes whose result nothing reads.
-void RemoveCopies(FunctionIr& function);
+// Removes copies, and pure nodes whose result nothing reads. Returns false if
+// the function is past kMaxLivePairs.
+[[nodiscard]] bool RemoveCopies(FunctionIr& function);
 
 // Moves to `setup` what a kernel computes from its arguments, its thread index
 // and other values that are the same in every block.
@@ -26,8 +32,9 @@ void HoistInvariants(FunctionIr& kernel);
 // `in_loop`.
 void OrderBlocks(FunctionIr& function);
 
-// Sets `live_in`. It is valid until the function changes.
-void FindLiveVariables(FunctionIr& function);
+// Sets `live_in`. It is valid until the function changes. Gives up and returns
+// false if the lists get more than `limit` entries in all.
+bool FindLiveVariables(FunctionIr& function, uint64_t limit = UINT64_MAX);
 
 // Zeroes the variables that may be read before they are written, and tells each
 // kSave and kRestore its variables. Leaves `live_in` valid.
