@@ -16,7 +16,8 @@
 namespace mgpu::sim::exec {
 
 // It serves one cluster of a grid after another, and one launch after another.
-class Cluster {
+// Its worker writes it all the time, so it has its cache lines to itself.
+class alignas(64) Cluster {
  public:
   enum class State { kFinished, kFaulted, kOutOfBudget, kSpinning };
   enum class Verdict { kMayGoOn, kStuckOnDevice, kStuckOnHost };

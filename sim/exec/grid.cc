@@ -177,12 +177,13 @@ std::optional<Launch::State> Grid::ProveStuck() {
 void Grid::Work(uint32_t number) {
   std::optional<HostStateGuard> guard;
   if (number != 0) guard.emplace();
-  Worker worker{number};
+  Worker worker{number, std::move(machine_.spares[number])};
   while (!IsOver(worker)) {
     std::unique_ptr<Cluster> cluster = NextCluster(worker);
     if (cluster == nullptr) break;
     RunCluster(std::move(cluster), worker);
   }
+  machine_.spares[number] = std::move(worker.spare);
   const std::lock_guard lock(mutex_);
   if (!worker.batch.empty()) returned_.push_back(worker.batch);
   progressed_ |= worker.progressed;
@@ -258,7 +259,7 @@ uint64_t Grid::Shuffled(uint64_t position) const {
 }
 
 std::unique_ptr<Cluster> Grid::StartCluster(Worker& worker) {
-  std::unique_ptr<Cluster> cluster = std::move(machine_.spares[worker.number]);
+  std::unique_ptr<Cluster> cluster = std::move(worker.spare);
   if (cluster == nullptr) cluster = std::make_unique<Cluster>();
   const uint64_t position = worker.batch.begin++;
   worker.retry_first = true;
@@ -287,7 +288,7 @@ void Grid::RunCluster(std::unique_ptr<Cluster> cluster, Worker& worker) {
 
   if (state == Cluster::State::kFinished) {
     cluster->End();
-    machine_.spares[worker.number] = std::move(cluster);
+    worker.spare = std::move(cluster);
   } else if (state == Cluster::State::kFaulted) {
     Fault(cluster->TakeFault());
     cluster->End();

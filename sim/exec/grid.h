@@ -59,6 +59,8 @@ class Grid final : public Launch, private WorkerPool::Job {
   };
   struct Worker {
     uint32_t number;
+    // Kept here while it works, since the machine's spares share a cache line.
+    std::unique_ptr<Cluster> spare;
     int64_t spent = 0;  // In ops.
     Batch batch;
     size_t idle_runs = 0;  // In a row, of clusters that only spun.
