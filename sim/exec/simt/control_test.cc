@@ -193,12 +193,16 @@ TEST(SystemCalls, AllocateAndFree) {
 }
 
 TEST(SystemCalls, FailAnAssertion) {
+  testing::internal::CaptureStderr();
   EXPECT_EQ(
       FaultOf({.body = "mov.u64 %x, word; setp.eq.u32 %p, %t, 5;"
                        "@%p call __assertfail, (%x, %x, 12, %x, 1);",
                .declarations = kSystemCalls}),
       "device-assert: assertion `ok` failed at ok:12 in ok\n"
       "reached by thread (5, 0, 0) of block (0, 0, 0) in kernel \"snippet\"");
+  EXPECT_THAT(testing::internal::GetCapturedStderr(),
+              StartsWith("ok:12: ok: block: [0,0,0], thread: [5,0,0] Assertion "
+                         "`ok` failed.\n"));
   EXPECT_THAT(FaultOf({"trap;"}),
               StartsWith("device-assert: the kernel executed `trap`"));
 }
