@@ -199,11 +199,13 @@ mgpu_cc_test(
 mgpu_cc_test(
     name = "kernel_test",
     srcs = [
+        "flags_test.cc",
         "idioms_test.cc",
         "kernel_checker_test.cc",
     ],
     deps = [
         ":kernel",
+        ":order",
         "//runtime:finding",
         "//sim/check/kernel/testing:checked_run",
         "//sim/check/shadow:footprint",

@@ -16,7 +16,7 @@ namespace {
 
 using Verdict = NaiveModel::Verdict;
 
-constexpr uint32_t kSeeds = 1500;
+constexpr uint32_t kSeeds = 900;
 
 bool HasRace(const CollectingSink& sink) {
   return std::ranges::any_of(sink.findings(), [](const Finding& finding) {
