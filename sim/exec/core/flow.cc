@@ -104,7 +104,14 @@ const Op* Flow::Wait(const LaneMask& lanes, const Op* next) {
 }
 
 void Flow::Wake(const LaneMask& lanes) {
-  Move(blocked_, shuffling() ? set_aside_ : ready_, lanes);
+  if (shuffling()) {
+    // Other warps wait for their turn. The running one goes on as a whole,
+    // since its next op may need all its lanes.
+    LaneMask others = lanes;
+    for (uint32_t warp : SetBits(active_.Warps())) others.set_warp(warp, 0);
+    Move(blocked_, set_aside_, others);
+  }
+  Move(blocked_, ready_, lanes);
   Refresh();
 }
 

@@ -111,6 +111,41 @@ TEST(Warps, KeepTilesApart) {
                 [](uint32_t t) { return t / 8 * 64 + 28; });
 }
 
+// The exit of lane 31 frees both tiles, of which one has its sum by then.
+TEST(Warps, KeepTilesApartThatMetInDifferentWays) {
+  ExpectResults({R"(
+      setp.eq.u32 %p, %t, 31; @%p bra leave;
+      setp.lt.u32 %p, %t, 16; @%p bar.warp.sync 0x8000FFFF;
+      selp.b32 %a, 0xFFFF, 0xFFFF0000, %p; redux.sync.add.u32 %r, %t, %a; bra end;
+      leave: exit;
+      end:)",
+                 {32}},
+                [](uint32_t t) { return t < 16   ? 120
+                                        : t < 31 ? 345
+                                                 : 0; });
+}
+
+// Lane 0 seems to spin, so the rest of its warp gets ahead of it.
+constexpr char kStraggle[] = R"(
+    mov.u32 %a, 0; setp.ne.u32 %p, %laneid, 0; @%p bra ahead;
+    poll: ld.volatile.u32 %b, [%memory]; add.u32 %a, %a, 1;
+    setp.lt.u32 %q, %a, 5; @%q bra poll;
+    ahead:)";
+
+TEST(Warps, LeaveABarrierAsOne) {
+  for (const char* barrier : {"bar.sync 0;", "bar.warp.sync -1;"}) {
+    ExpectResults({std::string(kStraggle) + barrier + "activemask.b32 %r;"},
+                  [](uint32_t) { return ~0U; });
+  }
+}
+
+TEST(Warps, GatherForAMatrixInstruction) {
+  ExpectResults({std::string(kStraggle) +
+                 "mov.b32 %a, 7; movmatrix.sync.aligned.m8n8.trans.b16 %b, %a;"
+                 "redux.sync.add.u32 %r, %b, -1;"},
+                [](uint32_t) { return 16 * 0x0007'0007; });
+}
+
 TEST(Atomics, ReturnWhatTheyFound) {
   const auto twice = [](const std::string& atom, uint32_t expected) {
     ExpectResults(

@@ -170,7 +170,11 @@ bool CameTogether(Block& block, Slot members) {
 }
 
 const Op* RunMeet(Block& block, const Op* op) {
-  if (!CameTogether(block, op->a)) {
+  // At the next op they may join lanes whose results a meeting holds, and a
+  // warp takes all its results from one place.
+  const Meetings* meetings = block.FindExtension<Meetings>();
+  if (!CameTogether(block, op->a) ||
+      (meetings != nullptr && meetings->HasResults())) {
     return block.Extension<Meetings>().Arrive(block, op,
                                               op->payload_as<Collective>());
   }
