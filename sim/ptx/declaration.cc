@@ -175,11 +175,9 @@ void ParseDeclarator(Builder& builder, const Specifiers& specifiers,
     ParseArrayAndInitializer(builder, std::move(variable),
                              specifiers.components, is_extern);
   } else {
-    // Each member repeats the name.
-    constexpr uint64_t kMaxPrefixBytes = 64;
-    lexer.CheckLimit(name.size(), kMaxPrefixBytes,
-                     "bytes in the name of a range of variables");
-    lexer.CheckLimit(*count, kMaxDeclarations, "variables in a module");
+    // Unlike a register, each takes memory, used or not.
+    lexer.CheckLimit(uint64_t{*count} * name.size(), kMaxRangeNameBytes,
+                     "bytes in the names of a range of variables");
     for (uint32_t i = 0; i < *count && lexer.ok(); ++i) {
       variable.name = builder.arena.CopyText(Format("{}{}", name, i));
       DeclareVariable(builder, variable);

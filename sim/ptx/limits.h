@@ -23,6 +23,9 @@ inline constexpr uint64_t kMaxInitializerBytes = uint64_t{256} << 20;
 inline constexpr uint64_t kMaxVariableBytes = uint64_t{1} << 40;
 inline constexpr uint64_t kMaxAlignment = uint64_t{1} << 24;
 
+// Per declaration such as `.local .b8 name<100>`: the count times the name.
+inline constexpr uint64_t kMaxRangeNameBytes = 16384;
+
 // Per kernel, as on the GPU.
 inline constexpr uint64_t kMaxKernelParameterBytes = 32764;
 

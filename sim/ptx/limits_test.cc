@@ -78,10 +78,14 @@ TEST_F(LimitsTest, Variables) {
               HasSubstr("bytes in a variable"));
   EXPECT_THAT(Refusal(".global .b8 a[2][1 << 30] = {{1}, {1}};"),
               HasSubstr("initialized bytes"));
-  EXPECT_THAT(Refusal(".global .b8 a<4000000>;"),
-              HasSubstr("limit of 2097152"));
+  EXPECT_THAT(Refusal(".global .b8 a<2000000>;"), HasSubstr("limit of 16384"));
   EXPECT_EQ(Refusal("", ".param .b8 a[32764]"), "");
   EXPECT_THAT(Refusal("", ".param .b8 a[32765]"), HasSubstr("limit of 32764"));
+}
+
+TEST_F(LimitsTest, Declarations) {
+  EXPECT_THAT(Refusal("T: .branchtargets L" + Repeat(",L", 1 << 21)),
+              HasSubstr("limit of 2097152"));
 }
 
 TEST_F(LimitsTest, ALargeModuleFitsAndALargerOneSaysSo) {

@@ -35,6 +35,7 @@ constexpr Row kRows[] = {
     {"{mad.lo|mad.hi|sad}.{u|s}{16|32|64}", "T T T T"},
     {"mul.wide.{u|s}{16|32}", "W T T"},
     {"mad.wide.{u|s}{16|32}", "W T T W"},
+    {"{div|rem}.{u|s}{16|32|64} %d, %a, {1|-1|3|-7|16}", "T T"},
     {"{abs|neg}.s{16|32|64}", "T T"},
     {"{add|sub}.sat.s32", "T T T"},
     {"mul24.{lo|hi}.{u|s}32", "T T T"},
@@ -55,6 +56,7 @@ constexpr Row kRows[] = {
     {"lop3.b32 %d, %a, %b, %c, {0x01|0x1E|0x96|0xCA|0xE8}", "T T T T"},
     {"lop3.{and|or}.b32 %d|%p, %a, %b, %c, 0x80, %e; @%p not.b32 %d, %d", "T T T T pred"},
     {"{shl.b|shr.b|shr.u|shr.s}{16|32|64}", "T T count"},
+    {"{shl.b|shr.u|shr.s}{16|32|64} %d, %a, {0|15|33|70}", "T T"},
     {"shf.{l|r}.{clamp|wrap}.b32", "T T T count"},
     {"{popc|clz}.b{32|64}", "u32 T"},
     {"bfind{|.shiftamt}.{u|s}{32|64}", "u32 T"},
@@ -82,6 +84,8 @@ constexpr Row kRows[] = {
     {"{abs|neg}{|.ftz}.{f16|f16x2|f32}", "T T"},
     {"{abs|neg}.{bf16|bf16x2|f64}", "T T"},
     {"testp.{finite|infinite|number|notanumber|normal|subnormal}.f{32|64}", "pred T"},
+    {"{mul|add|div|sub}.rn.f32 %d, %a, {0f3F800000|0f00000000|0f40000000}", "T T"},
+    {"{mul|add|div|sub}.rn.f64 %d, %a, {1.0|0.0|2.0|-1.0}", "T T"},
     {"add.f64 %d, %a, {0f3FC00000|1.5|0d3FF8000000000000|3.0 / 2.0}", "T T"},
     {"add.f32 %d, %a, {0f3DCCCCCD|0.1|0d3FB999999999999A}", "T T"},
 
@@ -150,6 +154,8 @@ constexpr Row kRows[] = {
     {"v{add|sub|avrg|absdiff|min|max}{2|4}.{u32.u32.u32|s32.s32.s32|u32.s32.u32}{|.sat|.add}", "b32 b32 b32 b32"},
     {"v{sub|avrg}2.s32.s32.u32{|.sat|.add} %d.{h0|h1|h10}, %a.h03, %b.h21, %c", "b32 b32 b32 b32"},
     {"v{sub|avrg}4.s32.s32.u32{|.sat|.add} %d.{b0|b31|b210}, %a.b0527, %b.b6143, %c", "b32 b32 b32 b32"},
+    {"vset2.{u32.s32|s32.u32}.lt{|.add} %d.{h0|h1}, %a.h13, %b.h02, %c", "b32 b32 b32 b32"},
+    {"vset4.{u32.s32|s32.u32}.lt{|.add} %d.{b1|b320}, %a.b7130, %b.b0264, %c", "b32 b32 b32 b32"},
     {"vset{2|4}.{u32.u32|s32.s32}.{eq|ne|lt|le|gt|ge}{|.add}", "b32 b32 b32 b32"},
 
     // Warps and memory.

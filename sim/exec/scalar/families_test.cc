@@ -57,6 +57,17 @@ TEST(ScalarTest, ATargetMayBeASource) {
             2);
 }
 
+// An H200 gave these. The PTX manual says otherwise.
+TEST(ScalarTest, VideoShiftsSaturateAndCompareAsTheGpuDoes) {
+  EXPECT_EQ(Compute("vshl.u32.u32.u32.clamp.min r, 0x100, 31, 0x100"), 0x100);
+  EXPECT_EQ(Compute("vshl.u32.u32.u32.sat.clamp.max r, 0xFFFF7FFF, 0, -1"),
+            0xFFFF7FFF);
+  EXPECT_EQ(Compute("vshl.u32.u32.u32.sat.clamp r.h0, 0x80000001, 2, 0x8000"),
+            0);
+  EXPECT_EQ(Compute("vshr.s32.s32.u32.sat.wrap r.h1, 0x7FFFFFFF, 0, 3"),
+            0x7FFF0003);
+}
+
 TEST(ScalarTest, RefusesWhatIsNotAnInstruction) {
   for (const char* body :
        {"add.sat.u32 r, r, r", "add.ftz.f64 d, d, d", "mul.u32 r, r, r",

@@ -54,6 +54,11 @@ struct Video {
   int scale = 0;
 };
 
+bool IsShift(Operation operation) {
+  return operation == Operation::kShiftLeft ||
+         operation == Operation::kShiftRight;
+}
+
 const Video& VideoOf(const X& x) {
   return *reinterpret_cast<const Video*>(x.config);
 }
@@ -71,8 +76,8 @@ int64_t Apply(const Video& video, Operation operation, int64_t a, int64_t b) {
       return a < b ? b - a : a - b;
     case Operation::kAverage:  // Halves round away from zero.
       return (a + b + (a + b >= 0 ? 1 : 0)) >> 1;
-    case Operation::kShiftLeft:  // The intermediate result has 34 bits.
-      return Integer{34, true}.Element(static_cast<uint64_t>(a) << amount, 0);
+    case Operation::kShiftLeft:
+      return static_cast<int64_t>(static_cast<uint64_t>(a) << amount);
     case Operation::kShiftRight:
       return a >> amount;
     case Operation::kSet:
@@ -97,10 +102,13 @@ int64_t Selected(const Selection& selection, uint64_t word, int position = 0) {
 
 uint64_t SaturateScalar(const Video& video, int64_t value) {
   const Integer type = video.d.element;
+  if (IsShift(video.operation)) {
+    // A whole word is made from 34 bits, whatever the target's selector.
+    const Integer word{32, type.is_signed};
+    return kInt32.Element(word.Saturate(Integer{34, true}.Read(value)), 0);
+  }
   if (type.bits < 32) return std::min<uint64_t>(value, type.max());
-  const bool only_below =
-      !type.is_signed && video.operation != Operation::kShiftLeft;
-  return only_below ? std::max<int64_t>(value, 0) : type.Saturate(value);
+  return type.is_signed ? type.Saturate(value) : std::max<int64_t>(value, 0);
 }
 
 uint64_t Scalar(const X& x) {
@@ -228,8 +236,7 @@ void DecodeScalar(Decoder& d, Operation operation) {
     EmitVideo(d, MultiplyAdd, video, /*has_c=*/true);
     return;
   }
-  if (operation == Operation::kShiftLeft ||
-      operation == Operation::kShiftRight) {
+  if (IsShift(operation)) {
     video.wrap = d.RequireOneOf({"clamp", "wrap"}) == 1;
   }
   Select(d, 0, "", 32, video.d);
