@@ -27,6 +27,7 @@ load("//tools:defs.bzl", "mgpu_test")
         expected_messages = [program + ".mlir:"],
     )
     for program, kind in {
+        "bug_dealloc_before_wait": "race",
         "bug_double_buffer_overwrite": "race",
         "bug_early_read_in_task": "race",
         "bug_host_reads_early": "race",
@@ -39,6 +40,13 @@ load("//tools:defs.bzl", "mgpu_test")
         "bug_use_after_dealloc": "use-after-free",
     }.items()
 ]
+
+mgpu_test(
+    name = "bug_print_through_wrapper",
+    src = "programs/bug_print_through_wrapper.mlir",
+    expected_finding = "race",
+    expected_messages = ["bug_print_through_wrapper.mlir:18"],
+)
 
 cc_binary(
     name = "misuse",

@@ -2,10 +2,41 @@
 
 #include <sys/utsname.h>
 
+#include "runtime/text.h"
 #include "tools/process/files.h"
 
 namespace mgpu::tools {
 namespace {
+
+// Whether `line` begins a function that MLIR made for a declaration with
+// `llvm.emit_c_interface`, which only calls the C function.
+bool BeginsCWrapper(std::string_view line, std::string_view llvm_ir) {
+  if (!line.starts_with("define private ")) return false;
+  line.remove_prefix(line.find('@') + 1);
+  const std::string_view name = line.substr(0, line.find('('));
+  const size_t last = llvm_ir.rfind(Format("@_mlir_ciface_{}(", name));
+  return last != std::string_view::npos &&
+         llvm_ir.substr(llvm_ir.rfind('\n', last) + 1).starts_with("declare ");
+}
+
+// A finding in a wrapper would name the declaration's line. Inlined, and with
+// no lines of its own, it takes that of each call.
+std::string WithCWrappersInlined(std::string_view llvm_ir) {
+  std::vector<std::string> lines;
+  bool in_wrapper = false;
+  for (const std::string_view line : Split(llvm_ir, '\n')) {
+    const size_t scope = line.rfind(" !dbg ");
+    if (scope != std::string_view::npos && BeginsCWrapper(line, llvm_ir)) {
+      in_wrapper = true;
+      lines.push_back(Format("{} alwaysinline {{", line.substr(0, scope)));
+      continue;
+    }
+    in_wrapper &= line != "}";
+    lines.emplace_back(in_wrapper ? line.substr(0, line.rfind(", !dbg "))
+                                  : line);
+  }
+  return Join(lines, "\n");
+}
 
 // `default<O0>` splits the coroutines of `async.execute` and optimizes nothing.
 // ASan's pass serves only to put a call before every access, vectors included.
@@ -35,6 +66,7 @@ std::vector<std::string> LinkCommand(const Toolchain& toolchain,
   std::vector<std::string> command = {
       toolchain.linker, "-shared", "-Bsymbolic",         "--disable-new-dtags",
       "--eh-frame-hdr", "-o",      options.stem + ".so", options.stem + ".o"};
+  if (options.instrument) command.emplace_back("--wrap=free");
   for (const std::string& library : options.libraries) {
     command.insert(command.end(), {library, "-rpath", DirectoryOf(library)});
   }
@@ -51,9 +83,9 @@ Result<std::string> Compile(std::string_view lowered,
       const std::string llvm_ir,
       runner.Run({toolchain.mlir_translate, "-mlir-to-llvmir"}, lowered));
   MGPU_RETURN_IF_ERROR(WriteFile(options.stem + ".ll", llvm_ir));
-  MGPU_ASSIGN_OR_RETURN(
-      const std::string bitcode,
-      runner.Run(OptCommand(toolchain, options.instrument), llvm_ir));
+  MGPU_ASSIGN_OR_RETURN(const std::string bitcode,
+                        runner.Run(OptCommand(toolchain, options.instrument),
+                                   WithCWrappersInlined(llvm_ir)));
   MGPU_RETURN_IF_ERROR(
       runner.Run({toolchain.llc, "-O0", "-relocation-model=pic",
                   "-filetype=obj", "-o", options.stem + ".o"},

@@ -7,6 +7,7 @@ mgpu_cc_binary(
     srcs = [
         "address_pass.cc",
         "c_library.cc",
+        "free.cc",
         "hooks.cc",
         "hooks.h",
         "runner_utils.cc",

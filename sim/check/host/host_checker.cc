@@ -48,9 +48,7 @@ HostChecker::HostChecker(order::OrderChecker& order, Simulation& simulation,
 }
 
 void HostChecker::OnAllocated(Buffer& buffer) {
-  if (buffer.kind() != BufferKind::kRegistered) {
-    InstallFaultHandler(*this, /*steps=*/false);
-  }
+  InstallFaultHandler(*this, /*steps=*/false);
   if (buffer.kind() == BufferKind::kHostShared) guards_.Add(buffer);
   if (!buffer.host_visible()) return;
   visible_[buffer.address()] = &buffer;
@@ -179,6 +177,8 @@ ByteRange HostChecker::QuietAround(uintptr_t address) const {
 }
 
 bool HostChecker::OnFault(uintptr_t address, ucontext_t& context) {
+  // Before the lock, whose holder may be waiting for this thread's blocks.
+  if (strays_.ReportIfUnmapped(address)) return false;
   bool is_taken = false;
   const bool had_lock = !simulation_.Locked(
       [&] { is_taken = LetThrough(address, context, /*checks=*/true); });

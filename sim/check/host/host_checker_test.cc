@@ -326,6 +326,23 @@ TEST(FaultTest, DeviceMemoryEndsTheProgramInEveryMode) {
   }
 }
 
+TEST(FaultTest, RegisteredMemoryThatIsGoneIsAFinding) {
+  const Outcome outcome = RunProgram({.check = "error"}, [] {
+    constexpr size_t kBytes = 4096;
+    Word* const data =
+        static_cast<Word*>(mmap(nullptr, kBytes, PROT_READ | PROT_WRITE,
+                                MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+    mgpuMemHostRegister(data, kBytes);
+    Step(nullptr, data, data, 1);
+    Synchronize({nullptr});
+    munmap(data, kBytes);
+    Step(nullptr, data, data, 1);
+    Synchronize({nullptr});
+  });
+  EXPECT_EQ(outcome.findings, Findings{"use-after-free"}) << outcome;
+  EXPECT_EQ(outcome.exit_code, 66);
+}
+
 TEST(FaultTest, OtherFaultsReachTheProgramsHandler) {
   const Outcome outcome = RunProgram({}, [] {
     Install(ExitHandled);

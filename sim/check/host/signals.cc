@@ -111,9 +111,9 @@ bool Take(int signal, const siginfo_t& info, ucontext_t& context) {
     return true;
   }
   const auto address = reinterpret_cast<uintptr_t>(info.si_addr);
-  if (info.si_code != SEGV_ACCERR || !handler || !handler->Owns(address)) {
-    return false;
-  }
+  const bool has_address =
+      info.si_code == SEGV_ACCERR || info.si_code == SEGV_MAPERR;
+  if (!has_address || !handler || !handler->Owns(address)) return false;
   bool is_taken = false;
   OnThreadStack(context,
                 [&] { is_taken = handler->OnFault(address, context); });

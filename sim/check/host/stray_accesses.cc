@@ -1,5 +1,9 @@
 #include "sim/check/host/stray_accesses.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cerrno>
 #include <string>
 #include <utility>
 
@@ -28,10 +32,37 @@ Finding DeviceMemoryFinding(const Buffer* buffer, const HostAccess& access,
   return finding;
 }
 
+bool IsRegisteredButUnmapped(const Lookup& lookup, uintptr_t address) {
+  if (!lookup.buffer || lookup.buffer->kind() != BufferKind::kRegistered ||
+      !lookup.buffer->Contains(address, 1)) {
+    return false;
+  }
+  const uintptr_t page = address - address % getpagesize();
+  return msync(reinterpret_cast<void*>(page), 1, MS_ASYNC) != 0 &&
+         errno == ENOMEM;
+}
+
 }  // namespace
+
+bool StrayAccesses::ReportIfUnmapped(uintptr_t address) {
+  const Lookup lookup = memory_.Find(address, 1);
+  if (!IsRegisteredButUnmapped(lookup, address)) return false;
+  Finding finding{
+      .kind = Kind::kUseAfterFree,
+      .summary =
+          Format("of byte {} of {}, whose memory the program has freed",
+                 address - lookup.buffer->address(), lookup.buffer->Describe()),
+      .advice =
+          "Wait for the work that uses it and unregister it "
+          "(gpu.host_unregister) before freeing it."};
+  finding.allocated_at = lookup.buffer->made_by();
+  findings_.Report(finding);
+  return true;
+}
 
 bool StrayAccesses::Owns(uintptr_t address) {
   const Lookup lookup = memory_.Find(address, 1);
+  if (IsRegisteredButUnmapped(lookup, address)) return true;
   return lookup.buffer ? lookup.buffer->kind() != BufferKind::kRegistered
                        : lookup.outcome != Lookup::Outcome::kHost;
 }

@@ -24,6 +24,10 @@ class StrayAccesses final : public FaultHandler {
   bool OnFault(uintptr_t address, ucontext_t& context) override;
   void OnStep() override {}
 
+  // For a fault on any thread, a kernel's too. Reports `use-after-free` and
+  // returns true if `address` is registered but the program has unmapped it.
+  bool ReportIfUnmapped(uintptr_t address);
+
  private:
   const Memory& memory_;
   FindingSink& findings_;

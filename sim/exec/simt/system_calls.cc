@@ -137,7 +137,9 @@ void RunAssertFail(Block& block, const Op& op) {
 
   std::string summary = Format("assertion `{}` failed", claim);
   if (line != 0) summary += Format(" at {}:{}", file, line);
-  if (!function.empty()) summary += " in " + function;
+  // MLIR has no name for the function.
+  if (!function.empty() && function != "(unknown)")
+    summary += " in " + function;
   block.Fail(op, lane, Kind::kDeviceAssert, summary, "", "reached");
 }
 
