@@ -116,6 +116,32 @@ TEST_F(RunFile, NamesAnOperationThatThePipelineLeaves) {
               Exits(69, "emitc.call_opaque (", "left.mlir:3)", "--pipeline"));
 }
 
+TEST_F(RunFile, SaysWhyAMemoryOperationIsLeft) {
+  EXPECT_THAT(Mgpu({"run", Save("tokenless.mlir", R"(
+    func.func @main() {
+      %data, %done = gpu.alloc async () : memref<8xi32>
+      gpu.wait [%done]
+      return
+    })")}),
+              Exits(69, "gpu.alloc (", "exactly one token"));
+}
+
+TEST_F(RunFile, NamesNoFunctionForAKernelsAssertion) {
+  const std::string file = Save("assert.mlir", R"(
+    func.func @main() {
+      %c1 = arith.constant 1 : index
+      gpu.launch blocks(%bx, %by, %bz) in (%gx = %c1, %gy = %c1, %gz = %c1)
+          threads(%tx, %ty, %tz) in (%sx = %c1, %sy = %c1, %sz = %c1) {
+        %holds = arith.cmpi eq, %tx, %c1 : index
+        cf.assert %holds, "second"
+        gpu.terminator
+      }
+      return
+    })");
+  EXPECT_THAT(Mgpu({"run", file}),
+              Exits(66, "assertion `second` failed at " + file + ":7\n"));
+}
+
 TEST_F(RunFile, PassesOnMlirsOwnError) {
   const std::string file = Save("bad.mlir", "\xEF\xBB\xBF\nfunc.func @main( {");
   EXPECT_THAT(Mgpu({"run", file}), Exits(1, file + ":2:", "error: expected"));

@@ -87,6 +87,21 @@ void WarnOfMixedFunctions(const LoweringPlan& plan) {
   }
 }
 
+std::string_view AdviceOnWhatIsLeft(const Survey& survey) {
+  if (survey.Has("transform.")) {
+    return "To apply the file's transform script and then drop it: "
+           "--pipeline='-transform-interpreter "
+           "-test-transform-dialect-erase-schedule'.";
+  }
+  if (survey.Has("gpu.mem") || survey.Has("gpu.alloc") ||
+      survey.Has("gpu.dealloc")) {
+    return "MLIR lowers an async memory operation only if it takes exactly one "
+           "token, and its memrefs have no strides or offset.\n"
+           "`gpu.wait async [...]` makes one token of none, or of several.";
+  }
+  return "Give --pipeline the passes that do; they run first.";
+}
+
 Status CheckNothingIsLeft(std::string_view lowered) {
   const Survey survey = SurveyModule(lowered);
   std::vector<std::string> names = survey.Unlowered();
@@ -98,12 +113,7 @@ Status CheckNothingIsLeft(std::string_view lowered) {
     if (!place.empty()) name += Format(" ({})", place);
   }
   return Fail(kUnavailable, "the default pipeline cannot lower {}\n{}",
-              Join(names, ", "),
-              survey.Has("transform.")
-                  ? "To apply the file's transform script and then drop it: "
-                    "--pipeline='-transform-interpreter "
-                    "-test-transform-dialect-erase-schedule'."
-                  : "Give --pipeline the passes that do; they run first.");
+              Join(names, ", "), AdviceOnWhatIsLeft(survey));
 }
 
 }  // namespace
