@@ -53,6 +53,7 @@ mgpu_cc_library(
         "//runtime:format",
         "//runtime:options",
         "//runtime:result",
+        "//runtime/image:probe",
         "//sim/exec/compile",
         "//sim/exec/core:block",
         "//sim/exec/core:decoder",

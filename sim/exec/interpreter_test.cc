@@ -164,6 +164,10 @@ TEST(Launches, AreCheckedAsADriverWould) {
               HasSubstr("1024 bytes of static and 232000 of dynamic"));
   EXPECT_THAT(Harness().Run(".entry k(.param .u32 n) { ret; }", {}, {}),
               HasSubstr("argument 0 is null"));
+  void* values_for_addresses[] = {reinterpret_cast<void*>(8)};
+  EXPECT_THAT(Harness().Run(".entry k(.param .u32 n) { ret; }",
+                            {.params = values_for_addresses}, {}),
+              HasSubstr("argument 0 is at 0x8, which cannot be read"));
 }
 
 TEST(Launches, TakeTheirArgumentsAsOneBuffer) {

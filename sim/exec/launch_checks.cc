@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "runtime/format.h"
+#include "runtime/image/probe.h"
 #include "sim/exec/core/limits.h"
 #include "sim/exec/interpreter.h"
 
@@ -20,6 +21,23 @@ constexpr Dim3 kMaxGrid = {INT32_MAX, 65535, 65535};
 constexpr Dim3 kMaxBlock = {1024, 1024, 64};
 constexpr Dim3 kMaxCluster = {kMaxClusterBlocks, kMaxClusterBlocks,
                               kMaxClusterBlocks};
+
+// Probes memory, once for each run of questions about one page.
+class ReadablePages {
+ public:
+  bool Hold(const void* address, size_t bytes) {
+    const auto first = reinterpret_cast<uintptr_t>(address);
+    if (first / kProbeBytes == page_ &&
+        (first + bytes - 1) / kProbeBytes == page_)
+      return true;
+    if (ReadableBytes(address, bytes) < bytes) return false;
+    if (bytes > 0) page_ = first / kProbeBytes;
+    return true;
+  }
+
+ private:
+  std::optional<uintptr_t> page_;
+};
 // Of a multiprocessor, and what it takes of that for each block.
 constexpr uint64_t kSharedBytesPerMultiprocessor = 228 << 10;
 constexpr uint64_t kReservedSharedBytes = 1 << 10;
@@ -218,15 +236,24 @@ Result<std::vector<std::byte>> CopyArguments(const ptx::Module& module,
     MGPU_RETURN_IF_ERROR(CopyFromExtra(config.extra, kernel, arguments));
     return arguments;
   }
+  // A caller that passes too few arguments leaves anything in their place.
+  ReadablePages pages;
   for (size_t i = 0; i < kernel.parameters.size(); ++i) {
-    if (config.params == nullptr || config.params[i] == nullptr) {
-      return Fail(Kind::kInvalidArgument,
-                  "kernel {} takes {} arguments, and argument {} is null",
-                  Quote(kernel.name), kernel.parameters.size(), i);
-    }
     const ptx::Variable& parameter = module.variables[kernel.parameters[i]];
-    std::memcpy(arguments.data() + parameter.offset, config.params[i],
-                parameter.size);
+    const bool listed = config.params != nullptr &&
+                        pages.Hold(&config.params[i], sizeof(void*));
+    const void* argument = listed ? config.params[i] : nullptr;
+    if (argument == nullptr || !pages.Hold(argument, parameter.size)) {
+      return Fail(Kind::kInvalidArgument,
+                  "kernel {} takes {} arguments, and argument {} is {}",
+                  Quote(kernel.name), kernel.parameters.size(), i,
+                  argument == nullptr
+                      ? "null"
+                      : Format("at {}, which cannot be read\nEach of `params` "
+                               "is the address of an argument, not its value.",
+                               argument));
+    }
+    std::memcpy(arguments.data() + parameter.offset, argument, parameter.size);
   }
   return arguments;
 }

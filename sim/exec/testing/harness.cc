@@ -63,7 +63,8 @@ Result<std::unique_ptr<Launch>> Harness::Start(
     padded[i].bytes.resize(parsed->variables[parameters[i]].size);
     pointers[i] = padded[i].bytes.data();
   }
-  if (config.extra == nullptr) config.params = pointers.data();
+  if (config.extra == nullptr && config.params == nullptr)
+    config.params = pointers.data();
   MGPU_ASSIGN_OR_RETURN(auto launch,
                         interpreter_.Prepare(module, *found, config, {}));
   launch->Start(view_.emplace(memory_), observer, seed);
