@@ -130,13 +130,13 @@ install_vendor_headers() {
 
 # They come with the first command, so that plain `bazel test //...` works after it.
 test_packages=(
-  libbenchmark-dev librapidcheck-dev opencl-c-headers clang-22 libclang-rt-22-dev
-  mlir-19-tools llvm-19 llvm-22-tools cmake make pkgconf gdb jq chromium
+  libbenchmark-dev clang-22 libclang-rt-22-dev
+  mlir-19-tools llvm-19 llvm-22-tools python3 cmake make pkgconf gdb jq chromium
 )
 
 setup_build() {
   install_packages g++ binutils git bazel-rules-cc bazel-skylib \
-    libcli11-dev libexpected-dev libfmt-dev libgmock-dev libgtest-dev libhwy-dev \
+    libcli11-dev libexpected-dev libfmt-dev libgmock-dev libgtest-dev \
     liblz4-dev libzstd-dev nlohmann-json3-dev \
     mlir-22-tools libmlir-22-dev llvm-22 "${test_packages[@]}"
   install_vendor_headers
