@@ -21,5 +21,8 @@ sh_test(
     size = "small",
     srcs = ["links_test.sh"],
     args = PAGE_PATHS,
-    data = PAGES + glob(["*.png"]) + ["//:LICENSE", "//examples:files"],
+    data = PAGES + glob(["*.png"]) + [
+        "//:LICENSE",
+        "//examples:files",
+    ],
 )

@@ -14,9 +14,11 @@ mgpu_cc_library(
     srcs = [
         "image.cc",
         "probed_memory.cc",
+    ],
+    hdrs = [
+        "image.h",
         "probed_memory.h",
     ],
-    hdrs = ["image.h"],
     visibility = PROJECT,
     deps = [
         ":probe",

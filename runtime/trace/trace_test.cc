@@ -48,9 +48,8 @@ class TraceTest : public testing::Test {
   // The slices that each arrow joins, found by time as a viewer does.
   std::vector<std::pair<std::string, std::string>> Arrows() const {
     Json events = EventsIn(path_);
-    std::ranges::stable_sort(
-        events.get_ref<Json::array_t&>(), {},
-        [](const Json& event) { return event.value("ts", 0.0); });
+    std::ranges::sort(events.get_ref<Json::array_t&>(), {},
+                      [](const Json& event) { return event.value("ts", 0.0); });
     std::map<int, std::string> open_slice;
     std::map<int, std::string> tails;
     std::vector<std::pair<std::string, std::string>> arrows;
