@@ -26,6 +26,7 @@ check() {
   status=$?
   pattern=${expected%$'\n'}
   pattern=${pattern//[][\\*?()]/\\&}
+  pattern=${pattern/#$'...\n'/...}
   pattern=${pattern//$'\n...\n'/$'\n*'}
   pattern=${pattern//.../*}
   commands=$((commands + 1))

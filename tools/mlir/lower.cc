@@ -131,7 +131,7 @@ Result<LoweringPlan> PlanLowering(const std::string& file,
       ChooseTarget(plan.survey, options.chip, options.features));
   plan.pipeline = DefaultPipeline(plan.survey, target, toolchain.version);
   plan.generic_ir = WithPortableNames(WithoutTargets(plan.generic_ir));
-  if (!UsesAsyncRegionPass(plan.survey)) {
+  if (!UsesAsyncRegionPass(plan.survey, toolchain.version)) {
     WarnOfMixedFunctions(plan);
     plan.generic_ir = GiveTokensToPlainOperations(plan.generic_ir);
   }

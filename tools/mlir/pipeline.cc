@@ -42,7 +42,7 @@ bool HasPlainOperations(const Survey& survey) {
 }
 
 // Takes host and kernel code alike down to loops and simple operations.
-void AddCommonPasses(const Survey& survey, Passes& passes) {
+void AddCommonPasses(const Survey& survey, int mlir_version, Passes& passes) {
   passes.AddIf(survey.has_tensors,
                "one-shot-bufferize{bufferize-function-boundaries}");
   passes.AddIf(survey.has_mapped_loops, "convert-parallel-loops-to-gpu");
@@ -56,7 +56,8 @@ void AddCommonPasses(const Survey& survey, Passes& passes) {
                "func.func(lower-vector-multi-reduction)");
   passes.AddIf(survey.Has("nvgpu."), "convert-nvgpu-to-nvvm");
   passes.Add("gpu-kernel-outlining");
-  passes.AddIf(UsesAsyncRegionPass(survey), "func.func(gpu-async-region)");
+  passes.AddIf(UsesAsyncRegionPass(survey, mlir_version),
+               "func.func(gpu-async-region)");
   passes.AddIf(survey.Has("vector."), "convert-vector-to-scf");
   passes.Add("expand-strided-metadata");
   passes.AddIf(HasAny(survey, {"affine.delinearize", "affine.linearize"}),
@@ -109,9 +110,10 @@ void AddTaskPasses(const Survey& survey, Passes& passes) {
 
 // `gpu-to-llvm` follows a token across an `async.execute` only while that is
 // still whole, and so one block. Outlining tasks first suits everything else.
-void AddHostPasses(const Survey& survey, Passes& passes) {
+void AddHostPasses(const Survey& survey, int mlir_version, Passes& passes) {
   const bool tasks = survey.Has("async.");
-  const bool tasks_last = tasks && survey.tokens_cross_tasks;
+  const bool tasks_last = tasks && (survey.tokens_cross_tasks ||
+                                    UsesAsyncRegionPass(survey, mlir_version));
   if (tasks && !tasks_last) AddTaskPasses(survey, passes);
   passes.AddIf(!tasks_last, "convert-scf-to-cf");
   passes.AddIf(survey.Has("vector."), "convert-vector-to-llvm");
@@ -158,9 +160,10 @@ Result<Target> ChooseTarget(const Survey& survey, std::string_view chip,
   return target;
 }
 
-bool UsesAsyncRegionPass(const Survey& survey) {
-  return HasPlainOperations(survey) && !survey.Has("async.") &&
-         !survey.has_host_shared_memory &&
+bool UsesAsyncRegionPass(const Survey& survey, int mlir_version) {
+  // The pass makes tokens cross tasks, after which MLIR 19 cannot lower a loop.
+  if (mlir_version < 20 && survey.Has("async.")) return false;
+  return HasPlainOperations(survey) && !survey.has_host_shared_memory &&
          std::ranges::none_of(survey.functions, &Function::has_tokens);
 }
 
@@ -168,9 +171,9 @@ std::string DefaultPipeline(const Survey& survey, const Target& target,
                             int mlir_version) {
   Passes passes;
   if (!survey.Unlowered().empty()) {
-    AddCommonPasses(survey, passes);
+    AddCommonPasses(survey, mlir_version, passes);
     AddKernelPasses(survey, target, mlir_version, passes);
-    AddHostPasses(survey, passes);
+    AddHostPasses(survey, mlir_version, passes);
   }
   passes.Add(kDebugInfo);
   return passes.On("builtin.module");

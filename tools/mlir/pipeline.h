@@ -17,10 +17,9 @@ Result<Target> ChooseTarget(const Survey& survey, std::string_view chip,
                             std::string_view features);
 
 // Whether `gpu-async-region` is to give the plain operations their tokens.
-// Where tokens exist it would add the waits that the user forgot. It breaks
-// host-shared allocations, and makes a task that ends with GPU work yield a
-// stream, which MLIR then miscompiles as an event.
-bool UsesAsyncRegionPass(const Survey& survey);
+// Where tokens exist it would add the waits that the user forgot, and it breaks
+// host-shared allocations.
+bool UsesAsyncRegionPass(const Survey& survey, int mlir_version);
 
 // The argument of `mlir-opt -pass-pipeline=`, for that major version of MLIR.
 std::string DefaultPipeline(const Survey& survey, const Target& target,
