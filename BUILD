@@ -34,6 +34,7 @@ mgpu_cc_binary(
 cc_library(
     name = "mgpu",
     srcs = [":libmgpu.so"],
+    hdrs = ["//runtime:public_headers"],
     visibility = ["//visibility:public"],
     deps = ["//runtime:headers"],
 )
