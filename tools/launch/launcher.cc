@@ -11,6 +11,12 @@
 
 #include "runtime/kind.h"
 
+// When mgpu is built with AddressSanitizer: an MLIR program's unfreed memrefs
+// are its own affair.
+extern "C" [[gnu::visibility("default")]] int __lsan_is_turned_off() {
+  return 1;
+}
+
 int main(int argc, char** argv) {
   if (argc != 4) {
     std::fputs("usage: launcher PROGRAM.so ENTRY void|integer\n", stderr);

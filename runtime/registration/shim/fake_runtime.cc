@@ -29,7 +29,8 @@ MGPU_API void** __cudaRegisterFatBinary(void*) {
 }
 
 MGPU_API void __cudaRegisterFunction(void** handle, const char*, char*,
-                                     const char* name, int limit) {
+                                     const char* name, int limit, void*, void*,
+                                     void*, void*, int*) {
   Note(handle, name + std::to_string(limit));
 }
 

@@ -14,8 +14,8 @@
 #include "mgpu/mgpu.h"
 
 extern "C" {
-using RegisterFunction = void(void**, const char*, const char*, const char*,
-                              int, void*, void*, void*, void*, int*);
+using RegisterFunction = void(void**, const char*, char*, const char*, int,
+                              void*, void*, void*, void*, int*);
 RegisterFunction __cudaRegisterFunction, __hipRegisterFunction;
 void** __cudaRegisterFatBinary(void*);
 void** __hipRegisterFatBinary(void*);
@@ -49,7 +49,8 @@ Wrapper PtxWrapper(int32_t magic = kCudaMagic) {
 }
 
 void AddTally(RegisterFunction add, void** handle, const char* key) {
-  add(handle, key, "tally", "tally", -1, nullptr, nullptr, nullptr, nullptr,
+  static char symbol[] = "tally";
+  add(handle, key, symbol, symbol, -1, nullptr, nullptr, nullptr, nullptr,
       nullptr);
 }
 
