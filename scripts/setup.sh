@@ -83,6 +83,7 @@ install_conda_bazel() {
   cat >"$cache/bin/bazel" <<LAUNCHER
 #!/usr/bin/env bash
 prefix=$(printf %q "$prefix")
+[[ \$* != --version ]] || exec "\$prefix/bin/bazel-real" --version
 JAVA_HOME=\$prefix/lib/jvm exec "\$prefix/bin/bazel-real" --output_user_root="\$prefix/share/bazel" "\$@"
 LAUNCHER
   chmod +x "$cache/bin/bazel"
