@@ -44,13 +44,15 @@ Engine::Engine(const BackendContext& context, Memory& memory, Plan plan,
       scheduler_(std::move(plan), {observer_.get(), context.timeline, log,
                                    [this] { Yield(); }}) {}
 
-Engine::~Engine() {
+Engine::~Engine() { StopBackground(); }
+
+void Engine::StopBackground() {
   {
     const std::lock_guard lock(stop_mutex_);
     stop_ = true;
   }
   stop_signal_.notify_all();
-  if (background_) pthread_join(*background_, nullptr);
+  if (background_) pthread_join(*std::exchange(background_, {}), nullptr);
 }
 
 void Engine::unlock() {
@@ -100,6 +102,10 @@ void Engine::Wait(std::span<const Marker> markers) {
 
 void Engine::Exit() {
   exited_ = true;
+  // From here on nobody else touches `background_`.
+  unlock();
+  StopBackground();
+  lock();
   observer_->OnExitBegin();
   if (!scheduler_.busy().empty()) {
     // A kernel that has started may point into registered memory itself.

@@ -54,7 +54,7 @@ class Engine final : public Simulation {
   // Runs work, or sleeps, until none of `markers` is pending. Reports a
   // deadlock if that can never be, and then abandons the kernels that spin.
   void Wait(std::span<const Marker> markers);
-  // Runs what can still run as the process ends. Never waits.
+  // Runs what can still run as the process ends. Waits for no work.
   void Exit();
 
   bool Locked(const std::function<void()>& work) override;
@@ -73,6 +73,7 @@ class Engine final : public Simulation {
   void ReportDeadlock();
   void NoteUnrepeatable();
   void StartBackground();
+  void StopBackground();  // Without the lock.
   void RunBackground();
 
   const BackendContext context_;

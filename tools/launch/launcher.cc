@@ -17,6 +17,13 @@ extern "C" [[gnu::visibility("default")]] int __lsan_is_turned_off() {
   return 1;
 }
 
+// When it is built with ThreadSanitizer, which cannot see the atomics of MLIR's
+// own library.
+extern "C" [[gnu::visibility("default")]] const char*
+__tsan_default_suppressions() {
+  return "race:libmlir_async_runtime.so";
+}
+
 int main(int argc, char** argv) {
   if (argc != 4) {
     std::fputs("usage: launcher PROGRAM.so ENTRY void|integer\n", stderr);
