@@ -69,7 +69,7 @@ void UseSymbolizer(std::string program) {
 
 std::string Describe(const Place& place) {
   if (place.line != 0) {
-    const std::string line = Format("{}:{}", place.file, place.line);
+    std::string line = Format("{}:{}", place.file, place.line);
     if (place.function.empty() || place.file.ends_with(".mlir")) return line;
     return Format("{} in {}", line, place.function);
   }

@@ -57,3 +57,10 @@ CheckedRun RunChecked(std::string_view body, const LaunchConfig& config,
 }
 
 }  // namespace mgpu::sim::kernel
+
+// A simulated thread's plain load or store is a plain one of the host, so
+// kernels that race on purpose race for ThreadSanitizer too.
+extern "C" [[gnu::visibility("default")]] const char*
+__tsan_default_suppressions() {
+  return "race_top:sim/exec/simd/vector.inc";
+}
