@@ -18,7 +18,7 @@ Result<Target> ChooseTarget(const Survey& survey, std::string_view chip,
 
 // Whether `gpu-async-region` is to give the plain operations their tokens.
 // Where tokens exist it would add the waits that the user forgot, and it breaks
-// host-shared allocations.
+// host-shared allocations. On MLIR 19 it also breaks tasks.
 bool UsesAsyncRegionPass(const Survey& survey, int mlir_version);
 
 // The argument of `mlir-opt -pass-pipeline=`, for that major version of MLIR.

@@ -46,7 +46,10 @@ SimulatedDevice& SimulatedDevice::Get(Profile profile) {
     kept->options.profile = profile;
     kept->options.devices = kDevices;
     kept->options.device_memory = kMemoryBytes;
-    std::atexit([] { shut_down = true; });
+    std::atexit([] {
+      shut_down = true;
+      device->Finish();
+    });
     return new SimulatedDevice(*sim::CreateSimulator(
         {kept->options, kept->findings}, sim::CreateChecker));
   }();
