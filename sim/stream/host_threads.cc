@@ -21,12 +21,18 @@
 namespace mgpu::sim {
 namespace {
 
-// ThreadSanitizer has a thread of its own that wakes regularly.
 #if defined(__SANITIZE_THREAD__)
-constexpr int kSanitizerThreads = 1;
+constexpr bool kUnderThreadSanitizer = true;
 #else
-constexpr int kSanitizerThreads = 0;
+constexpr bool kUnderThreadSanitizer = false;
 #endif
+
+// ThreadSanitizer has threads of its own that wake regularly, two of them after
+// a fork. They block every signal.
+bool IsSanitizersThread(std::string_view status) {
+  return kUnderThreadSanitizer &&
+         status.find("\nSigBlk:\tffff") != std::string_view::npos;
+}
 
 std::string ReadTaskFile(pid_t thread, std::string_view name) {
   const std::string path = Format("/proc/self/task/{}/{}", thread, name);
@@ -54,7 +60,6 @@ std::optional<std::string> Survey(std::span<const pid_t> except) {
                                                   closedir);
   if (tasks == nullptr) return std::nullopt;
   std::string survey;
-  int active = 0;
   while (const dirent* entry = readdir(tasks.get())) {
     const pid_t thread = std::strtol(entry->d_name, nullptr, 10);
     if (thread == 0 || std::ranges::count(except, thread) != 0) continue;
@@ -64,7 +69,7 @@ std::optional<std::string> Survey(std::span<const pid_t> except) {
     if (switches != std::string::npos &&
         IsUntimedFutexWait(ReadTaskFile(thread, "syscall"))) {
       survey += Format("{}{}", thread, status.substr(switches));
-    } else if (++active > kSanitizerThreads) {
+    } else if (!IsSanitizersThread(status)) {
       return std::nullopt;
     }
   }
