@@ -240,3 +240,8 @@ INSTANTIATE_TEST_SUITE_P(Schedules, ProcessDeathTest,
 
 }  // namespace
 }  // namespace mgpu
+
+// ThreadSanitizer blames a forked child for not joining its parent's threads.
+extern "C" [[gnu::visibility("default")]] const char* __tsan_default_options() {
+  return "report_thread_leaks=0";
+}
