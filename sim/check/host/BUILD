@@ -50,6 +50,8 @@ mgpu_cc_test(
 mgpu_cc_test(
     name = "host_checker_test",
     srcs = ["host_checker_test.cc"],
+    # Its atomics fault on protected pages, which ThreadSanitizer's runtime cannot survive.
+    tags = ["no-tsan"],
     deps = [
         "//sim/check/testing:gpu",
         "//sim/check/testing:process",
