@@ -29,6 +29,7 @@ mgpu_cc_library(
     srcs = ["text.cc"],
     hdrs = ["text.h"],
     visibility = PROJECT,
+    deps = [":format"],
 )
 
 mgpu_cc_library(
@@ -47,6 +48,20 @@ mgpu_cc_library(
     deps = [
         ":format",
         "//third_party:expected",
+    ],
+)
+
+mgpu_cc_library(
+    name = "file",
+    srcs = ["file.cc"],
+    hdrs = [
+        "descriptor.h",
+        "file.h",
+    ],
+    visibility = PROJECT,
+    deps = [
+        ":result",
+        ":text",
     ],
 )
 

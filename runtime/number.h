@@ -1,3 +1,5 @@
+// Reads numbers from text.
+
 #ifndef MGPU_RUNTIME_NUMBER_H_
 #define MGPU_RUNTIME_NUMBER_H_
 
@@ -19,6 +21,13 @@ std::optional<T> ParseNumber(std::string_view text, Base... base) {
       std::from_chars(std::to_address(text.begin()), end, value, base...);
   if (result.ec != std::errc() || result.ptr != end) return std::nullopt;
   return value;
+}
+
+// The decimal number at the start of `text`. 0 if there is none, or if it does
+// not fit.
+inline int LeadingNumber(std::string_view text) {
+  return ParseNumber<int>(text.substr(0, text.find_first_not_of("0123456789")))
+      .value_or(0);
 }
 
 }  // namespace mgpu

@@ -1,12 +1,38 @@
 #include "runtime/text.h"
 
 #include <cxxabi.h>
+#include <iconv.h>
 
 #include <algorithm>
+#include <cctype>
+#include <cstdint>
 #include <cstdlib>
 #include <memory>
 
+#include "runtime/format.h"
+
 namespace mgpu {
+namespace {
+
+// Returns `bytes` unchanged unless they are UTF-16 with a byte-order mark.
+std::string FromUtf16(std::string bytes) {
+  if (!bytes.starts_with("\xFF\xFE") && !bytes.starts_with("\xFE\xFF")) {
+    return bytes;
+  }
+  iconv_t converter = iconv_open("UTF-8", "UTF-16");
+  if (reinterpret_cast<intptr_t>(converter) == -1) return bytes;
+  std::string text(bytes.size() * 2, '\0');
+  char* in = bytes.data();
+  char* out = text.data();
+  size_t in_left = bytes.size();
+  size_t out_left = text.size();
+  iconv(converter, &in, &in_left, &out, &out_left);
+  iconv_close(converter);
+  text.resize(text.size() - out_left);
+  return in_left == 0 ? text : bytes;
+}
+
+}  // namespace
 
 std::string_view Trim(std::string_view text) {
   constexpr std::string_view kSpace = " \t\n\v\f\r";
@@ -18,6 +44,12 @@ std::string_view Trim(std::string_view text) {
 std::string_view WithoutByteOrderMark(std::string_view text) {
   constexpr std::string_view kMark = "\xEF\xBB\xBF";
   return text.substr(text.starts_with(kMark) ? kMark.size() : 0);
+}
+
+std::string DecodeText(std::string_view bytes) {
+  std::string text(WithoutByteOrderMark(FromUtf16(std::string(bytes))));
+  if (text.ends_with('\x1A')) text.pop_back();
+  return text;
 }
 
 std::string Lowercase(std::string_view text) {
@@ -48,6 +80,30 @@ std::vector<std::string_view> Lines(std::string_view text) {
         text.starts_with("\r\n") ? 2 : std::min<size_t>(text.size(), 1));
   }
   return lines;
+}
+
+std::string Replace(std::string_view text, std::string_view from,
+                    std::string_view to) {
+  std::string result;
+  for (size_t at = text.find(from); at != std::string_view::npos;
+       at = text.find(from)) {
+    result.append(text.substr(0, at)).append(to);
+    text.remove_prefix(at + from.size());
+  }
+  return result.append(text);
+}
+
+std::string PortableName(std::string_view name) {
+  std::string portable;
+  for (const unsigned char byte : name) {
+    if ((byte < 0x80 && std::isalnum(byte) != 0) || byte == '_' ||
+        byte == '$' || byte == '.') {
+      portable += static_cast<char>(byte);
+    } else {
+      portable += Format("_{:02X}", static_cast<unsigned>(byte));
+    }
+  }
+  return portable;
 }
 
 std::string Demangle(const std::string& symbol) {

@@ -1,4 +1,4 @@
-# Tests of libmgpu.so's outer layer, which need a whole backend beneath it.
+# Tests that need the whole of libmgpu.so.
 
 load("//bazel:cc.bzl", "mgpu_cc_test")
 
@@ -16,9 +16,18 @@ mgpu_cc_test(
     srcs = ["settings_test.cc"],
     deps = [
         "//:mgpu",
+        "//runtime:file",
         "//runtime:headers",
-        "//runtime/report:source_file",
         "//third_party:json",
+    ],
+)
+
+mgpu_cc_test(
+    name = "process_test",
+    srcs = ["process_test.cc"],
+    deps = [
+        "//:mgpu",
+        "//runtime:headers",
     ],
 )
 

@@ -11,7 +11,7 @@
 #include <string>
 
 #include "mgpu/mgpu.h"
-#include "runtime/report/source_file.h"
+#include "runtime/file.h"
 
 namespace mgpu {
 namespace {

@@ -7,7 +7,10 @@ mgpu_cc_library(
     srcs = ["output.cc"],
     hdrs = ["output.h"],
     visibility = PROJECT,
-    deps = ["//third_party:json"],
+    deps = [
+        "//runtime:file",
+        "//third_party:json",
+    ],
 )
 
 mgpu_cc_library(
@@ -16,8 +19,7 @@ mgpu_cc_library(
     hdrs = ["source_file.h"],
     visibility = PROJECT,
     deps = [
-        "//runtime:result",
-        "//runtime:text",
+        "//runtime:file",
     ],
 )
 
@@ -33,8 +35,8 @@ mgpu_cc_library(
     hdrs = ["place.h"],
     visibility = PROJECT,
     deps = [
-        ":output",
         "//runtime:call",
+        "//runtime:file",
         "//runtime:format",
         "//runtime:number",
         "//runtime:text",
@@ -71,8 +73,9 @@ mgpu_cc_library(
     name = "report_file",
     srcs = ["report_file.cc"],
     hdrs = ["report_file.h"],
+    visibility = ["//tools/program:__pkg__"],
     deps = [
-        ":output",
+        "//runtime:file",
         "//runtime:result",
     ],
 )
@@ -86,8 +89,8 @@ mgpu_cc_library(
         ":output",
         ":render",
         ":report_file",
-        ":source_file",
         ":suppressions",
+        "//runtime:file",
         "//runtime:finding",
         "//runtime:options",
         "//runtime:result",
@@ -115,8 +118,8 @@ mgpu_cc_test(
     ],
     deps = [
         ":reporter",
-        ":source_file",
         ":suppressions",
+        "//runtime:file",
         "//runtime:text",
     ],
 )

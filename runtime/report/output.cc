@@ -2,40 +2,13 @@
 
 #include <unistd.h>
 
-#include <cerrno>
-#include <csignal>
 #include <cstdio>
-#include <ctime>
 #include <iostream>
 #include <nlohmann/json.hpp>
 
-namespace mgpu {
+#include "runtime/file.h"
 
-int WriteAll(int descriptor, std::string_view bytes) {
-  sigset_t fatal;
-  sigemptyset(&fatal);
-  sigaddset(&fatal, SIGPIPE);
-  sigaddset(&fatal, SIGXFSZ);
-  sigset_t before;
-  pthread_sigmask(SIG_BLOCK, &fatal, &before);
-  int error = 0;
-  while (!bytes.empty() && error == 0) {
-    const ssize_t written =
-        TEMP_FAILURE_RETRY(write(descriptor, bytes.data(), bytes.size()));
-    if (written < 0) {
-      error = errno;
-    } else {
-      bytes.remove_prefix(written);
-    }
-  }
-  if (error == EPIPE || error == EFBIG) {
-    constexpr timespec kNow = {};
-    sigtimedwait(&fatal, nullptr,
-                 &kNow);  // Discards the signal that came with it.
-  }
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
-  return error;
-}
+namespace mgpu {
 
 void PrintToStderr(std::string_view text) {
   // A thread that is stopped inside `printf` must not stop this one.

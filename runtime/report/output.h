@@ -8,10 +8,6 @@
 
 namespace mgpu {
 
-// Writes all of `bytes`, in one system call where it can. Returns 0 or an
-// `errno`. A closed pipe or a limit on file size is an error, not a signal.
-int WriteAll(int descriptor, std::string_view bytes);
-
 // Writes to standard error, after what the program has printed so far.
 void PrintToStderr(std::string_view text);
 

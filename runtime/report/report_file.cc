@@ -6,10 +6,10 @@
 
 #include <cerrno>
 #include <climits>
-#include <cstring>
 #include <tuple>
 
-#include "runtime/report/output.h"
+#include "runtime/descriptor.h"
+#include "runtime/file.h"
 
 namespace mgpu {
 
@@ -28,21 +28,20 @@ Status ReportFile::AppendLine(std::string_view line) const {
 
 Status ReportFile::Append(std::string_view bytes) const {
   // O_NONBLOCK makes a pipe with no reader an error instead of a hang.
-  const int file =
-      open(path_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK, 0666);
+  const Descriptor file(
+      open(path_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK, 0666));
   int error = errno;
-  if (file >= 0) {
-    fcntl(file, F_SETFL, O_APPEND);
-    TEMP_FAILURE_RETRY(flock(file, LOCK_EX));
-    const off_t size = lseek(file, 0, SEEK_END);
-    error = WriteAll(file, bytes);
-    if (error != 0 && size >= 0) std::ignore = ftruncate(file, size);
-    flock(file, LOCK_UN);  // A child forked meanwhile would keep the lock.
-    close(file);
+  if (file.is_open()) {
+    fcntl(file.get(), F_SETFL, O_APPEND);
+    TEMP_FAILURE_RETRY(flock(file.get(), LOCK_EX));
+    const off_t size = lseek(file.get(), 0, SEEK_END);
+    error = WriteAll(file.get(), bytes);
+    if (error != 0 && size >= 0) std::ignore = ftruncate(file.get(), size);
+    flock(file.get(),
+          LOCK_UN);  // A child forked meanwhile would keep the lock.
   }
-  if (error == 0) return {};
-  return Fail(Kind::kInvalidArgument, "cannot write the report {}: {}",
-              Quote(path_), std::strerror(error));
+  if (error != 0) return CannotDo("write the report", path_, error);
+  return {};
 }
 
 }  // namespace mgpu

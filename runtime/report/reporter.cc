@@ -8,9 +8,9 @@
 #include <string_view>
 #include <utility>
 
+#include "runtime/file.h"
 #include "runtime/report/output.h"
 #include "runtime/report/render.h"
-#include "runtime/report/source_file.h"
 #include "runtime/text.h"
 
 namespace mgpu {

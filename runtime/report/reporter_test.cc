@@ -9,7 +9,7 @@
 #include <cstdio>
 #include <fstream>
 
-#include "runtime/report/source_file.h"
+#include "runtime/file.h"
 #include "runtime/text.h"
 
 namespace mgpu {

@@ -9,6 +9,7 @@ mgpu_cc_library(
         "//tools/timeline:__pkg__",
     ],
     deps = [
+        "//runtime:file",
         "//runtime:result",
         "//runtime/report:output",
     ],
@@ -43,7 +44,7 @@ mgpu_cc_test(
     srcs = ["trace_test.cc"],
     deps = [
         ":trace",
-        "//runtime/report:source_file",
+        "//runtime:file",
         "//third_party:json",
     ],
 )

@@ -5,10 +5,10 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstring>
 #include <tuple>
 #include <utility>
 
+#include "runtime/file.h"
 #include "runtime/report/output.h"
 
 namespace mgpu {
@@ -19,11 +19,6 @@ constexpr std::string_view kClosing = "\n]}\n";
 int OpenForWriting(const std::string& path) {
   // O_NONBLOCK makes a pipe with no reader an error instead of a hang.
   return open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK, 0666);
-}
-
-Error CannotWrite(const std::string& path, int error) {
-  return {Kind::kInvalidArgument, Format("cannot write the trace {}: {}",
-                                         Quote(path), std::strerror(error))};
 }
 
 }  // namespace
@@ -39,7 +34,7 @@ Result<std::unique_ptr<TraceFile>> TraceFile::Create(std::string path) {
     path += '.' + process;
     descriptor = OpenForWriting(path);
   }
-  if (descriptor < 0) return Failure(CannotWrite(path, errno));
+  if (descriptor < 0) return CannotDo("write the trace", path, errno);
   std::ignore = ftruncate(descriptor, 0);
   std::unique_ptr<TraceFile> file(new TraceFile(std::move(path), descriptor));
   file->Add(Format(
@@ -71,7 +66,7 @@ Status TraceFile::Extend(std::string_view text) {
   const int error = lseek(descriptor_, end_, SEEK_SET) < 0
                         ? errno
                         : WriteAll(descriptor_, Format("{}{}", text, kClosing));
-  if (error != 0) return Failure(CannotWrite(path_, error));
+  if (error != 0) return CannotDo("write the trace", path_, error);
   end_ += text.size();
   return {};
 }

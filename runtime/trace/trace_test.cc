@@ -8,7 +8,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
-#include "runtime/report/source_file.h"
+#include "runtime/file.h"
 
 namespace mgpu {
 namespace {

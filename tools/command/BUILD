@@ -15,6 +15,7 @@ mgpu_cc_library(
         "test.h",
     ],
     deps = [
+        "//runtime:file",
         "//runtime:headers",
         "//runtime:options",
         "//runtime:result",

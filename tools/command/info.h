@@ -6,7 +6,7 @@
 #include <string>
 
 #include "runtime/result.h"
-#include "tools/process/process.h"
+#include "tools/process/environment.h"
 
 namespace mgpu::tools {
 

@@ -3,10 +3,11 @@
 #include <csignal>
 #include <cstdio>
 
+#include "runtime/file.h"
 #include "tools/process/failure.h"
-#include "tools/process/files.h"
 #include "tools/process/interrupt.h"
 #include "tools/process/shell.h"
+#include "tools/process/temporary_directory.h"
 #include "tools/program/prepare.h"
 #include "tools/timeline/page.h"
 

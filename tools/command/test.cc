@@ -4,11 +4,11 @@
 #include <cstdio>
 #include <optional>
 
+#include "runtime/file.h"
 #include "runtime/text.h"
 #include "tools/command/explore.h"
 #include "tools/explore/output.h"
 #include "tools/process/failure.h"
-#include "tools/process/files.h"
 #include "tools/program/prepare.h"
 
 namespace mgpu::tools {

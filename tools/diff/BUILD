@@ -28,6 +28,7 @@ mgpu_cc_library(
     ],
     visibility = ["//tools:__subpackages__"],
     deps = [
+        "//runtime:file",
         "//runtime:format",
         "//runtime:headers",
         "//runtime:number",
@@ -53,6 +54,7 @@ mgpu_cc_test(
     ],
     deps = [
         ":diff",
+        "//runtime:file",
         "//sim/ptx:module",
         "//tools/process",
     ],

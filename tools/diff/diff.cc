@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "runtime/file.h"
 #include "runtime/format.h"
 #include "runtime/result.h"
 #include "runtime/text.h"
@@ -23,6 +24,7 @@
 #include "tools/diff/recording.h"
 #include "tools/diff/side.h"
 #include "tools/diff/suite.h"
+#include "tools/process/environment.h"
 #include "tools/process/failure.h"
 #include "tools/process/files.h"
 

@@ -8,7 +8,9 @@
 #include <cstdlib>
 #include <string>
 
+#include "runtime/file.h"
 #include "tools/process/files.h"
+#include "tools/process/temporary_directory.h"
 
 namespace mgpu::tools::diff {
 namespace {

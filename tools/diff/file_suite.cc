@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "runtime/file.h"
 #include "runtime/format.h"
 #include "runtime/number.h"
 #include "runtime/result.h"
@@ -23,7 +24,6 @@
 #include "tools/diff/case.h"
 #include "tools/diff/suite.h"
 #include "tools/process/failure.h"
-#include "tools/process/files.h"
 
 namespace mgpu::tools::diff {
 namespace {

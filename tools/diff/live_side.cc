@@ -19,13 +19,14 @@
 #include <utility>
 #include <vector>
 
+#include "runtime/descriptor.h"
+#include "runtime/file.h"
 #include "runtime/format.h"
 #include "runtime/result.h"
 #include "tools/diff/case.h"
 #include "tools/diff/library.h"
 #include "tools/diff/side.h"
 #include "tools/diff/suite.h"
-#include "tools/process/descriptor.h"
 #include "tools/process/failure.h"
 #include "tools/process/interrupt.h"
 #include "tools/process/process.h"
@@ -46,9 +47,9 @@ void Send(const Descriptor& pipe, const Result<std::string>& result) {
   const std::string& body = result ? *result : result.error().message;
   const Header header{result ? 1U : 0U, body.size()};
   std::fflush(stdout);  // Kernels may print.
-  if (!pipe.WriteAll(
-          {reinterpret_cast<const char*>(&header), sizeof(header)}) ||
-      !pipe.WriteAll(body)) {
+  if (WriteAll(pipe.get(),
+               {reinterpret_cast<const char*>(&header), sizeof(header)}) != 0 ||
+      WriteAll(pipe.get(), body) != 0) {
     _exit(1);
   }
 }

@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "runtime/file.h"
 #include "runtime/format.h"
 #include "runtime/number.h"
 #include "runtime/result.h"
@@ -18,7 +19,6 @@
 #include "tools/diff/side.h"
 #include "tools/diff/suite.h"
 #include "tools/process/failure.h"
-#include "tools/process/files.h"
 
 namespace mgpu::tools::diff {
 namespace {

@@ -88,6 +88,7 @@ mgpu_cc_library(
         "//tools:mgpu",
     ],
     deps = [
+        "//runtime:file",
         "//third_party:gtest",
         "//tools/process",
     ],
@@ -103,7 +104,8 @@ mgpu_cc_test(
     ],
     deps = [
         ":command_fixture",
-        "//tools/mlir:ir",
+        "//runtime:file",
+        "//runtime:text",
         "//tools/process",
     ],
 )
@@ -120,6 +122,7 @@ mgpu_cc_test(
     tags = ["no-sanitizer"],
     deps = [
         ":command_fixture",
+        "//runtime:file",
         "//runtime:format",
         "//runtime:text",
         "//tools/process",

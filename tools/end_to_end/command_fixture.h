@@ -10,8 +10,10 @@
 #include <string>
 #include <vector>
 
+#include "runtime/file.h"
 #include "tools/process/files.h"
 #include "tools/process/process.h"
+#include "tools/process/temporary_directory.h"
 
 namespace mgpu::tools {
 

@@ -1,7 +1,10 @@
 // `mgpu run FILE.mlir`.
 
+#include "runtime/file.h"
+
+#include "runtime/text.h"
 #include "tools/end_to_end/command_fixture.h"
-#include "tools/mlir/rewrite.h"
+#include "tools/process/files.h"
 
 namespace mgpu::tools {
 namespace {

@@ -2,6 +2,7 @@
 
 #include <csignal>
 
+#include "runtime/file.h"
 #include "runtime/format.h"
 #include "runtime/text.h"
 #include "tools/end_to_end/command_fixture.h"

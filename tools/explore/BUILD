@@ -42,6 +42,7 @@ mgpu_cc_library(
     deps = [
         ":output",
         ":search",
+        "//runtime:file",
         "//runtime:format",
         "//runtime:number",
         "//runtime:options",

@@ -18,7 +18,9 @@
 
 #include "runtime/collecting_sink.h"
 #include "sim/simulator.h"
+#include "tools/process/environment.h"
 #include "tools/process/files.h"
+#include "tools/process/temporary_directory.h"
 
 namespace mgpu::tools {
 namespace {

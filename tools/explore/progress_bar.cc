@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "runtime/format.h"
-#include "tools/process/files.h"
+#include "tools/process/environment.h"
 
 namespace mgpu::tools {
 namespace {

@@ -4,10 +4,11 @@
 #include <cstdlib>
 #include <string>
 
+#include "runtime/file.h"
 #include "runtime/format.h"
 #include "runtime/number.h"
+#include "tools/process/environment.h"
 #include "tools/process/failure.h"
-#include "tools/process/files.h"
 
 namespace mgpu::tools {
 
@@ -27,7 +28,7 @@ Result<Shard> Shard::TakeFromEnvironment() {
   }
   if (const std::string status = Variable("TEST_SHARD_STATUS_FILE");
       !status.empty()) {
-    MGPU_RETURN_IF_ERROR(AppendToFile(status, ""));
+    MGPU_RETURN_IF_ERROR(WriteFile(status, ""));
   }
   for (const char* prefix : {"TEST", "GTEST"}) {
     for (const char* name :

@@ -7,10 +7,11 @@
 #include <utility>
 #include <vector>
 
+#include "runtime/file.h"
 #include "runtime/format.h"
 #include "runtime/kind.h"
 #include "runtime/text.h"
-#include "tools/process/files.h"
+#include "tools/process/temporary_directory.h"
 
 namespace mgpu::tools {
 namespace {

@@ -20,6 +20,7 @@ mgpu_cc_library(
     visibility = ["//tools:__subpackages__"],
     deps = [
         "//runtime:format",
+        "//runtime:number",
         "//runtime:result",
         "//runtime:text",
         "//tools/process",
@@ -44,6 +45,8 @@ mgpu_cc_library(
     visibility = ["//tools:__subpackages__"],
     deps = [
         ":ir",
+        "//runtime:file",
+        "//runtime:number",
         "//runtime:result",
         "//runtime:text",
         "//tools/process",
@@ -53,5 +56,8 @@ mgpu_cc_library(
 mgpu_cc_test(
     name = "ir_test",
     srcs = ["ir_test.cc"],
-    deps = [":ir"],
+    deps = [
+        ":ir",
+        "//runtime:text",
+    ],
 )

@@ -2,6 +2,7 @@
 
 #include <sys/utsname.h>
 
+#include "runtime/file.h"
 #include "runtime/text.h"
 #include "tools/process/files.h"
 

@@ -1,9 +1,9 @@
 #include "tools/mlir/generic_ir.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include "runtime/format.h"
+#include "runtime/number.h"
 #include "runtime/text.h"
 
 namespace mgpu::tools {
@@ -147,7 +147,8 @@ std::string FromLiteral(std::string_view literal) {
     if (literal.substr(i).starts_with(R"(\\)")) {
       i += 1;
     } else if (byte == '\\' && i + 2 < end) {
-      std::from_chars(&literal[i + 1], &literal[i + 2] + 1, byte, 16);
+      byte = ParseNumber<unsigned char>(literal.substr(i + 1, 2), 16)
+                 .value_or(byte);
       i += 2;
     }
     bytes += static_cast<char>(byte);

@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <optional>
 
+#include "runtime/file.h"
 #include "runtime/text.h"
 #include "tools/mlir/generic_ir.h"
 #include "tools/mlir/pipeline.h"

@@ -1,7 +1,6 @@
 #include "tools/mlir/rewrite.h"
 
 #include <algorithm>
-#include <cctype>
 #include <span>
 #include <vector>
 
@@ -85,18 +84,6 @@ std::string WithoutTargets(std::string_view generic_ir) {
   });
 }
 
-std::string PortableName(std::string_view name) {
-  std::string portable;
-  for (const unsigned char byte : name) {
-    if (std::isalnum(byte) != 0 || byte == '_' || byte == '$' || byte == '.') {
-      portable += static_cast<char>(byte);
-    } else {
-      portable += Format("_{:02X}", static_cast<unsigned>(byte));
-    }
-  }
-  return portable;
-}
-
 std::string WithPortableNames(std::string_view generic_ir) {
   constexpr std::string_view kKey = "sym_name = ";
   std::string renamed(generic_ir);
@@ -121,17 +108,6 @@ std::string WithSourceRenamed(std::string_view generic_ir,
   // A quote inside a string is escaped, so this matches only locations.
   return Replace(generic_ir, "loc(" + ToLiteral(from) + ":",
                  "loc(" + ToLiteral(to) + ":");
-}
-
-std::string Replace(std::string_view text, std::string_view from,
-                    std::string_view to) {
-  std::string result;
-  for (size_t at = text.find(from); at != std::string_view::npos;
-       at = text.find(from)) {
-    result.append(text.substr(0, at)).append(to);
-    text.remove_prefix(at + from.size());
-  }
-  return result.append(text);
 }
 
 }  // namespace mgpu::tools

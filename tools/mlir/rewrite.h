@@ -16,9 +16,6 @@ std::string GiveTokensToPlainOperations(std::string_view generic_ir);
 // Drops the targets of every `gpu.module`, and its choice among them.
 std::string WithoutTargets(std::string_view generic_ir);
 
-// `name` with `_XX` for each byte that LLVM cannot write in a PTX symbol.
-std::string PortableName(std::string_view name);
-
 // Gives every symbol that the module defines its `PortableName`. A kernel is
 // named after the function that launches it, so the host's symbols count too.
 std::string WithPortableNames(std::string_view generic_ir);
@@ -26,10 +23,6 @@ std::string WithPortableNames(std::string_view generic_ir);
 // Changes the file that locations name.
 std::string WithSourceRenamed(std::string_view generic_ir,
                               std::string_view from, std::string_view to);
-
-// Replaces every `from`, which must not be empty.
-std::string Replace(std::string_view text, std::string_view from,
-                    std::string_view to);
 
 }  // namespace mgpu::tools
 

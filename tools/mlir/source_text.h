@@ -8,8 +8,8 @@
 
 namespace mgpu::tools {
 
-// Decodes UTF-16, and drops a byte-order mark and a last Ctrl-Z. Lines that end
-// in a lone CR get an LF. Line numbers, and bytecode, stay as they are.
+// `DecodeText`, with an LF for each lone CR. Line numbers, and bytecode, stay
+// as they are.
 std::string CleanSource(std::string_view bytes);
 
 }  // namespace mgpu::tools

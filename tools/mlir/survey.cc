@@ -1,10 +1,10 @@
 #include "tools/mlir/survey.h"
 
-#include <cstdlib>
 #include <set>
 #include <utility>
 
 #include "runtime/format.h"
+#include "runtime/number.h"
 #include "runtime/text.h"
 
 namespace mgpu::tools {
@@ -127,9 +127,7 @@ bool IsPlainMemoryOperation(const Operation& operation) {
 }
 
 int ComputeCapability(std::string_view chip) {
-  if (!chip.starts_with("sm_")) return 0;
-  return static_cast<int>(
-      std::strtol(std::string(chip.substr(3)).c_str(), nullptr, 10));
+  return chip.starts_with("sm_") ? LeadingNumber(chip.substr(3)) : 0;
 }
 
 bool Survey::Has(std::string_view prefix) const {

@@ -3,9 +3,9 @@
 #include <cstdio>
 
 #include "runtime/text.h"
-#include "tools/mlir/rewrite.h"
 #include "tools/process/failure.h"
 #include "tools/process/files.h"
+#include "tools/process/process.h"
 #include "tools/process/shell.h"
 
 namespace mgpu::tools {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "runtime/result.h"
-#include "tools/process/process.h"
+#include "tools/process/environment.h"
 
 namespace mgpu::tools {
 

@@ -1,9 +1,10 @@
 #include "tools/mlir/toolchain.h"
 
 #include <algorithm>
-#include <cstdlib>
 
+#include "runtime/number.h"
 #include "runtime/text.h"
+#include "tools/process/environment.h"
 #include "tools/process/failure.h"
 #include "tools/process/files.h"
 #include "tools/process/process.h"
@@ -20,10 +21,10 @@ std::string InstallAdvice(int version) {
 }
 
 // The number that follows the first `marker` in `text`, or 0.
-int NumberAfter(const std::string& text, std::string_view marker) {
+int NumberAfter(std::string_view text, std::string_view marker) {
   const size_t at = text.find(marker);
-  if (at == std::string::npos) return 0;
-  return static_cast<int>(std::strtol(&text[at + marker.size()], nullptr, 10));
+  if (at == std::string_view::npos) return 0;
+  return LeadingNumber(text.substr(at + marker.size()));
 }
 
 Result<int> VersionOf(const std::string& mlir_opt) {
@@ -149,7 +150,7 @@ Result<Toolchain> FindToolchain(std::string choice) {
   if (choice.find_first_not_of("0123456789") != std::string::npos) {
     return ToolchainAt(choice);
   }
-  const int wanted = NumberAfter(choice, "");
+  const int wanted = LeadingNumber(choice);
   std::optional<Error> first_error;
   for (const std::string& mlir_opt : InstalledMlirs()) {
     if (!choice.empty() && VersionOf(mlir_opt).value_or(-1) != wanted) continue;

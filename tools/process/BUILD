@@ -4,22 +4,27 @@ load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
 mgpu_cc_library(
     name = "process",
     srcs = [
+        "environment.cc",
         "failure.cc",
         "files.cc",
         "interrupt.cc",
         "process.cc",
         "shell.cc",
+        "temporary_directory.cc",
     ],
     hdrs = [
-        "descriptor.h",
+        "environment.h",
         "failure.h",
         "files.h",
         "interrupt.h",
         "process.h",
         "shell.h",
+        "temporary_directory.h",
     ],
     visibility = ["//:__subpackages__"],
     deps = [
+        "//runtime:file",
+        "//runtime:format",
         "//runtime:result",
         "//runtime:text",
     ],
@@ -28,5 +33,8 @@ mgpu_cc_library(
 mgpu_cc_test(
     name = "process_test",
     srcs = ["process_test.cc"],
-    deps = [":process"],
+    deps = [
+        ":process",
+        "//runtime:file",
+    ],
 )

@@ -13,9 +13,10 @@
 #include <csignal>
 #include <cstring>
 
-#include "tools/process/descriptor.h"
+#include "runtime/descriptor.h"
+#include "runtime/file.h"
+#include "tools/process/environment.h"
 #include "tools/process/failure.h"
-#include "tools/process/files.h"
 #include "tools/process/interrupt.h"
 
 namespace mgpu::tools {
@@ -25,8 +26,8 @@ using Clock = std::chrono::steady_clock;
 
 constexpr size_t kLargestOutput = size_t{1} << 30;
 
-Failure SystemFailure(std::string_view call) {
-  return Fail(kToolFailed, "{} failed: {}", call, std::strerror(errno));
+Failure SystemFailure(std::string_view call, int error = errno) {
+  return Fail(kToolFailed, "{} failed: {}", call, std::strerror(error));
 }
 
 struct Pipe {
@@ -62,10 +63,9 @@ struct Streams {
 
   Status Open(std::string_view input) {
     in = Descriptor(memfd_create("input", MFD_CLOEXEC));
-    if (!in.is_open() || !in.WriteAll(input) ||
-        lseek(in.get(), 0, SEEK_SET) != 0) {
-      return SystemFailure("buffering a program's input");
-    }
+    const int error = in.is_open() ? WriteAll(in.get(), input) : errno;
+    if (error != 0) return SystemFailure("buffering a program's input", error);
+    lseek(in.get(), 0, SEEK_SET);
     MGPU_RETURN_IF_ERROR(out.Open());
     return err.Open();
   }
@@ -121,7 +121,7 @@ Result<pid_t> Start(const Command& command, Streams& streams) {
     }
     execvpe(program->c_str(), argv.data(), envp.data());
     const char error = static_cast<char>(errno);
-    exec_error.writer.WriteAll({&error, 1});
+    WriteAll(exec_error.writer.get(), {&error, 1});
     _exit(127);
   }
 

@@ -5,17 +5,15 @@
 
 #include <chrono>
 #include <functional>
-#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "runtime/result.h"
+#include "tools/process/environment.h"
 
 namespace mgpu::tools {
-
-using Environment = std::map<std::string, std::string>;
 
 struct Command {
   // The first is the program, which is looked for on the command's PATH.

@@ -5,9 +5,11 @@
 
 #include <csignal>
 
+#include "runtime/file.h"
 #include "tools/process/failure.h"
 #include "tools/process/files.h"
 #include "tools/process/shell.h"
+#include "tools/process/temporary_directory.h"
 
 namespace mgpu::tools {
 namespace {
@@ -72,8 +74,7 @@ TEST(Files, TemporaryDirectoryTakesItsContentsAlong) {
     const TemporaryDirectory directory = TemporaryDirectory::Create().value();
     file = directory.File("a/b");
     ASSERT_TRUE(MakeDirectory(DirectoryOf(file)));
-    ASSERT_TRUE(WriteFile(file, "one"));
-    ASSERT_TRUE(AppendToFile(file, "two"));
+    ASSERT_TRUE(WriteFile(file, "onetwo"));
     EXPECT_EQ(ReadFile(file, 2).value(), "etwo");
   }
   EXPECT_THAT(ReadFile(file).error().message, HasSubstr("No such file"));

@@ -18,7 +18,9 @@ mgpu_cc_library(
     copts = ["-O0"],
     deps = [
         ":program",
+        "//runtime:file",
         "//runtime:text",
+        "//runtime/report:report_file",
         "//third_party:json",
         "//tools/process",
     ],
@@ -46,11 +48,12 @@ mgpu_cc_library(
     deps = [
         ":program",
         ":report",
+        "//runtime:file",
         "//runtime:options",
         "//runtime:result",
         "//runtime:text",
+        "//runtime/report:report_file",
         "//tools/mlir",
-        "//tools/mlir:ir",
         "//tools/process",
     ],
 )

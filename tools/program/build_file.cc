@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <array>
 
+#include "runtime/file.h"
 #include "runtime/text.h"
 #include "tools/mlir/compile.h"
 #include "tools/mlir/lower.h"
-#include "tools/mlir/rewrite.h"
 #include "tools/process/failure.h"
 #include "tools/process/files.h"
 

@@ -1,11 +1,15 @@
 #include "tools/program/prepare.h"
 
 #include <cstdio>
+#include <optional>
 
 #include "runtime/options.h"
+#include "runtime/report/report_file.h"
 #include "tools/mlir/toolchain.h"
+#include "tools/process/environment.h"
 #include "tools/process/files.h"
 #include "tools/process/shell.h"
+#include "tools/process/temporary_directory.h"
 #include "tools/program/build_file.h"
 #include "tools/program/installation.h"
 #include "tools/program/redirection.h"
@@ -68,9 +72,12 @@ class PreparedProgram final : public Program {
     LayOver(environment, spec_.settings);
     LayOver(environment, settings);
     MakePathsAbsolute(environment);
-    const std::string own_report = directory.File("report.jsonl");
-    ReportFollower report(
-        own_report, std::exchange(environment["MGPU_REPORT"], own_report));
+    std::optional<ReportFile> users_report;
+    if (const std::string& path = environment["MGPU_REPORT"]; !path.empty()) {
+      MGPU_ASSIGN_OR_RETURN(users_report, ReportFile::Open(path));
+    }
+    environment["MGPU_REPORT"] = directory.File("report.jsonl");
+    ReportFollower report(environment["MGPU_REPORT"], std::move(users_report));
     if (spec_.file.empty()) {
       MGPU_RETURN_IF_ERROR(
           Redirect(workspace_.installation, directory, environment));

@@ -1,5 +1,9 @@
 #include "tools/program/redirection.h"
 
+#include "runtime/file.h"
+#include "tools/process/environment.h"
+#include "tools/process/files.h"
+#include "tools/process/temporary_directory.h"
 #include "tools/program/stand_ins.h"
 
 namespace mgpu::tools {

@@ -4,8 +4,8 @@
 #define MGPU_TOOLS_PROGRAM_REDIRECTION_H_
 
 #include "runtime/result.h"
-#include "tools/process/files.h"
-#include "tools/process/process.h"
+#include "tools/process/environment.h"
+#include "tools/process/temporary_directory.h"
 #include "tools/program/installation.h"
 
 namespace mgpu::tools {

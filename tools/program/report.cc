@@ -3,8 +3,8 @@
 #include <cstdio>
 #include <nlohmann/json.hpp>
 
+#include "runtime/file.h"
 #include "runtime/text.h"
-#include "tools/process/files.h"
 
 namespace mgpu::tools {
 namespace {
@@ -29,11 +29,15 @@ void ReportFollower::Poll() {
     findings_.push_back({.kind = Text(object, "kind"),
                          .is_error = Text(object, "severity") == "error",
                          .message = Text(object, "message")});
+    Copy(line);
   }
-  if (copy_.empty()) return;
-  if (const Status copied = AppendToFile(copy_, text); !copied) {
+}
+
+void ReportFollower::Copy(std::string_view line) {
+  if (!copy_) return;
+  if (const Status copied = copy_->AppendLine(line); !copied) {
     std::fprintf(stderr, "mgpu: warning: %s\n", copied.error().message.c_str());
-    copy_.clear();
+    copy_.reset();
   }
 }
 

@@ -3,10 +3,13 @@
 #ifndef MGPU_TOOLS_PROGRAM_REPORT_H_
 #define MGPU_TOOLS_PROGRAM_REPORT_H_
 
+#include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
+#include "runtime/report/report_file.h"
 #include "tools/program/program.h"
 
 namespace mgpu::tools {
@@ -15,8 +18,8 @@ namespace mgpu::tools {
 // user's, and their findings are not this run's.
 class ReportFollower {
  public:
-  // Lines are also appended to `copy`, unless that is empty.
-  ReportFollower(std::string path, std::string copy)
+  // Lines are also appended to `copy`, if there is one.
+  ReportFollower(std::string path, std::optional<ReportFile> copy)
       : path_(std::move(path)), copy_(std::move(copy)) {}
 
   // Takes the whole lines that have come since the last call.
@@ -25,8 +28,10 @@ class ReportFollower {
   const std::vector<ReportedFinding>& findings() const { return findings_; }
 
  private:
+  void Copy(std::string_view line);
+
   std::string path_;
-  std::string copy_;
+  std::optional<ReportFile> copy_;
   size_t offset_ = 0;
   std::vector<ReportedFinding> findings_;
 };

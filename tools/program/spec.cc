@@ -2,8 +2,8 @@
 
 #include <tuple>
 
+#include "tools/process/environment.h"
 #include "tools/process/failure.h"
-#include "tools/process/files.h"
 
 namespace mgpu::tools {
 namespace {

@@ -9,7 +9,7 @@
 #include "runtime/options.h"
 #include "runtime/result.h"
 #include "tools/mlir/lower.h"
-#include "tools/process/process.h"
+#include "tools/process/environment.h"
 
 namespace mgpu::tools {
 

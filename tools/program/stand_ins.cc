@@ -1,7 +1,7 @@
 #include "tools/program/stand_ins.h"
 
+#include "runtime/file.h"
 #include "tools/process/failure.h"
-#include "tools/process/files.h"
 #include "tools/process/shell.h"
 
 namespace mgpu::tools {

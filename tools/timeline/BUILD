@@ -50,6 +50,6 @@ mgpu_cc_test(
         ":history",
         ":layout",
         ":timeline",
-        "//runtime/report:source_file",
+        "//runtime:file",
     ],
 )

@@ -18,6 +18,7 @@ mgpu_cc_binary(
     srcs = ["update.cc"],
     deps = [
         ":table",
+        "//runtime:file",
         "//runtime:result",
         "//tools/process",
     ],
@@ -29,6 +30,6 @@ mgpu_cc_test(
     data = ["//docs:instructions.md"],
     deps = [
         ":table",
-        "//tools/process",
+        "//runtime:file",
     ],
 )

@@ -4,13 +4,13 @@
 
 #include <string>
 
-#include "tools/process/files.h"
+#include "runtime/file.h"
 
 namespace mgpu::sim::exec {
 namespace {
 
 TEST(ManualTest, ListsWhatTheDecoderHas) {
-  const std::string page = tools::ReadFile(kManualPath).value();
+  const std::string page = ReadFile(kManualPath).value();
   EXPECT_EQ(page, WithCurrentTables(page).value())
       << "Run: bazel run //sim/exec/manual:update";
 }

@@ -3,19 +3,20 @@
 #include <cstdio>
 #include <string>
 
+#include "runtime/file.h"
 #include "runtime/result.h"
 #include "sim/exec/manual/table.h"
-#include "tools/process/files.h"
+#include "tools/process/environment.h"
 
 int main() {
   namespace exec = mgpu::sim::exec;
   namespace tools = mgpu::tools;
   const std::string path =
       tools::Variable("BUILD_WORKSPACE_DIRECTORY") + "/" + exec::kManualPath;
-  const mgpu::Status written = tools::ReadFile(path)
+  const mgpu::Status written = mgpu::ReadFile(path)
                                    .and_then(exec::WithCurrentTables)
                                    .and_then([&](const std::string& page) {
-                                     return tools::WriteFile(path, page);
+                                     return mgpu::WriteFile(path, page);
                                    });
   if (!written) std::fprintf(stderr, "%s\n", written.error().message.c_str());
   return written ? 0 : 1;
