@@ -1,9 +1,3 @@
-config_setting(
-    name = "fuzz",
-    define_values = {"mgpu_fuzz": "1"},
-    visibility = ["//:__subpackages__"],
-)
-
 # `--define=mgpu_optimize=0` leaves the optimization level to the command line.
 config_setting(
     name = "unoptimized",
