@@ -155,6 +155,10 @@ Result<Image> InspectText(ProbedMemory& memory) {
                 readable);
   }
   if (text->empty()) return Fail(Kind::kInvalidArgument, "the module is empty");
+  if (text->starts_with("\xFF\xFE") || text->starts_with("\xFE\xFF")) {
+    return Fail(Kind::kInvalidArgument,
+                "the module is UTF-16 text; save it as UTF-8");
+  }
   const std::string_view head = text->substr(0, 8);
   if (std::ranges::any_of(head, IsControl)) {
     std::string bytes;

@@ -25,6 +25,8 @@ mgpu_cc_library(
         "arena.h",
         "builder.cc",
         "builder.h",
+        "census.cc",
+        "census.h",
         "declaration.cc",
         "declaration.h",
         "expression.cc",

@@ -15,22 +15,11 @@
 #include "sim/ptx/type.h"
 
 namespace mgpu::ptx {
-namespace {
-
-// Puts `variable` at the next aligned offset from `end`, and moves `end`.
-void Place(Variable& variable, uint64_t& end) {
-  const uint64_t alignment = variable.alignment;
-  variable.offset = (end + alignment - 1) / alignment * alignment;
-  end = variable.offset + variable.size;
-}
-
-}  // namespace
 
 void Builder::BeginFunction(Function& function, uint32_t index) {
   function_ = &function;
   function_index_ = index;
   declared_registers_ = 0;
-  param_top = 0;
   ++generation_;
 }
 
@@ -74,23 +63,20 @@ uint32_t Builder::UseRegister(std::string_view name, const Symbol& symbol) {
 }
 
 uint32_t Builder::AddVariable(Variable variable) {
-  CountDeclaration();
+  CountDeclarations();
   variable.owner = function_index_;
-  if (variable.space == Space::kParam) {
-    Place(variable, param_top);
-    function_->param_bytes = std::max(function_->param_bytes, param_top);
-  } else if (variable.space == Space::kLocal) {
-    Place(variable, function_->local_bytes);
-    function_->local_alignment =
-        std::max(function_->local_alignment, variable.alignment);
-  }
   module.variables.push_back(std::move(variable));
   return static_cast<uint32_t>(module.variables.size() - 1);
 }
 
-void Builder::CountDeclaration() {
-  lexer.CheckLimit(++declarations_, kMaxDeclarations,
+void Builder::CountDeclarations(uint64_t count) {
+  lexer.CheckLimit(declarations_ += count, kMaxDeclarations,
                    "variables, functions and labels in a module");
+}
+
+void Builder::CountParameterBytes(uint64_t bytes) {
+  lexer.CheckLimit(parameter_bytes_ += bytes, kMaxParameterBytes,
+                   "bytes of functions' and calls' parameters in a module");
 }
 
 std::optional<Symbol> Builder::Resolve(std::string_view name, uint32_t line) {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "sim/ptx/arena.h"
+#include "sim/ptx/census.h"
 #include "sim/ptx/lexer.h"
 #include "sim/ptx/module.h"
 #include "sim/ptx/symbols.h"
@@ -20,7 +21,8 @@ namespace mgpu::ptx {
 // is only ever thrown away.
 class Builder {
  public:
-  explicit Builder(Arena& storage) : arena(storage), lexer(storage.text()) {}
+  explicit Builder(Arena& storage)
+      : arena(storage), lexer(storage.text()), census(storage.text(), lexer) {}
 
   // Makes `function` the one to which declarations and instructions go, and
   // which is to become module.functions[index].
@@ -40,11 +42,14 @@ class Builder {
   // declared register. Its first use adds it there.
   uint32_t UseRegister(std::string_view name, const Symbol& symbol);
 
-  // Lays `variable` out if it belongs to a function, and returns its index.
+  // Returns its index.
   uint32_t AddVariable(Variable variable);
 
-  // Counts one more variable, function or label against the limit.
-  void CountDeclaration();
+  // Counts more variables, functions or labels against the limit.
+  void CountDeclarations(uint64_t count = 1);
+
+  // The same for a .param that is declared or passed.
+  void CountParameterBytes(uint64_t bytes);
 
   // Reports a name that is not declared.
   std::optional<Symbol> Resolve(std::string_view name, uint32_t line);
@@ -53,7 +58,8 @@ class Builder {
   Lexer lexer;
   Module module;
   SymbolTable symbols;
-  uint64_t param_top = 0;  // The end of the parameter area's live part.
+  Census census;
+  bool is_from_llvm = false;
   uint64_t initializer_bytes = 0;
 
  private:
@@ -61,6 +67,7 @@ class Builder {
   uint32_t function_index_ = kNone;
   uint64_t declared_registers_ = 0;
   uint64_t declarations_ = 0;
+  uint64_t parameter_bytes_ = 0;
   // For each declared register, its index in the function that last used it.
   struct Use {
     uint32_t generation = 0;

@@ -58,7 +58,7 @@ Specifiers ParseSpecifiers(Lexer& lexer) {
     } else if (lexer.Accept(".ptr")) {
       SkipPointerAttributes(lexer);
     } else if (lexer.Accept(".attribute")) {
-      variable.is_managed = ParseAttributes(lexer);
+      SkipAttributes(lexer);
     } else if (lexer.Is(".v2") || lexer.Is(".v4") || lexer.Is(".v8")) {
       specifiers.components = lexer.Take().text[2] - '0';
     } else if (type) {
@@ -103,12 +103,10 @@ std::vector<uint64_t> ParseLengths(Lexer& lexer, Variable& variable) {
 
 // LLVM prints an array of no elements as a lone .b8, and a real byte as a .u8.
 // MLIR names its dynamic shared memory with such an array, under any name.
-bool IsEmptyArrayFromLlvm(const Module& module, const Variable& variable) {
-  constexpr size_t kBannerBytes = 64;
+bool IsEmptyArrayFromLlvm(const Builder& builder, const Variable& variable) {
   return variable.type == Type::kB8 &&
-         (variable.name.starts_with("__dynamic_shmem__") ||
-          module.text.substr(0, kBannerBytes).find("by LLVM NVPTX") !=
-              std::string_view::npos);
+         (builder.is_from_llvm ||
+          variable.name.starts_with("__dynamic_shmem__"));
 }
 
 // Returns the index of the variable, which may complete an earlier `.extern`.
@@ -126,6 +124,8 @@ uint32_t DeclareVariable(Builder& builder, Variable variable) {
   }
   const std::string_view name = variable.name;
   const uint32_t line = variable.line;
+  if (variable.space == Space::kParam)
+    builder.CountParameterBytes(variable.size);
   const uint32_t index = builder.AddVariable(std::move(variable));
   builder.Declare(name, {OperandKind::kVariable, index}, line);
   if (builder.InFunction()) builder.function().variables.push_back(index);
@@ -140,7 +140,7 @@ void ParseArrayAndInitializer(Builder& builder, Variable variable,
       variable.space == Space::kGlobal || variable.space == Space::kConst;
   variable.is_extern = is_extern && initializable;
   if (variable.space == Space::kShared &&
-      (lengths.empty() ? IsEmptyArrayFromLlvm(builder.module, variable)
+      (lengths.empty() ? IsEmptyArrayFromLlvm(builder, variable)
                        : variable.size == 0)) {
     variable.is_dynamic_shared = true;
     variable.size = 0;
@@ -162,11 +162,7 @@ void ParseDeclarator(Builder& builder, const Specifiers& specifiers,
   Variable variable = specifiers.variable;
   variable.line = lexer.token().line;
   const std::string_view name = variable.name = lexer.ExpectName("a name");
-  std::optional<uint32_t> count;
-  if (lexer.Accept("<")) {
-    count = lexer.ExpectInteger("a number of registers", kMaxDeclaredRegisters);
-    lexer.Expect(">");
-  }
+  const std::optional<uint32_t> count = ParseRangeCount(lexer);
   if (variable.space == Space::kReg) {
     ParseLengths(lexer, variable);
     builder.DeclareRegisters(name, count, variable.type, specifiers.components,
@@ -175,11 +171,8 @@ void ParseDeclarator(Builder& builder, const Specifiers& specifiers,
     ParseArrayAndInitializer(builder, std::move(variable),
                              specifiers.components, is_extern);
   } else {
-    // Unlike a register, each takes memory, used or not.
-    lexer.CheckLimit(uint64_t{*count} * name.size(), kMaxRangeNameBytes,
-                     "bytes in the names of a range of variables");
-    for (uint32_t i = 0; i < *count && lexer.ok(); ++i) {
-      variable.name = builder.arena.CopyText(Format("{}{}", name, i));
+    for (const std::string_view member : NameRange(builder, name, *count)) {
+      variable.name = member;
       DeclareVariable(builder, variable);
     }
   }
@@ -190,6 +183,26 @@ void ParseDeclarator(Builder& builder, const Specifiers& specifiers,
 bool AtDeclaration(const Lexer& lexer) {
   return lexer.Is(TokenKind::kDirective) &&
          ParseSpace(lexer.token().text.substr(1)).has_value();
+}
+
+std::optional<uint32_t> ParseRangeCount(Lexer& lexer) {
+  if (!lexer.Accept("<")) return std::nullopt;
+  const uint64_t count = lexer.ExpectInteger("a range", kMaxDeclaredRegisters);
+  lexer.Expect(">");
+  return static_cast<uint32_t>(count);
+}
+
+std::vector<std::string_view> NameRange(Builder& builder,
+                                        std::string_view prefix,
+                                        uint32_t count) {
+  // Unlike a register, each takes memory, used or not.
+  builder.lexer.CheckLimit(uint64_t{count} * prefix.size(), kMaxRangeNameBytes,
+                           "bytes in the names of a range");
+  std::vector<std::string_view> names;
+  for (uint32_t i = 0; i < count && builder.lexer.ok(); ++i) {
+    names.push_back(builder.arena.CopyText(Format("{}{}", prefix, i)));
+  }
+  return names;
 }
 
 void ParseDeclaration(Builder& builder, bool is_extern) {
@@ -243,22 +256,23 @@ std::vector<uint32_t> DeclareFormals(Builder& builder,
     } else {
       const auto index = static_cast<uint32_t>(builder.module.variables.size());
       builder.Declare(name, {OperandKind::kVariable, index}, formal.line);
+      uint64_t& end = builder.function().formal_bytes;
+      const uint64_t alignment = formal.alignment;
+      formal.offset = (end + alignment - 1) / alignment * alignment;
+      end = formal.offset + formal.size;
     }
     indices.push_back(builder.AddVariable(std::move(formal)));
   }
   return indices;
 }
 
-bool ParseAttributes(Lexer& lexer) {
-  bool managed = false;
+void SkipAttributes(Lexer& lexer) {
   lexer.Expect("(");
   for (uint64_t open = 1; open > 0 && !lexer.AtEnd();) {
     const std::string_view text = lexer.Take().text;
-    managed |= text == ".managed";
     if (text == "(") ++open;
     if (text == ")") --open;
   }
-  return managed;
 }
 
 }  // namespace mgpu::ptx

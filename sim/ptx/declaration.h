@@ -4,6 +4,8 @@
 #define MGPU_SIM_PTX_DECLARATION_H_
 
 #include <cstdint>
+#include <optional>
+#include <string_view>
 #include <vector>
 
 #include "sim/ptx/builder.h"
@@ -15,6 +17,14 @@ namespace mgpu::ptx {
 // Whether the current token is a state space, which starts a declaration.
 bool AtDeclaration(const Lexer& lexer);
 
+// Parses the `<100>` that may follow a name.
+std::optional<uint32_t> ParseRangeCount(Lexer& lexer);
+
+// Returns the names that `prefix<count>` stands for, kept in the arena.
+std::vector<std::string_view> NameRange(Builder& builder,
+                                        std::string_view prefix,
+                                        uint32_t count);
+
 // Parses one declaration through its semicolon, and declares what it names.
 void ParseDeclaration(Builder& builder, bool is_extern);
 
@@ -25,9 +35,8 @@ std::vector<Variable> ParseFormals(Lexer& lexer);
 std::vector<uint32_t> DeclareFormals(Builder& builder,
                                      std::vector<Variable> formals);
 
-// Skips the parenthesized list of an `.attribute`, and returns whether it has
-// `.managed`.
-bool ParseAttributes(Lexer& lexer);
+// Skips the parenthesized list of an `.attribute`.
+void SkipAttributes(Lexer& lexer);
 
 }  // namespace mgpu::ptx
 

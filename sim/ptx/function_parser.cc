@@ -49,7 +49,7 @@ bool EndsInReturn(const Function& function) {
 void FunctionParser::Parse() {
   Module& module = builder_.module;
   Function function{.is_kernel = lexer_.Take().text == ".entry"};
-  if (lexer_.Accept(".attribute")) ParseAttributes(lexer_);
+  if (lexer_.Accept(".attribute")) SkipAttributes(lexer_);
   std::vector<Variable> results;
   if (!function.is_kernel) results = ParseFormals(lexer_);
   function.line = lexer_.token().line;
@@ -62,7 +62,6 @@ void FunctionParser::Parse() {
   builder_.symbols.OpenScope();
   function.parameters = DeclareFormals(builder_, ParseFormals(lexer_));
   function.results = DeclareFormals(builder_, std::move(results));
-  function.formal_bytes = function.param_bytes;
   if (function.is_kernel) {
     lexer_.CheckLimit(function.formal_bytes, kMaxKernelParameterBytes,
                       "bytes of kernel parameters");
@@ -70,6 +69,8 @@ void FunctionParser::Parse() {
       if (module.variables[parameter].space == Space::kParam) continue;
       lexer_.Malformed(function.line, "a kernel's parameters must be .param");
     }
+  } else {
+    builder_.CountParameterBytes(function.formal_bytes);
   }
   ParseDirectives(function.bounds);
 
@@ -99,7 +100,7 @@ uint32_t FunctionParser::DeclareFunction(std::string_view name, uint32_t line) {
   const std::optional<Symbol> known = builder_.symbols.Find(name);
   if (known && known->kind == OperandKind::kFunction) return known->index;
   const auto index = static_cast<uint32_t>(builder_.module.functions.size());
-  builder_.CountDeclaration();
+  builder_.CountDeclarations();
   builder_.Declare(name, {OperandKind::kFunction, index}, line);
   builder_.module.functions.emplace_back();
   return index;
@@ -115,16 +116,13 @@ void FunctionParser::ParseDirectives(LaunchBounds& bounds) {
       bounds.required_cluster = ParseDimensions(lexer_);
     } else if (lexer_.Accept(".maxclusterrank")) {
       bounds.max_cluster_rank = ParseCount(lexer_);
-    } else if (lexer_.Accept(".maxnreg")) {
-      bounds.max_registers = ParseCount(lexer_);
-    } else if (lexer_.Accept(".minnctapersm") ||
-               lexer_.Accept(".maxnctapersm")) {
-      bounds.min_blocks_per_sm = ParseCount(lexer_);
     } else if (lexer_.Accept(".explicitcluster")) {
       bounds.explicit_cluster = true;
     } else if (lexer_.Accept(".blocksareclusters")) {
       bounds.blocks_are_clusters = true;
-    } else if (lexer_.Accept(".abi_preserve") ||
+    } else if (lexer_.Accept(".maxnreg") || lexer_.Accept(".minnctapersm") ||
+               lexer_.Accept(".maxnctapersm") ||
+               lexer_.Accept(".abi_preserve") ||
                lexer_.Accept(".abi_preserve_control")) {
       ParseCount(lexer_);
     } else if (lexer_.Accept(".pragma")) {
@@ -138,15 +136,17 @@ void FunctionParser::ParseDirectives(LaunchBounds& bounds) {
 void FunctionParser::ParseBody() {
   lines_.BeginFunction();
   last_label_ = kNone;
-  ParseScope();
   Function& function = builder_.function();
+  // Growing would copy each instruction twice. One more is for the last `ret`.
+  function.instructions.reserve(builder_.census.StatementsIn(lexer_.token()) +
+                                1);
+  ParseScope();
   if (!EndsInReturn(function) || last_label_ == function.instructions.size()) {
     Instruction ret = lines_.Here();
     ret.spelling = ret.opcode = "ret";
     ret.line = closing_line_;
     function.instructions.push_back(ret);
   }
-  function.instructions.shrink_to_fit();
 }
 
 void FunctionParser::ParseScope() {
@@ -154,11 +154,9 @@ void FunctionParser::ParseScope() {
   // The module's and the parameters' scopes have no braces.
   lexer_.CheckLimit(builder_.symbols.depth(), kMaxNesting, "levels of nesting");
   builder_.symbols.OpenScope();
-  const uint64_t param_top = builder_.param_top;
   while (!lexer_.AtEnd() && !lexer_.Is("}")) ParseStatement();
   closing_line_ = lexer_.token().line;
   lexer_.Expect("}");
-  builder_.param_top = param_top;
   CloseScope();
 }
 
@@ -192,7 +190,7 @@ void FunctionParser::ParseStatement() {
 
 void FunctionParser::ParseLabeled(const Token& label) {
   Function& function = builder_.function();
-  builder_.CountDeclaration();
+  builder_.CountDeclarations();
   if (lexer_.Accept(".branchtargets")) {
     const auto index = static_cast<uint32_t>(function.branch_targets.size());
     builder_.Declare(label.text, {OperandKind::kTargets, index}, label.line);
@@ -216,10 +214,19 @@ void FunctionParser::ParseLabeled(const Token& label) {
 void FunctionParser::ParseBranchTargets() {
   std::vector<SymbolTable::LabelUse> uses;
   do {
-    builder_.CountDeclaration();
     const uint32_t line = lexer_.token().line;
-    uses.push_back({lexer_.ExpectName("a label"), line, nullptr});
+    const std::string_view name = lexer_.ExpectName("a label");
+    const std::optional<uint32_t> count = ParseRangeCount(lexer_);
+    builder_.CountDeclarations(count.value_or(1));
+    if (!count) {
+      uses.push_back({name, line, nullptr});
+      continue;
+    }
+    for (const std::string_view member : NameRange(builder_, name, *count)) {
+      uses.push_back({member, line, nullptr});
+    }
   } while (lexer_.Accept(","));
+  if (uses.empty()) lexer_.Expected("a label");
   lexer_.Expect(";");
   // The list's elements stay where they are when the list itself moves.
   std::vector<uint32_t>& targets =
@@ -246,9 +253,8 @@ Prototype FunctionParser::ParseCallTargets() {
   while (lexer_.Accept(",")) ParseFunctionName(builder_);
   if (!first) return {};
   const Function& function = module.functions[*first];
-  for (size_t i = 0; i < function.parameters.size(); ++i) {
-    builder_.CountDeclaration();
-  }
+  builder_.CountDeclarations(function.results.size() +
+                             function.parameters.size());
   return {SizesOf(module, function.results),
           SizesOf(module, function.parameters)};
 }

@@ -19,6 +19,16 @@
 namespace mgpu::ptx {
 namespace {
 
+// Here, unlike in an instruction, any number may fill a bit type. ptxas
+// converts it for a .b32 and else keeps its low bits, even for the double that
+// LLVM prints as the value of a lone half.
+std::optional<uint64_t> InitialBits(const Operand& constant, Type type) {
+  if (type == Type::kB32 && constant.kind == OperandKind::kFloat64) {
+    return LiteralBits(constant, Type::kF32);
+  }
+  return IsBits(type) ? constant.value : LiteralBits(constant, type);
+}
+
 class InitializerParser {
  public:
   InitializerParser(Builder& builder, Variable& variable)
@@ -52,13 +62,6 @@ class InitializerParser {
     return std::max(count, lengths[0]) * stride;
   }
 
-  // Skips the `{ field = value }` of a sampler or texture.
-  void Opaque() {
-    lexer_.Expect("{");
-    while (!lexer_.AtEnd() && !lexer_.Is("}")) lexer_.Take();
-    lexer_.Expect("}");
-  }
-
  private:
   bool AtAddress() const {
     return lexer_.Is(TokenKind::kWord) && !lexer_.Is(kWarpSizeName);
@@ -77,11 +80,7 @@ class InitializerParser {
       lexer_.Expect(")");
       return;
     }
-    // Here, unlike in an instruction, a decimal literal may fill a .b32.
-    const bool decimal_bits =
-        constant.kind == OperandKind::kFloat64 && variable_.type == Type::kB32;
-    const std::optional<uint64_t> bits =
-        LiteralBits(constant, decimal_bits ? Type::kF32 : variable_.type);
+    const std::optional<uint64_t> bits = InitialBits(constant, variable_.type);
     if (!bits) {
       lexer_.Malformed(line, "a value does not suit the type .{} of {}",
                        Name(variable_.type), Cite(variable_.name));
@@ -164,11 +163,10 @@ class InitializerParser {
 
 void ParseInitializer(Builder& builder, std::span<const uint64_t> lengths,
                       Variable& variable) {
-  InitializerParser parser(builder, variable);
   if (variable.type == Type::kOpaque) {
-    parser.Opaque();
+    builder.lexer.SkipBraces();  // The fields of a sampler or texture.
   } else {
-    variable.size = parser.Item(lengths, 0);
+    variable.size = InitializerParser(builder, variable).Item(lengths, 0);
   }
 }
 

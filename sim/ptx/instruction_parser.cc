@@ -52,8 +52,7 @@ void InstructionParser::ParseGuard(Instruction& instruction) {
 void InstructionParser::Parse(const Token& mnemonic, Instruction& instruction) {
   instruction_ = &instruction;
   instruction.line = mnemonic.line;
-  lexer_.CheckLimit(++instructions_, kMaxInstructions,
-                    "instructions in a module");
+  operands_ = 0;
   ParseSpelling(mnemonic);
   if (instruction.opcode == "bra") {
     ParseBranch();
@@ -161,6 +160,7 @@ void InstructionParser::CheckCallList(const Operand& list,
                        "item {} of the call's {} must be a .param of {} bytes",
                        i + 1, what, sizes[i]);
     }
+    builder_.CountParameterBytes(sizes[i]);
   }
 }
 
@@ -189,6 +189,7 @@ Operand InstructionParser::ParseGroup(OperandKind kind,
 }
 
 Operand InstructionParser::ParseAddress() {
+  CountOperand();
   const size_t first = pending_.size();
   Operand base{.kind = OperandKind::kInteger};
   uint64_t offset = 0;
@@ -217,7 +218,7 @@ Operand InstructionParser::ParseAddress() {
 }
 
 Operand InstructionParser::ParseElement() {
-  lexer_.CheckLimit(++operands_, kMaxOperands, "operands in a module");
+  CountOperand();
   if (IsName(lexer_.token())) return ParseName();
   if (!((lexer_.Is("!") || lexer_.Is("-")) && IsName(lexer_.Peek()))) {
     return ParseConstant(lexer_);
@@ -291,7 +292,7 @@ Operand InstructionParser::RegisterOperand(const Token& word,
                   .index = builder_.UseRegister(name, symbol)};
   if (selector.empty() && symbol.components == 1) return operand;
   if (selector.empty()) {
-    operands_ += symbol.components;
+    builder_.census.AddOperands(symbol.components - 1, word.line);
     for (int i = 0; i < symbol.components; ++i, ++operand.index) {
       pending_.push_back(operand);
     }
@@ -307,6 +308,11 @@ Operand InstructionParser::RegisterOperand(const Token& word,
                      Cite(selector));
   }
   return operand;
+}
+
+void InstructionParser::CountOperand() {
+  lexer_.CheckLimit(++operands_, kMaxInstructionOperands,
+                    "operands in an instruction");
 }
 
 std::span<Operand> InstructionParser::Commit(size_t first) {

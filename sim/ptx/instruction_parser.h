@@ -50,6 +50,8 @@ class InstructionParser {
   Operand ParseVariableUse(uint32_t index);
   Operand RegisterOperand(const Token& word, const Symbol& symbol);
 
+  void CountOperand();
+
   // Moves the operands that are pending from `first` on into the module.
   std::span<Operand> Commit(size_t first);
 
@@ -57,11 +59,10 @@ class InstructionParser {
   Lexer& lexer_;
   Instruction* instruction_ = nullptr;
   std::unordered_map<std::string_view, Spelling> spellings_;
-  std::vector<Operand>
-      pending_;  // Of the lists that are open, outermost first.
+  // Of the lists that are open, outermost first.
+  std::vector<Operand> pending_;
   std::vector<uint32_t*> function_uses_;
-  uint64_t instructions_ = 0;
-  uint64_t operands_ = 0;
+  uint64_t operands_ = 0;  // Of this instruction.
 };
 
 }  // namespace mgpu::ptx

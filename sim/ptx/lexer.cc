@@ -57,6 +57,27 @@ std::optional<uint64_t> ParseInteger(std::string_view text) {
 
 }  // namespace
 
+size_t CommentSize(std::string_view text) {
+  // The preprocessor's line markers count as comments.
+  if (text.starts_with("//") || text.starts_with("#line") ||
+      text.starts_with("# ")) {
+    return std::min(text.find('\n'), text.size());
+  }
+  if (!text.starts_with("/*")) return 0;
+  const size_t end = text.find("*/", 2);
+  return end == std::string_view::npos ? end : end + 2;
+}
+
+size_t StringSize(std::string_view text) {
+  if (!text.starts_with('"')) return 0;
+  bool escaped = false;
+  for (size_t i = 1; i < text.size() && text[i] != '\n'; ++i) {
+    if (text[i] == '"' && !escaped) return i + 1;
+    escaped = text[i] == '\\' && !escaped;
+  }
+  return std::string_view::npos;
+}
+
 std::string Cite(std::string_view text) {
   constexpr size_t kMaxBytes = 120;
   return Format("'{}{}'", Printable(text.substr(0, kMaxBytes)),
@@ -79,6 +100,12 @@ Token Lexer::Take() {
   previous_line_ = taken.line;
   Scan();
   return taken;
+}
+
+void Lexer::SkipBraces() {
+  Expect("{");
+  while (!AtEnd() && !Is("}")) Take();
+  Expect("}");
 }
 
 std::string_view Lexer::ExpectName(std::string_view what) {
@@ -137,8 +164,8 @@ void Lexer::Report(uint32_t line, Kind kind, std::string message) {
   token_ = {.line = line};
 }
 
-void Lexer::PastLimit(uint64_t limit, std::string_view what) {
-  Malformed(previous_line_, "past the limit of {} {}", limit, what);
+void Lexer::PastLimit(uint32_t line, uint64_t limit, std::string_view what) {
+  Malformed(line, "past the limit of {} {}", limit, what);
 }
 
 void Lexer::Scan() {
@@ -173,20 +200,13 @@ void Lexer::SkipBlanks() {
       continue;
     }
     if (c != '/' && c != '#') return;
-    const std::string_view rest(next_, end_);
-    // The preprocessor's line markers count as comments.
-    if (rest.starts_with("//") || rest.starts_with("#line") ||
-        rest.starts_with("# ")) {
-      next_ += std::min(rest.find('\n'), rest.size());
-    } else if (!rest.starts_with("/*")) {
-      return;
-    } else if (const size_t end = rest.find("*/", 2);
-               end != std::string_view::npos) {
-      line_ += std::count(next_, next_ + end, '\n');
-      next_ += end + 2;
-    } else {
-      Malformed(line_, "a comment starts here and never ends");
+    const size_t size = CommentSize({next_, end_});
+    if (size == 0) return;
+    if (size == std::string_view::npos) {
+      return Malformed(line_, "a comment starts here and never ends");
     }
+    line_ += std::count(next_, next_ + size, '\n');
+    next_ += size;
   }
 }
 
@@ -227,14 +247,11 @@ void Lexer::ScanNumber() {
 
 void Lexer::ScanString() {
   token_.kind = TokenKind::kString;
-  for (++next_; *next_ != '"'; ++next_) {
-    if (*next_ == '\\') ++next_;
-    if (next_ == end_ || *next_ == '\n') {
-      Malformed(line_, "a string is not closed");
-      return;
-    }
+  const size_t size = StringSize({next_, end_});
+  if (size == std::string_view::npos) {
+    return Malformed(line_, "a string is not closed");
   }
-  ++next_;
+  next_ += size;
 }
 
 void Lexer::ScanPunctuation() {

@@ -3,6 +3,7 @@
 #ifndef MGPU_SIM_PTX_LEXER_H_
 #define MGPU_SIM_PTX_LEXER_H_
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -63,6 +64,9 @@ class Lexer {
     if (!Accept(text)) Expected(Format("'{}'", text));
   }
 
+  // Skips `{`, `}` and what is between them, which has no more braces.
+  void SkipBraces();
+
   // In these, `what` describes the token for the message if it is missing.
   std::string_view ExpectName(std::string_view what);
   uint64_t ExpectInteger(std::string_view what, uint64_t limit = UINT32_MAX);
@@ -70,6 +74,7 @@ class Lexer {
 
   // Each records a problem, unless there is one already.
   void Expected(std::string_view what);
+  void PastLimit(uint32_t line, uint64_t limit, std::string_view what);
   void Report(uint32_t line, Kind kind, std::string message);
   template <typename... Args>
   void Malformed(uint32_t line, fmt::format_string<Args...> format,
@@ -80,7 +85,7 @@ class Lexer {
 
   // Returns whether `amount` is within `limit`, and records a problem if not.
   bool CheckLimit(uint64_t amount, uint64_t limit, std::string_view what) {
-    if (amount > limit) PastLimit(limit, what);
+    if (amount > limit) PastLimit(previous_line_, limit, what);
     return amount <= limit;
   }
 
@@ -88,7 +93,6 @@ class Lexer {
   bool ok() const { return !problem_; }
 
  private:
-  void PastLimit(uint64_t limit, std::string_view what);
   void Scan();
   void SkipBlanks();
   void ScanModifier();
@@ -103,6 +107,11 @@ class Lexer {
   Token token_;
   std::optional<Problem> problem_;
 };
+
+// Each returns the size of the comment or string that `text` starts with: 0 if
+// there is none, and npos if it never ends.
+size_t CommentSize(std::string_view text);
+size_t StringSize(std::string_view text);
 
 // Returns a name or token in single quotes, shortened and printable.
 std::string Cite(std::string_view text);

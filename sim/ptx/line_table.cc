@@ -7,6 +7,7 @@
 
 #include "sim/ptx/expression.h"
 #include "sim/ptx/lexer.h"
+#include "sim/ptx/limits.h"
 #include "sim/ptx/module.h"
 
 namespace mgpu::ptx {
@@ -29,6 +30,8 @@ void LineTable::ParseFile() {
   while (lexer.Accept(",")) {
     lexer.ExpectInteger("a time stamp or size", UINT64_MAX);
   }
+  // Each memory access of a kernel keeps a copy.
+  lexer.CheckLimit(path.size(), kMaxPathBytes, "bytes in a file's path");
   builder_.module.files[index] = std::move(path);
 }
 
@@ -66,7 +69,7 @@ uint32_t LineTable::ParseFileNumber() {
       file_indices_.try_emplace(builder_.lexer.ExpectInteger("a file number"),
                                 static_cast<uint32_t>(files.size()));
   if (added) {
-    builder_.CountDeclaration();
+    builder_.CountDeclarations();
     files.emplace_back();
   }
   return entry->second;

@@ -49,13 +49,6 @@ std::optional<uint32_t> Module::FindFunction(std::string_view name) const {
   return *found;
 }
 
-std::optional<uint32_t> Module::FindVariable(std::string_view name) const {
-  for (uint32_t i = 0; i < variables.size(); ++i) {
-    if (variables[i].owner == kNone && variables[i].name == name) return i;
-  }
-  return std::nullopt;
-}
-
 std::string Module::QuoteLine(uint32_t line) const {
   constexpr size_t kMaxBytes = 160;
   std::string_view rest = text;
@@ -75,14 +68,6 @@ std::string Module::QuoteLine(uint32_t line) const {
   }
   if (quoted.ends_with(' ')) quoted.pop_back();
   return Printable(quoted);
-}
-
-std::string Module::Describe(const SourceLocation& location) const {
-  if (location.file >= files.size() || location.line == 0 ||
-      files[location.file].empty()) {
-    return "";
-  }
-  return Format("{}:{}", files[location.file], location.line);
 }
 
 }  // namespace mgpu::ptx

@@ -118,16 +118,14 @@ struct Variable {
   uint64_t size = 0;       // In bytes. 0 for an array without a length.
   uint32_t alignment = 1;  // A power of two.
   uint32_t owner = kNone;  // The function that declares it, if any.
-  // For a .local, its offset in the owner's frame. For a .param, its offset in
-  // the owner's parameter area. For a formal parameter in .reg, its index into
-  // the owner's registers.
+  // For a formal parameter in .param, its offset in the owner's parameter area.
+  // For one in .reg, its index into the owner's registers.
   uint64_t offset = 0;
   // A .global or .const that is declared here and defined nowhere.
   bool is_extern = false;
   // A .shared that names the start of the launch's dynamic shared memory: an
   // `.extern` array, or MLIR's `__dynamic_shmem__N`. Its size is 0.
   bool is_dynamic_shared = false;
-  bool is_managed = false;
   // The first bytes of a .global or .const. The rest are zero.
   std::vector<uint8_t> initializer;
   std::vector<Relocation> relocations;
@@ -147,8 +145,6 @@ struct LaunchBounds {
   std::optional<Dimensions> required_threads;  // .reqntid
   std::optional<Dimensions> required_cluster;  // .reqnctapercluster
   std::optional<uint32_t> max_cluster_rank;    // .maxclusterrank
-  std::optional<uint32_t> max_registers;       // .maxnreg
-  std::optional<uint32_t> min_blocks_per_sm;   // .minnctapersm
   bool explicit_cluster = false;               // .explicitcluster
   bool blocks_are_clusters = false;            // .blocksareclusters
 };
@@ -166,14 +162,8 @@ struct Function {
   std::vector<uint32_t> parameters;
   std::vector<uint32_t> variables;  // Those of the body, in any scope.
 
-  // The parameter area holds the .param parameters, then the .param results,
-  // then the .param variables of the body, which its calls use. Those of scopes
-  // that are never open together overlap.
-  uint64_t formal_bytes = 0;  // To the end of the parameters and results.
-  uint64_t param_bytes = 0;   // The whole area.
-  // The frame holds the .local variables. None overlap.
-  uint64_t local_bytes = 0;
-  uint32_t local_alignment = 1;
+  // The parameter area holds the .param parameters, then the .param results.
+  uint64_t formal_bytes = 0;
 
   // The registers that instructions name, and .reg parameters. One that is
   // declared and never used takes no place.
@@ -191,18 +181,11 @@ struct Module {
   // Returns the index of the function or kernel called `name`, in O(log n).
   std::optional<uint32_t> FindFunction(std::string_view name) const;
 
-  // Returns the index of the module-level variable called `name`.
-  std::optional<uint32_t> FindVariable(std::string_view name) const;
-
   // Returns line `line` of the PTX for a message: trimmed, shortened if it is
   // long, and printable. Takes time in proportion to the text.
   std::string QuoteLine(uint32_t line) const;
 
-  // Returns "file:line", or "" if the location is unknown.
-  std::string Describe(const SourceLocation& location) const;
-
   uint32_t version = 0;     // Of the ISA: 80 for `.version 8.0`.
-  uint32_t sm = 0;          // 90 for `.target sm_90a`.
   std::string_view target;  // "sm_90a"
   std::string_view text;
 

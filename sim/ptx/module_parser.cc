@@ -63,6 +63,12 @@ class ModuleParser {
 
  private:
   void ParseHeader() {
+    const std::string_view comments = module_.text.substr(
+        0, lexer_.Is(".version")
+               ? lexer_.token().text.data() - module_.text.data()
+               : 0);
+    builder_.is_from_llvm =
+        comments.find("by LLVM NVPTX") != std::string_view::npos;
     lexer_.Expect(".version");
     if (!lexer_.Is(TokenKind::kFloat64)) lexer_.Expected("a version like 8.0");
     module_.version = DigitsOf(lexer_.Take().text);
@@ -72,10 +78,11 @@ class ModuleParser {
       const std::string_view word = lexer_.ExpectName("a target like sm_80");
       if (word.starts_with("sm_") || word.starts_with("compute_")) {
         module_.target = word;
-        module_.sm = DigitsOf(word.substr(word.find('_')));
       }
     } while (lexer_.Accept(","));
-    if (module_.sm == 0) lexer_.Malformed(line, "expected a target like sm_80");
+    if (DigitsOf(module_.target.substr(module_.target.find('_') + 1)) == 0) {
+      lexer_.Malformed(line, "expected a target like sm_80");
+    }
     if (!lexer_.Accept(".address_size")) return;
     if (lexer_.Is("32")) {
       lexer_.Report(lexer_.token().line, Kind::kUnsupported,
@@ -118,9 +125,7 @@ class ModuleParser {
   // Sections hold DWARF, of which `.loc` says all that is needed.
   void SkipSection() {
     lexer_.Take();
-    lexer_.Expect("{");
-    while (!lexer_.AtEnd() && !lexer_.Is("}")) lexer_.Take();
-    lexer_.Expect("}");
+    lexer_.SkipBraces();
   }
 
   void ParseAlias() {
@@ -131,25 +136,29 @@ class ModuleParser {
     lexer_.Expect(";");
     if (!lexer_.ok()) return;
     const Function& declared = module_.functions[*alias];
-    if (declared.is_defined || !aliases_.emplace(*alias, *target).second ||
+    const uint32_t named = Unaliased(*target);
+    if (declared.is_defined || named == *alias ||
+        !aliases_.emplace(*alias, named).second ||
         !HaveSameSignature(module_, declared, module_.functions[*target])) {
       lexer_.Malformed(line,
                        "the alias {} must have no definition of its own, and "
-                       "the signature of the function that it names",
+                       "the signature of another function, which it names",
                        Cite(declared.name));
     }
   }
 
+  uint32_t Unaliased(uint32_t function) const {
+    const auto alias = aliases_.find(function);
+    return alias == aliases_.end() ? function : alias->second;
+  }
+
   void RedirectAliases() {
     if (aliases_.empty()) return;
-    const auto redirect = [this](uint32_t& function) {
-      const auto alias = aliases_.find(function);
-      if (alias != aliases_.end()) function = alias->second;
-    };
-    for (uint32_t* use : instructions_.function_uses()) redirect(*use);
+    for (uint32_t* use : instructions_.function_uses()) *use = Unaliased(*use);
     for (Variable& variable : module_.variables) {
       for (Relocation& relocation : variable.relocations) {
-        if (relocation.is_function) redirect(relocation.target);
+        if (relocation.is_function)
+          relocation.target = Unaliased(relocation.target);
       }
     }
   }

@@ -2,41 +2,54 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string_view>
+#include <utility>
 
 #include "sim/ptx/module.h"
 
 namespace mgpu::ptx {
+namespace {
+
+uint32_t Hash(std::string_view name) {
+  return static_cast<uint32_t>(std::hash<std::string_view>()(name));
+}
+
+}  // namespace
 
 bool SymbolTable::Shelf::Push(Entry entry) {
-  uint32_t& innermost = innermost_.try_emplace(entry.name, kNone).first->second;
-  if (innermost != kNone && entries_[innermost].depth == entry.depth) {
-    return false;
+  entry.hash = Hash(entry.name);
+  for (uint32_t i = buckets_[Bucket(entry.hash)];
+       i != kNone && entries_[i].depth == entry.depth; i = entries_[i].older) {
+    if (entries_[i].hash == entry.hash && entries_[i].name == entry.name)
+      return false;
   }
-  entry.hidden = innermost;
-  innermost = static_cast<uint32_t>(entries_.size());
   entries_.push_back(entry);
+  auto unlinked = static_cast<uint32_t>(entries_.size() - 1);
+  if (2 * entries_.size() > buckets_.size()) {
+    buckets_.assign(4 * buckets_.size(), kNone);
+    unlinked = 0;
+  }
+  for (uint32_t i = unlinked; i < entries_.size(); ++i) {
+    entries_[i].older = std::exchange(buckets_[Bucket(entries_[i].hash)], i);
+  }
   return true;
 }
 
 void SymbolTable::Shelf::PopTo(size_t size) {
   for (; entries_.size() > size; entries_.pop_back()) {
-    const Entry& entry = entries_.back();
-    if (entry.hidden == kNone) {
-      innermost_.erase(entry.name);
-    } else {
-      innermost_[entry.name] = entry.hidden;
-    }
+    buckets_[Bucket(entries_.back().hash)] = entries_.back().older;
   }
 }
 
 const SymbolTable::Shelf::Entry* SymbolTable::Shelf::Find(
     std::string_view name, uint64_t number) const {
-  const auto found = innermost_.find(name);
-  if (found == innermost_.end()) return nullptr;
-  for (uint32_t i = found->second; i != kNone; i = entries_[i].hidden) {
-    if (number < entries_[i].count) return &entries_[i];
+  const uint32_t hash = Hash(name);
+  for (uint32_t i = buckets_[Bucket(hash)]; i != kNone; i = entries_[i].older) {
+    const Entry& entry = entries_[i];
+    if (entry.hash == hash && number < entry.count && entry.name == name)
+      return &entry;
   }
   return nullptr;
 }

@@ -7,7 +7,6 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
 #include "sim/ptx/module.h"
@@ -55,7 +54,8 @@ class SymbolTable {
   void UseLabel(const LabelUse& use) { label_uses_.push_back(use); }
 
  private:
-  // Declarations in order, each linked to the one of its name that it hides.
+  // A stack of declarations that is also a hash table. It allocates nothing for
+  // each name, since a module may have millions.
   class Shelf {
    public:
     struct Entry {
@@ -63,7 +63,8 @@ class SymbolTable {
       Symbol symbol;
       uint32_t count;
       uint32_t depth;
-      uint32_t hidden = kNone;
+      uint32_t hash = 0;
+      uint32_t older = kNone;  // The next entry in its bucket.
     };
 
     size_t size() const { return entries_.size(); }
@@ -73,8 +74,11 @@ class SymbolTable {
     const Entry* Find(std::string_view name, uint64_t number = 0) const;
 
    private:
+    size_t Bucket(uint32_t hash) const { return hash & (buckets_.size() - 1); }
+
     std::vector<Entry> entries_;
-    std::unordered_map<std::string_view, uint32_t> innermost_;
+    // The newest entry of each. Their number is a power of two.
+    std::vector<uint32_t> buckets_ = std::vector<uint32_t>(64, kNone);
   };
 
   // The sizes of the members below when the scope opened.

@@ -9,7 +9,7 @@
 namespace mgpu::ptx {
 namespace {
 
-enum class Family : uint8_t { kBits, kUnsigned, kSigned, kFloat, kOther };
+enum class Family : uint8_t { kBits, kSigned, kFloat, kOther };
 
 struct TypeInfo {
   std::string_view name;
@@ -22,15 +22,15 @@ constexpr auto kTypes = std::to_array<TypeInfo>({
     {"pred", 1, Family::kOther},   {"b8", 1, Family::kBits},
     {"b16", 2, Family::kBits},     {"b32", 4, Family::kBits},
     {"b64", 8, Family::kBits},     {"b128", 16, Family::kBits},
-    {"u8", 1, Family::kUnsigned},  {"u16", 2, Family::kUnsigned},
-    {"u32", 4, Family::kUnsigned}, {"u64", 8, Family::kUnsigned},
+    {"u8", 1, Family::kOther},     {"u16", 2, Family::kOther},
+    {"u32", 4, Family::kOther},    {"u64", 8, Family::kOther},
     {"s8", 1, Family::kSigned},    {"s16", 2, Family::kSigned},
     {"s32", 4, Family::kSigned},   {"s64", 8, Family::kSigned},
     {"f16", 2, Family::kFloat},    {"f16x2", 4, Family::kFloat},
     {"bf16", 2, Family::kFloat},   {"bf16x2", 4, Family::kFloat},
     {"tf32", 4, Family::kFloat},   {"f32", 4, Family::kFloat},
     {"f64", 8, Family::kFloat},    {"e4m3x2", 2, Family::kFloat},
-    {"e5m2x2", 2, Family::kFloat}, {"u16x2", 4, Family::kUnsigned},
+    {"e5m2x2", 2, Family::kFloat}, {"u16x2", 4, Family::kOther},
     {"s16x2", 4, Family::kSigned}, {"texref", 8, Family::kOther},
 });
 static_assert(kTypes.size() == static_cast<size_t>(Type::kOpaque) + 1);
@@ -54,7 +54,6 @@ std::optional<Type> ParseType(std::string_view name) {
 std::string_view Name(Type type) { return Info(type).name; }
 uint32_t SizeOf(Type type) { return Info(type).size; }
 bool IsBits(Type type) { return Info(type).family == Family::kBits; }
-bool IsUnsigned(Type type) { return Info(type).family == Family::kUnsigned; }
 bool IsSigned(Type type) { return Info(type).family == Family::kSigned; }
 bool IsFloat(Type type) { return Info(type).family == Family::kFloat; }
 

@@ -30,10 +30,9 @@ std::string_view Name(Type type);
 // The size in bytes. A predicate counts as one.
 uint32_t SizeOf(Type type);
 
-bool IsBits(Type type);      // .b8 to .b128
-bool IsUnsigned(Type type);  // .u8 to .u64, .u16x2
-bool IsSigned(Type type);    // .s8 to .s64, .s16x2
-bool IsFloat(Type type);     // Every floating-point type, packed or not.
+bool IsBits(Type type);    // .b8 to .b128
+bool IsSigned(Type type);  // .s8 to .s64, .s16x2
+bool IsFloat(Type type);   // Every floating-point type, packed or not.
 
 // Whether it holds two elements.
 constexpr bool IsPacked(Type type) {
