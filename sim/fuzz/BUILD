@@ -46,6 +46,11 @@ mgpu_fuzzer(
     name = "execution",
     corpus = [":corpus"],
     deps = [
+        "//runtime:collecting_sink",
+        "//runtime:finding",
+        "//sim/check/kernel",
+        "//sim/check/shadow:footprint",
+        "//sim/check/shadow:initialized_bytes",
         "//sim/exec",
         "//sim/exec/testing:harness",
         "//sim/ptx:loader",
