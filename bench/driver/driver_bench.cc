@@ -25,7 +25,9 @@
 namespace mgpu::bench {
 namespace {
 
-constexpr int kRounds = 75;
+// A row gets at least so many rounds, and so much time.
+constexpr size_t kMinRounds = 75;
+constexpr std::chrono::seconds kMinTime(1);
 constexpr size_t kLarge = size_t{4} << 20;
 constexpr size_t kPage = 4096;
 
@@ -105,22 +107,30 @@ class Comparison {
 
   const Fixture& fixture() const { return fixture_; }
 
-  // Prints a row for each time that `measure` gives: the median of rounds in
-  // which the two libraries take turns to go first.
+  // Prints a row for each time that `measure` gives: the medians of rounds in
+  // which the two libraries take turns to go first. The machine's speed drifts
+  // by more than they differ, so the ratio is taken within each round.
   void Rows(const std::vector<std::string>& names,
             const std::function<Times(const Runtime&)>& measure) const {
-    std::array<std::vector<Times>, 2> rounds;
-    for (int turn = 0; turn < 2 * kRounds; ++turn) {
-      const int side = (turn + turn / 2) % 2;
-      rounds[side].push_back(measure(*runtimes_[side]));
-      runtimes_[0]->StreamSynchronize(fixture_.stream);
-      runtimes_[0]->StreamSynchronize(fixture_.other);
+    std::vector<Round> rounds;
+    const auto end = std::chrono::steady_clock::now() + kMinTime;
+    while (rounds.size() < kMinRounds ||
+           std::chrono::steady_clock::now() < end) {
+      Round& round = rounds.emplace_back();
+      for (size_t turn = 0; turn < 2; ++turn) {
+        const size_t side = (turn + rounds.size()) % 2;
+        round[side] = measure(*runtimes_[side]);
+        runtimes_[0]->StreamSynchronize(fixture_.stream);
+        runtimes_[0]->StreamSynchronize(fixture_.other);
+      }
     }
     for (size_t row = 0; row < names.size(); ++row) {
-      const double plain = Median(rounds[0], row);
-      const double mgpu = Median(rounds[1], row);
       std::printf("| %-60s | %8.3f | %8.3f | %7.2f |\n", names[row].c_str(),
-                  plain, mgpu, plain / mgpu);
+                  Median(rounds, [&](const Round& r) { return r[0][row]; }),
+                  Median(rounds, [&](const Round& r) { return r[1][row]; }),
+                  Median(rounds, [&](const Round& r) {
+                    return r[0][row] / r[1][row];
+                  }));
     }
     std::fflush(stdout);
   }
@@ -144,10 +154,14 @@ class Comparison {
   }
 
  private:
-  static double Median(std::vector<Times> rounds, size_t row) {
-    std::ranges::sort(rounds, {},
-                      [&](const Times& times) { return times[row]; });
-    return rounds[rounds.size() / 2][row];
+  using Round = std::array<Times, 2>;
+
+  static double Median(const std::vector<Round>& rounds,
+                       const std::function<double(const Round&)>& figure) {
+    std::vector<double> figures(rounds.size());
+    std::ranges::transform(rounds, figures.begin(), figure);
+    std::ranges::sort(figures);
+    return figures[figures.size() / 2];
   }
 
   std::array<const Runtime*, 2> runtimes_;

@@ -3,6 +3,7 @@
 #include <string_view>
 #include <vector>
 
+#include "runtime/image/probed_memory.h"
 #include "runtime/report/output.h"
 #include "runtime/report/place.h"
 #include "runtime/text.h"
@@ -28,15 +29,19 @@ std::string Logged::ToString() const {
   if (type_ == Type::kLaunch)
     return Describe(*reinterpret_cast<const LaunchConfig*>(bits_));
   if (bits_ == 0) return "null";
-  if (type_ == Type::kText) return Quote(reinterpret_cast<const char*>(bits_));
+  const auto* text = reinterpret_cast<const char*>(bits_);
+  if (type_ == Type::kText && IsReadableText(text)) return Quote(text);
   return Format("{:#x}", bits_);
 }
+
+Backend& Entry::MakeBackend() { return Runtime::Get().backend(); }
 
 Error Entry::HostOutOfMemory() {
   return {Kind::kOutOfMemory, "the host has no memory left for this call"};
 }
 
-void Entry::PrintLogLine(const std::optional<Logged>& result) const {
+void Entry::LogIfAsked(const std::optional<Logged>& result) const {
+  if (!Runtime::Get().options().log) return;
   const std::vector<std::string_view> names = Split(names_, ',');
   std::vector<std::string> arguments;
   for (const Logged& argument : arguments_) {
@@ -52,8 +57,12 @@ void Entry::PrintLogLine(const std::optional<Logged>& result) const {
   PrintToStderr(line + '\n');
 }
 
-void Entry::Report(const Error& error) const {
-  runtime_.reporter().Report(FindingOf(error));
+void Entry::Report(const Error& error) {
+  Runtime::Get().reporter().Report(FindingOf(error));
+}
+
+bool IsReadableText(const char* text) {
+  return ProbedMemory(text).Text(UINT32_MAX).has_value();
 }
 
 }  // namespace mgpu

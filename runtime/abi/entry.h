@@ -15,6 +15,7 @@
 #include "runtime/backend.h"
 #include "runtime/call.h"
 #include "runtime/result.h"
+#include "runtime/shortcut.h"
 
 namespace mgpu {
 
@@ -23,7 +24,6 @@ class Logged {
  public:
   Logged(const void* pointer)
       : type_(Type::kPointer), bits_(reinterpret_cast<uintptr_t>(pointer)) {}
-  // Text must be null or readable.
   Logged(const char* text)
       : type_(Type::kText), bits_(reinterpret_cast<uintptr_t>(text)) {}
   Logged(const LaunchConfig& config)
@@ -51,7 +51,7 @@ class Entry {
   Entry(const char* function, const void* return_address, const char* names,
         std::initializer_list<Logged> arguments)
       : scope_(function, return_address),
-        runtime_(Runtime::Get()),
+        unlogged_(Runtime::unlogged_backend()),
         names_(names),
         arguments_(arguments) {}
   Entry(const Entry&) = delete;
@@ -74,25 +74,39 @@ class Entry {
   template <typename Body>
   std::invoke_result_t<Body, Backend&> Run(Body& body) const {
     try {
-      return body(runtime_.backend());
+      return body(unlogged_ != nullptr ? *unlogged_ : MakeBackend());
     } catch (const std::bad_alloc&) {
       return Failure(HostOutOfMemory());
     }
   }
 
   void Log(const std::optional<Logged>& result) const {
-    if (runtime_.options().log) PrintLogLine(result);
+    if (unlogged_ == nullptr) [[unlikely]] {
+      LogIfAsked(result);
+    }
   }
 
-  static Error HostOutOfMemory();
-  void PrintLogLine(const std::optional<Logged>& result) const;
-  void Report(const Error& error) const;
+  [[gnu::cold]] static Backend& MakeBackend();
+  [[gnu::cold]] static Error HostOutOfMemory();
+  [[gnu::cold]] void LogIfAsked(const std::optional<Logged>& result) const;
+  [[gnu::cold]] static void Report(const Error& error);
 
   const CallScope scope_;
-  Runtime& runtime_;
+  Backend* const unlogged_;
   const char* const names_;
   const std::initializer_list<Logged> arguments_;
 };
+
+// Whether the backend's shortcut, if it has one, has done the call.
+template <auto kMethod, typename... Arguments>
+bool TookShortcut(Arguments... arguments) {
+  Shortcut* shortcut = Runtime::shortcut();
+  return shortcut != nullptr &&
+         (shortcut->*kMethod)(arguments...) == Shortcut::kDone;
+}
+
+// Whether `text` can be read up to its NUL.
+bool IsReadableText(const char* text);
 
 }  // namespace mgpu
 

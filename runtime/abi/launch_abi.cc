@@ -9,6 +9,8 @@ using mgpu::Fail;
 using mgpu::Kind;
 using mgpu::LaunchConfig;
 using mgpu::Result;
+using mgpu::Shortcut;
+using mgpu::TookShortcut;
 
 namespace {
 
@@ -38,10 +40,20 @@ void mgpuModuleUnload(MgpuModule module) {
 }
 
 MgpuFunction mgpuModuleGetFunction(MgpuModule module, const char* name) {
+  MgpuFunction function = nullptr;
+  if (name != nullptr &&
+      TookShortcut<&Shortcut::TryGetFunction>(&function, module, name)) {
+    return function;
+  }
   return MGPU_ENTRY(module,
                     name)([&](Backend& backend) -> Result<MgpuFunction> {
     if (name == nullptr)
       return Fail(Kind::kInvalidArgument, "the kernel's name is null");
+    if (!mgpu::IsReadableText(name)) {
+      return Fail(Kind::kInvalidArgument,
+                  "the kernel's name at {} cannot be read",
+                  static_cast<const void*>(name));
+    }
     return backend.GetFunction(module, name);
   });
 }

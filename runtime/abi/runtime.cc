@@ -61,6 +61,11 @@ Backend& Runtime::MakeBackend() {
   if (trace_) backend = WithTracing(std::move(backend), *trace_);
   owner_ = getpid();
   backend_.store(backend.get(), std::memory_order_release);
+  if (!options_.log) {
+    unlogged_backend_.store(backend.get(), std::memory_order_release);
+    shortcut_.store(dynamic_cast<Shortcut*>(backend.get()),
+                    std::memory_order_release);
+  }
   return *backend.release();
 }
 

@@ -12,6 +12,7 @@
 #include "runtime/backend.h"
 #include "runtime/options.h"
 #include "runtime/report/reporter.h"
+#include "runtime/shortcut.h"
 #include "runtime/trace/trace.h"
 
 namespace mgpu {
@@ -28,6 +29,16 @@ class Runtime {
   // Null until a call has needed it.
   static Backend* backend_if_made() {
     return backend_.load(std::memory_order_acquire);
+  }
+
+  // The same, but always null if calls are logged.
+  static Backend* unlogged_backend() {
+    return unlogged_backend_.load(std::memory_order_acquire);
+  }
+
+  // Null unless the unlogged backend has one.
+  static Shortcut* shortcut() {
+    return shortcut_.load(std::memory_order_acquire);
   }
 
   // Lets the backend and the reporter have their last word. It does nothing in
@@ -47,6 +58,8 @@ class Runtime {
   Backend& MakeBackend();
 
   static inline constinit std::atomic<Backend*> backend_ = nullptr;
+  static inline constinit std::atomic<Backend*> unlogged_backend_ = nullptr;
+  static inline constinit std::atomic<Shortcut*> shortcut_ = nullptr;
 
   const Options options_;
   std::unique_ptr<Trace> trace_;

@@ -8,8 +8,35 @@ mgpu_cc_library(
     hdrs = ["cuda_api.h"],
     target_compatible_with = NEEDS_CUDA_HEADERS,
     deps = [
+        "//runtime:headers",
         "//runtime:result",
         "//runtime/driver:shared_library",
+        "//third_party:cuda_headers",
+    ],
+)
+
+mgpu_cc_library(
+    name = "contexts",
+    hdrs = ["contexts.h"],
+    deps = [
+        ":api",
+        "//runtime:headers",
+        "//runtime:result",
+        "//third_party:cuda_headers",
+    ],
+)
+
+mgpu_cc_library(
+    name = "launcher",
+    srcs = ["launcher.cc"],
+    hdrs = ["launcher.h"],
+    deps = [
+        ":api",
+        "//runtime:backend",
+        "//runtime:format",
+        "//runtime:headers",
+        "//runtime:result",
+        "//runtime/driver:program_symbols",
         "//third_party:cuda_headers",
     ],
 )
@@ -24,12 +51,14 @@ mgpu_cc_library(
         "//runtime:result",
     ] + ([] if NEEDS_CUDA_HEADERS else [
         ":api",
+        ":contexts",
+        ":launcher",
         "//runtime:format",
         "//runtime:headers",
+        "//runtime:shortcut",
         "//runtime:text",
         "//runtime/driver",
         "//runtime/driver:driver_backend",
-        "//runtime/driver:program_symbols",
         "//third_party:cuda_headers",
     ]),
 )

@@ -5,6 +5,8 @@
 
 #include <cuda.h>
 
+#include "mgpu/mgpu.h"
+#include "runtime/driver/shared_library.h"
 #include "runtime/result.h"
 
 #define MGPU_CUDA_REQUIRED(X)  \
@@ -56,6 +58,19 @@
   X(cuTensorMapEncodeTiled)
 
 namespace mgpu::cuda {
+
+inline CUmodule Native(MgpuModule handle) {
+  return reinterpret_cast<CUmodule>(handle);
+}
+inline CUstream Native(MgpuStream handle) {
+  return reinterpret_cast<CUstream>(handle);
+}
+inline CUevent Native(MgpuEvent handle) {
+  return reinterpret_cast<CUevent>(handle);
+}
+inline CUdeviceptr Address(const void* pointer) {
+  return reinterpret_cast<CUdeviceptr>(pointer);
+}
 
 struct Api {
   // Fails with kUnsupported.

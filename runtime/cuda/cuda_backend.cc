@@ -11,59 +11,40 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "mgpu/mgpu.h"
 #include "runtime/backend.h"
+#include "runtime/cuda/contexts.h"
 #include "runtime/cuda/cuda_api.h"
+#include "runtime/cuda/launcher.h"
 #include "runtime/driver/driver.h"
 #include "runtime/driver/driver_backend.h"
-#include "runtime/driver/program_symbols.h"
 #include "runtime/format.h"
 #include "runtime/result.h"
+#include "runtime/shortcut.h"
 #include "runtime/text.h"
-
-#define MGPU_CALL(function, ...) \
-  api_.Check(api_.function(__VA_ARGS__), #function)
 
 namespace mgpu {
 namespace cuda {
 namespace {
 
-[[gnu::tls_model("initial-exec")]] thread_local int thread_device = 0;
-
-CUmodule Native(MgpuModule handle) {
-  return reinterpret_cast<CUmodule>(handle);
-}
-CUstream Native(MgpuStream handle) {
-  return reinterpret_cast<CUstream>(handle);
-}
-CUevent Native(MgpuEvent handle) { return reinterpret_cast<CUevent>(handle); }
-CUdeviceptr Address(const void* pointer) {
-  return reinterpret_cast<CUdeviceptr>(pointer);
-}
-
-// These name a stream of whichever context is current.
-bool IsDefault(MgpuStream stream) {
-  return stream == nullptr || Native(stream) == CU_STREAM_LEGACY ||
-         Native(stream) == CU_STREAM_PER_THREAD;
-}
-
-// The CUDA runtime's `dim3`. Its header needs parts of the compiler's package.
-struct RuntimeDim3 {
-  explicit RuntimeDim3(const Dim3& size) : x(size.x), y(size.y), z(size.z) {}
-  unsigned x, y, z;
-};
+static_assert(CUDA_SUCCESS == Shortcut::kDone);
 
 class CudaDriver final : public driver::Driver {
  public:
-  CudaDriver(const Api& api, int devices) : api_(api), devices_(devices) {}
+  CudaDriver(const Api& api, int devices)
+      : api_(api),
+        contexts_(api, devices),
+        launcher_(api),
+        empty_streams_(devices) {}
 
   const char* Name() const override { return "cuda"; }
 
   std::vector<std::string> DescribeDevices() override {
     std::vector<std::string> lines;
-    for (int ordinal = 0; ordinal < DeviceCount(); ++ordinal) {
+    for (int ordinal = 0; ordinal < contexts_.count(); ++ordinal) {
       const Result<std::string> line = Describe(ordinal);
       lines.push_back(line ? *line : line.error().message);
     }
@@ -71,19 +52,17 @@ class CudaDriver final : public driver::Driver {
   }
 
   Status SetDevice(int device) override {
-    if (device < 0 || device >= DeviceCount()) {
-      return Fail(Kind::kInvalidArgument,
-                  "there is no device {}: CUDA has devices 0 to {}", device,
-                  DeviceCount() - 1);
-    }
-    thread_device = device;
-    return {};
+    if (contexts_.Pick(device)) return {};
+    return Fail(Kind::kInvalidArgument,
+                "there is no device {}: CUDA has devices 0 to {}", device,
+                contexts_.count() - 1);
   }
 
-  int CurrentDevice() override { return thread_device; }
+  int CurrentDevice() override { return Contexts::picked(); }
 
   Status SynchronizeDevice(int device) override {
-    return OnDevice(device, [&] { return MGPU_CALL(cuCtxSynchronize); });
+    return contexts_.OnDevice(device,
+                              [&] { return MGPU_CALL(cuCtxSynchronize); });
   }
 
   Result<MgpuModule> LoadModule(const ModuleImage& image) override {
@@ -95,7 +74,7 @@ class CudaDriver final : public driver::Driver {
         log.data(), reinterpret_cast<void*>(log.size() - 1),
         reinterpret_cast<void*>(intptr_t{image.jit_level.value_or(0)})};
     CUmodule module = nullptr;
-    const Status loaded = OnDevice(thread_device, [&] {
+    const Status loaded = contexts_.OnOwnDevice([&] {
       return MGPU_CALL(cuModuleLoadDataEx, &module, image.data,
                        image.jit_level ? 3 : 2, options.data(), values.data());
     });
@@ -120,7 +99,7 @@ class CudaDriver final : public driver::Driver {
                                                  const char* name) override {
     CUdeviceptr address = 0;
     size_t bytes = 0;
-    const Status found = OnDevice(thread_device, [&] {
+    const Status found = contexts_.OnOwnDevice([&] {
       return MGPU_CALL(cuModuleGetGlobal, &address, &bytes, Native(module),
                        name);
     });
@@ -128,47 +107,21 @@ class CudaDriver final : public driver::Driver {
     return std::span(reinterpret_cast<std::byte*>(address), bytes);
   }
 
-  Status Launch(MgpuFunction handle, const LaunchConfig& config,
+  Status Launch(MgpuFunction function, const LaunchConfig& config,
                 MgpuStream stream) override {
-    const auto function = reinterpret_cast<CUfunction>(handle);
-    const Dim3& grid = config.grid;
-    const Dim3& block = config.block;
-    return InContextOf(stream, [&]() -> Status {
-      MGPU_RETURN_IF_ERROR(AllowSharedMemory(function, config.shared_bytes));
-      if (config.cluster) return LaunchClusters(function, config, stream);
-      if (config.cooperative) {
-        return MGPU_CALL(cuLaunchCooperativeKernel, function, grid.x, grid.y,
-                         grid.z, block.x, block.y, block.z, config.shared_bytes,
-                         Native(stream), config.params);
-      }
-      return MGPU_CALL(cuLaunchKernel, function, grid.x, grid.y, grid.z,
-                       block.x, block.y, block.z, config.shared_bytes,
-                       Native(stream), config.params, config.extra);
-    });
+    return contexts_.InContextOf(
+        stream, [&] { return launcher_.Launch(function, config, stream); });
   }
 
   Status LaunchRegistered(const void* key, const LaunchConfig& config,
                           MgpuStream stream) override {
-    const auto launch =
-        reinterpret_cast<int (*)(const void*, RuntimeDim3, RuntimeDim3, void**,
-                                 size_t, CUstream)>(launch_kernel_.For(key));
-    if (launch == nullptr) {
-      return Fail(Kind::kInvalidArgument,
-                  "the program has no cudaLaunchKernel for the kernel at {}\n"
-                  "Link it with the CUDA runtime: with `-cudart shared`, or "
-                  "statically and not stripped.",
-                  key);
-    }
-    return InContextOf(stream, [&]() -> Status {
-      const int error =
-          launch(key, RuntimeDim3(config.grid), RuntimeDim3(config.block),
-                 config.params, config.shared_bytes, Native(stream));
-      return CheckRuntime(error, key);
+    return contexts_.InContextOf(stream, [&] {
+      return launcher_.LaunchRegistered(key, config, stream);
     });
   }
 
   Result<MgpuStream> CreateStream() override {
-    return CreateStreamOn(thread_device);
+    return CreateStreamOn(Contexts::picked());
   }
 
   Status DestroyStream(MgpuStream stream) override {
@@ -176,7 +129,7 @@ class CudaDriver final : public driver::Driver {
   }
 
   Status SynchronizeStream(MgpuStream stream) override {
-    return OnStream(
+    return contexts_.OnStream(
         stream, [&] { return MGPU_CALL(cuStreamSynchronize, Native(stream)); });
   }
 
@@ -185,17 +138,32 @@ class CudaDriver final : public driver::Driver {
   }
 
   Status WaitEvent(MgpuStream stream, MgpuEvent event) override {
-    return OnStream(stream, [&] {
+    return contexts_.OnStream(stream, [&] {
       return MGPU_CALL(cuStreamWaitEvent, Native(stream), Native(event), 0);
     });
   }
 
   Result<MgpuEvent> CreateEvent() override {
     CUevent event = nullptr;
-    MGPU_RETURN_IF_ERROR(OnDevice(thread_device, [&] {
+    MGPU_RETURN_IF_ERROR(contexts_.OnOwnDevice([&] {
       return MGPU_CALL(cuEventCreate, &event, CU_EVENT_DISABLE_TIMING);
     }));
     return reinterpret_cast<MgpuEvent>(event);
+  }
+
+  // They share one push and pop of the context, a quarter of an event's cost.
+  size_t CreateEvents(std::span<MgpuEvent> events) override {
+    size_t made = 0;
+    std::ignore = contexts_.OnOwnDevice([&] {
+      CUevent event = nullptr;
+      while (made < events.size() &&
+             api_.cuEventCreate(&event, CU_EVENT_DISABLE_TIMING) ==
+                 CUDA_SUCCESS) {
+        events[made++] = reinterpret_cast<MgpuEvent>(event);
+      }
+      return Status();
+    });
+    return made;
   }
 
   Status DestroyEvent(MgpuEvent event) override {
@@ -209,7 +177,7 @@ class CudaDriver final : public driver::Driver {
   // Recording an empty stream is quicker than asking whether the event is
   // complete, and always works.
   bool Reset(MgpuEvent event, int device) override {
-    std::atomic<CUstream>& empty = devices_[device].empty_stream;
+    std::atomic<CUstream>& empty = empty_streams_[device];
     if (empty.load() == nullptr) [[unlikely]] {
       const Result<MgpuStream> stream = CreateStreamOn(device);
       if (!stream) return false;
@@ -219,7 +187,7 @@ class CudaDriver final : public driver::Driver {
   }
 
   Status RecordEvent(MgpuEvent event, MgpuStream stream) override {
-    return OnStream(stream, [&] {
+    return contexts_.OnStream(stream, [&] {
       return MGPU_CALL(cuEventRecord, Native(event), Native(stream));
     });
   }
@@ -227,7 +195,7 @@ class CudaDriver final : public driver::Driver {
   Result<void*> Allocate(uint64_t bytes, bool host_shared,
                          MgpuStream) override {
     CUdeviceptr address = 0;
-    MGPU_RETURN_IF_ERROR(OnDevice(thread_device, [&] {
+    MGPU_RETURN_IF_ERROR(contexts_.OnOwnDevice([&] {
       return host_shared ? MGPU_CALL(cuMemAllocManaged, &address, bytes,
                                      CU_MEM_ATTACH_GLOBAL)
                          : MGPU_CALL(cuMemAlloc, &address, bytes);
@@ -242,7 +210,7 @@ class CudaDriver final : public driver::Driver {
   uint64_t AllocationSize(void* address, int device) override {
     CUdeviceptr start = 0;
     size_t bytes = 0;
-    const Status found = OnDevice(device, [&] {
+    const Status found = contexts_.OnDevice(device, [&] {
       return MGPU_CALL(cuMemGetAddressRange, &start, &bytes, Address(address));
     });
     return found && start == Address(address) ? bytes : 0;
@@ -250,7 +218,7 @@ class CudaDriver final : public driver::Driver {
 
   Status Copy(void* to, const void* from, size_t bytes,
               MgpuStream stream) override {
-    return OnStream(stream, [&] {
+    return contexts_.OnStream(stream, [&] {
       return MGPU_CALL(cuMemcpyAsync, Address(to), Address(from), bytes,
                        Native(stream));
     });
@@ -258,7 +226,7 @@ class CudaDriver final : public driver::Driver {
 
   Status Fill(void* to, uint32_t value, size_t element_bytes, size_t count,
               MgpuStream stream) override {
-    return OnStream(stream, [&] {
+    return contexts_.OnStream(stream, [&] {
       return element_bytes == 2 ? MGPU_CALL(cuMemsetD16Async, Address(to),
                                             value, count, Native(stream))
                                 : MGPU_CALL(cuMemsetD32Async, Address(to),
@@ -267,19 +235,18 @@ class CudaDriver final : public driver::Driver {
   }
 
   Status Register(void* address, uint64_t bytes) override {
-    return OnDevice(thread_device, [&] {
-      return MGPU_CALL(cuMemHostRegister, address, bytes, 0);
-    });
+    return contexts_.OnOwnDevice(
+        [&] { return MGPU_CALL(cuMemHostRegister, address, bytes, 0); });
   }
 
   Status Unregister(void* address) override {
-    return OnDevice(thread_device,
-                    [&] { return MGPU_CALL(cuMemHostUnregister, address); });
+    return contexts_.OnOwnDevice(
+        [&] { return MGPU_CALL(cuMemHostUnregister, address); });
   }
 
   Result<void*> DeviceAddress(void* registered) override {
     CUdeviceptr address = 0;
-    MGPU_RETURN_IF_ERROR(OnDevice(thread_device, [&] {
+    MGPU_RETURN_IF_ERROR(contexts_.OnOwnDevice([&] {
       return MGPU_CALL(cuMemHostGetDevicePointer, &address, registered, 0);
     }));
     return reinterpret_cast<void*>(address);
@@ -291,7 +258,7 @@ class CudaDriver final : public driver::Driver {
     }
     CUtensorMap encoded = {};  // Aligned, which the caller's may not be.
     static_assert(sizeof encoded == TensorMapSpec::kEncodedBytes);
-    MGPU_RETURN_IF_ERROR(OnDevice(thread_device, [&] {
+    MGPU_RETURN_IF_ERROR(contexts_.OnOwnDevice([&] {
       return MGPU_CALL(cuTensorMapEncodeTiled, &encoded,
                        static_cast<CUtensorMapDataType>(spec.data_type),
                        spec.rank, spec.address, spec.dims.data(),
@@ -306,18 +273,30 @@ class CudaDriver final : public driver::Driver {
     return {};
   }
 
+  int TrySetDevice(int device) override {
+    return contexts_.Pick(device) ? Shortcut::kDone : Shortcut::kDeclined;
+  }
+  int TryGetFunction(MgpuFunction* function, MgpuModule module,
+                     const char* name) override {
+    return api_.cuModuleGetFunction(reinterpret_cast<CUfunction*>(function),
+                                    Native(module), name);
+  }
+  int TryWaitEvent(MgpuStream stream, MgpuEvent event) override {
+    if (IsDefault(stream)) return Shortcut::kDeclined;
+    return api_.cuStreamWaitEvent(Native(stream), Native(event), 0);
+  }
+  int TryDestroyEvent(MgpuEvent event) override {
+    return api_.cuEventDestroy(Native(event));
+  }
+  int TryRecordEvent(MgpuEvent event, MgpuStream stream) override {
+    if (IsDefault(stream)) return Shortcut::kDeclined;
+    return api_.cuEventRecord(Native(event), Native(stream));
+  }
+
  private:
-  // Made on first use and never released, so two threads may both make one.
-  struct Device {
-    std::atomic<CUcontext> context;
-    std::atomic<CUstream> empty_stream;
-  };
-
-  int DeviceCount() const { return static_cast<int>(devices_.size()); }
-
   Result<MgpuStream> CreateStreamOn(int device) {
     CUstream stream = nullptr;
-    MGPU_RETURN_IF_ERROR(OnDevice(device, [&] {
+    MGPU_RETURN_IF_ERROR(contexts_.OnDevice(device, [&] {
       return MGPU_CALL(cuStreamCreate, &stream, CU_STREAM_NON_BLOCKING);
     }));
     return reinterpret_cast<MgpuStream>(stream);
@@ -345,102 +324,11 @@ class CudaDriver final : public driver::Driver {
                   bytes >> 20, version / 1000, version % 1000 / 10);
   }
 
-  template <typename Call>
-  Status InContext(CUcontext context, Call call) {
-    const CUresult pushed = api_.cuCtxPushCurrent(context);
-    if (pushed != CUDA_SUCCESS) return api_.Check(pushed, "cuCtxPushCurrent");
-    Status status = call();
-    api_.cuCtxPopCurrent(nullptr);
-    return status;
-  }
-
-  // Not inlined, which keeps the calls that need no context short.
-  template <typename Call>
-  [[gnu::noinline, gnu::flatten]] Status OnDevice(int ordinal, Call call) {
-    CUcontext context =
-        devices_[ordinal].context.load(std::memory_order_acquire);
-    if (context == nullptr) [[unlikely]] {
-      CUdevice device = 0;
-      MGPU_RETURN_IF_ERROR(MGPU_CALL(cuDeviceGet, &device, ordinal));
-      MGPU_RETURN_IF_ERROR(
-          MGPU_CALL(cuDevicePrimaryCtxRetain, &context, device));
-      devices_[ordinal].context.store(context, std::memory_order_release);
-    }
-    return InContext(context, call);
-  }
-
-  // For the calls that take their context from their stream.
-  template <typename Call>
-  Status OnStream(MgpuStream stream, Call call) {
-    return IsDefault(stream) ? OnDevice(thread_device, call) : call();
-  }
-
-  // For launches, which also look at the current context.
-  template <typename Call>
-  Status InContextOf(MgpuStream stream, Call call) {
-    if (IsDefault(stream)) return OnDevice(thread_device, call);
-    CUcontext context = nullptr;
-    MGPU_RETURN_IF_ERROR(MGPU_CALL(cuStreamGetCtx, Native(stream), &context));
-    return InContext(context, call);
-  }
-
-  // Never lowers the limit, on which another thread's launch may rely.
-  Status AllowSharedMemory(CUfunction function, int bytes) const {
-    if (bytes == 0) return {};
-    constexpr auto kLimit = CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
-    int limit = 0;
-    MGPU_RETURN_IF_ERROR(
-        MGPU_CALL(cuFuncGetAttribute, &limit, kLimit, function));
-    if (bytes <= limit) return {};
-    return MGPU_CALL(cuFuncSetAttribute, function, kLimit, bytes);
-  }
-
-  Status LaunchClusters(CUfunction function, const LaunchConfig& config,
-                        MgpuStream stream) const {
-    if (api_.cuLaunchKernelEx == nullptr) {
-      return Fail(Kind::kUnsupported, "clusters need a CUDA 12 driver");
-    }
-    std::array<CUlaunchAttribute, 3> attributes = {};
-    attributes[0].id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
-    attributes[0].value.clusterDim.x = config.cluster->x;
-    attributes[0].value.clusterDim.y = config.cluster->y;
-    attributes[0].value.clusterDim.z = config.cluster->z;
-    attributes[1].id = CU_LAUNCH_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE;
-    attributes[1].value.clusterSchedulingPolicyPreference =
-        CU_CLUSTER_SCHEDULING_POLICY_SPREAD;
-    attributes[2].id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE;
-    attributes[2].value.cooperative = 1;
-    const RuntimeDim3 grid(config.grid);
-    const RuntimeDim3 block(config.block);
-    const CUlaunchConfig launch = {
-        .gridDimX = grid.x,
-        .gridDimY = grid.y,
-        .gridDimZ = grid.z,
-        .blockDimX = block.x,
-        .blockDimY = block.y,
-        .blockDimZ = block.z,
-        .sharedMemBytes = static_cast<unsigned>(config.shared_bytes),
-        .hStream = Native(stream),
-        .attrs = attributes.data(),
-        .numAttrs = config.cooperative ? 3U : 2U};
-    return MGPU_CALL(cuLaunchKernelEx, &launch, function, config.params,
-                     config.extra);
-  }
-
-  // The runtime numbers its errors as the driver does, but has more of them.
-  Status CheckRuntime(int error, const void* key) {
-    const Status status = api_.Check(static_cast<CUresult>(error), "");
-    if (status) return {};
-    const auto name =
-        reinterpret_cast<const char* (*)(int)>(error_name_.For(key));
-    return Fail(status.error().kind, "cudaLaunchKernel failed with {}",
-                name != nullptr ? name(error) : Format("error {}", error));
-  }
-
   const Api api_;
-  std::vector<Device> devices_;
-  driver::RuntimeFunction launch_kernel_{"cudaLaunchKernel"};
-  driver::RuntimeFunction error_name_{"cudaGetErrorName"};
+  Contexts contexts_;
+  Launcher launcher_;
+  // Made on first use and never released, so two threads may both make one.
+  std::vector<std::atomic<CUstream>> empty_streams_;
 };
 
 }  // namespace

@@ -74,6 +74,7 @@ mgpu_cc_library(
         "module_cache.h",
         "module_snapshot.h",
         "recent_sizes.h",
+        "spin_lock.h",
     ],
     deps = [
         ":driver",
@@ -104,6 +105,7 @@ mgpu_cc_library(
         "//runtime:format",
         "//runtime:headers",
         "//runtime:result",
+        "//runtime:shortcut",
     ],
 )
 
@@ -128,6 +130,7 @@ mgpu_cc_test(
         "//runtime:headers",
         "//runtime:options",
         "//runtime:result",
+        "//runtime:shortcut",
         "//runtime:text",
         "//runtime/driver/testing:fake_driver",
         "//runtime/driver/testing:result_matchers",

@@ -36,6 +36,19 @@ class Driver : public Backend {
   // holds, or nothing if the driver does not know the name.
   virtual std::optional<std::span<std::byte>> FindGlobal(MgpuModule module,
                                                          const char* name) = 0;
+
+  // Makes an event on the thread's device for each element of `events`, or for
+  // only the first if several together are no cheaper. Returns how many it
+  // made, which is fewer after an error.
+  virtual size_t CreateEvents(std::span<MgpuEvent> events) = 0;
+
+  // As in runtime/shortcut.h: the driver's bare call and its own status.
+  virtual int TrySetDevice(int device) = 0;
+  virtual int TryGetFunction(MgpuFunction* function, MgpuModule module,
+                             const char* name) = 0;
+  virtual int TryWaitEvent(MgpuStream stream, MgpuEvent event) = 0;
+  virtual int TryDestroyEvent(MgpuEvent event) = 0;
+  virtual int TryRecordEvent(MgpuEvent event, MgpuStream stream) = 0;
 };
 
 }  // namespace mgpu::driver

@@ -3,10 +3,13 @@
 #ifndef MGPU_RUNTIME_DRIVER_DRIVER_BACKEND_H_
 #define MGPU_RUNTIME_DRIVER_DRIVER_BACKEND_H_
 
+#include <array>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <new>
+#include <span>
 #include <utility>
 
 #include "mgpu/mgpu.h"
@@ -21,12 +24,19 @@
 #include "runtime/format.h"
 #include "runtime/forwarding_backend.h"
 #include "runtime/result.h"
+#include "runtime/shortcut.h"
 
 namespace mgpu::driver {
 
 // How many destroyed handles are kept.
 inline constexpr size_t kMaxPooledStreams = 32;
 inline constexpr size_t kMaxPooledEvents = 1024;
+// How many events are made at once when the pool has none.
+inline constexpr size_t kEventBatch = 16;
+// Resetting an event costs the driver as much as making one, and twice as much
+// as destroying one. So that neither call is the slower for the pool, one in
+// this many is reset when an event is destroyed, and the rest when reused.
+inline constexpr size_t kEventsPerEarlyReset = 5;
 
 // Adds to a vendor's `Driver` the checks of handles and launch sizes and, if
 // `context.options.pool` is set, the reuse of streams, events, memory and
@@ -35,7 +45,7 @@ inline constexpr size_t kMaxPooledEvents = 1024;
 // It is a template, and its queueing calls are flattened, because each stack
 // frame between the program and the driver costs them a measurable part.
 template <std::derived_from<Driver> VendorDriver>
-class DriverBackend final : public ForwardingBackend {
+class DriverBackend final : public ForwardingBackend, public Shortcut {
  public:
   DriverBackend(std::unique_ptr<VendorDriver> driver,
                 const BackendContext& context)
@@ -113,7 +123,7 @@ class DriverBackend final : public ForwardingBackend {
   [[gnu::flatten]] Status WaitEvent(MgpuStream stream,
                                     MgpuEvent event) override {
     MGPU_RETURN_IF_ERROR(Check(stream, HandleType::kStream));
-    if (IsEvent(event)) [[likely]] {
+    if (MayBe(event, HandleType::kEvent)) [[likely]] {
       return driver_.WaitEvent(stream, event);
     }
     return WaitForMistakenStream(stream, event);
@@ -124,7 +134,7 @@ class DriverBackend final : public ForwardingBackend {
   }
 
   Status DestroyEvent(MgpuEvent event) override {
-    if (!IsEvent(event)) {
+    if (!MayBe(event, HandleType::kEvent)) {
       MGPU_RETURN_IF_ERROR(MistakenStream(event));
       return {};
     }
@@ -133,7 +143,7 @@ class DriverBackend final : public ForwardingBackend {
   }
 
   [[gnu::flatten]] Status SynchronizeEvent(MgpuEvent event) override {
-    if (IsEvent(event)) [[likely]] {
+    if (MayBe(event, HandleType::kEvent)) [[likely]] {
       return driver_.SynchronizeEvent(event);
     }
     MGPU_ASSIGN_OR_RETURN(const MgpuStream source, MistakenStream(event));
@@ -184,6 +194,59 @@ class DriverBackend final : public ForwardingBackend {
                    Format("fill {} bytes at {}", element_bytes * count, to));
   }
 
+  int TrySetDevice(int device) override { return driver_.TrySetDevice(device); }
+
+  [[gnu::flatten]] int TryGetFunction(MgpuFunction* function, MgpuModule module,
+                                      const char* name) override {
+    const HandleInfo info = handles_.Find(module);
+    return info.type == HandleType::kModule &&
+                   info.device == driver_.CurrentDevice()
+               ? driver_.TryGetFunction(function, module, name)
+               : kDeclined;
+  }
+
+  [[gnu::flatten]] int TryWaitEvent(MgpuStream stream,
+                                    MgpuEvent event) override {
+    return MayBe(stream, HandleType::kStream) &&
+                   MayBe(event, HandleType::kEvent)
+               ? driver_.TryWaitEvent(stream, event)
+               : kDeclined;
+  }
+
+  int TryCreateEvent(MgpuEvent* event) override {
+    try {
+      const auto device = static_cast<uint8_t>(driver_.CurrentDevice());
+      *event = static_cast<MgpuEvent>(events_.Take(device));
+      if (*event == nullptr) *event = CreateEventAndSpares(device);
+      if (*event == nullptr) return kDeclined;
+      handles_.Set(*event, {HandleType::kEvent, device});
+      return kDone;
+    } catch (const std::bad_alloc&) {
+      return kDeclined;
+    }
+  }
+
+  int TryDestroyEvent(MgpuEvent event) override {
+    if (!MayBe(event, HandleType::kEvent)) return kDeclined;
+    try {
+      if (Keep(events_, event, HandleType::kPooledEvent)) {
+        if (events_.puts() % kEventsPerEarlyReset == 0) events_.Prepare();
+        return kDone;
+      }
+    } catch (const std::bad_alloc&) {
+      return kDone;  // Only the pool has lost an event.
+    }
+    return driver_.TryDestroyEvent(event);
+  }
+
+  [[gnu::flatten]] int TryRecordEvent(MgpuEvent event,
+                                      MgpuStream stream) override {
+    return MayBe(event, HandleType::kEvent) &&
+                   MayBe(stream, HandleType::kStream)
+               ? driver_.TryRecordEvent(event, stream)
+               : kDeclined;
+  }
+
  private:
   // Drivers take 32 bits, so a size outside them could wrap to a valid one.
   static bool FitsTheDriver(const LaunchConfig& config) {
@@ -195,17 +258,16 @@ class DriverBackend final : public ForwardingBackend {
            config.shared_bytes >= 0;
   }
 
-  Status Check(const void* handle, HandleType wanted) const {
+  bool MayBe(const void* handle, HandleType wanted) const {
     const HandleType found = handles_.Find(handle).type;
-    if (found == wanted || found == HandleType::kForeign) [[likely]] {
-      return {};
-    }
-    return WrongHandle(handle, found, wanted);
+    return found == wanted || found == HandleType::kForeign;
   }
 
-  bool IsEvent(MgpuEvent event) const {
-    const HandleType found = handles_.Find(event).type;
-    return found == HandleType::kEvent || found == HandleType::kForeign;
+  Status Check(const void* handle, HandleType wanted) const {
+    if (MayBe(handle, wanted)) [[likely]] {
+      return {};
+    }
+    return WrongHandle(handle, handles_.Find(handle).type, wanted);
   }
 
   // For a handle that is no event. If it is a stream, reports so and gives it,
@@ -268,6 +330,16 @@ class DriverBackend final : public ForwardingBackend {
     }
     handles_.Set(handle, {type, device});
     return handle;
+  }
+
+  // Null after an error.
+  MgpuEvent CreateEventAndSpares(int device) {
+    std::array<MgpuEvent, kEventBatch> events = {};
+    const size_t made = driver_.CreateEvents(std::span(events).first(
+        events_.HasRoom(kEventBatch) ? kEventBatch : 1));
+    if (made == 0) return nullptr;
+    events_.PutUnused(device, std::span(events).subspan(1, made - 1));
+    return events[0];
   }
 
   // False if the driver is to destroy `handle`, which is then forgotten.

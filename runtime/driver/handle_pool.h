@@ -8,8 +8,11 @@
 #include <deque>
 #include <functional>
 #include <mutex>
+#include <span>
 #include <utility>
 #include <vector>
+
+#include "runtime/driver/spin_lock.h"
 
 namespace mgpu::driver {
 
@@ -25,10 +28,23 @@ class HandlePool {
   HandlePool(size_t capacity, std::function<bool(void*, int)> renew)
       : capacity_(capacity), renew_(std::move(renew)) {}
 
-  // Threads that race may each put one handle more.
-  bool HasRoom() const { return size_.load(kRelaxed) < capacity_; }
+  // Threads that race may each find the same room.
+  bool HasRoom(size_t handles = 1) const {
+    return size_.load(kRelaxed) + handles <= capacity_;
+  }
   // Keeps `handle`, busy or not.
   void Put(int device, void* handle);
+  // How often `Put` has been called.
+  size_t puts() const { return puts_.load(kRelaxed); }
+  // Keeps handles that nobody has used.
+  template <typename Handle>
+  void PutUnused(int device, std::span<Handle> handles) {
+    if (handles.empty()) return;
+    const std::lock_guard lock(lock_);
+    std::deque<void*>& ready = QueuesOf(device).ready;
+    ready.insert(ready.end(), handles.begin(), handles.end());
+    Count(handles.size());
+  }
   // Gives a handle that is as good as new, or null. Asks about one at most.
   void* Take(int device);
 
@@ -48,20 +64,22 @@ class HandlePool {
     std::deque<void*> ready;
   };
 
+  Queues& QueuesOf(int device);
   void PrepareOne();
   // Takes the oldest unchecked handle out if it is fit, else moves it to the
   // back. It lets go of `lock`, and has it again only if it returns null.
-  void* RenewOldest(int device, std::unique_lock<std::mutex>& lock);
+  void* RenewOldest(int device, std::unique_lock<SpinLock>& lock);
   void Count(int change) {
     size_.store(size_.load(kRelaxed) + change, kRelaxed);
   }
 
   const size_t capacity_;
   const std::function<bool(void*, int)> renew_;
-  // Both change only under `mutex_`, and spare a caller the lock.
+  // These change only under `lock_`, and spare a caller the lock.
   std::atomic<size_t> size_ = 0;
+  std::atomic<size_t> puts_ = 0;
   std::atomic<int> unprepared_device_ = kNone;
-  std::mutex mutex_;
+  SpinLock lock_;
   std::vector<Queues> devices_;
 };
 

@@ -28,6 +28,7 @@ void HandleTable::Set(const void* handle, HandleInfo info) {
         return;
       }
     }
+    overflowed_[Index(key, 0)].store(true, kRelaxed);
   }
 }
 
@@ -38,6 +39,7 @@ HandleTable::Slot* HandleTable::Search(uint64_t key) const {
     for (Slot& slot : buckets[Index(key, level)].slots) {
       if ((slot.load(kRelaxed) & kKeyMask) == key) return &slot;
     }
+    if (!overflowed_[Index(key, 0)].load(kRelaxed)) break;
   }
   return nullptr;
 }

@@ -77,6 +77,9 @@ class HandleTable {
   Bucket* Level(int level);
 
   std::array<Bucket, size_t{1} << kFirstBits> first_level_;
+  // Which of those buckets have ever been full. The other levels are too large
+  // to stay in the cache, and are searched only for these.
+  std::array<std::atomic<bool>, size_t{1} << kFirstBits> overflowed_ = {};
   std::array<std::atomic<Bucket*>, kLevels> levels_ = {first_level_.data()};
 };
 

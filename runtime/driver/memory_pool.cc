@@ -13,24 +13,34 @@ namespace mgpu::driver {
 
 Result<void*> MemoryPool::Allocate(uint64_t bytes) {
   const int device = driver_.CurrentDevice();
-  std::unique_lock lock(mutex_);
+  void* address = TakeIdle(bytes, device);
+  if (address == nullptr) {
+    MGPU_ASSIGN_OR_RETURN(
+        address, driver_.Allocate(bytes, /*host_shared=*/false, nullptr));
+  }
+  const std::lock_guard lock(mutex_);
+  in_use_.insert_or_assign(address, Block{address, bytes, device});
+  return address;
+}
+
+void* MemoryPool::TakeIdle(uint64_t bytes, int device) {
+  if (IdleOfSize(bytes).load(std::memory_order_relaxed) == 0) return nullptr;
+  const std::lock_guard lock(mutex_);
   const auto newest =
       std::find_if(idle_.rbegin(), idle_.rend(), [&](const Block& block) {
         return block.bytes == bytes && block.device == device;
       });
-  void* address = nullptr;
-  if (newest != idle_.rend()) {
-    address = newest->address;
-    idle_.erase(std::next(newest).base());
-    idle_bytes_ -= bytes;
-  } else {
-    lock.unlock();
-    MGPU_ASSIGN_OR_RETURN(
-        address, driver_.Allocate(bytes, /*host_shared=*/false, nullptr));
-    lock.lock();
-  }
-  in_use_.insert_or_assign(address, Block{address, bytes, device});
-  return address;
+  if (newest == idle_.rend()) return nullptr;
+  const Block block = *newest;
+  idle_.erase(std::next(newest).base());
+  Count(block, -1);
+  return block.address;
+}
+
+void MemoryPool::Count(const Block& block, int change) {
+  static_assert(kMaxBlocks < UINT8_MAX);
+  idle_bytes_ += change * block.bytes;
+  IdleOfSize(block.bytes).fetch_add(change, std::memory_order_relaxed);
 }
 
 Status MemoryPool::Free(void* address) {
@@ -71,10 +81,10 @@ Status MemoryPool::Keep(const Block& block) {
   {
     const std::lock_guard lock(mutex_);
     idle_.push_back(block);
-    idle_bytes_ += block.bytes;
+    Count(block, 1);
     while (idle_bytes_ > kMaxBytes || idle_.size() > kMaxBlocks) {
       evicted.push_back(idle_.front().address);
-      idle_bytes_ -= idle_.front().bytes;
+      Count(idle_.front(), -1);
       idle_.pop_front();
     }
   }
@@ -89,7 +99,7 @@ bool MemoryPool::Release() {
   {
     const std::lock_guard lock(mutex_);
     blocks.swap(idle_);
-    idle_bytes_ = 0;
+    for (const Block& block : blocks) Count(block, -1);
   }
   bool released = false;
   for (const Block& block : blocks) {

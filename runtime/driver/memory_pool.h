@@ -3,6 +3,8 @@
 #ifndef MGPU_RUNTIME_DRIVER_MEMORY_POOL_H_
 #define MGPU_RUNTIME_DRIVER_MEMORY_POOL_H_
 
+#include <array>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <deque>
@@ -41,6 +43,13 @@ class MemoryPool {
     int device;
   };
 
+  // Null if the pool has no such block.
+  void* TakeIdle(uint64_t bytes, int device);
+  // Keeps the counts true for a block that joins `idle_` (1) or leaves it (-1).
+  void Count(const Block& block, int change);
+  std::atomic<uint8_t>& IdleOfSize(uint64_t bytes) {
+    return idle_by_size_[bytes % idle_by_size_.size()];
+  }
   bool IsWorthKeeping(const Block& block);
   Status Keep(const Block& block);
 
@@ -49,6 +58,8 @@ class MemoryPool {
   std::unordered_map<void*, Block> in_use_;
   std::deque<Block> idle_;  // Oldest first.
   uint64_t idle_bytes_ = 0;
+  // Counts `idle_` by a hash of the size, to spare most new sizes a search.
+  std::array<std::atomic<uint8_t>, 2039> idle_by_size_ = {};
   RecentSizes refused_;
 };
 

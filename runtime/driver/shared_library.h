@@ -14,6 +14,10 @@
 #define MGPU_SYMBOL_NAME(function) MGPU_INTERNAL_STRING(function)
 #define MGPU_INTERNAL_STRING(function) #function
 
+// Calls a function of `api_`, and names it if it fails.
+#define MGPU_CALL(function, ...) \
+  api_.Check(api_.function(__VA_ARGS__), #function)
+
 namespace mgpu::driver {
 
 // Never closed: drivers start threads and register exit handlers.

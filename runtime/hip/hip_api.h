@@ -7,6 +7,7 @@
 
 #include <cstddef>
 
+#include "runtime/driver/shared_library.h"
 #include "runtime/result.h"
 
 // Their binary interface is the same from ROCm 5 to 7, which is not true of

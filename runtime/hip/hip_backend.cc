@@ -18,9 +18,7 @@
 #include "runtime/format.h"
 #include "runtime/hip/hip_api.h"
 #include "runtime/result.h"
-
-#define MGPU_CALL(function, ...) \
-  api_.Check(api_.function(__VA_ARGS__), #function)
+#include "runtime/shortcut.h"
 
 namespace mgpu {
 namespace hip {
@@ -36,6 +34,8 @@ hipEvent_t Native(MgpuEvent handle) {
   return reinterpret_cast<hipEvent_t>(handle);
 }
 dim3 Native(const Dim3& size) { return dim3(size.x, size.y, size.z); }
+
+static_assert(hipSuccess == Shortcut::kDone);
 
 class HipDriver final : public driver::Driver {
  public:
@@ -172,6 +172,11 @@ class HipDriver final : public driver::Driver {
     return reinterpret_cast<MgpuEvent>(event);
   }
 
+  size_t CreateEvents(std::span<MgpuEvent> events) override {
+    events[0] = CreateEvent().value_or(nullptr);
+    return events[0] == nullptr ? 0 : 1;
+  }
+
   Status DestroyEvent(MgpuEvent event) override {
     return MGPU_CALL(hipEventDestroy, Native(event));
   }
@@ -242,6 +247,25 @@ class HipDriver final : public driver::Driver {
 
   Status EncodeTensorMap(const TensorMapSpec&, void*) override {
     return Fail(Kind::kUnsupported, "HIP has no tensor maps");
+  }
+
+  int TrySetDevice(int device) override {
+    if (device < 0 || device >= devices_) return Shortcut::kDeclined;
+    return api_.hipSetDevice(device);
+  }
+  int TryGetFunction(MgpuFunction* function, MgpuModule module,
+                     const char* name) override {
+    return api_.hipModuleGetFunction(reinterpret_cast<hipFunction_t*>(function),
+                                     Native(module), name);
+  }
+  int TryWaitEvent(MgpuStream stream, MgpuEvent event) override {
+    return api_.hipStreamWaitEvent(Native(stream), Native(event), 0);
+  }
+  int TryDestroyEvent(MgpuEvent event) override {
+    return api_.hipEventDestroy(Native(event));
+  }
+  int TryRecordEvent(MgpuEvent event, MgpuStream stream) override {
+    return api_.hipEventRecord(Native(event), Native(stream));
   }
 
  private:

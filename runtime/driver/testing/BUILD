@@ -21,6 +21,7 @@ mgpu_cc_library(
         "//runtime:backend",
         "//runtime:headers",
         "//runtime:result",
+        "//runtime:shortcut",
         "//runtime/driver",
     ],
 )

@@ -17,6 +17,7 @@
 #include "runtime/backend.h"
 #include "runtime/driver/driver.h"
 #include "runtime/result.h"
+#include "runtime/shortcut.h"
 
 namespace mgpu::driver {
 
@@ -82,6 +83,12 @@ class FakeDriver final : public Driver {
   Result<MgpuEvent> CreateEvent() override {
     return Make<MgpuEvent>("create event");
   }
+  size_t CreateEvents(std::span<MgpuEvent> events) override {
+    if (lost) return 0;
+    for (MgpuEvent& event : events) event = Make<MgpuEvent>();
+    calls.push_back("create " + std::to_string(events.size()) + " events");
+    return events.size();
+  }
   Status DestroyEvent(MgpuEvent) override { return Note("destroy event"); }
   Status SynchronizeEvent(MgpuEvent) override { return Note("wait for event"); }
   bool Reset(MgpuEvent event, int) override {
@@ -117,6 +124,22 @@ class FakeDriver final : public Driver {
     return Note("encode");
   }
 
+  int TrySetDevice(int number) override { return Code(SetDevice(number)); }
+  int TryGetFunction(MgpuFunction* function, MgpuModule module,
+                     const char* name) override {
+    *function = *GetFunction(module, name);
+    return Shortcut::kDone;
+  }
+  int TryWaitEvent(MgpuStream stream, MgpuEvent event) override {
+    return Code(WaitEvent(stream, event));
+  }
+  int TryDestroyEvent(MgpuEvent event) override {
+    return Code(DestroyEvent(event));
+  }
+  int TryRecordEvent(MgpuEvent event, MgpuStream stream) override {
+    return Code(RecordEvent(event, stream));
+  }
+
   std::vector<std::string> calls;
   int device = 0;
   bool lost = false;
@@ -126,14 +149,18 @@ class FakeDriver final : public Driver {
   std::map<MgpuModule, int> counters;
 
  private:
+  static int Code(const Status& status) {
+    return status ? Shortcut::kDone : Shortcut::kDeclined;
+  }
+
   Status Note(const char* call) {
     calls.emplace_back(call);
     return {};
   }
 
   template <typename Handle>
-  Handle Make(const char* call) {
-    calls.emplace_back(call);
+  Handle Make(const char* call = nullptr) {
+    if (call != nullptr) calls.emplace_back(call);
     return reinterpret_cast<Handle>(last_handle_ += 16);
   }
 

@@ -1,0 +1,97 @@
+// Which of CUDA's contexts a call is made in.
+
+#ifndef MGPU_RUNTIME_CUDA_CONTEXTS_H_
+#define MGPU_RUNTIME_CUDA_CONTEXTS_H_
+
+#include <cuda.h>
+
+#include <atomic>
+#include <vector>
+
+#include "mgpu/mgpu.h"
+#include "runtime/cuda/cuda_api.h"
+#include "runtime/result.h"
+
+namespace mgpu::cuda {
+
+// These name a stream of whichever context is current.
+inline bool IsDefault(MgpuStream stream) {
+  return stream == nullptr || Native(stream) == CU_STREAM_LEGACY ||
+         Native(stream) == CU_STREAM_PER_THREAD;
+}
+
+// Each device's primary context, and each thread's device. The methods that
+// take a `call` make it in the right context, and leave the caller's current
+// one as they found it. Thread-safe.
+class Contexts {
+ public:
+  Contexts(const Api& api, int devices)
+      : api_(api), count_(devices), primary_(devices) {}
+
+  int count() const { return count_; }
+
+  // The calling thread's own device.
+  static int picked() { return picked_; }
+  // False if there is no such device.
+  bool Pick(int device) const {
+    if (device < 0 || device >= count_) return false;
+    picked_ = device;
+    return true;
+  }
+
+  // Not inlined, which keeps the calls that need no context short.
+  template <typename Call>
+  [[gnu::noinline, gnu::flatten]] Status OnDevice(int ordinal, Call call) {
+    CUcontext context = primary_[ordinal].load(std::memory_order_acquire);
+    if (context == nullptr) [[unlikely]] {
+      CUdevice device = 0;
+      MGPU_RETURN_IF_ERROR(MGPU_CALL(cuDeviceGet, &device, ordinal));
+      MGPU_RETURN_IF_ERROR(
+          MGPU_CALL(cuDevicePrimaryCtxRetain, &context, device));
+      primary_[ordinal].store(context, std::memory_order_release);
+    }
+    return InContext(context, call);
+  }
+
+  template <typename Call>
+  Status OnOwnDevice(Call call) {
+    return OnDevice(picked_, call);
+  }
+
+  // For the calls that take their context from their stream.
+  template <typename Call>
+  Status OnStream(MgpuStream stream, Call call) {
+    return IsDefault(stream) ? OnOwnDevice(call) : call();
+  }
+
+  // For launches, which also look at the current context.
+  template <typename Call>
+  Status InContextOf(MgpuStream stream, Call call) {
+    if (IsDefault(stream)) return OnOwnDevice(call);
+    CUcontext context = nullptr;
+    MGPU_RETURN_IF_ERROR(MGPU_CALL(cuStreamGetCtx, Native(stream), &context));
+    return InContext(context, call);
+  }
+
+ private:
+  template <typename Call>
+  Status InContext(CUcontext context, Call call) {
+    const CUresult pushed = api_.cuCtxPushCurrent(context);
+    if (pushed != CUDA_SUCCESS) return api_.Check(pushed, "cuCtxPushCurrent");
+    Status status = call();
+    api_.cuCtxPopCurrent(nullptr);
+    return status;
+  }
+
+  [[gnu::tls_model(
+      "initial-exec")]] static inline constinit thread_local int picked_ = 0;
+
+  const Api api_;
+  const int count_;
+  // Retained on first use and never released, so two threads may both do so.
+  std::vector<std::atomic<CUcontext>> primary_;
+};
+
+}  // namespace mgpu::cuda
+
+#endif  // MGPU_RUNTIME_CUDA_CONTEXTS_H_
