@@ -60,6 +60,7 @@ mgpu_cc_library(
         "//sim/exec/core:observer",
         "//sim/exec/simd",
         "//sim/memory",
+        "//sim/numeric:host_state",
         "//sim/ptx:module",
     ],
 )

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cerrno>
-#include <cfenv>
 #include <cstdint>
 #include <memory>
 #include <mutex>
@@ -14,6 +12,7 @@
 #include "runtime/format.h"
 #include "sim/exec/core/random.h"
 #include "sim/exec/launch_checks.h"
+#include "sim/numeric/host_state.h"
 
 namespace mgpu::sim::exec {
 namespace {
@@ -28,23 +27,6 @@ constexpr uint64_t kMaxBatch = 128;
 constexpr uint32_t kProbeTurns = 8;
 constexpr int kMaxProbeDoublings = 8;
 constexpr uint64_t kWorkspaceBytes = 64;
-
-// Keeps the host's floating-point state and `errno` apart from a kernel's.
-class HostStateGuard {
- public:
-  HostStateGuard() : errno_(errno) {
-    std::fegetenv(&environment_);
-    std::fesetenv(FE_DFL_ENV);
-  }
-  ~HostStateGuard() {
-    std::fesetenv(&environment_);
-    errno = errno_;
-  }
-
- private:
-  int errno_;
-  std::fenv_t environment_;
-};
 
 }  // namespace
 
@@ -114,7 +96,7 @@ void Grid::Fault(Finding finding) {
 }
 
 Launch::State Grid::Run() {
-  const HostStateGuard guard;
+  const numeric::HostStateGuard guard;
   progressed_ = false;
   if (std::exchange(found_stuck_, false)) {
     if (const std::optional<State> state = ProveStuck()) return *state;
@@ -175,7 +157,7 @@ std::optional<Launch::State> Grid::ProveStuck() {
 }
 
 void Grid::Work(uint32_t number) {
-  std::optional<HostStateGuard> guard;
+  std::optional<numeric::HostStateGuard> guard;
   if (number != 0) guard.emplace();
   Worker worker{number, std::move(machine_.spares[number])};
   while (!IsOver(worker)) {

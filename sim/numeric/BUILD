@@ -7,6 +7,12 @@ mgpu_cc_library(
     visibility = ["//:__subpackages__"],
 )
 
+mgpu_cc_library(
+    name = "host_state",
+    hdrs = ["host_state.h"],
+    visibility = ["//sim:__subpackages__"],
+)
+
 mgpu_cc_test(
     name = "float_test",
     srcs = ["float_test.cc"],

@@ -61,6 +61,7 @@ mgpu_cc_library(
         "//runtime/image",
         "//runtime/image:fatbin",
         "//sim/numeric",
+        "//sim/numeric:host_state",
     ],
 )
 

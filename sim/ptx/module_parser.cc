@@ -14,6 +14,7 @@
 #include "runtime/result.h"
 #include "runtime/text.h"
 #include "sim/ptx/arena.h"
+#include "sim/numeric/host_state.h"
 #include "sim/ptx/builder.h"
 #include "sim/ptx/declaration.h"
 #include "sim/ptx/function_parser.h"
@@ -175,6 +176,8 @@ class ModuleParser {
 }  // namespace
 
 Result<std::shared_ptr<const Module>> ParseOwnedText(std::string text) {
+  // The library rounds a decimal literal as the thread's mode says.
+  const numeric::HostStateGuard guard;
   Normalize(text);
   const auto arena = std::make_shared<Arena>(std::move(text));
   Builder builder(*arena);
