@@ -38,6 +38,8 @@ constexpr const char* kSpins[] = {
     R"(.shared .u32 copy; setp.eq.u32 %q, %t, 0;
        wait: @%q ld.volatile.u32 %a, [%memory]; @%q st.shared.u32 [copy], %a; bar.sync 0;
        ld.shared.u32 %r, [copy]; bar.sync 0; setp.eq.u32 %p, %r, 0; @%p bra wait;)",
+    R"(cases: .branchtargets wait, done;
+       wait: ld.volatile.u32 %r, [%memory]; brx.idx %r, cases; done:)",
 };
 
 TEST(Spinning, ParksUntilTheFlagIsSet) {
@@ -75,6 +77,35 @@ TEST(Spinning, WithALimitIsNeverADeadlock) {
                      "add.u32 %a, %a, 1; st.local.u32 [n], %a; setp.lt.u32 %p, "
                      "%a, 5000; @%p bra wait;"}),
             "");
+}
+
+// Each thread counts its tries, and gives up after so many that the lock's
+// holder, or a block that it waits for, must have been starved.
+TEST(Spinning, WhileWritingLetsOthersRun) {
+  const auto wait_with = [](const std::string& poll) {
+    return "mov.u32 %c, 0; bra poll;"
+           "again: red.add.u32 [%memory+8], 1; add.u32 %c, %c, 1;"
+           "setp.gt.u32 %q, %c, 100000; @%q trap; poll:" +
+           poll + "@%p bra again; mov.u32 %r, 1;";
+  };
+  const auto one = [](uint32_t) { return 1; };
+  ExpectResults(
+      {wait_with("atom.cas.b32 %a, [%memory], 0, 1; setp.ne.u32 %p, %a, 0;") +
+           "atom.exch.b32 %a, [%memory], 0;",
+       {40}},
+      one);
+  ExpectResults({"red.add.u32 [%memory], 1;" +
+                     wait_with("ld.volatile.u32 %a, [%memory];"
+                               "setp.lt.u32 %p, %a, %nctaid.x;"),
+                 {1},
+                 {6}},
+                one);
+  // Here no two turns read the same.
+  ExpectResults({wait_with("ld.volatile.v4.u32 {%a, %b, %d, %e}, [%memory];"
+                           "setp.lt.u32 %p, %a, %t;") +
+                     "red.add.u32 [%memory], 1;",
+                 {4}},
+                one);
 }
 
 TEST(Spinning, ForNothingIsADeadlock) {
@@ -128,12 +159,21 @@ TEST(Grids, ASeedChoosesOneOrder) {
   EXPECT_FALSE(tickets(1) == tickets(2));
 }
 
-TEST(Grids, IgnoreAndKeepTheHostsRoundingMode) {
-  std::fesetround(FE_UPWARD);
-  std::feclearexcept(FE_ALL_EXCEPT);
-  ExpectResults({"cvt.rn.f32.u32 %a, %t; fma.rn.f32 %r, %a, 0f00800000, 1.0;"},
-                [](uint32_t) { return 0x3F800000; });
-  EXPECT_EQ(std::fegetround(), FE_UPWARD);
+TEST(Grids, IgnoreAndKeepTheHostsFloatingPointState) {
+  for (int mode : {FE_UPWARD, FE_DOWNWARD}) {
+    std::fesetround(mode);
+    std::feclearexcept(FE_ALL_EXCEPT);
+    ExpectResults(
+        {"cvt.rn.f32.u32 %a, %t; fma.rn.f32 %r, %a, 0f00800000, 1.0;"},
+        [](uint32_t) { return 0x3F800000; });
+    // The nearest double is above the first literal, and below the second.
+    ExpectResults({"mov.f64 %x, 0.1; cvt.u32.u64 %r, %x;"},
+                  [](uint32_t) { return 0x9999999A; });
+    ExpectResults({"mov.f64 %x, 0.3; cvt.u32.u64 %r, %x;"},
+                  [](uint32_t) { return 0x33333333; });
+    EXPECT_EQ(std::fegetround(), mode);
+    EXPECT_EQ(std::fetestexcept(FE_ALL_EXCEPT), 0);
+  }
   std::fesetround(FE_TONEAREST);
 }
 

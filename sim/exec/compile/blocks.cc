@@ -151,11 +151,16 @@ class Orderer {
                  int depth) {
     Order(members, header, depth);
     // Lanes that turn back early must wait for the rest of the loop's lanes.
+    // Nor may a jump table turn back: only a branch notices a loop that spins.
     uint32_t latch = kNone;
     for (uint32_t member : members) {
-      blocks_[member].in_loop = true;
-      blocks_[member].ForEachSuccessor([&](uint32_t to) {
-        if (to == header && member != order_.back()) latch = blocks_.size();
+      BasicBlock& block = blocks_[member];
+      block.in_loop = true;
+      const bool may_turn =
+          member == order_.back() &&
+          (!block.is_closed() || block.nodes.back().role != Node::Role::kTable);
+      block.ForEachSuccessor([&](uint32_t to) {
+        if (to == header && !may_turn) latch = blocks_.size();
       });
     }
     if (latch == kNone) return;

@@ -15,6 +15,12 @@ namespace {
 // A polling loop is set aside after this many turns without progress, or as
 // soon as a turn reads just what the one before it did.
 constexpr uint32_t kPatience = 1024;
+// One that makes progress may be waiting all the same, and counting its tries.
+// It lets the block's other threads run after as many turns, or after this many
+// that read the same.
+constexpr uint32_t kBusyPatience = 16;
+// After this many such waits, the block lets other blocks run.
+constexpr uint32_t kBusyWaitsPerBlock = 64;
 // What a call or a computed jump costs, for the code that it leads to.
 constexpr int64_t kJumpOps = 16;
 // In a random order, a warp gives way at one loop turn in this many.
@@ -34,6 +40,7 @@ void Flow::Start(const Op* entry, const Op* end, const LaneMask& lanes,
   paused_at_ = entry;
   any_exited_ = probing_ = polled_ = false;
   signature_ = last_signature_ = impatience_ = 0;
+  busy_turns_ = busy_repeats_ = busy_waits_ = 0;
   spinning_ = {};
   state_ = State::kOutOfBudget;
   random_.reset();
@@ -126,23 +133,31 @@ const Op* Flow::Pause(const Op* next) {
   return end_;
 }
 
-bool Flow::SeemsToSpin() {
-  if (!std::exchange(polled_, false)) return false;
+Flow::Turn Flow::JudgeTurn() {
+  if (!std::exchange(polled_, false)) return Turn::kWork;
   const bool same = signature_ == last_signature_;
   last_signature_ = std::exchange(signature_, 0);
   if (std::exchange(progress_at_turn_, progress_) != progress_) {
     impatience_ = 0;
-    return false;
+    busy_repeats_ = same ? busy_repeats_ + 1 : 0;
+    if (++busy_turns_ < kPatience && busy_repeats_ < kBusyPatience) {
+      return Turn::kWork;
+    }
+    busy_turns_ = busy_repeats_ = 0;
+    return Turn::kBusyWait;
   }
-  if (!same && ++impatience_ < kPatience) return false;
+  if (!same && ++impatience_ < kPatience) return Turn::kWork;
   impatience_ = 0;
-  return true;
+  return Turn::kSpin;
 }
 
 const Op* Flow::Review(const Op* next) {
   wants_review_ = probing_ || random_.has_value();
-  if (SeemsToSpin() || probing_) {
+  const Turn turn = JudgeTurn();
+  if (turn == Turn::kSpin || probing_) {
     spinning_ |= active_;
+  } else if (turn == Turn::kBusyWait) {
+    ++busy_waits_;
   } else if (budget_ < 0) {
     return Pause(next);
   } else if (shuffling() && random_->Below(kTurnsPerSwitch) == 0) {
@@ -165,8 +180,9 @@ bool Flow::Refill() {
   LaneMask chosen;
   for (const Group& group : set_aside_) chosen |= group.lanes;
   chosen -= spinning_;
-  if (chosen.empty()) {
+  if (chosen.empty() || (busy_waits_ >= kBusyWaitsPerBlock && !probing_)) {
     spinning_ = {};
+    busy_waits_ = 0;
     state_ = State::kSpinning;
     return false;
   }

@@ -2,7 +2,8 @@
 //
 // Lanes at the same op form a group, and the group at the lowest op runs. So
 // lanes that a branch parts meet again where their paths do. A group that spins
-// is set aside until the others have had their turn.
+// is set aside until the others have had their turn. So, now and then, is one
+// that writes while it polls.
 
 #ifndef MGPU_SIM_EXEC_CORE_FLOW_H_
 #define MGPU_SIM_EXEC_CORE_FLOW_H_
@@ -129,8 +130,15 @@ class Flow {
   std::span<const Group> set_aside() const { return set_aside_; }
 
  private:
+  // What the turn of a loop that has just ended seems to be.
+  enum class Turn : uint8_t {
+    kWork,
+    kBusyWait,  // It makes progress, and yet may be waiting.
+    kSpin,
+  };
+
   const Op* Review(const Op* next);
-  bool SeemsToSpin();
+  Turn JudgeTurn();
   const Op* Leave(const LaneMask& lanes, const Op* next);
   const Op* Pause(const Op* next);
   static void Add(std::vector<Group>& list, const Op* next,
@@ -177,7 +185,12 @@ class Flow {
   bool polled_ = false;
   uint64_t signature_ = 0;
   uint64_t last_signature_ = 0;
+  // Turns that polled: in a row without progress, in all with progress, and of
+  // those in a row that read the same.
   uint32_t impatience_ = 0;
+  uint32_t busy_turns_ = 0;
+  uint32_t busy_repeats_ = 0;
+  uint32_t busy_waits_ = 0;  // Since the block last gave way for them.
   uint64_t clock_reads_ = 0;
   uint64_t progress_at_turn_ = 0;
   uint64_t progress_at_round_ = 0;
