@@ -263,6 +263,12 @@ void DecodeAtomic(Decoder& d, bool has_result) {
     const ptx::Operand& operand = d.Operand(next++);
     for (Value value :
          wide ? d.Halves(operand) : d.Sources(operand, type, count)) {
+      if (count > 1) {
+        // One element's result may go where a later one's operand is.
+        const Value copy = d.Temporary(type);
+        d.EmitMove(copy, value);
+        value = copy;
+      }
       node.inputs.push_back(value.id);
     }
   }

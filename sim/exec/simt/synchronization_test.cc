@@ -173,6 +173,13 @@ TEST(Atomics, FlushSubnormalSumsInGlobalMemory) {
                 [](uint32_t) { return 0; });
 }
 
+TEST(Atomics, ReadAllOfAVectorBeforeTheyWriteAny) {
+  ExpectResults({R"(
+      mad.wide.u32 %x, %t, 8, %memory; mov.f32 %a, 1.0; mov.f32 %b, 2.0;
+      atom.global.add.v2.f32 {%a, %b}, [%x], {%b, %a}; ld.u32 %r, [%x+4];)"},
+                [](uint32_t) { return 0x3F800000; });
+}
+
 TEST(Atomics, SwapSixteenBytes) {
   ExpectResults({R"({
       .reg .b128 %old, %new;
