@@ -8,6 +8,11 @@
 //                      Optional. Marks the lanes that `Apply` may have got
 //                      wrong, which the op's scalar function then computes.
 
+// A base for operations that compute in doubles. They get only as many lanes as
+// a vector has of those: GCC makes poor code of wider vectors, and GCC 12
+// crashes on some.
+struct InDoubles {};
+
 template <typename T>
 void Fill(const BlockShape& shape, const Affine& value, T* lanes) {
   using V = Vec<T>;
@@ -184,7 +189,9 @@ class Elementwise {
  private:
   static constexpr auto kIndices = std::index_sequence_for<Sources...>();
   static constexpr size_t kLanes =
-      kVectorBytes / std::max({sizeof(Result), sizeof(Sources)...});
+      std::is_base_of_v<InDoubles, Operation>
+          ? kLanesOf<double>
+          : kVectorBytes / std::max({sizeof(Result), sizeof(Sources)...});
   static constexpr size_t kStep = kStepLanes<kLanes>;
   static constexpr size_t kVectors = kStep / kLanes;
   static constexpr bool kIsTest = std::is_same_v<Result, bool>;

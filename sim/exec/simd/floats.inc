@@ -1,4 +1,4 @@
-// Floating-point operations that round to nearest and keep subnormal numbers.
+// Operations on floats and doubles whose results IEEE 754 fixes.
 
 template <typename V>
 MGPU_INLINE auto IsNan(V a) {
@@ -125,29 +125,56 @@ struct RoundToWhole : OnNumbers {
   }
 };
 
-struct FromHalf {
-  static MGPU_INLINE auto IsOdd(auto /*result*/, auto a) {
-    return (a & 0x7C00) == 0x7C00;
-  }
-  static MGPU_INLINE auto Apply(auto a) {
-    const auto size = a & 0x7FFF;
-    const auto subnormal =
-        As<uint32_t>(To<float>(As<int32_t>(size)) * 0x1p-24F);
-    return (size < 0x400 ? subnormal : (size << 13) + ((127 - 15) << 23)) |
-           (a & 0x8000) << 16;
+struct Saturate {
+  template <typename V>
+  static MGPU_INLINE auto Apply(V a) {
+    return a > 0 ? (a < 1 ? a : V{} + 1) : V{};
   }
 };
 
-struct ToHalf {
-  static MGPU_INLINE auto IsOdd(auto /*result*/, auto a) {
-    return (a & 0x7FFF'FFFF) >= (127 + 16) << 23;
+// A base for operations whose result is a NaN where they are unsure of it.
+struct MayGiveUp {
+  static constexpr uint32_t kUnsure = 0x7FFF'FFFF;
+  static MGPU_INLINE auto IsOdd(auto result, auto... /*sources*/) {
+    return IsNan(result);
   }
-  static MGPU_INLINE auto Apply(auto a) {
-    const auto size = a & 0x7FFF'FFFF;
-    // Beside 0.5, a float's last bit is worth as much as a subnormal half's.
-    const auto subnormal = As<uint32_t>(As<float>(size) + 0.5F) & 0xFFFF;
-    const auto normal =
-        (size - ((127 - 15) << 23) + 0xFFF + (size >> 13 & 1)) >> 13;
-    return (size < (127 - 14) << 23 ? subnormal : normal) | (a >> 16 & 0x8000);
+};
+
+// Whether `sum` is `a + b` with nothing rounded off.
+MGPU_INLINE auto IsExactSum(auto sum, auto a, auto b) {
+  return (sum - a == b) & (sum - b == a);
+}
+
+// `fma.rm.f32`, which libdevice's exponentials use. The product is exact.
+struct FusedDown : InDoubles, MayGiveUp {
+  template <typename V>
+  static MGPU_INLINE V Apply(V a, V b, V c) {
+    const auto product = To<double>(a) * To<double>(b);
+    const auto sum = product + To<double>(c);
+    const V nearest = To<float>(sum);
+    const auto bits = As<uint32_t>(nearest);
+    const auto below = nearest < 0 ? bits + 1 : bits - 1;
+    const auto sure = To<int32_t>((To<double>(nearest) != sum) |
+                                  IsExactSum(sum, product, To<double>(c))) &
+                      (nearest != 0);
+    const auto too_high = To<int32_t>(To<double>(nearest) > sum);
+    return sure ? As<float>(too_high ? below : bits) : Splat<V>(kUnsure);
+  }
+};
+
+// An operation on floats with .ftz. The lanes that flushing may change are left
+// to the scalar function, so it serves the spelling without .ftz too.
+template <typename Operation>
+struct Flushing : Operation {
+  static MGPU_INLINE auto IsOdd(auto result, auto... sources) {
+    auto odd = (IsTiny(result) | ... | IsTiny(sources));
+    if constexpr (requires { Operation::IsOdd(result, sources...); }) {
+      odd |= Operation::IsOdd(result, sources...);
+    }
+    return odd;
+  }
+  // Subnormal, or the least normal number, which a subnormal one may round to.
+  static MGPU_INLINE auto IsTiny(auto a) {
+    return (As<uint32_t>(a) & 0x7FFF'FFFF) - 1 < 0x0080'0000;
   }
 };

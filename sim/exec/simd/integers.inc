@@ -123,9 +123,9 @@ struct MultiplyHigh {
   }
 };
 
-// In doubles, which hold a quotient of 32-bit numbers closely enough.
+// A double holds a quotient of 32-bit numbers closely enough.
 template <typename T, bool kRemainder>
-struct Quotient {
+struct Quotient : InDoubles {
   static MGPU_INLINE auto IsOdd(auto /*result*/, auto a, auto b) {
     return (As<Word<T>>(a | b | (b - 1)) >> 31) != 0;
   }

@@ -11,6 +11,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <numbers>
 #include <span>
 #include <string_view>
 #include <type_traits>
@@ -52,6 +53,8 @@ namespace {
 #include "sim/exec/simd/predicates.inc"
 #include "sim/exec/simd/integers.inc"
 #include "sim/exec/simd/floats.inc"
+#include "sim/exec/simd/halves.inc"
+#include "sim/exec/simd/approximations.inc"
 #include "sim/exec/simd/addresses.inc"
 #include "sim/exec/simd/transfers.inc"
 #include "sim/exec/simd/table.inc"

@@ -57,10 +57,11 @@ template <typename T>
 constexpr std::array<T, kChunkLanes> kIota = {0, 1, 2,  3,  4,  5,  6,  7,
                                               8, 9, 10, 11, 12, 13, 14, 15};
 
-// One bit for each lane of a comparison's result, which is a whole vector.
+// One bit for each lane of a comparison's result, which is a whole vector or
+// half of one.
 template <typename V>
+  requires(sizeof(V) == kVectorBytes)
 MGPU_INLINE uint32_t Bits(V mask) {
-  static_assert(sizeof(V) == kVectorBytes);
 #if MGPU_VECTOR_BYTES == 64
   const auto vector = BitCast<__m512i>(mask);
   return kCount<V> == 8 ? _mm512_movepi64_mask(vector)
@@ -74,6 +75,12 @@ MGPU_INLINE uint32_t Bits(V mask) {
   for (size_t i = 0; i < kCount<V>; ++i) bits |= mask[i] & 1U << i;
   return bits;
 #endif
+}
+
+template <typename V>
+  requires(2 * sizeof(V) == kVectorBytes)
+MGPU_INLINE uint32_t Bits(V mask) {
+  return Bits(To<int64_t>(mask));
 }
 
 // Lane i of `a` where bit i is set, and else of `b`. They are whole vectors.

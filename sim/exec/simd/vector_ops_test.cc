@@ -87,6 +87,15 @@ uint64_t AwkwardValue(std::mt19937_64& random) {
                                    0x41E0ULL << 48,
                                    0x7FF0ULL << 48,
                                    0xFFF8ULL << 48};
+  // Of floats of 16 bits, alone and in pairs.
+  constexpr uint64_t kShortCentres[] = {0,      0x0400, 0x1000, 0x2180, 0x3C00,
+                                        0x3F80, 0x4000, 0x5D80, 0x7C00, 0x7F80};
+  const auto short_float = [&] {
+    return (kShortCentres[random() % std::size(kShortCentres)] +
+            (random() % 2 << 15) + (random() % 41 - 20)) &
+           0xFFFF;
+  };
+  if (random() % 8 == 0) return short_float() << 16 | short_float();
   if (random() % 4 == 0) return random() >> random() % 64;
   return kCentres[random() % std::size(kCentres)] +
          (random() % 2 == 0 ? 0 : random() % 41 - 20);
