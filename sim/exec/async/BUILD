@@ -84,5 +84,6 @@ mgpu_cc_test(
         ":tensor_map",
         "//runtime:backend",
         "//sim/exec/testing:harness",
+        "//sim/exec/testing:matchers",
     ],
 )

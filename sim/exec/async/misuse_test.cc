@@ -11,12 +11,11 @@
 #include "runtime/backend.h"
 #include "sim/exec/async/tensor_map.h"
 #include "sim/exec/testing/harness.h"
+#include "sim/exec/testing/matchers.h"
 
 namespace mgpu::sim::exec {
 namespace {
 
-using ::testing::AllOf;
-using ::testing::HasSubstr;
 using ::testing::StartsWith;
 
 // Runs one thread. %buffer and `tile` have 1024 bytes, `bar` expects one
@@ -45,10 +44,6 @@ std::string RunBody(std::string_view body, uint64_t rows = 16) {
                          .append(body)
                          .append("\n}"),
                      {}, {buffer, map});
-}
-
-auto Is(const char* kind, const char* words) {
-  return AllOf(StartsWith(kind), HasSubstr(words));
 }
 
 std::string BulkLoad(std::string_view modifiers, std::string_view operands) {

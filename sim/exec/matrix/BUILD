@@ -98,5 +98,8 @@ mgpu_cc_test(
 mgpu_cc_test(
     name = "misuse_test",
     srcs = ["misuse_test.cc"],
-    deps = ["//sim/exec/testing:harness"],
+    deps = [
+        "//sim/exec/testing:harness",
+        "//sim/exec/testing:matchers",
+    ],
 )

@@ -9,11 +9,11 @@
 #include <string_view>
 
 #include "sim/exec/testing/harness.h"
+#include "sim/exec/testing/matchers.h"
 
 namespace mgpu::sim::exec {
 namespace {
 
-using ::testing::AllOf;
 using ::testing::HasSubstr;
 using ::testing::StartsWith;
 
@@ -33,10 +33,6 @@ std::string RunBody(std::string_view body, int64_t threads = 32) {
                          .append(body)
                          .append("\n}"),
                      {.block = {threads}}, {harness.Allocate(512)});
-}
-
-auto Is(const char* kind, const char* words) {
-  return AllOf(StartsWith(kind), HasSubstr(words));
 }
 
 std::string WmmaLoad(std::string_view operands) {

@@ -21,6 +21,14 @@ mgpu_cc_library(
 )
 
 mgpu_cc_library(
+    name = "matchers",
+    testonly = True,
+    hdrs = ["matchers.h"],
+    visibility = ["//sim/exec:__subpackages__"],
+    deps = ["//third_party:gtest"],
+)
+
+mgpu_cc_library(
     name = "snippet",
     testonly = True,
     srcs = ["snippet.cc"],
