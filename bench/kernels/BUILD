@@ -1,4 +1,4 @@
-load("//bazel:cc.bzl", "mgpu_cc_binary")
+load("//bazel:cc.bzl", "mgpu_cc_binary", "mgpu_cc_library")
 
 SOURCES = [
     "kernels.cl",
@@ -14,23 +14,29 @@ SOURCES = [
     tools = ["make_ptx.sh"],
 ) for source in SOURCES]
 
-# Needs Debian's clang-22, opencl-c-headers, pocl-opencl-icd and oclgrind.
-mgpu_cc_binary(
-    name = "kernels",
+# All that needs no OpenCL, so that `//...` builds and lints it.
+mgpu_cc_library(
+    name = "main",
     srcs = [
-        "engine.h",
         "main.cc",
         "measure.cc",
         "measure.h",
         "mgpu_engine.cc",
-        "opencl_engine.cc",
     ],
-    data = ["kernels.cl"] + [source + ".ptx" for source in SOURCES],
-    linkopts = ["-l:libOpenCL.so.1"],
-    tags = ["manual"],
+    hdrs = ["engine.h"],
     deps = [
         "//:mgpu",
         "//runtime:format",
         "//runtime:headers",
     ],
+)
+
+# Needs Debian's clang-22, opencl-c-headers, pocl-opencl-icd and oclgrind.
+mgpu_cc_binary(
+    name = "kernels",
+    srcs = ["opencl_engine.cc"],
+    data = ["kernels.cl"] + [source + ".ptx" for source in SOURCES],
+    linkopts = ["-l:libOpenCL.so.1"],
+    tags = ["manual"],
+    deps = [":main"],
 )
