@@ -89,6 +89,20 @@ class Explorer {
     return FailedTrial{std::move(trial), *std::move(symptom)};
   }
 
+  // Runs `plan`. A time may be the same in the first two eager runs by chance,
+  // so if only the output changes, this looks for more numbers that vary by
+  // themselves: in another eager run, and in a change that does not repeat.
+  Result<Trial> RunAndLearn(const Plan& plan) {
+    MGPU_ASSIGN_OR_RETURN(Trial trial, RunOne(plan));
+    if (OwnSymptom(trial) || !judge_->Examine(trial)) return trial;
+    MGPU_ASSIGN_OR_RETURN(const Trial eager, RunOne(Plan()));
+    if (!OwnSymptom(eager)) judge_->LearnFrom(eager);
+    if (!trial.record.repeatable || !judge_->Examine(trial)) return trial;
+    MGPU_ASSIGN_OR_RETURN(const Trial again, RunOne(plan));
+    if (!judge_->Examine(again)) judge_->LearnFrom(trial);
+    return trial;
+  }
+
   // Twice, to learn what changes from run to run by itself.
   Status RunEager() {
     progress_.Show(0, budget_, "schedules");
@@ -176,7 +190,7 @@ class Explorer {
       while (next < end && status) {
         const size_t index = next++;
         lock.unlock();
-        Result<Trial> trial = RunOne(plans[index]);
+        Result<Trial> trial = RunAndLearn(plans[index]);
         std::optional<FailedTrial> failure;
         if (trial) failure = Examine(*trial);
         lock.lock();
@@ -213,8 +227,8 @@ class Explorer {
     }
     if (const size_t varying = judge_->varying_numbers(); varying != 0) {
       text += Format(
-          "  Not compared: {} printed number{} that even two eager runs differ "
-          "in.\n",
+          "  Not compared: {} printed number{} that even two runs of one "
+          "schedule differ in.\n",
           varying, varying == 1 ? "" : "s");
     }
     Print(text);
@@ -256,7 +270,7 @@ class Explorer {
 
 }  // namespace
 
-Result<int> Explore(const Program& program, const ExploreOptions& options) {
+Status CheckExploreOptions(const ExploreOptions& options) {
   if (options.runs < 1) {
     return Fail(kWrongUsage, "--runs is {}, but must be at least 1",
                 options.runs);
@@ -271,6 +285,11 @@ Result<int> Explore(const Program& program, const ExploreOptions& options) {
                 "--timeout is {}, but must be above 0 and at most {} seconds",
                 options.timeout_seconds, kMaxTimeout);
   }
+  return {};
+}
+
+Result<int> Explore(const Program& program, const ExploreOptions& options) {
+  MGPU_RETURN_IF_ERROR(CheckExploreOptions(options));
   std::optional<Plan> replay;
   if (!options.replay.empty()) {
     MGPU_ASSIGN_OR_RETURN(replay, Plan::Parse(options.replay));

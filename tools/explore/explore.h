@@ -26,10 +26,12 @@ struct ExploreOptions {
   std::FILE* terminal = stderr;  // For a progress bar, if it is one.
 };
 
+// Fails, naming its flag, on a number that is out of range.
+Status CheckExploreOptions(const ExploreOptions& options);
+
 // Returns the command's exit code: 0 if every schedule gave what the eager one
 // did, 69 if the program needs what is not supported, and otherwise 66.
-// Fails if an option is wrong, or if the
-// program cannot be run.
+// Fails if an option is wrong, or if the program cannot be run.
 Result<int> Explore(const Program& program, const ExploreOptions& options);
 
 }  // namespace mgpu::tools

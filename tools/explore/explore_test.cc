@@ -112,6 +112,28 @@ TEST(ExploreTest, NamesTheOperationThatWasReadEarlyAndReplaysIt) {
   EXPECT_THAT(Explored(program, {.replay = "v1:3"}), HasSubstr("0: "));
 }
 
+TEST(ExploreTest, ATimeThatChangesOnlyInALaterRunIsNoFailure) {
+  // It changes for good, as a date does, or once, as a duration may.
+  for (const int last_slow_run : {1000, 3}) {
+    int runs = 0;
+    const FakeProgram program([&](const Machine& machine, ProgramRun& run) {
+      EarlyRead(machine);
+      ++runs;
+      run.outcome.out = runs >= 3 && runs <= last_slow_run ? "2 ms" : "1 ms";
+    });
+    EXPECT_THAT(Explored(program, {.jobs = 1}),
+                AllOf(HasSubstr("0: "), HasSubstr("1 printed number that")));
+  }
+}
+
+TEST(ExploreTest, AnEarlyReadOfGarbageThatVariesIsAFailure) {
+  int garbage = 100;
+  const FakeProgram program([&](const Machine& machine, ProgramRun& run) {
+    run.outcome.out = Format("{}", EarlyRead(machine) == 7 ? 7 : ++garbage);
+  });
+  EXPECT_THAT(Explored(program, {.jobs = 1}), HasSubstr("66: "));
+}
+
 TEST(ExploreTest, FailsOnEachSymptom) {
   const auto explored = [](const ProgramRun& bad) {
     return Explored(FakeProgram([&](const Machine& machine, ProgramRun& run) {

@@ -55,10 +55,14 @@ std::string WithoutAddresses(std::string_view text) {
 
 ExpectedText::ExpectedText(std::string_view text, std::string_view again) {
   const std::string first = WithoutAddresses(text);
-  const std::string second = WithoutAddresses(again);
   for (const std::string_view line : Split(first, '\n')) {
     lines_.emplace_back(line);
   }
+  LearnFrom(again);
+}
+
+void ExpectedText::LearnFrom(std::string_view again) {
+  const std::string second = WithoutAddresses(again);
   const std::vector<std::string_view> others = Split(second, '\n');
   for (size_t line = 0; line < std::min(lines_.size(), others.size()); ++line) {
     if (lines_[line] == others[line]) continue;

@@ -30,6 +30,9 @@ class ExpectedText {
   // between the two, such as times or addresses in decimal, are not compared.
   ExpectedText(std::string_view text, std::string_view again);
 
+  // Adds the numbers that differ in a further such text.
+  void LearnFrom(std::string_view again);
+
   std::optional<Difference> Compare(std::string_view text) const;
 
   size_t varying_numbers() const { return varying_.size(); }

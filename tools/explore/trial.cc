@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <mutex>
 #include <span>
 #include <string_view>
 #include <utility>
@@ -118,7 +119,15 @@ Judge::Judge(const Trial& eager, const Trial& again)
       kernels_(KernelText(eager), KernelText(again)),
       has_warnings_(!eager.run.findings.empty()) {}
 
+void Judge::LearnFrom(const Trial& trial) {
+  const std::lock_guard lock(mutex_);
+  out_.LearnFrom(trial.run.outcome.out);
+  err_.LearnFrom(trial.run.outcome.err);
+  kernels_.LearnFrom(KernelText(trial));
+}
+
 std::optional<Symptom> Judge::Examine(const Trial& trial) const {
+  const std::shared_lock lock(mutex_);
   std::optional<Symptom> symptom = OwnSymptom(trial);
   if (!symptom) {
     symptom = Changed(out_, trial.run.outcome.out, "standard output");
@@ -135,6 +144,7 @@ std::optional<Symptom> Judge::Examine(const Trial& trial) const {
 }
 
 size_t Judge::varying_numbers() const {
+  const std::shared_lock lock(mutex_);
   return out_.varying_numbers() + err_.varying_numbers() +
          kernels_.varying_numbers();
 }

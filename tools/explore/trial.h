@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <shared_mutex>
 #include <string>
 
 #include "runtime/result.h"
@@ -37,18 +38,22 @@ struct Symptom {
 // crash or an exit code other than 0.
 std::optional<Symptom> OwnSymptom(const Trial& trial);
 
+// Thread-safe.
 class Judge {
  public:
   // Takes two runs under the eager schedule.
   Judge(const Trial& eager, const Trial& again);
 
-  // Thread-safe.
+  // From now on, passes over the numbers in which `trial` differs from eager.
+  void LearnFrom(const Trial& trial);
+
   std::optional<Symptom> Examine(const Trial& trial) const;
 
   // How many printed numbers change from run to run whatever the schedule.
   size_t varying_numbers() const;
 
  private:
+  mutable std::shared_mutex mutex_;
   ExpectedText out_;
   ExpectedText err_;
   ExpectedText kernels_;
