@@ -12,6 +12,7 @@ mgpu_cc_binary(
         "//conformance/harness:program",
         "//conformance/suite",
         "//runtime:number",
+        "//runtime:text",
         "//third_party:gtest",
     ],
 )

@@ -5,9 +5,11 @@
 #include <unistd.h>
 
 #include <array>
+#include <cerrno>
 #include <climits>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <string>
 #include <string_view>
 
@@ -15,6 +17,7 @@
 #include "conformance/harness/settings.h"
 #include "conformance/harness/supervisor.h"
 #include "runtime/number.h"
+#include "runtime/text.h"
 
 namespace mgpu::conformance {
 namespace {
@@ -72,17 +75,25 @@ void Apply(std::string_view flag, const std::string& value,
     const bool local = value.find('/') == std::string::npos &&
                        access(value.c_str(), F_OK) == 0;
     settings.library = local ? "./" + value : value;
+    if (value.find('/') != std::string::npos &&
+        access(value.c_str(), R_OK) != 0) {
+      Refuse("--library: cannot read \"" + value +
+             "\": " + std::strerror(errno));
+    }
   } else if (flag == "backend") {
-    if (value != "sim" && value != "cuda" && value != "hip") {
+    settings.backend = Lowercase(value);
+    if (settings.backend != "sim" && settings.backend != "cuda" &&
+        settings.backend != "hip") {
       Refuse("--backend takes sim, cuda or hip, not \"" + value + '"');
     }
-    settings.backend = value;
     setenv("MGPU_BACKEND", value.c_str(), /*overwrite=*/1);
   } else if (flag == "kernels") {
-    if (value != "ptx" && value != "amd") {
+    const std::string format = Lowercase(value);
+    if (format != "ptx" && format != "amd") {
       Refuse("--kernels takes ptx or amd, not \"" + value + '"');
     }
-    settings.kernels = value == "ptx" ? KernelFormat::kPtx : KernelFormat::kAmd;
+    settings.kernels =
+        format == "ptx" ? KernelFormat::kPtx : KernelFormat::kAmd;
   } else if (flag == "litmus") {
     ParsePositive(flag, value, settings.litmus_programs);
   } else if (flag == "litmus-seed") {
@@ -131,6 +142,15 @@ Settings ParseOptions(int argc, char** argv) {
   return settings;
 }
 
+// GoogleTest succeeds with no test run after a misspelt option or filter.
+void RefuseARunOfNothing() {
+  if (testing::UnitTest::GetInstance()->test_to_run_count() == 0 &&
+      !GTEST_FLAG_GET(list_tests) &&
+      std::getenv("GTEST_TOTAL_SHARDS") == nullptr) {
+    Refuse("the --gtest_ options choose no test, or one of them is unknown");
+  }
+}
+
 }  // namespace
 }  // namespace mgpu::conformance
 
@@ -140,6 +160,7 @@ int main(int argc, char** argv) {
   supervisor.RegisterTests();
   testing::InitGoogleTest(&argc, argv);
   const int status = RUN_ALL_TESTS();
+  mgpu::conformance::RefuseARunOfNothing();
   if (!supervisor.description().empty()) {
     std::printf("\n%s: %s\n", settings.library.c_str(),
                 supervisor.description().c_str());

@@ -120,14 +120,15 @@ TEST(Harness, ACrashFailsTheTests) {
 TEST(Harness, RefusesALibraryThatCannotBeTested) {
   EXPECT_THAT(RunSuite("", "--library=libm.so.6").output,
               HasSubstr("libm.so.6 does not export mgpuEventCreate"));
-  const auto [status, output] = RunSuite("", "--backend=cuda");
+  const auto [status, output] = RunSuite("", "--backend=CUDA --kernels=Ptx");
   EXPECT_EQ(status, 1);
   EXPECT_THAT(output, HasSubstr("does not use mgpu's cuda backend"));
 }
 
 TEST(Harness, RefusesWrongOptions) {
-  for (const char* options :
-       {"--litmus=0", "--hold=1x", "--kernels=spirv", "--frob", "stray"}) {
+  for (const char* options : {"--litmus=0", "--hold=1x", "--kernels=spirv",
+                              "--frob", "stray", "--library=./absent.so",
+                              "--gtest_filter=E9.Absent", "--gtest_flter=S1"}) {
     EXPECT_EQ(RunSuite("", options).status, 2) << options;
   }
 }

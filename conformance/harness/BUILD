@@ -25,6 +25,7 @@ mgpu_cc_library(
         "//conformance/kernels",
         "//conformance/kernels:images",
         "//runtime:headers",
+        "//runtime:text",
     ],
 )
 

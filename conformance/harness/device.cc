@@ -1,6 +1,5 @@
 #include "conformance/harness/device.h"
 
-#include <strings.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -8,6 +7,7 @@
 
 #include "conformance/harness/settings.h"
 #include "conformance/kernels/images.h"
+#include "runtime/text.h"
 
 namespace mgpu::conformance {
 namespace {
@@ -15,10 +15,8 @@ namespace {
 // The library has refused a wrong value by now.
 std::string SimulatorProfile() {
   const char* chosen = std::getenv("MGPU_PROFILE");
-  for (const char* profile : {"hip", "strict"}) {
-    if (chosen != nullptr && strcasecmp(chosen, profile) == 0) return profile;
-  }
-  return "cuda";
+  const std::string profile = Lowercase(Trim(chosen != nullptr ? chosen : ""));
+  return profile.empty() ? "cuda" : profile;
 }
 
 bool HasDeviceFile(const char* path) { return access(path, F_OK) == 0; }

@@ -4,6 +4,7 @@ mgpu_cc_library(
     name = "suite",
     srcs = [
         "abi_cases.cc",
+        "beginnings.h",
         "event_rules.cc",
         "litmus_programs.cc",
         "memory_rules.cc",

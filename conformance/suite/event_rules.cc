@@ -6,6 +6,7 @@
 #include "conformance/harness/program.h"
 #include "conformance/harness/test.h"
 #include "conformance/kernels/kernels.h"
+#include "conformance/suite/beginnings.h"
 #include "mgpu/mgpu.h"
 
 namespace mgpu::conformance {
@@ -28,10 +29,8 @@ CONFORMANCE_TEST(E1, HoldsAllEarlierWork) {
 
 CONFORMANCE_TEST(E1, HoldsTheStreamsWaits) {
   uint32_t* result = p.RegisteredWords();
-  MgpuStream producer = p.NewStream();
   MgpuStream relay = p.NewStream();
-  const Gate gate = p.Close(producer);
-  p.Store(result, 1, producer);
+  const auto [producer, gate] = HeldStore(p, result);
   p.Wait(relay, p.Record(producer));
   MgpuEvent event = p.Record(relay);
   EXPECT_WAITS(gate, p.Synchronize(event));
@@ -41,10 +40,8 @@ CONFORMANCE_TEST(E1, HoldsTheStreamsWaits) {
 CONFORMANCE_TEST(E1, LeavesOutLaterWork) {
   uint32_t* word = p.DeviceWords();
   uint32_t* result = p.RegisteredWords();
-  MgpuStream producer = p.NewStream();
   MgpuStream consumer = p.NewStream();
-  p.Store(word, 1, producer);
-  MgpuEvent event = p.Record(producer);
+  const auto [producer, event] = RecordedStore(p, word);
   p.Close(producer);
   p.Wait(consumer, event);
   p.Copy(result, word, consumer);
@@ -55,10 +52,8 @@ CONFORMANCE_TEST(E1, LeavesOutLaterWork) {
 CONFORMANCE_TEST(E2, LaterWorkWaitsAndTheHostDoesNot) {
   uint32_t* word = p.DeviceWords();
   uint32_t* results = p.RegisteredWords(2);
-  MgpuStream producer = p.NewStream();
   MgpuStream consumer = p.NewStream();
-  const Gate gate = p.Close(producer);
-  p.Store(word, 1, producer);
+  const auto [producer, gate] = HeldStore(p, word);
   p.Wait(consumer, p.Record(producer));
   p.Copy(&results[0], word, consumer);
   p.Mix(&results[1], word, 2, consumer);
@@ -84,11 +79,9 @@ CONFORMANCE_TEST(E2, EarlierWorkDoesNotWait) {
 CONFORMANCE_TEST(E2, EveryWaiterOfOneEventWaits) {
   uint32_t* word = p.DeviceWords();
   uint32_t* results = p.RegisteredWords(2);
-  MgpuStream producer = p.NewStream();
   MgpuStream first = p.NewStream();
   MgpuStream second = p.NewStream();
-  const Gate gate = p.Close(producer);
-  p.Store(word, 1, producer);
+  const auto [producer, gate] = HeldStore(p, word);
   MgpuEvent event = p.Record(producer);
   p.Wait(first, event);
   p.Wait(second, event);
@@ -128,9 +121,7 @@ CONFORMANCE_TEST(E3, WaitsForTheLastRecordedOperation) {
 
 CONFORMANCE_TEST(E3, DoesNotWaitForLaterWork) {
   uint32_t* result = p.RegisteredWords();
-  MgpuStream stream = p.NewStream();
-  p.Store(result, 1, stream);
-  MgpuEvent event = p.Record(stream);
+  const auto [stream, event] = RecordedStore(p, result);
   p.Close(stream);
   p.Synchronize(event);
   EXPECT_EQ(*result, 1);
@@ -138,9 +129,7 @@ CONFORMANCE_TEST(E3, DoesNotWaitForLaterWork) {
 
 CONFORMANCE_TEST(E4, TheNewWorkIsHeld) {
   uint32_t* result = p.RegisteredWords();
-  MgpuStream stream = p.NewStream();
-  p.Store(result, 1, stream);
-  MgpuEvent event = p.Record(stream);
+  const auto [stream, event] = RecordedStore(p, result);
   p.Synchronize(event);
   const Gate gate = p.Close(stream);
   p.Store(result, 2, stream);
@@ -166,11 +155,9 @@ CONFORMANCE_TEST(E4, AQueuedWaitKeepsTheOldWork) {
   if (p.IsHip()) GTEST_SKIP() << kHipLeavesItOpen;
   uint32_t* word = p.DeviceWords();
   uint32_t* result = p.RegisteredWords();
-  MgpuStream producer = p.NewStream();
   MgpuStream consumer = p.NewStream();
   MgpuStream idle = p.NewStream();
-  const Gate gate = p.Close(producer);
-  p.Store(word, 1, producer);
+  const auto [producer, gate] = HeldStore(p, word);
   MgpuEvent event = p.Record(producer);
   p.Wait(consumer, event);
   p.Copy(result, word, consumer);
@@ -204,10 +191,8 @@ CONFORMANCE_TEST(E5, ANewEventInheritsNothingFromADestroyedOne) {
 CONFORMANCE_TEST(E6, AWaitOutlivesItsEvent) {
   uint32_t* word = p.DeviceWords();
   uint32_t* result = p.RegisteredWords();
-  MgpuStream producer = p.NewStream();
   MgpuStream consumer = p.NewStream();
-  const Gate gate = p.Close(producer);
-  p.Store(word, 1, producer);
+  const auto [producer, gate] = HeldStore(p, word);
   MgpuEvent event = p.Record(producer);
   p.Wait(consumer, event);
   p.Destroy(event);
@@ -218,9 +203,7 @@ CONFORMANCE_TEST(E6, AWaitOutlivesItsEvent) {
 
 CONFORMANCE_TEST(E6, AnEventOutlivesItsStream) {
   uint32_t* result = p.RegisteredWords();
-  MgpuStream stream = p.NewStream();
-  const Gate gate = p.Close(stream);
-  p.Store(result, 1, stream);
+  const auto [stream, gate] = HeldStore(p, result);
   MgpuEvent event = p.Record(stream);
   p.Destroy(stream, gate);
   EXPECT_WAITS(gate, p.Synchronize(event));
@@ -229,9 +212,7 @@ CONFORMANCE_TEST(E6, AnEventOutlivesItsStream) {
 
 CONFORMANCE_TEST(E7, TheHostDoesNotWaitForTheSlotsNextUse) {
   uint32_t* result = p.RegisteredWords();
-  MgpuStream stream = p.NewStream();
-  p.Store(result, 1, stream);
-  MgpuEvent event = p.Record(stream);
+  const auto [stream, event] = RecordedStore(p, result);
   p.Synchronize(stream);
   p.Close(stream);
   p.Synchronize(event);

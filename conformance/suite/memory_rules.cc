@@ -7,6 +7,7 @@
 #include "conformance/harness/program.h"
 #include "conformance/harness/test.h"
 #include "conformance/kernels/kernels.h"
+#include "conformance/suite/beginnings.h"
 #include "mgpu/mgpu.h"
 
 namespace mgpu::conformance {
@@ -34,9 +35,7 @@ CONFORMANCE_TEST(M1, QueuedWorkDoesNotWriteToTheNextOwner) {
   uint32_t* word = p.DeviceWords();
   uint32_t* next = nullptr;
   uint32_t* result = p.RegisteredWords();
-  MgpuStream stream = p.NewStream();
-  const Gate gate = p.Close(stream);
-  p.Store(word, 1, stream);
+  const auto [stream, gate] = HeldStore(p, word);
   gate.Blocks([&] {
     p.Free(word, stream);
     next = p.DeviceWords();
@@ -50,9 +49,7 @@ CONFORMANCE_TEST(M1, QueuedWorkDoesNotWriteToTheNextOwner) {
 void ExpectUploadInItsTurn(Program& p, uint32_t* source) {
   uint32_t* word = p.DeviceWords();
   uint32_t* result = p.RegisteredWords();
-  MgpuStream stream = p.NewStream();
-  const Gate gate = p.Close(stream);
-  p.Store(source, 1, stream);
+  const auto [stream, gate] = HeldStore(p, source);
   p.Copy(word, source, stream);
   p.Copy(result, word, stream);
   EXPECT_WAITS(gate, p.Synchronize(stream));

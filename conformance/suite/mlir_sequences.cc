@@ -8,6 +8,7 @@
 #include "conformance/harness/program.h"
 #include "conformance/harness/test.h"
 #include "conformance/kernels/kernels.h"
+#include "conformance/suite/beginnings.h"
 #include "mgpu/mgpu.h"
 
 namespace mgpu::conformance {
@@ -88,9 +89,7 @@ CONFORMANCE_TEST(AsyncRegion, AChainThatFreesBeforeItWaits) {
 CONFORMANCE_TEST(AsyncRegion, AForkFollowsItsParent) {
   uint32_t* word = p.DeviceWords();
   uint32_t* result = p.RegisteredWords();
-  MgpuStream parent = p.NewStream();
-  const Gate gate = p.Close(parent);
-  p.Store(word, 1, parent);
+  const auto [parent, gate] = HeldStore(p, word);
   MgpuStream fork = Fork(p, parent);
   p.Copy(result, word, fork);
   EXPECT_WAITS(gate, Join(p, fork));
@@ -137,9 +136,7 @@ CONFORMANCE_TEST(AsyncExecute, AnotherThreadAwaitsAYieldedToken) {
 CONFORMANCE_TEST(AsyncExecute, ARegionDependsOnAYieldedToken) {
   uint32_t* word = p.DeviceWords();
   uint32_t* result = p.RegisteredWords();
-  MgpuStream first = p.NewStream();
-  const Gate gate = p.Close(first);
-  p.Store(word, 1, first);
+  const auto [first, gate] = HeldStore(p, word);
   MgpuEvent token = Yield(p, first, gate);
   std::thread([&] {
     MgpuStream second = p.NewStream();

@@ -7,6 +7,7 @@
 #include "conformance/harness/gate.h"
 #include "conformance/harness/program.h"
 #include "conformance/harness/test.h"
+#include "conformance/suite/beginnings.h"
 #include "mgpu/mgpu.h"
 
 namespace mgpu::conformance {
@@ -43,9 +44,7 @@ CONFORMANCE_TEST(Slot, EventsCompleteAStreamPieceByPiece) {
 
 CONFORMANCE_TEST(Slot, AnEventOnTheLastSlotEndsTheCycle) {
   uint32_t* result = p.RegisteredWords();
-  MgpuStream stream = p.NewStream();
-  p.Store(result, 1, stream);
-  MgpuEvent event = p.Record(stream);
+  const auto [stream, event] = RecordedStore(p, result);
   p.Synchronize(event);
   const Gate gate = p.Close(stream);
   p.Store(result, 2, stream);
@@ -140,10 +139,8 @@ CONFORMANCE_TEST(Slot, AWaitKeepsItsSignalWhenTheSlotIsReused) {
 CONFORMANCE_TEST(Slot, AStreamWaitsOnAnEventWhoseStreamIsDestroyed) {
   uint32_t* word = p.DeviceWords();
   uint32_t* result = p.RegisteredWords();
-  MgpuStream producer = p.NewStream();
   MgpuStream consumer = p.NewStream();
-  const Gate gate = p.Close(producer);
-  p.Store(word, 1, producer);
+  const auto [producer, gate] = HeldStore(p, word);
   MgpuEvent event = p.Record(producer);
   p.Destroy(producer, gate);
   p.Wait(consumer, event);

@@ -9,6 +9,7 @@
 #include "conformance/harness/program.h"
 #include "conformance/harness/test.h"
 #include "conformance/kernels/kernels.h"
+#include "conformance/suite/beginnings.h"
 #include "mgpu/mgpu.h"
 
 namespace mgpu::conformance {
@@ -33,9 +34,7 @@ CONFORMANCE_TEST(S1, CopiesAndFillsKeepTheirPlaceAmongKernels) {
   uint32_t* first = p.DeviceWords();
   uint32_t* second = p.DeviceWords();
   uint32_t* result = p.RegisteredWords();
-  MgpuStream stream = p.NewStream();
-  const Gate gate = p.Close(stream);
-  p.Store(first, 1, stream);
+  const auto [stream, gate] = HeldStore(p, first);
   p.Copy(second, first, stream);
   p.abi().Memset32(first, 2, 1, stream);
   p.Mix(second, first, 3, stream);
@@ -86,19 +85,15 @@ CONFORMANCE_TEST(S2, ArgumentsAreCopiedDuringTheCall) {
 
 CONFORMANCE_TEST(S3, WaitsForQueuedWork) {
   uint32_t* result = p.RegisteredWords();
-  MgpuStream stream = p.NewStream();
-  const Gate gate = p.Close(stream);
-  p.Store(result, 1, stream);
+  const auto [stream, gate] = HeldStore(p, result);
   EXPECT_WAITS(gate, p.Synchronize(stream));
   EXPECT_EQ(*result, 1);
 }
 
 CONFORMANCE_TEST(S3, WaitsForWhatTheStreamWaitsFor) {
   uint32_t* result = p.RegisteredWords();
-  MgpuStream producer = p.NewStream();
   MgpuStream waiter = p.NewStream();
-  const Gate gate = p.Close(producer);
-  p.Store(result, 1, producer);
+  const auto [producer, gate] = HeldStore(p, result);
   p.Wait(waiter, p.Record(producer));
   EXPECT_WAITS(gate, p.Synchronize(waiter));
   EXPECT_EQ(*result, 1);
@@ -131,9 +126,7 @@ CONFORMANCE_TEST(S4, StreamsMayFinishInTheReverseOrder) {
 
 CONFORMANCE_TEST(S5, QueuedWorkStillRuns) {
   uint32_t* result = p.RegisteredWords();
-  MgpuStream stream = p.NewStream();
-  const Gate gate = p.Close(stream);
-  p.Store(result, 1, stream);
+  const auto [stream, gate] = HeldStore(p, result);
   MgpuEvent done = p.Record(stream);
   p.Destroy(stream, gate);
   gate.Open();

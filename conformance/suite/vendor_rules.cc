@@ -10,6 +10,7 @@
 #include "conformance/harness/gate.h"
 #include "conformance/harness/program.h"
 #include "conformance/harness/test.h"
+#include "conformance/suite/beginnings.h"
 #include "mgpu/mgpu.h"
 
 namespace mgpu::conformance {
@@ -34,9 +35,7 @@ void CheckWait(Program& p, const std::string& subject,
 CONFORMANCE_TEST(V1, ACopyToPageableMemory) {
   uint32_t* word = p.DeviceWords();
   uint32_t pageable = 0;
-  MgpuStream stream = p.NewStream();
-  const Gate gate = p.Close(stream);
-  p.Store(word, 1, stream);
+  const auto [stream, gate] = HeldStore(p, word);
   CheckWait(p, "a copy to pageable memory", {"cuda", "hip"}, gate,
             [&] { p.Copy(&pageable, word, stream); });
   p.Synchronize(stream);
