@@ -96,8 +96,9 @@ std::string Replace(std::string_view text, std::string_view from,
 std::string PortableName(std::string_view name) {
   std::string portable;
   for (const unsigned char byte : name) {
-    if ((byte < 0x80 && std::isalnum(byte) != 0) || byte == '_' ||
-        byte == '$' || byte == '.') {
+    const bool is_letter = byte < 0x80 && std::isalpha(byte) != 0;
+    const bool is_later_digit = std::isdigit(byte) != 0 && !portable.empty();
+    if (is_letter || is_later_digit || byte == '_' || byte == '$') {
       portable += static_cast<char>(byte);
     } else {
       portable += Format("_{:02X}", static_cast<unsigned>(byte));

@@ -9,8 +9,15 @@ mgpu_cc_library(
     visibility = PROJECT,
     deps = [
         "//runtime:file",
-        "//third_party:json",
     ],
+)
+
+mgpu_cc_library(
+    name = "json_string",
+    srcs = ["json_string.cc"],
+    hdrs = ["json_string.h"],
+    visibility = ["//runtime:__subpackages__"],
+    deps = ["//third_party:json"],
 )
 
 mgpu_cc_library(
@@ -49,7 +56,7 @@ mgpu_cc_library(
     hdrs = ["render.h"],
     visibility = PROJECT,
     deps = [
-        ":output",
+        ":json_string",
         ":place",
         ":source_file",
         "//runtime:finding",
@@ -62,8 +69,10 @@ mgpu_cc_library(
     name = "suppressions",
     srcs = ["suppressions.cc"],
     hdrs = ["suppressions.h"],
+    visibility = ["//tools/program:__pkg__"],
     deps = [
         "//runtime:finding",
+        "//runtime:number",
         "//runtime:result",
         "//runtime:text",
     ],

@@ -4,7 +4,6 @@
 
 #include <cstdio>
 #include <iostream>
-#include <nlohmann/json.hpp>
 
 #include "runtime/file.h"
 
@@ -24,11 +23,6 @@ void FlushAndExit(int code) {
   fcloseall();
   std::cout.flush();
   _exit(code);
-}
-
-std::string JsonString(std::string_view text) {
-  return nlohmann::json(text).dump(-1, ' ', /*ensure_ascii=*/false,
-                                   nlohmann::json::error_handler_t::replace);
 }
 
 }  // namespace mgpu

@@ -3,7 +3,6 @@
 #ifndef MGPU_RUNTIME_REPORT_OUTPUT_H_
 #define MGPU_RUNTIME_REPORT_OUTPUT_H_
 
-#include <string>
 #include <string_view>
 
 namespace mgpu {
@@ -14,9 +13,6 @@ void PrintToStderr(std::string_view text);
 // Flushes the program's output and ends the process, without running its exit
 // handlers: they might call back into the code that is failing.
 [[noreturn]] void FlushAndExit(int code);
-
-// `text` as a JSON string. Bytes that are not UTF-8 become U+FFFD.
-std::string JsonString(std::string_view text);
 
 }  // namespace mgpu
 

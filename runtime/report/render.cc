@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "runtime/format.h"
-#include "runtime/report/output.h"
+#include "runtime/report/json_string.h"
 #include "runtime/report/place.h"
 #include "runtime/report/source_file.h"
 #include "runtime/text.h"

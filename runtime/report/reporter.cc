@@ -123,8 +123,10 @@ Finding FindingOf(const Error& error) {
   const size_t end = std::min(error.message.find('\n'), error.message.size());
   Finding finding = {.kind = error.kind,
                      .summary = error.message.substr(0, end)};
-  finding.notes.push_back(
-      {.text = Format("in {}", call.function), .call = call});
+  if (*call.function != '\0') {
+    finding.notes.push_back(
+        {.text = Format("in {}", call.function), .call = call});
+  }
   if (end < error.message.size())
     finding.advice = error.message.substr(end + 1);
   finding.identity = WithoutNumbers(finding.summary);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "runtime/number.h"
 #include "runtime/text.h"
 
 namespace mgpu {
@@ -22,6 +23,26 @@ std::string GlobOf(std::string_view pattern) {
     glob += c;
   }
   return at_end ? glob : glob + '*';
+}
+
+// The pattern for the names that `mgpu run` gives kernels that PTX cannot name.
+std::string WithPortableParts(std::string_view pattern) {
+  const bool at_start = pattern.starts_with('^');
+  std::vector<std::string> parts;
+  for (const std::string_view part : Split(pattern.substr(at_start), '*')) {
+    parts.push_back(PortableName(part));
+  }
+  return (at_start ? "^" : "") + Join(parts, "*");
+}
+
+// The `#` in a demangled name such as `f::{lambda()#2}` starts no comment.
+std::string_view WithoutComment(std::string_view line) {
+  size_t at = line.find('#');
+  while (at != std::string_view::npos && at > 0 && line[at - 1] == ')' &&
+         LeadingNumber(line.substr(at + 1)) != 0) {
+    at = line.find('#', at + 1);
+  }
+  return line.substr(0, at);
 }
 
 Result<std::optional<Kind>> ParseKind(std::string_view name) {
@@ -51,8 +72,7 @@ Result<Suppressions> Suppressions::Parse(std::string_view text,
   int number = 0;
   for (const std::string_view whole_line : Lines(text)) {
     ++number;
-    const std::string_view line =
-        Trim(whole_line.substr(0, whole_line.find('#')));
+    const std::string_view line = Trim(WithoutComment(whole_line));
     if (line.empty()) continue;
     const size_t colon = line.find(':');
     const std::string_view pattern =
@@ -70,6 +90,10 @@ Result<Suppressions> Suppressions::Parse(std::string_view text,
                   kind.error().message);
     }
     suppressions.rules_.push_back({*kind, GlobOf(pattern)});
+    if (const std::string other = WithPortableParts(pattern);
+        other != pattern) {
+      suppressions.rules_.push_back({*kind, GlobOf(other)});
+    }
   }
   return suppressions;
 }

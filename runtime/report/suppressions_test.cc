@@ -35,6 +35,17 @@ TEST(SuppressionsTest, PatternsAreTheSanitizers) {
   EXPECT_TRUE(Covers("race:^ns::scale(", Kind::kRace, {"_ZN2ns5scaleEPf"}));
 }
 
+TEST(SuppressionsTest, ALambdasNumberIsNoComment) {
+  constexpr std::string_view kFile = "race:{lambda()#2} # why";
+  EXPECT_TRUE(Covers(kFile, Kind::kRace, {"_Z1kIZ4mainEUlvE0_EvT_"}));
+  EXPECT_FALSE(Covers(kFile, Kind::kRace, {"_Z1kIZ4mainEUlvE_EvT_"}));
+}
+
+TEST(SuppressionsTest, ANameMayBeSpelledAsInItsSource) {
+  EXPECT_TRUE(Covers("race:^é-*l$", Kind::kRace, {"_C3_A9_2Dkernel"}));
+  EXPECT_FALSE(Covers("race:^è", Kind::kRace, {"_C3_A9_2Dkernel"}));
+}
+
 TEST(SuppressionsTest, OnlyAStarCoversFindingsWithoutAKernel) {
   EXPECT_TRUE(Covers("leak:*", Kind::kLeak, {}));
   EXPECT_FALSE(Covers("leak:scale", Kind::kLeak, {}));

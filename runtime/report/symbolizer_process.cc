@@ -92,6 +92,8 @@ void SymbolizerProcess::Start() {
   posix_spawn_file_actions_adddup2(&files, ends[1], STDOUT_FILENO);
   posix_spawn_file_actions_addopen(&files, STDERR_FILENO, "/dev/null", O_WRONLY,
                                    0);
+  // A pipe that the helper kept open would never reach its end for its reader.
+  posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
   pid_t shell = 0;
   if (posix_spawn(&shell, "/bin/sh", &files, nullptr,
                   const_cast<char**>(arguments.data()),

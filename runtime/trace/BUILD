@@ -33,7 +33,7 @@ mgpu_cc_library(
         "//runtime:finding",
         "//runtime:format",
         "//runtime:text",
-        "//runtime/report:output",
+        "//runtime/report:json_string",
         "//runtime/report:place",
         "//runtime/report:render",
     ],
