@@ -4,6 +4,7 @@ load("//bazel:cc.bzl", "mgpu_cc_binary")
 exports_files([
     ".clang-tidy",
     "LICENSE",
+    "MODULE.bazel",
     "README.md",
 ])
 

@@ -24,6 +24,7 @@ MLIR_VERSIONS = [
         flags = ["--mlir=" + version],
         hardware = ["cuda"],
         schedules = 4,
+        visibility = ["//tools/end_to_end:__pkg__"],
     )
     for example in [
         "async_execute",

@@ -1,4 +1,18 @@
 load("@rules_cc//cc:defs.bzl", "cc_binary")
+load("//bazel:version.bzl", "VERSION")
+
+[
+    genrule(
+        name = "fill_in_" + file,
+        srcs = [file + ".in"],
+        outs = [file],
+        cmd = "sed s/@VERSION@/%s/ $< >$@" % VERSION,
+    )
+    for file in [
+        "mgpu.pc",
+        "mgpuConfigVersion.cmake",
+    ]
+]
 
 # tools/program/installation.cc and the package files rely on this layout.
 LAYOUT = {
@@ -54,6 +68,7 @@ sh_test(
         "testdata/CMakeLists.txt",
         "testdata/consumer.c",
         ":tarball",
+        "//:MODULE.bazel",
         "//examples:files",
     ],
     tags = ["no-sanitizer"],

@@ -9,7 +9,7 @@ fail() {
 }
 
 tar -xzf "$1" -C "$TEST_TMPDIR"
-cp -L examples/saxpy.{mlir,out} packaging/exported_symbols.txt packaging/testdata/* "$TEST_TMPDIR"
+cp -L MODULE.bazel examples/saxpy.{mlir,out} packaging/exported_symbols.txt packaging/testdata/* "$TEST_TMPDIR"
 cd "$TEST_TMPDIR"
 unset RUNFILES_DIR TEST_SRCDIR RUNFILES_MANIFEST_FILE
 export MGPU_BACKEND=sim MGPU_CHECK=error
@@ -30,7 +30,12 @@ read -ra flags < <(PKG_CONFIG_PATH=$PWD/mgpu/lib/pkgconfig pkg-config --cflags -
 cc -std=c99 -Wall -Wextra -Wpedantic -Werror consumer.c "${flags[@]}" -o consumer
 [[ $(./consumer) == "7 on sim" ]] || fail "the program built with pkg-config"
 
-prefix="$PWD/it's moved, \"twice\""
+echo "the command, the package files and the Bazel module have one version"
+version=$(PKG_CONFIG_PATH=$PWD/mgpu/lib/pkgconfig pkg-config --modversion mgpu)
+[[ $(mgpu/bin/mgpu --version) == "mgpu $version" ]] || fail "mgpu --version is not $version"
+grep -qxF "    version = \"$version\"," MODULE.bazel || fail "MODULE.bazel is not at $version"
+
+prefix="$PWD/it's moved: \"twice\", \$5"
 mv mgpu "$prefix"
 
 echo "mgpu runs a program from there, also through a link"

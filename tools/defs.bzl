@@ -5,6 +5,10 @@ _HARDWARE_TAGS = {
     "hip": "requires-gpu-amd",
 }
 
+# Which MLIR and which libdevice, and on hardware, where the driver is and which GPUs are this test's.
+_INHERITED = ["CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "MGPU_MLIR"]
+_INHERITED_ON_HARDWARE = ["CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "LD_LIBRARY_PATH", "ROCR_VISIBLE_DEVICES"]
+
 def _quote(word):
     return "'" + word.replace("'", "'\\''") + "'"
 
@@ -13,13 +17,16 @@ def _path(file):
     return file.short_path if "/" in file.short_path else "./" + file.short_path
 
 def _mgpu_test_impl(ctx):
+    def expand(text):
+        return ctx.expand_location(text, ctx.attr.data)
+
     words = [_path(ctx.executable._mgpu), "test", "--schedules=%d" % ctx.attr.schedules]
     if ctx.file.expected_output:
         words.append("--expect-output=" + ctx.file.expected_output.short_path)
     if ctx.attr.expected_finding:
         words.append("--expect-finding=" + ctx.attr.expected_finding)
     words += ["--expect-message=" + text for text in ctx.attr.expected_messages]
-    words += [ctx.expand_location(flag, ctx.attr.data) for flag in ctx.attr.flags]
+    words += [expand(flag) for flag in ctx.attr.flags]
     words += [ctx.file.src.short_path] if ctx.file.src else ["--", _path(ctx.executable.binary)]
 
     script = ctx.actions.declare_file(ctx.label.name + ".sh")
@@ -36,8 +43,8 @@ def _mgpu_test_impl(ctx):
     return [
         DefaultInfo(executable = script, runfiles = runfiles),
         RunEnvironmentInfo(
-            environment = ctx.attr.env,
-            inherited_environment = ["CUDA_HOME", "MGPU_MLIR"],
+            environment = {name: expand(value) for name, value in ctx.attr.env.items()},
+            inherited_environment = [name for name in ctx.attr.env_inherit if name not in ctx.attr.env],
         ),
     ]
 
@@ -47,6 +54,7 @@ _mgpu_test = rule(
         "binary": attr.label(executable = True, cfg = "target"),
         "data": attr.label_list(allow_files = True),
         "env": attr.string_dict(),
+        "env_inherit": attr.string_list(),
         "expected_finding": attr.string(),
         "expected_messages": attr.string_list(),
         "expected_output": attr.label(allow_single_file = True),
@@ -69,6 +77,7 @@ def mgpu_test(
         shard_count = None,
         hardware = [],
         flags = [],
+        env_inherit = [],
         size = "small",
         tags = [],
         **kwargs):
@@ -86,6 +95,7 @@ def mgpu_test(
       shard_count: over how many shards to split the schedules.
       hardware: "cuda", "hip" or both. Each adds the test `NAME_BACKEND`, which needs that GPU.
       flags: further flags of `mgpu run`. They may name `data` with `$(rootpath ...)`.
+      env_inherit: as for any test.
       size: as for any test.
       tags: as for any test.
       **kwargs: `args`, `data`, `env`, `timeout` and what else any test takes.
@@ -96,12 +106,15 @@ def mgpu_test(
         fail("mgpu_test %s: schedules is a number from 1, not %r" % (name, schedules))
     if shard_count != None and shard_count > schedules:
         fail("mgpu_test %s: %d shards would split %d schedules" % (name, shard_count, schedules))
+    if type(hardware) != "list":
+        fail("mgpu_test %s: hardware is a list such as [\"cuda\"], not %r" % (name, hardware))
     if hardware and expected_finding:
         fail("mgpu_test %s: findings are the simulator's, so drop hardware or expected_finding" % name)
 
     common = dict(kwargs, src = src, binary = binary, expected_output = expected_output, size = size)
     _mgpu_test(
         name = name,
+        env_inherit = env_inherit + _INHERITED,
         expected_finding = expected_finding,
         expected_messages = expected_messages,
         flags = flags,
@@ -115,6 +128,7 @@ def mgpu_test(
             fail("mgpu_test %s: hardware is \"cuda\" or \"hip\", not %r" % (name, backend))
         _mgpu_test(
             name = "%s_%s" % (name, backend),
+            env_inherit = env_inherit + _INHERITED + _INHERITED_ON_HARDWARE,
             flags = flags + ["--backend=" + backend],
             schedules = 1,
             tags = tags + ["gpu", "manual", _HARDWARE_TAGS[backend]],

@@ -15,7 +15,7 @@ jobs:
         run: |
           apt-get update
           apt-get install -y --no-install-recommends binutils ca-certificates curl git \
-            libmlir-22-dev llvm-22 llvm-22-tools mlir-22-tools
+            liblz4-1 libmlir-22-dev llvm-22 llvm-22-tools mlir-22-tools
       - uses: actions/checkout@v4
       - name: Unpack mgpu
         env:
@@ -30,7 +30,7 @@ jobs:
           path: findings.jsonl
 
   # A runner with an NVIDIA GPU, MLIR, the CUDA Toolkit and mgpu. It takes only what
-  # has passed above, and fails without its GPU.
+  # has passed above, and fails without its GPU. `gpu` is the label that you gave the runner.
   gpu:
     needs: simulator
     if: github.event_name == 'push'

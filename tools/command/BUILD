@@ -1,4 +1,5 @@
 load("//bazel:cc.bzl", "mgpu_cc_library")
+load("//bazel:version.bzl", "VERSION")
 
 mgpu_cc_library(
     name = "subcommands",
@@ -30,9 +31,18 @@ mgpu_cc_library(
     ],
 )
 
+genrule(
+    name = "version_as_string",
+    outs = ["version.inc"],
+    cmd = """echo '"%s"' >$@""" % VERSION,
+)
+
 mgpu_cc_library(
     name = "main",
-    srcs = ["main.cc"],
+    srcs = [
+        "main.cc",
+        "version.inc",
+    ],
     # CLI11 takes long to optimize, and parses a few words once.
     copts = ["-O0"],
     visibility = ["//tools:__pkg__"],

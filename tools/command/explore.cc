@@ -8,6 +8,7 @@ namespace mgpu::tools {
 
 Result<ExploreOptions> CompleteExploreOptions(const ProgramSpec& spec,
                                               ExploreOptions flags) {
+  MGPU_RETURN_IF_ERROR(CheckExploreOptions(flags));
   const Options options = OptionsOf(spec.settings);
   if (flags.runs > 1 && !MayBeSimulated(options)) {
     return Fail(kWrongUsage,

@@ -3,7 +3,9 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <cstdio>
+#include <new>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "runtime/options.h"
@@ -25,6 +27,9 @@ namespace {
 
 using Words = std::vector<std::string>;
 
+constexpr char kVersion[] = "mgpu "
+#include "tools/command/version.inc"
+    ;
 constexpr char kRuntimeGroup[] = "Runtime settings";
 constexpr char kFileGroup[] = "Options for a .mlir file";
 
@@ -130,7 +135,6 @@ void AddRun(CLI::App& app, Request& request) {
 void AddRunLimits(CLI::App& app, ExploreOptions& options) {
   Add(app, "--timeout", "SECONDS", options.timeout_seconds,
       "When a run counts as hung")
-      ->check(CLI::Range(0.001, 1e6).description(""))
       ->capture_default_str();
   Add(app, "--jobs", "N", options.jobs,
       "Runs at a time; one for each core by default");
@@ -211,7 +215,8 @@ void AddInfo(CLI::App& app, Request& request) {
 }
 
 // Lets `--leaks` stand for `--leaks=1`, and keeps CLI11 from taking the value
-// in `--pipeline -pass` for a flag. CLI11 wants its arguments last first.
+// in `--pipeline -pass` for a flag, or the word after `--trace=` for its value.
+// CLI11 wants its arguments last first.
 Words ForParser(const Words& words) {
   Words arguments;
   for (size_t i = 0; i < words.size(); ++i) {
@@ -226,8 +231,13 @@ Words ForParser(const Words& words) {
     } else if (word == "--pipeline" && has_next) {
       word += "=" + words[++i];
     }
-    arguments.insert(arguments.begin(), std::move(word));
+    if (word.starts_with("--") && word.find('=') == word.size() - 1) {
+      word.pop_back();
+      arguments.push_back(std::exchange(word, ""));
+    }
+    arguments.push_back(std::move(word));
   }
+  std::ranges::reverse(arguments);
   return arguments;
 }
 
@@ -294,6 +304,7 @@ Result<int> Main(const std::string& name, Words words) {
   app.footer(
       "Exit codes: the program's own; 66 after a finding; 69 for what is not "
       "supported or not installed; 2 for wrong usage.");
+  app.set_version_flag("--version", kVersion);
   app.require_subcommand(0, 1);
   AddRun(app, request);
   AddExplore(app, request);
@@ -316,14 +327,27 @@ Result<int> Main(const std::string& name, Words words) {
   return Dispatch(*app.get_subcommands().front(), request);
 }
 
+// Output that could not be written is a failure, lest a cut-off result be used.
+Result<int> MainWithChecks(const std::string& name, Words words) {
+  try {
+    const Result<int> code = Main(name, std::move(words));
+    if (code == 0 && (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)) {
+      return Fail(kToolFailed, "cannot write to standard output");
+    }
+    return code;
+  } catch (const std::bad_alloc&) {
+    return Fail(kToolFailed, "out of memory");
+  }
+}
+
 }  // namespace
 }  // namespace mgpu::tools
 
 int main(int argc, char** argv) {
   namespace tools = mgpu::tools;
-  tools::OpenStandardStreams();
+  tools::PrepareToRunPrograms();
   const mgpu::Result<int> code =
-      tools::Main(tools::BaseName(argv[0]), {argv + 1, argv + argc});
+      tools::MainWithChecks(tools::BaseName(argv[0]), {argv + 1, argv + argc});
   tools::DieIfInterrupted();
   if (code) return *code;
   tools::PrintError(code.error());

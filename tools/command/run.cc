@@ -2,9 +2,12 @@
 
 #include <csignal>
 #include <cstdio>
+#include <tuple>
+#include <utility>
 
 #include "runtime/file.h"
 #include "tools/process/failure.h"
+#include "tools/process/files.h"
 #include "tools/process/interrupt.h"
 #include "tools/process/shell.h"
 #include "tools/process/temporary_directory.h"
@@ -47,32 +50,56 @@ int Conclude(const ProgramSpec& spec, const ProgramRun& run) {
   return outcome.exit_code;
 }
 
+// Each process leaves a trace in `directory`. Takes one with an error, or else
+// with a warning, and of those the longest. Empty if no process made a call.
+Result<std::string> MostTellingTrace(const TemporaryDirectory& directory) {
+  const auto rank = [](const std::string& trace) {
+    return std::tuple(trace.find(R"("severity":"error")") != std::string::npos,
+                      trace.find(R"("cat":"finding")") != std::string::npos,
+                      trace.size());
+  };
+  std::string best;
+  for (const std::string& name : ListDirectory(directory.path())) {
+    MGPU_ASSIGN_OR_RETURN(std::string trace, ReadFile(directory.File(name)));
+    if (rank(trace) > rank(best)) best = std::move(trace);
+  }
+  return best;
+}
+
 Status WriteTimeline(const ProgramSpec& spec, const std::string& trace,
                      const std::string& page) {
-  // A program that ended before its first call has left no trace.
   MGPU_ASSIGN_OR_RETURN(
       const std::string html,
       RenderTimelinePage(
-          ReadFile(trace).value_or(""),
-          spec.file.empty() ? ShellLine(spec.command) : spec.file));
+          trace, spec.file.empty() ? ShellLine(spec.command) : spec.file));
   return WriteFile(page, html);
 }
 
 // The page is written however the run ends.
 Result<int> RunWithTimeline(const ProgramSpec& spec, const Program& program,
                             const std::string& page) {
+  const std::string kept = OptionsOf(spec.settings).trace;
+  if (kept.find("%p") != std::string::npos) {
+    return Fail(kWrongUsage,
+                "--html cannot read a trace with %p in its name\nDrop %p, or "
+                "the trace: the page needs none.");
+  }
   MGPU_RETURN_IF_ERROR(WriteFile(page, ""));
+  // What an earlier run left there is not this run's.
+  if (!kept.empty()) MGPU_RETURN_IF_ERROR(WriteFile(kept, ""));
   MGPU_ASSIGN_OR_RETURN(const TemporaryDirectory scratch,
                         TemporaryDirectory::Create());
-  std::string trace = OptionsOf(spec.settings).trace;
-  if (trace.empty()) trace = scratch.File("trace.json");
-  // What an earlier run left there is not this run's.
-  MGPU_RETURN_IF_ERROR(WriteFile(trace, ""));
   MGPU_ASSIGN_OR_RETURN(
       const ProgramRun run,
-      program.Run({{"MGPU_TRACE", trace}}, {.capture = false}));
+      program.Run(
+          {{"MGPU_TRACE", kept.empty() ? scratch.File("%p.json") : kept}},
+          {.capture = false}));
   const int code = Conclude(spec, run);
-  const Status written = WriteTimeline(spec, trace, page);
+  const Status written =
+      (kept.empty() ? MostTellingTrace(scratch) : ReadFile(kept))
+          .and_then([&](const std::string& trace) {
+            return WriteTimeline(spec, trace, page);
+          });
   if (written) return code;
   PrintError(written.error());
   return code != 0 ? code : ExitCodeFor(kToolFailed);

@@ -51,7 +51,7 @@ Result<Expectations> ReadExpectations(const TestFlags& flags) {
     return Fail(kWrongUsage, "--expect-message needs a kind of finding");
   }
   if (!flags.expected_output.empty()) {
-    MGPU_ASSIGN_OR_RETURN(const auto text, ReadFile(flags.expected_output));
+    MGPU_ASSIGN_OR_RETURN(const auto text, ReadTextFile(flags.expected_output));
     expected.output = WithPlainLines(text);
   }
   return expected;
@@ -108,7 +108,7 @@ std::string CheckOutput(const Expectations& expected, const ProgramRun& run) {
 // Runs one schedule, and returns the exit code.
 Result<int> Check(const Program& program, const Environment& settings,
                   const Expectations& expected, const ExploreOptions& options) {
-  const auto timeout = std::chrono::duration_cast<std::chrono::milliseconds>(
+  const auto timeout = std::chrono::ceil<std::chrono::milliseconds>(
       std::chrono::duration<double>(options.timeout_seconds));
   MGPU_ASSIGN_OR_RETURN(const ProgramRun run,
                         program.Run(settings, {.timeout = timeout}));

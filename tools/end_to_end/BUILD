@@ -18,34 +18,51 @@ load("//tools:defs.bzl", "mgpu_test")
     for program in glob(["programs/ok_*.mlir"])
 ]
 
-# Programs with one bug each.
+# Programs with one bug each: its kind, and a line that the finding names.
 [
     mgpu_test(
         name = program,
         src = "programs/%s.mlir" % program,
         expected_finding = kind,
-        expected_messages = [program + ".mlir:"],
+        expected_messages = ["%s.mlir:%d" % (program, line)],
     )
-    for program, kind in {
-        "bug_dealloc_before_wait": "race",
-        "bug_double_buffer_overwrite": "race",
-        "bug_early_read_in_task": "race",
-        "bug_host_reads_early": "race",
-        "bug_missing_barrier": "kernel-race",
-        "bug_missing_token": "race",
-        "bug_never_written": "uninitialized-read",
-        "bug_off_by_one": "out-of-bounds",
-        "bug_plain_host_memory": "host-memory-access",
-        "bug_stream_as_event": "invalid-handle",
-        "bug_use_after_dealloc": "use-after-free",
+    for program, (kind, line) in {
+        "bug_dealloc_before_wait": ("race", 16),
+        "bug_double_buffer_overwrite": ("race", 54),
+        "bug_early_read_in_task": ("race", 13),
+        "bug_host_reads_early": ("race", 23),
+        "bug_missing_barrier": ("kernel-race", 25),
+        "bug_missing_token": ("race", 24),
+        "bug_never_written": ("uninitialized-read", 24),
+        "bug_off_by_one": ("out-of-bounds", 12),
+        "bug_plain_host_memory": ("host-memory-access", 18),
+        "bug_print_through_wrapper": ("race", 18),
+        "bug_stream_as_event": ("invalid-handle", 30),
+        "bug_use_after_dealloc": ("use-after-free", 15),
     }.items()
 ]
 
+# `env` names `data`, as in any test.
 mgpu_test(
-    name = "bug_print_through_wrapper",
-    src = "programs/bug_print_through_wrapper.mlir",
-    expected_finding = "race",
-    expected_messages = ["bug_print_through_wrapper.mlir:18"],
+    name = "attributes",
+    src = "programs/bug_missing_token.mlir",
+    data = ["suppressions.txt"],
+    env = {"MGPU_SUPPRESSIONS": "$(rootpath suppressions.txt)"},
+    env_inherit = ["TERM"],
+)
+
+sh_test(
+    name = "hardware_variant_test",
+    size = "small",
+    srcs = ["hardware_variant_test.sh"],
+    args = [
+        "$(rootpath //examples:saxpy_mlir22_cuda)",
+        "$(rootpath //runtime/cuda/double:libcuda.so.1)",
+    ],
+    data = [
+        "//examples:saxpy_mlir22_cuda",
+        "//runtime/cuda/double:libcuda.so.1",
+    ],
 )
 
 cc_binary(

@@ -55,6 +55,24 @@ TEST_F(RunFile, TakesAFileAsAnEditorSavedItUnderAnyName) {
               Exits(66, file + ":18", file + ":23", "%copied = gpu.memcpy"));
 }
 
+TEST_F(RunFile, AFunctionThatLaunchesMayHaveANameThatPtxForbids) {
+  const std::string text = ReadFile(kSaxpy).value();
+  const std::string file = Save("a.mlir", Replace(text, "@main", "@\"1.é\""));
+  EXPECT_THAT(Mgpu({"run", "--entry=1.é", file}), Prints(SaxpyOutput()));
+}
+
+TEST_F(RunFile, ReadsUtf16AsSourceAndAsSuppressions) {
+  const auto save = [&](const char* name, std::string_view ascii) {
+    std::string bytes = "\xFF\xFE";
+    for (const char c : ascii) bytes += {c, '\0'};
+    return Save(name, bytes);
+  };
+  const std::string file = save("a.mlir", ReadFile(kMissingWait).value());
+  EXPECT_THAT(Mgpu({"run", file}), Exits(66, "22 | %copied = gpu.memcpy"));
+  EXPECT_THAT(Mgpu({"run", "--suppressions", save("s", "race:*\r\n"), file}),
+              Exits(0));
+}
+
 TEST_F(RunFile, KeepsTheIrAndThePtxAndRunsWhatItKept) {
   EXPECT_THAT(Mgpu({"run", "--keep", Scratch("k"), "--chip=sm_86", kSaxpy}),
               Prints(SaxpyOutput()));
@@ -150,6 +168,20 @@ TEST_F(RunFile, PassesOnMlirsOwnError) {
   EXPECT_THAT(Mgpu({"run", file}), Exits(1, file + ":2:", "error: expected"));
 }
 
+TEST_F(RunFile, SaysWhenTheSyntaxIsAnotherVersions) {
+  const auto run = [&](const char* mlir, const char* comma) {
+    return Mgpu({"run", mlir,
+                 Save("printf.mlir", Replace(R"(
+      func.func @f(%x: i32) {
+        gpu.printf "%d"COMMA %x : i32
+        return
+      })",
+                                             "COMMA", comma))});
+  };
+  EXPECT_THAT(run("--mlir=19", ","), Exits(1, "Drop the comma"));
+  EXPECT_THAT(run("--mlir=22", ""), Exits(1, "Add the comma"));
+}
+
 TEST_F(RunFile, WritesTheTimelineOfAFailedRun) {
   EXPECT_THAT(Mgpu({"run", "--html", Scratch("run.html"), kMissingWait}),
               Exits(66));
@@ -169,6 +201,13 @@ TEST_F(RunFile, WrongUsageNamesTheCause) {
   EXPECT_THAT(Mgpu({"run", kSaxpy}, {{"MGPU_PROFILE", "amd"}}),
               Exits(2, "MGPU_PROFILE", "cuda, hip, strict"));
   EXPECT_THAT(Mgpu({"run", "--entry=f", "--", "true"}), Exits(2, "--entry"));
+  EXPECT_THAT(Mgpu({"run", "--report=absent/r", "--", "true"}),
+              Exits(2, "absent/r", "No such file"));
+  EXPECT_THAT(
+      Mgpu({"run", "--suppressions", Save("s", "raec:k"), "--", "true"}),
+      Exits(2, "s:1: \"raec\""));
+  EXPECT_THAT(Mgpu({"test", "--timeout=nan", "--", "true"}),
+              Exits(2, "--timeout is nan"));
   EXPECT_THAT(Mgpu({"run", "--mlir=99", kSaxpy}),
               Exits(69, "MLIR 99 is not installed", "apt install"));
 }
@@ -198,6 +237,17 @@ TEST_F(CommandTest, TestFailsWhenAnExpectationDoesNotHold) {
               Exits(2, "kernel-race"));
 }
 
+TEST_F(CommandTest, AnEmptyFlagMeansTheDefault) {
+  EXPECT_THAT(Mgpu({"run", "--check=", "--log=", "--", kMisuse, "handle"},
+                   {{"MGPU_CHECK", "off"}, {"MGPU_LOG", "wrong"}}),
+              Exits(66, "invalid-handle"));
+}
+
+TEST_F(CommandTest, FailsIfItsOutputIsLost) {
+  EXPECT_THAT(Execute({"sh", "-c", "exec $0 info >/dev/full", kMgpu}),
+              Exits(1, "cannot write to standard output"));
+}
+
 TEST_F(CommandTest, InfoSaysWhatWasFound) {
   EXPECT_THAT(Mgpu({"info", "--mlir=19"}, {{"CUDA_HOME", "/absent"}}),
               Prints(AllOf(HasSubstr("sim"), HasSubstr("version 19"),
@@ -205,7 +255,7 @@ TEST_F(CommandTest, InfoSaysWhatWasFound) {
 }
 
 TEST_F(CommandTest, WorksThroughALinkToAPrefixWithAnOddName) {
-  const std::string prefix = Scratch("a b,'c\"");
+  const std::string prefix = Scratch("a b,'c\":$LIB");
   const auto install = [&](const std::string& file, const char* directory) {
     ASSERT_TRUE(MakeDirectory(prefix + directory));
     ASSERT_THAT(Execute({"cp", "-L", file, prefix + directory}), Exits(0));

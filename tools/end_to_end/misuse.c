@@ -2,6 +2,7 @@
 
 #include <stdint.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "mgpu/mgpu.h"
 
@@ -38,6 +39,16 @@ static void Launch(char* ptx, intptr_t threads, uint64_t argument) {
   mgpuStreamSynchronize(NULL);
 }
 
+/* Has a finding while a pipe is open, and then waits for the pipe's end. */
+static int ReadAPipeToItsEnd(void) {
+  int ends[2];
+  char byte = 0;
+  if (pipe(ends) != 0) return 1;
+  mgpuStreamSynchronize((MgpuStream)store_ptx);
+  close(ends[1]);
+  return (int)read(ends[0], &byte, 1);
+}
+
 int main(int argc, char** argv) {
   const char* how = argc > 1 ? argv[1] : "";
   if (strcmp(how, "ptx") == 0) Launch(malformed_ptx, 1, 0);
@@ -48,5 +59,7 @@ int main(int argc, char** argv) {
   if (strcmp(how, "fatbin") == 0) {
     mgpuModuleLoad(truncated_fatbin, sizeof truncated_fatbin);
   }
-  return 0;
+  if (strcmp(how, "touch") == 0) *(volatile char*)mgpuMemAlloc(1, NULL, 0) = 1;
+  if (strcmp(how, "sound") == 0) mgpuStreamSynchronize(NULL);
+  return strcmp(how, "pipe") == 0 ? ReadAPipeToItsEnd() : 0;
 }

@@ -57,6 +57,40 @@ TEST_F(RunProgram, FailsOnAFindingThatAHarnessHides) {
   EXPECT_THAT(Mgpu({"run", "--report", report, "--", "true"}), Prints(""));
 }
 
+TEST_F(RunProgram, TheTimelineIsThatOfTheProcessWithAnError) {
+  EXPECT_THAT(Mgpu({"run", "--html", Scratch("page"), "--", "sh", "-c",
+                    "$0 handle; $0 sound", kMisuse}),
+              Exits(66));
+  EXPECT_THAT(ReadFile(Scratch("page")).value(), HasSubstr("invalid-handle"));
+}
+
+TEST_F(RunProgram, SuppressionsFromAPipeServeEveryProcess) {
+  EXPECT_THAT(
+      Execute(
+          {"sh", "-c",
+           R"(echo '*:*' | $0 run --suppressions /dev/stdin -- sh -c "$1 handle; $1 handle")",
+           kMgpu, kMisuse}),
+      Prints(""));
+}
+
+TEST_F(RunProgram, WorksWhereChildrenAreIgnored) {
+  EXPECT_THAT(Execute({"env", "--ignore-signal=CHLD", kMgpu, "run", "--", "sh",
+                       "-c", "exit 5"}),
+              Exits(5));
+}
+
+TEST_F(RunProgram, TheSymbolizerKeepsNoPipeOfTheProgramsOpen) {
+  EXPECT_THAT(Mgpu({"run", "--check=warn", "--", kMisuse, "pipe"}),
+              Exits(0, "invalid-handle"));
+}
+
+TEST_F(RunProgram, GdbPassesOverTheSimulatorsFaultsAndStopsAtTheFinding) {
+  EXPECT_THAT(
+      Mgpu({"run", "--gdb", "--", kMisuse, "touch"}, {{"DEBUGINFOD_URLS", ""}})
+          .out,
+      HasSubstr("Breakpoint 1, "));
+}
+
 TEST_F(RunProgram, CleansUpAndDiesOfAnInterrupt) {
   // The program signals mgpu alone, which must hand the signal on.
   const Outcome outcome = Mgpu(

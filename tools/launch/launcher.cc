@@ -39,11 +39,12 @@ int main(int argc, char** argv) {
     if (reason.starts_with(argv[1])) {
       reason.remove_prefix(std::string_view(argv[1]).size() + 2);
     }
-    std::fprintf(
-        stderr,
-        "mgpu: error: cannot load the program: %.*s\n  A function that "
-        "the file only declares can come from a --shared-lib.\n",
-        static_cast<int>(reason.size()), &reason.front());
+    const bool undefined = reason.find("undefined symbol") != reason.npos;
+    std::fprintf(stderr, "mgpu: error: cannot load the program: %.*s\n%s",
+                 static_cast<int>(reason.size()), &reason.front(),
+                 undefined ? "  A function that the file only declares can "
+                             "come from a --shared-lib.\n"
+                           : "");
     return mgpu::kExitUsage;
   }
   if (std::string_view(argv[3]) == "void") {

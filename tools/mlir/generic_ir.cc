@@ -9,13 +9,6 @@
 namespace mgpu::tools {
 namespace {
 
-// The position of the quote that closes the string that opens at `start`.
-size_t EndOfString(std::string_view text, size_t start) {
-  size_t i = start + 1;
-  while (i < text.size() && text[i] != '"') i += text[i] == '\\' ? 2 : 1;
-  return std::min(i, text.size());
-}
-
 // 1 for an opening bracket, -1 for a closing one, and 0 for `->`, `>=`, `<=`.
 int DepthChange(std::string_view text, size_t i) {
   const bool comparison = text.substr(i + 1).starts_with('=');
@@ -38,6 +31,12 @@ int DepthChange(std::string_view text, size_t i) {
 }
 
 }  // namespace
+
+size_t EndOfString(std::string_view text, size_t start) {
+  size_t i = start + 1;
+  while (i < text.size() && text[i] != '"') i += text[i] == '\\' ? 2 : 1;
+  return std::min(i, text.size());
+}
 
 std::vector<std::string_view> SplitOutside(std::string_view text,
                                            char separator) {

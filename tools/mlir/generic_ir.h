@@ -33,6 +33,9 @@ struct Operation {
 // Nothing if no operation starts on the line.
 std::optional<Operation> ParseOperation(std::string_view line);
 
+// The position of the quote that closes the string that opens at `start`.
+size_t EndOfString(std::string_view text, size_t start);
+
 // Splits at the separators that are outside all brackets and strings. Pieces
 // are trimmed, and empty ones are dropped.
 std::vector<std::string_view> SplitOutside(std::string_view text,

@@ -152,6 +152,15 @@ TEST(Rewrite, RenamesOnlyTheSymbolsThatAreDefined) {
             Replace(module, "NAME", "_C3_BC"));
 }
 
+TEST(Rewrite, RenamesWholeSymbolsAndNoText) {
+  const std::string module = R"("func.func"() <{sym_name = "NAME"}> ({
+  "x.y"() {a = @m::@SYMBOL, b = @a.b.c, text = "me@a.b", a.b} : () -> ()
+}) : () -> ())";
+  EXPECT_EQ(WithPortableNames(
+                Replace(Replace(module, "NAME", "a.b"), "SYMBOL", "a.b")),
+            Replace(Replace(module, "NAME", "a_2Eb"), "SYMBOL", R"("a_2Eb")"));
+}
+
 TEST(SourceText, KeepsLinesAndBytecode) {
   EXPECT_EQ(CleanSource("\xEF\xBB\xBFx\r\ny\rz\x1A"), "x\r\ny\nz");
   EXPECT_EQ(CleanSource("\xFF\xFEx\0\xFC\0"sv), "xü");

@@ -38,8 +38,10 @@ bool IsProgram(std::string_view bytes) {
   return bytes.starts_with("\177ELF") || bytes.starts_with("#!");
 }
 
-// Returns generic IR whose locations name `file` as the user spelled it.
-Result<std::string> Parse(const std::string& file,
+// Returns generic IR whose locations name `file` as the user spelled it. `text`
+// is its clean source, which is all that it holds if `as_saved` is set.
+Result<std::string> Parse(const std::string& file, const std::string& text,
+                          bool as_saved,
                           const std::vector<std::string>& pipelines,
                           const Toolchain& toolchain,
                           const ToolRunner& runner) {
@@ -47,18 +49,10 @@ Result<std::string> Parse(const std::string& file,
     flags.insert(flags.end(), {"-mlir-print-op-generic", "--", input});
     return MlirOpt(toolchain, flags);
   };
-  MGPU_ASSIGN_OR_RETURN(const std::string bytes,
-                        ReadFile(file == "-" ? "/dev/stdin" : file));
-  const std::string text = CleanSource(bytes);
-  if (IsProgram(text)) {
-    return Fail(kWrongUsage,
-                "{} is a program, not MLIR\nPut two dashes before it: -- {}",
-                Quote(file), ShellLine({&file, 1}));
-  }
   // Where it can, the first pipeline reads the file itself, since it may load a
-  // plugin that parsing needs.
+  // plugin that parsing needs. LLVM takes `@NAME` for a file of arguments.
   std::optional<std::string> ir;
-  if (text != bytes || !IsFile(file) || file == "-" ||
+  if (!as_saved || !IsFile(file) || file == "-" || file.starts_with('@') ||
       file.starts_with("/dev/") || file.starts_with("/proc/")) {
     const std::string name = file == "-" ? "<stdin>" : file;
     MGPU_ASSIGN_OR_RETURN(ir, runner.Run(command({}, "-"), text, name));
@@ -70,6 +64,26 @@ Result<std::string> Parse(const std::string& file,
         ir, runner.Run(command(flags, ir ? "-" : file), ir.value_or("")));
   }
   return ir ? *std::move(ir) : runner.Run(command({}, file));
+}
+
+Result<std::string> ReadAndParse(const std::string& file,
+                                 const std::vector<std::string>& pipelines,
+                                 const Toolchain& toolchain,
+                                 const ToolRunner& runner) {
+  MGPU_ASSIGN_OR_RETURN(const std::string bytes,
+                        ReadFile(file == "-" ? "/dev/stdin" : file));
+  const std::string text = CleanSource(bytes);
+  if (IsProgram(text)) {
+    return Fail(kWrongUsage,
+                "{} is a program, not MLIR\nPut two dashes before it: -- {}",
+                Quote(file), ShellLine({&file, 1}));
+  }
+  return Parse(file, text, text == bytes, pipelines, toolchain, runner)
+      .map_error([&](Error error) {
+        const std::string_view advice = AdviceOnSyntax(text, toolchain.version);
+        if (!advice.empty()) error.message += Format("\n{}", advice);
+        return error;
+      });
 }
 
 void WarnOfMixedFunctions(const LoweringPlan& plan) {
@@ -124,8 +138,8 @@ Result<LoweringPlan> PlanLowering(const std::string& file,
                                   const Toolchain& toolchain,
                                   const ToolRunner& runner) {
   LoweringPlan plan;
-  MGPU_ASSIGN_OR_RETURN(plan.generic_ir,
-                        Parse(file, options.pipelines, toolchain, runner));
+  MGPU_ASSIGN_OR_RETURN(plan.generic_ir, ReadAndParse(file, options.pipelines,
+                                                      toolchain, runner));
   plan.survey = SurveyModule(plan.generic_ir);
   MGPU_ASSIGN_OR_RETURN(
       const Target target,

@@ -141,7 +141,7 @@ Result<Target> ChooseTarget(const Survey& survey, std::string_view chip,
     target.chip = Lowercase(chip);
     target.features.clear();
   }
-  if (!features.empty()) target.features = features;
+  if (!features.empty()) target.features = Lowercase(features);
   if (target.chip.empty()) {
     const bool may_need_hopper =
         survey.has_clusters ||

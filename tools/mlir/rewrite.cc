@@ -1,6 +1,8 @@
 #include "tools/mlir/rewrite.h"
 
 #include <algorithm>
+#include <cctype>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -65,6 +67,32 @@ std::string WithToken(Operation operation, int number) {
                 fork, work, join);
 }
 
+constexpr std::string_view kNameKey = "sym_name = ";
+
+// Of the symbols that the module defines, those that are not portable.
+std::set<std::string> NamesToChange(std::string_view generic_ir) {
+  std::set<std::string> names;
+  const std::vector<std::string_view> lines = Split(generic_ir, '\n');
+  for (size_t i = 0; i + 1 < lines.size(); ++i) {
+    if (!Mentions(lines[i], kNameKey)) continue;
+    const bool only_declared =
+        lines[i].ends_with("({") && Trim(lines[i + 1]).starts_with("})");
+    const std::string name =
+        FromLiteral(lines[i].substr(lines[i].find(kNameKey) + kNameKey.size()));
+    if (!only_declared && PortableName(name) != name) names.insert(name);
+  }
+  return names;
+}
+
+// The string, the bare identifier, or else the one byte that starts `text`.
+std::string_view FirstWord(std::string_view text) {
+  if (text.starts_with('"')) return text.substr(0, EndOfString(text, 0) + 1);
+  const auto end = std::ranges::find_if_not(text, [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '_' || c == '$' || c == '.';
+  });
+  return text.substr(0, std::max<size_t>(end - text.begin(), 1));
+}
+
 }  // namespace
 
 std::string GiveTokensToPlainOperations(std::string_view generic_ir) {
@@ -85,19 +113,21 @@ std::string WithoutTargets(std::string_view generic_ir) {
 }
 
 std::string WithPortableNames(std::string_view generic_ir) {
-  constexpr std::string_view kKey = "sym_name = ";
-  std::string renamed(generic_ir);
-  const std::vector<std::string_view> lines = Split(generic_ir, '\n');
-  for (size_t i = 0; i + 1 < lines.size(); ++i) {
-    if (!Mentions(lines[i], kKey)) continue;
-    const bool only_declared =
-        lines[i].ends_with("({") && Trim(lines[i + 1]).starts_with("})");
-    const std::string name =
-        FromLiteral(lines[i].substr(lines[i].find(kKey) + kKey.size()));
-    if (only_declared || PortableName(name) == name) continue;
-    for (const std::string_view before : {kKey, std::string_view("@")}) {
-      renamed = Replace(renamed, std::string(before) + ToLiteral(name),
-                        std::string(before) + ToLiteral(PortableName(name)));
+  const std::set<std::string> names = NamesToChange(generic_ir);
+  if (names.empty()) return std::string(generic_ir);
+  std::string renamed;
+  while (!generic_ir.empty()) {
+    const bool is_symbol =
+        renamed.ends_with('@') || renamed.ends_with(kNameKey);
+    const std::string_view word = FirstWord(generic_ir);
+    generic_ir.remove_prefix(word.size());
+    const std::string name = !is_symbol              ? ""
+                             : word.starts_with('"') ? FromLiteral(word)
+                                                     : std::string(word);
+    if (names.contains(name)) {
+      renamed += ToLiteral(PortableName(name));
+    } else {
+      renamed += word;
     }
   }
   return renamed;

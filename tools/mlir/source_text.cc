@@ -12,4 +12,20 @@ std::string CleanSource(std::string_view bytes) {
   return text;
 }
 
+std::string_view AdviceOnSyntax(std::string_view text, int version) {
+  for (const std::string_view line : Lines(text)) {
+    if (!Trim(line).starts_with("gpu.printf \"")) continue;
+    const std::string_view rest = Trim(line.substr(line.rfind('"') + 1));
+    if (version < 20 && rest.starts_with(',')) {
+      return "In MLIR 19, gpu.printf has no comma after its format. Drop the "
+             "comma, or use MLIR 20 or later.";
+    }
+    if (version >= 20 && rest.starts_with('%')) {
+      return "Since MLIR 20, gpu.printf has a comma after its format. Add the "
+             "comma, or use MLIR 19.";
+    }
+  }
+  return "";
+}
+
 }  // namespace mgpu::tools

@@ -12,6 +12,10 @@ namespace mgpu::tools {
 // as they are.
 std::string CleanSource(std::string_view bytes);
 
+// What to change if `text` has a `gpu.printf` in another version's syntax than
+// that of MLIR `version`. Otherwise empty.
+std::string_view AdviceOnSyntax(std::string_view text, int version);
+
 }  // namespace mgpu::tools
 
 #endif  // MGPU_TOOLS_MLIR_SOURCE_TEXT_H_

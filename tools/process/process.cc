@@ -190,7 +190,8 @@ std::string Outcome::Describe() const {
   return Format("was killed by SIG{} ({})", name, sigdescr_np(signal));
 }
 
-void OpenStandardStreams() {
+void PrepareToRunPrograms() {
+  std::signal(SIGCHLD, SIG_DFL);
   for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; ++stream) {
     if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDWR);
   }

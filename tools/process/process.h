@@ -44,9 +44,10 @@ struct Outcome {
   std::string Describe() const;
 };
 
-// Opens /dev/null in the place of each standard stream that is closed, whose
-// number the next pipe or file would otherwise take. Call it first.
-void OpenStandardStreams();
+// Undoes what a parent may have left that would break `Run`: a closed standard
+// stream, whose number the next pipe would take, and an ignored SIGCHLD, which
+// loses exit codes. Call it first.
+void PrepareToRunPrograms();
 
 // Runs `command` to its end. Fails if it cannot be started. After an interrupt
 // (see interrupt.h) a captured child is killed and the call fails, while any

@@ -53,6 +53,7 @@ mgpu_cc_library(
         "//runtime:result",
         "//runtime:text",
         "//runtime/report:report_file",
+        "//runtime/report:suppressions",
         "//tools/mlir",
         "//tools/process",
     ],

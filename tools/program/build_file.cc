@@ -43,6 +43,20 @@ Result<Function> FindEntry(const Survey& survey, const ProgramSpec& spec) {
   return *entry;
 }
 
+// The dynamic loader splits a search path at colons and expands `$`, so a
+// library in such a directory is reached through a link in `scratch`.
+Status MakeLoadable(std::vector<std::string>& libraries,
+                    const std::string& scratch) {
+  for (size_t i = 0; i < libraries.size(); ++i) {
+    const std::string directory = DirectoryOf(libraries[i]);
+    if (directory.find_first_of(":$") == std::string::npos) continue;
+    const std::string link = Format("{}/lib{}", scratch, i);
+    MGPU_RETURN_IF_ERROR(MakeSymlink(directory, link));
+    libraries[i] = Format("{}/{}", link, BaseName(libraries[i]));
+  }
+  return {};
+}
+
 // The hooks come first, since they wrap `printMemref*`.
 Result<std::vector<std::string>> Libraries(const ProgramSpec& spec,
                                            const Installation& installation,
@@ -104,6 +118,7 @@ Result<Command> BuildFile(const ProgramSpec& spec,
   MGPU_ASSIGN_OR_RETURN(
       options.libraries,
       Libraries(spec, installation, toolchain, options.instrument));
+  MGPU_RETURN_IF_ERROR(MakeLoadable(options.libraries, scratch));
 
   MGPU_ASSIGN_OR_RETURN(const std::string lowered,
                         Lower(plan, toolchain, runner));

@@ -3,10 +3,13 @@
 #include <cstdio>
 #include <optional>
 
+#include "runtime/file.h"
 #include "runtime/options.h"
 #include "runtime/report/report_file.h"
+#include "runtime/report/suppressions.h"
 #include "tools/mlir/toolchain.h"
 #include "tools/process/environment.h"
+#include "tools/process/failure.h"
 #include "tools/process/files.h"
 #include "tools/process/shell.h"
 #include "tools/process/temporary_directory.h"
@@ -22,8 +25,16 @@ namespace {
 struct Workspace {
   Installation installation;
   TemporaryDirectory scratch;
-  Environment environment;  // PATH, if there are stand-ins.
+  Environment environment;  // For the stand-ins and the suppressions.
 };
+
+// Read once and copied, so that a mistake shows before a harness can hide it,
+// and a pipe serves every process.
+Status CopySuppressions(const std::string& path, const std::string& copy) {
+  MGPU_ASSIGN_OR_RETURN(const std::string text, ReadTextFile(path));
+  MGPU_RETURN_IF_ERROR(Suppressions::Parse(text, path));
+  return WriteFile(copy, text);
+}
 
 Result<Workspace> MakeWorkspace(const ProgramSpec& spec) {
   MGPU_ASSIGN_OR_RETURN(Installation installation, FindInstallation());
@@ -32,6 +43,12 @@ Result<Workspace> MakeWorkspace(const ProgramSpec& spec) {
   Environment environment;
   if (spec.stand_ins) {
     MGPU_ASSIGN_OR_RETURN(environment, InstallStandIns(installation, scratch));
+  }
+  if (const std::string path = OptionsOf(spec.settings).suppressions;
+      !path.empty()) {
+    const std::string copy = scratch.File("suppressions");
+    MGPU_RETURN_IF_ERROR(CopySuppressions(path, copy));
+    environment["MGPU_SUPPRESSIONS"] = copy;
   }
   return Workspace{std::move(installation), std::move(scratch),
                    std::move(environment)};
@@ -55,6 +72,19 @@ void MakePathsAbsolute(Environment& environment) {
   }
 }
 
+// The simulator handles page faults of its own, at which gdb must not stop.
+Status PutUnderDebugger(Command& command) {
+  if (!FindProgram("gdb")) {
+    return Fail(kUnavailable, "--gdb needs gdb, which is not on PATH");
+  }
+  command.arguments.insert(
+      command.arguments.begin(),
+      {"gdb", "-q", "-ex", "set breakpoint pending on", "-ex",
+       "break mgpuOnFinding", "-ex", "handle SIGSEGV nostop noprint pass",
+       "-ex", "run", "--args"});
+  return {};
+}
+
 class PreparedProgram final : public Program {
  public:
   PreparedProgram(ProgramSpec spec, Workspace workspace, Command command)
@@ -68,8 +98,8 @@ class PreparedProgram final : public Program {
                           TemporaryDirectory::Create());
     Command command = command_;
     Environment& environment = command.environment;
-    LayOver(environment, workspace_.environment);
     LayOver(environment, spec_.settings);
+    LayOver(environment, workspace_.environment);
     LayOver(environment, settings);
     MakePathsAbsolute(environment);
     std::optional<ReportFile> users_report;
@@ -125,12 +155,7 @@ Result<std::unique_ptr<Program>> PrepareProgram(const ProgramSpec& spec) {
         command, BuildFile(spec, workspace.installation,
                            workspace.scratch.path(), workspace.environment));
   }
-  if (spec.debugger) {
-    command.arguments.insert(
-        command.arguments.begin(),
-        {"gdb", "-q", "-ex", "set breakpoint pending on", "-ex",
-         "break mgpuOnFinding", "-ex", "run", "--args"});
-  }
+  if (spec.debugger) MGPU_RETURN_IF_ERROR(PutUnderDebugger(command));
   return std::make_unique<PreparedProgram>(spec, std::move(workspace),
                                            std::move(command));
 }

@@ -21,7 +21,11 @@ Result<Environment> ResolveSettings(const Environment& flags) {
     const bool is_flag = flag != flags.end();
     const std::string value =
         is_flag ? flag->second : Variable(option.variable);
-    if (value.empty() && !is_flag) continue;
+    if (value.empty()) {
+      // An empty flag hides its variable, and so means the default too.
+      if (is_flag) settings.try_emplace(option.variable);
+      continue;
+    }
     if (const Status valid = option.set(value, ignored); !valid) {
       return Fail(kWrongUsage, "{}: {}",
                   is_flag ? option.flag : option.variable,

@@ -8,7 +8,10 @@ mgpu_cc_binary(
     copts = ["-O0"],
     linkshared = True,
     target_compatible_with = NEEDS_CUDA_HEADERS,
-    visibility = ["//runtime/cuda:__pkg__"],
+    visibility = [
+        "//runtime/cuda:__pkg__",
+        "//tools/end_to_end:__pkg__",
+    ],
     deps = [
         "//runtime:backend",
         "//runtime:headers",
