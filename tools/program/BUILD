@@ -22,7 +22,6 @@ mgpu_cc_library(
         "//runtime:text",
         "//runtime/report:report_file",
         "//third_party:json",
-        "//tools/process",
     ],
 )
 
