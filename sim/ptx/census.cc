@@ -13,12 +13,17 @@
 namespace mgpu::ptx {
 namespace {
 
-// The bytes that need more than a count. A NUL follows the text.
-constexpr std::array<bool, 256> kStops = [] {
-  std::array<bool, 256> table{true};
-  for (const unsigned char c : std::string_view(";{}/#\"")) table[c] = true;
+// For each byte, what it adds to the count of separators, or kStop if it needs
+// more than that. A NUL follows the text.
+constexpr uint8_t kStop = 2;
+constexpr std::array<uint8_t, 256> kWeights = [] {
+  std::array<uint8_t, 256> table{kStop};
+  table[','] = table['|'] = 1;
+  for (const unsigned char c : std::string_view(";{}/#\"")) table[c] = kStop;
   return table;
 }();
+
+uint8_t Weight(char c) { return kWeights[static_cast<unsigned char>(c)]; }
 
 }  // namespace
 
@@ -30,9 +35,7 @@ Census::Census(std::string_view text, Lexer& lexer) : lexer_(lexer) {
   // They count once a semicolon shows that the braces hold code, and not data.
   uint64_t separators = 0;
   for (const char* at = text.data(); at < end; ++at) {
-    for (; !kStops[static_cast<unsigned char>(*at)]; ++at) {
-      separators += static_cast<int>(*at == ',') + static_cast<int>(*at == '|');
-    }
+    for (; Weight(*at) != kStop; ++at) separators += Weight(*at);
     if (*at == '{') {
       if (depth++ > 0) continue;
       brace = at;

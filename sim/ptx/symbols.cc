@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <optional>
 #include <string_view>
 #include <utility>
@@ -12,8 +11,11 @@
 namespace mgpu::ptx {
 namespace {
 
+// Names that are numbered in a row get buckets in a row, which suits the cache.
 uint32_t Hash(std::string_view name) {
-  return static_cast<uint32_t>(std::hash<std::string_view>()(name));
+  uint32_t hash = 0;
+  for (const unsigned char c : name) hash = hash * 131 + c;
+  return hash;
 }
 
 }  // namespace
