@@ -73,3 +73,15 @@ mgpu_cc_test(
         "//sim/exec/testing:snippet",
     ],
 )
+
+mgpu_cc_test(
+    name = "limits_test",
+    srcs = ["limits_test.cc"],
+    tags = ["no-sanitizer"],
+    deps = [
+        "//runtime:format",
+        "//sim/exec/testing:harness",
+        "//sim/exec/testing:snippet",
+        "//sim/ptx:memory_cap",
+    ],
+)

@@ -48,13 +48,17 @@ Result<std::shared_ptr<const LoadedModule>> LoadedModule::Load(
   uint64_t constant_bytes = 0;
   for (const Region& region : loaded->program().constants()) {
     constant_bytes += region.size;
-    if (constant_bytes > kMaxConstantBytes ||
-        region.address > kMaxConstantAddress) {
+    if (constant_bytes > kMaxConstantBytes) {
       return Fail(
           Kind::kInvalidArgument,
           "with {}, the module has more than the {} bytes of constant memory "
           "that it may have",
           Quote(region.name), kMaxConstantBytes);
+    }
+    if (region.address > kMaxConstantAddress) {
+      return Fail(Kind::kInvalidArgument,
+                  "alignment takes constant {} past the limit of {} addresses",
+                  Quote(region.name), kMaxConstantAddress);
     }
     addresses[region.variable] = region.address;
     loaded->constant_memory_.resize(region.address + region.size);
@@ -66,7 +70,7 @@ Result<std::shared_ptr<const LoadedModule>> LoadedModule::Load(
         loaded->buffers_[i],
         memory.Allocate({BufferKind::kModuleData,
                          std::max<uint64_t>(variable.size, 1), device, call,
-                         std::string(variable.name)}));
+                         std::string(variable.name), variable.alignment}));
     addresses[i] = loaded->buffers_[i]->address();
   }
   for (uint32_t i = 0; i < variables.size(); ++i)

@@ -77,10 +77,14 @@ uint64_t AddressSpace::Gap(BufferKind kind, uint64_t size) {
              : RoundUp(std::clamp(size, kMinGap, kMaxGap), PageBytes());
 }
 
-std::optional<AddressSpace::Placement> AddressSpace::Place(BufferKind kind,
-                                                           uint64_t size) {
+std::optional<AddressSpace::Placement> AddressSpace::Place(
+    const Buffer::Description& buffer) {
+  const BufferKind kind = buffer.kind;
+  const uint64_t size = buffer.size;
   const bool host_shared = kind == BufferKind::kHostShared;
-  const uint64_t extent = RoundUp(Extent(kind, size), PageBytes());
+  const uint64_t slack =
+      buffer.alignment > kHeapAlignment ? buffer.alignment : 0;
+  const uint64_t extent = RoundUp(Extent(kind, size) + slack, PageBytes());
   Reservation*& current = host_shared ? host_shared_ : device_;
   if (current == nullptr || extent > current->size - current->used) {
     Reservation* next =
@@ -90,7 +94,10 @@ std::optional<AddressSpace::Placement> AddressSpace::Place(BufferKind kind,
       ReleaseIfUnused(*full);
     }
   }
-  const uint64_t offset = current->used + Gap(kind, size);
+  const uint64_t offset =
+      RoundUp(current->address + current->used + Gap(kind, size),
+              buffer.alignment) -
+      current->address;
   std::byte* bytes =
       host_shared ? current->mirror + offset : NewDeviceBytes(size, ++placed_);
   if (bytes == nullptr) return std::nullopt;

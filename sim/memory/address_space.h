@@ -32,7 +32,7 @@ class AddressSpace {
   static uint64_t Gap(BufferKind kind, uint64_t size);
 
   // Returns nothing if the system refuses.
-  std::optional<Placement> Place(BufferKind kind, uint64_t size);
+  std::optional<Placement> Place(const Buffer::Description& buffer);
   // Gives the buffer's bytes back. Its addresses stay taken, and now fault.
   static void Drop(const Buffer& buffer);
   // Lets the addresses of a dropped buffer go.

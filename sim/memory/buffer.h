@@ -43,7 +43,8 @@ class Buffer : public std::enable_shared_from_this<Buffer> {
     uint64_t size = 0;
     int device = 0;
     Call made_by;
-    std::string name;  // Of a module's variable.
+    std::string name;        // Of a module's variable.
+    uint64_t alignment = 1;  // The same. A power of two.
   };
 
   Buffer(Description description, uint64_t number, uint64_t address,

@@ -77,10 +77,10 @@ Result<Buffer*> Memory::Allocate(Buffer::Description description) {
                 "free\nMGPU_DEVICE_MEMORY sets the simulated device's size.",
                 size, description.device, device_bytes_ - used, device_bytes_);
   }
-  std::optional place = addresses_.Place(description.kind, size);
+  std::optional place = addresses_.Place(description);
   if (!place) {
     while (!quarantine_.empty()) ForgetOldest();
-    place = addresses_.Place(description.kind, size);
+    place = addresses_.Place(description);
   }
   if (!place) {
     return Fail(Kind::kOutOfMemory,

@@ -79,13 +79,21 @@ mgpu_cc_test(
     ],
 )
 
-# A sanitizer needs more address space than the test's cap allows.
+mgpu_cc_library(
+    name = "memory_cap",
+    testonly = True,
+    hdrs = ["memory_cap.h"],
+    visibility = ["//sim/exec:__pkg__"],
+    deps = ["//third_party:gtest"],
+)
+
 mgpu_cc_test(
     name = "limits_test",
     srcs = ["limits_test.cc"],
     tags = ["no-sanitizer"],
     deps = [
         ":loader",
+        ":memory_cap",
         "//runtime:format",
         "//runtime/image",
     ],

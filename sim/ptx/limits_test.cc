@@ -1,8 +1,5 @@
-// Every test here runs with a capped address space.
-
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
-#include <sys/resource.h>
 
 #include <cstdint>
 #include <string>
@@ -11,23 +8,14 @@
 #include "runtime/format.h"
 #include "runtime/image/image.h"
 #include "sim/ptx/loader.h"
+#include "sim/ptx/memory_cap.h"
 
 namespace mgpu::ptx {
 namespace {
 
 using testing::HasSubstr;
 
-class LimitsTest : public testing::Test {
- protected:
-  static void Cap(uint64_t mebibytes) {
-    rlimit limit{};
-    ASSERT_EQ(getrlimit(RLIMIT_AS, &limit), 0);
-    limit.rlim_cur = mebibytes << 20;
-    ASSERT_EQ(setrlimit(RLIMIT_AS, &limit), 0);
-  }
-
-  void SetUp() override { Cap(400); }
-};
+using LimitsTest = MemoryCapTest;
 
 std::string Repeat(std::string_view text, uint64_t count) {
   std::string repeated;

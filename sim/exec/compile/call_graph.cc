@@ -43,61 +43,76 @@ std::vector<Code::Callee> FindAddressTaken(const ptx::Module& module) {
   return callees;
 }
 
-// Returns the functions that `caller` can call, in order.
-std::vector<uint32_t> FindCallees(const ptx::Module& module,
-                                  const ptx::Function& caller,
-                                  std::vector<Code::Callee>& address_taken) {
-  std::vector<uint32_t> callees;
-  std::vector<uint32_t> signatures;
+// A function's index, or kThroughPointer plus a signature. With a vertex for
+// each signature, the graph needs no edge from every caller to every candidate.
+using Target = uint64_t;
+constexpr Target kThroughPointer = Target{1} << 32;
+
+// Returns what `caller` calls, in order.
+std::vector<Target> FindTargets(const ptx::Module& module,
+                                const ptx::Function& caller) {
+  std::vector<Target> targets;
   for (const ptx::Instruction& instruction : caller.instructions) {
     if (instruction.opcode != "call") continue;
     const ptx::Operand& callee = instruction.operands[1];
     if (callee.kind != ptx::OperandKind::kFunction) {
-      signatures.push_back(
+      targets.push_back(
+          kThroughPointer +
           Signature(caller.prototypes[instruction.operands[3].index]));
     } else if (IsCallable(module.functions[callee.index])) {
-      callees.push_back(callee.index);
+      targets.push_back(callee.index);
     }
   }
-  if (!signatures.empty()) {
-    if (address_taken.empty()) address_taken = FindAddressTaken(module);
-    std::ranges::sort(signatures);
-    for (uint32_t i = 0; i < address_taken.size(); ++i) {
-      if (std::ranges::binary_search(signatures, address_taken[i].signature)) {
-        callees.push_back(i);
-      }
-    }
+  std::ranges::sort(targets);
+  targets.erase(std::ranges::unique(targets).begin(), targets.end());
+  return targets;
+}
+
+std::vector<Target> FindCandidates(const ptx::Module& module,
+                                   uint32_t signature,
+                                   std::vector<Code::Callee>& address_taken) {
+  if (address_taken.empty()) address_taken = FindAddressTaken(module);
+  std::vector<Target> candidates;
+  for (uint32_t i = 0; i < address_taken.size(); ++i) {
+    if (address_taken[i].signature == signature) candidates.push_back(i);
   }
-  std::ranges::sort(callees);
-  callees.erase(std::ranges::unique(callees).begin(), callees.end());
-  return callees;
+  return candidates;
 }
 
 }  // namespace
 
 CallGraph FindCalls(const ptx::Module& module, uint32_t kernel) {
   CallGraph calls;
-  std::vector<uint32_t> functions = {kernel};  // By vertex.
-  std::unordered_map<uint32_t, uint32_t> vertices = {{kernel, 0}};
+  std::vector<Target> targets = {kernel};  // By vertex.
+  std::unordered_map<Target, uint32_t> vertices = {{kernel, 0}};
   Graph graph;
-  while (graph.size() < functions.size()) {
-    const ptx::Function& caller = module.functions[functions[graph.size()]];
+  while (graph.size() < targets.size()) {
+    const Target from = targets[graph.size()];
     std::vector<uint32_t>& edges = graph.emplace_back();
-    for (uint32_t callee : FindCallees(module, caller, calls.callees)) {
-      const auto [vertex, is_new] =
-          vertices.try_emplace(callee, functions.size());
-      if (is_new) functions.push_back(callee);
+    for (const Target to :
+         from < kThroughPointer
+             ? FindTargets(module, module.functions[from])
+             : FindCandidates(module, from - kThroughPointer, calls.callees)) {
+      const auto [vertex, is_new] = vertices.try_emplace(to, targets.size());
+      if (is_new) targets.push_back(to);
       edges.push_back(vertex->second);
     }
   }
+  std::vector<uint32_t> group_of(graph.size());
   for (const Component& component : SortedComponents(graph)) {
     CallGraph::Group& group = calls.groups.emplace_back();
     group.is_recursive = component.is_cycle;
     for (uint32_t vertex : component.vertices) {
-      group.functions.push_back(functions[vertex]);
-      for (uint32_t to : graph[vertex]) group.callees.push_back(functions[to]);
+      group_of[vertex] = calls.groups.size() - 1;
+      if (targets[vertex] < kThroughPointer)
+        group.functions.push_back(targets[vertex]);
     }
     std::ranges::sort(group.functions);
+  }
+  for (uint32_t from = 0; from < graph.size(); ++from) {
+    for (uint32_t to : graph[from]) {
+      calls.groups[group_of[from]].callees.push_back(group_of[to]);
+    }
   }
   return calls;
 }

@@ -12,10 +12,11 @@
 namespace mgpu::sim::exec {
 
 struct CallGraph {
-  // One function, or several that call each other.
+  // One function, or several that call each other. A group without functions
+  // stands for the calls through pointers of one signature.
   struct Group {
     std::vector<uint32_t> functions;  // In order.
-    std::vector<uint32_t> callees;
+    std::vector<uint32_t> callees;    // Indices into `groups`.
     bool is_recursive = false;
   };
 

@@ -1,6 +1,7 @@
 #include "sim/exec/compile/compile.h"
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -104,14 +105,13 @@ Result<std::unique_ptr<Code>> CompileKernel(const ptx::Module& module,
   builder.code().callees = graph.callees;
 
   // Functions that are never active together share their local memory.
-  std::unordered_map<uint32_t, uint64_t> frame_bases;
+  std::vector<uint64_t> frame_bases(graph.groups.size());
   std::vector<FunctionIr> functions;
-  for (const CallGraph::Group& group : graph.groups) {
+  for (size_t g = 0; g < graph.groups.size(); ++g) {
+    const CallGraph::Group& group = graph.groups[g];
     CallPosition position;
+    position.frame_base = frame_bases[g];
     if (group.is_recursive) position.cycle = group.functions;
-    for (uint32_t index : group.functions) {
-      position.frame_base = std::max(position.frame_base, frame_bases[index]);
-    }
     uint64_t frame_end = position.frame_base;
     for (uint32_t index : group.functions) {
       FunctionBuilder function(builder, index, position);

@@ -141,15 +141,6 @@ TEST(Compile, RandomProgramsAgreeWithANaiveModel) {
   }
 }
 
-TEST(Compile, RefusesAFunctionThatWouldTakeTooLong) {
-  constexpr int kValues = 3000;
-  std::string body = Format(".reg .b32 %v<{}>;", kValues);
-  for (int i = 0; i < kValues; ++i) body += "@%p st.u32 [%memory], 0;";
-  for (int i = 0; i < kValues; ++i) body += Format("add.u32 %r, %r, %v{};", i);
-  EXPECT_TRUE(FaultOf({body}).starts_with(
-      "unsupported: function \"snippet\" is too large"));
-}
-
 TEST(Compile, LoopsMayNestWithoutLimit) {
   constexpr int kDepth = 300;
   std::string body;

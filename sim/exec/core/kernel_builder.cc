@@ -68,13 +68,18 @@ uint64_t KernelBuilder::SharedAddress(uint32_t index) {
   const uint64_t limit = module().target.ends_with('a')
                              ? kMaxSharedBytes
                              : kMaxPortableStaticSharedBytes;
-  if (code_->static_shared_bytes > limit ||
-      shared_end_ > kSharedOffsetMask / 2) {
+  if (code_->static_shared_bytes > limit) {
     Fail({Kind::kInvalidArgument,
           Format("kernel {} declares {} bytes of shared memory, and the limit "
                  "for {} is {}\nUse dynamic shared memory for more.",
                  Quote(info_->name), code_->static_shared_bytes,
                  module().target, limit)});
+  } else if (shared_end_ > kSharedOffsetMask / 2) {
+    Fail({Kind::kInvalidArgument,
+          Format("in kernel {}, alignment takes shared variable {} past the "
+                 "limit of {} addresses",
+                 Quote(info_->name), Quote(variable.name),
+                 kSharedOffsetMask / 2 + 1)});
   }
   return known->second = address;
 }
