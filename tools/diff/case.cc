@@ -110,6 +110,17 @@ std::optional<std::string> Compare(const Case& launch,
     }
     return "the results differ; the recording has only their digest";
   }
+  size_t whole = 0;
+  for (const Argument& argument : launch.arguments) {
+    if (argument.role == Argument::Role::kBuffer)
+      whole += argument.bytes.size();
+  }
+  for (size_t side = 0; side < 2; ++side) {
+    const size_t size = answers[side].bytes.size();
+    if (size == whole || size == std::min(whole, kCompactBytes)) continue;
+    return Format("{} has {} bytes of results, and the buffers have {}",
+                  names[side], size, whole);
+  }
   const size_t common = std::min(left.bytes.size(), right.bytes.size());
   size_t offset = 0;
   for (size_t i = 0; i < launch.arguments.size(); ++i) {

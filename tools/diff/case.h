@@ -4,6 +4,7 @@
 #define MGPU_TOOLS_DIFF_CASE_H_
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -51,11 +52,14 @@ struct Case {
   Tolerance tolerance;
 };
 
+// How many bytes of approximate results a compact recording holds.
+inline constexpr size_t kCompactBytes = 512;
+
 // What one side made of a case.
 struct Answer {
   std::string failure;  // Why there is no result, if there is none.
   // The kBuffer arguments, one after the other. A recording may hold only the
-  // first of these bytes, or only their digest.
+  // first kCompactBytes, or only their digest.
   std::string bytes;
   std::optional<uint32_t> digest;
 };

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -43,6 +44,21 @@ TEST(CompareTest, WithoutAToleranceEveryBitCounts) {
   EXPECT_FALSE(Difference(Type::kF32, 0x7FC00000, 0x7FC00000));
   EXPECT_TRUE(Difference(Type::kF32, 0x7FC00000, 0x7FC00001));
   EXPECT_TRUE(Difference(Type::kF32, 0, 0x80000000));
+}
+
+TEST(CompareTest, ARecordingIsWholeOrCompact) {
+  const std::string zeros(1000, '\0');
+  const auto against = [&](size_t recorded) {
+    return Compare(
+        {.arguments = {{Argument::Role::kBuffer, Type::kU32, zeros}}},
+        {Answer{.bytes = zeros}, Answer{.bytes = std::string(recorded, '\0')}},
+        {"sim", "@old"});
+  };
+  EXPECT_FALSE(against(1000));
+  EXPECT_FALSE(against(kCompactBytes));
+  EXPECT_EQ(against(8),
+            "@old has 8 bytes of results, and the buffers have 1000");
+  EXPECT_TRUE(against(1004));
 }
 
 TEST(CompareTest, AToleranceCoversOnlyNearbyFloats) {

@@ -23,8 +23,6 @@
 namespace mgpu::tools::diff {
 namespace {
 
-constexpr size_t kCompactBytes = 512;
-
 std::string ToHex(std::string_view bytes) {
   constexpr std::string_view kDigits = "0123456789abcdef";
   std::string text;
