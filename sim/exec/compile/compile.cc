@@ -16,6 +16,7 @@
 #include "sim/exec/core/decoder.h"
 #include "sim/exec/core/function_builder.h"
 #include "sim/exec/simt/call.h"
+#include "sim/exec/simt/widened_atomic.h"
 
 namespace mgpu::sim::exec {
 namespace {
@@ -134,6 +135,7 @@ Result<std::unique_ptr<Code>> CompileKernel(const ptx::Module& module,
                   "more than {} registers are live",
                   Quote(module.functions[function.index].name), kMaxLivePairs);
     }
+    NarrowWidenedAtomics(builder, function);
     if (function.index == kernel) HoistInvariants(function);
     SimplifyBlocks(function);
     OrderBlocks(function);

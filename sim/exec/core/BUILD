@@ -84,6 +84,8 @@ mgpu_cc_library(
         "decoder.cc",
         "function_builder.cc",
         "kernel_builder.cc",
+        "used_bytes.cc",
+        "used_bytes.h",
     ],
     hdrs = [
         "decoder.h",

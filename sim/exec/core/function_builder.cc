@@ -10,6 +10,7 @@
 #include "sim/exec/core/access_walk.h"
 #include "sim/exec/core/limits.h"
 #include "sim/exec/core/location.h"
+#include "sim/exec/core/used_bytes.h"
 #include "sim/exec/core/vector_ops.h"
 
 namespace mgpu::sim::exec {
@@ -45,7 +46,8 @@ FunctionBuilder::FunctionBuilder(KernelBuilder& kernel, uint32_t function,
       function_(kernel.module().functions[function]),
       position_(position),
       ir_{.index = function},
-      blocks_at_(function_.instructions.size(), ptx::kNone) {
+      blocks_at_(function_.instructions.size(), ptx::kNone),
+      used_bytes_(FindUsedBytes(kernel.module(), function_)) {
   NewBlock();
   for (const ptx::Register& reg : function_.registers) {
     registers_.push_back(NewValue(reg.type).id);
@@ -156,18 +158,21 @@ Value FunctionBuilder::Convert(Value source, ptx::Type type) {
 
 void FunctionBuilder::EmitTransfer(const AccessSite& site, AddressSpace space,
                                    Value base, uint64_t bias,
-                                   std::span<const Value> elements) {
+                                   std::span<const Value> elements,
+                                   uint32_t alignment) {
   const ptx::Type type = elements.front().type;
   const uint32_t size = ptx::SizeOf(type) * elements.size();
   const VectorOps& vectors = *kernel_.code().vectors;
   Node node{.inputs = {base.id},
             .immediate = bias,
             .site = kernel_.AddSite(site, instruction_)};
-  node.payload = kernel_.Keep(exec::Transfer{
-      .request =
-          {.site = node.site, .space = space, .size = size, .alignment = size},
-      .element_bytes = static_cast<uint8_t>(ptx::SizeOf(type)),
-      .is_signed = ptx::IsSigned(type)});
+  node.payload = kernel_.Keep(
+      exec::Transfer{.request = {.site = node.site,
+                                 .space = space,
+                                 .size = size,
+                                 .alignment = std::max(size, alignment)},
+                     .element_bytes = static_cast<uint8_t>(ptx::SizeOf(type)),
+                     .is_signed = ptx::IsSigned(type)});
   if (site.kind == AccessKind::kLoad) {
     node.run = site.strong ? LoadLaneByLane : vectors.load(type);
     node.outputs = Ids(elements);

@@ -58,6 +58,8 @@ class FunctionBuilder {
   Value Literal(uint64_t bits, ptx::Type type);
   // A PTX register. A .b128 one is two values of type .b64.
   Value Register(uint32_t index, uint32_t half = 0);
+  // As `FindUsedBytes` gives them.
+  uint8_t UsedBytes(uint32_t reg) const { return used_bytes_[reg]; }
   Value Transfer(uint32_t number, ptx::Type type);
   Value Carry();
 
@@ -75,9 +77,11 @@ class FunctionBuilder {
   void Move(Value target, Value source);
   // `source` with lanes as wide as `type` has.
   Value Convert(Value source, ptx::Type type);
-  // A load or a store, as `site` says, of `elements` at `base + bias`.
+  // A load or a store, as `site` says, of `elements` at `base + bias`. That
+  // must be a multiple of their size, and of `alignment`.
   void EmitTransfer(const AccessSite& site, AddressSpace space, Value base,
-                    uint64_t bias, std::span<const Value> elements);
+                    uint64_t bias, std::span<const Value> elements,
+                    uint32_t alignment = 1);
   // The part of `whole` that starts at byte `offset`, and `whole` with it
   // replaced.
   Value Extract(Value whole, uint32_t offset, ptx::Type type);
@@ -143,6 +147,7 @@ class FunctionBuilder {
   uint32_t current_ = 0;
   uint32_t entered_ = 0;
   std::vector<uint32_t> blocks_at_;
+  const std::vector<uint8_t> used_bytes_;
 
   std::vector<uint32_t> registers_;  // The first value of each.
   std::map<std::pair<Origin, Width>, uint32_t> constants_;

@@ -1,3 +1,5 @@
+#include "sim/exec/simt/atomic.h"
+
 #include <algorithm>
 #include <array>
 #include <atomic>
@@ -135,10 +137,7 @@ const Op* Walk(Block& block, const Op* op, Update update) {
   if (request.site->kind == AccessKind::kStore) walk.access().values = &values;
   while (walk.Next()) {
     if (walk.window().is_local()) {
-      block.Fail(*op, walk.access().lanes->Lowest(), Kind::kOutOfBounds,
-                 "in local memory, which atomics cannot reach",
-                 "Use a plain load and store on a thread's own variables.",
-                 "updated atomically");
+      FailInLocalMemory(block, *op, walk.access().lanes->Lowest());
     } else {
       update(walk, outcome);
     }
@@ -321,6 +320,13 @@ constexpr Opcode kOpcodes[] = {
 };
 
 }  // namespace
+
+void FailInLocalMemory(Block& block, const Op& op, uint32_t lane) {
+  block.Fail(op, lane, Kind::kOutOfBounds,
+             "in local memory, which atomics cannot reach",
+             "Use a plain load and store on a thread's own variables.",
+             "updated atomically");
+}
 
 Family AtomicFamily() { return {"Atomics and fences", kOpcodes}; }
 

@@ -7,6 +7,7 @@
 #include "sim/exec/core/function_builder.h"
 #include "sim/exec/simt/families.h"
 #include "sim/exec/simt/modifiers.h"
+#include "sim/exec/simt/padded_load.h"
 
 namespace mgpu::sim::exec {
 namespace {
@@ -94,7 +95,11 @@ void DecodeTransfer(Decoder& d) {
   const ptx::Operand& address = d.Operand(kKind == AccessKind::kLoad ? 1 : 0);
   if (d.failed() || TransferParameter(d, kKind, address, elements)) return;
   const auto [base, bias] = d.AddressParts(address, space);
-  d.builder().EmitTransfer(site, space, base, bias, elements);
+  if (kKind == AccessKind::kLoad && !site.strong) {
+    EmitUsedLoad(d.builder(), space, base, bias, d.Operand(0), elements);
+  } else {
+    d.builder().EmitTransfer(site, space, base, bias, elements);
+  }
 }
 
 // These only advise a GPU's caches, and never fault.

@@ -1,0 +1,17 @@
+// What the handlers of atomics share.
+
+#ifndef MGPU_SIM_EXEC_SIMT_ATOMIC_H_
+#define MGPU_SIM_EXEC_SIMT_ATOMIC_H_
+
+#include <cstdint>
+
+#include "sim/exec/core/op.h"
+
+namespace mgpu::sim::exec {
+
+// Faults the block for an atomic whose address is in a thread's own memory.
+void FailInLocalMemory(Block& block, const Op& op, uint32_t lane);
+
+}  // namespace mgpu::sim::exec
+
+#endif  // MGPU_SIM_EXEC_SIMT_ATOMIC_H_

@@ -1,0 +1,23 @@
+// Atomics of 8 or 16 bits that a compiler has made into atomics on a word.
+//
+// LLVM rounds the address down to a multiple of four, and then uses `and`,
+// `or`, `xor`, or a load and a loop of `cas`, so as to leave the other bytes as
+// they are. Those may be unwritten, another thread's, or past the end of the
+// buffer.
+
+#ifndef MGPU_SIM_EXEC_SIMT_WIDENED_ATOMIC_H_
+#define MGPU_SIM_EXEC_SIMT_WIDENED_ATOMIC_H_
+
+#include "sim/exec/core/ir.h"
+#include "sim/exec/core/kernel_builder.h"
+
+namespace mgpu::sim::exec {
+
+// Has such instructions checked and observed as accesses of the one byte at the
+// address before rounding. They still act on the word, as far as it exists.
+// Comes after copies are removed.
+void NarrowWidenedAtomics(KernelBuilder& kernel, FunctionIr& function);
+
+}  // namespace mgpu::sim::exec
+
+#endif  // MGPU_SIM_EXEC_SIMT_WIDENED_ATOMIC_H_
