@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cerrno>
 #include <cstddef>
 #include <cstdint>
@@ -16,6 +17,8 @@ namespace {
 // MADV_POPULATE_READ and MADV_POPULATE_WRITE, which older headers lack.
 constexpr int kPopulateRead = 22;
 constexpr int kPopulateWrite = 23;
+
+std::atomic<bool (*)(uintptr_t page)> guarded_pages = nullptr;
 
 // Both page probes are calls that every threaded program makes, so no sandbox
 // forbids them, and they need no file descriptor.
@@ -38,6 +41,11 @@ bool IsPageWritable(uintptr_t page) {
          errno != EFAULT;
 }
 
+bool IsPageGuarded(uintptr_t page) {
+  const auto is_guarded = guarded_pages.load();
+  return is_guarded != nullptr && is_guarded(page);
+}
+
 // Linux 5.14 and later can vouch for a whole range at once. A refusal says
 // nothing about the range.
 bool Populate(const void* address, uint64_t size, int advice) {
@@ -56,7 +64,7 @@ uint64_t AccessibleBytes(const void* address, uint64_t size, int advice,
     const uintptr_t next = reinterpret_cast<uintptr_t>(address) + done;
     const uintptr_t page = next - next % kProbeBytes;
     // A system call takes a null pointer for an absent argument.
-    if (page == 0 || !is_accessible(page)) break;
+    if (page == 0 || !(is_accessible(page) || IsPageGuarded(page))) break;
     done += page + kProbeBytes - next;
   }
   errno = saved_errno;
@@ -71,6 +79,10 @@ uint64_t ReadableBytes(const void* address, uint64_t size) {
 
 uint64_t WritableBytes(void* address, uint64_t size) {
   return AccessibleBytes(address, size, kPopulateWrite, IsPageWritable);
+}
+
+void SetGuardedPages(bool (*is_guarded)(uintptr_t page)) {
+  guarded_pages = is_guarded;
 }
 
 }  // namespace mgpu

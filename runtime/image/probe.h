@@ -20,6 +20,10 @@ uint64_t ReadableBytes(const void* address, uint64_t size);
 // The same for writing. No byte changes, even if other threads write meanwhile.
 uint64_t WritableBytes(void* address, uint64_t size);
 
+// For whoever protects pages only to hear of accesses, and then lets them
+// through: from now on a page passes both probes if `is_guarded(page)`.
+void SetGuardedPages(bool (*is_guarded)(uintptr_t page));
+
 }  // namespace mgpu
 
 #endif  // MGPU_RUNTIME_IMAGE_PROBE_H_

@@ -244,7 +244,7 @@ void Memory::ForgetOldest() {
 
 // The copies are kept for good, since a parked kernel may point into them.
 std::vector<std::shared_ptr<Buffer>> Memory::CopyHostMemory() {
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   std::vector<std::shared_ptr<Buffer>> copied;
   for (const auto& [address, buffer] : registered_) copied.push_back(buffer);
   for (const std::shared_ptr<Buffer>& buffer : unregistered_) {
@@ -252,7 +252,9 @@ std::vector<std::shared_ptr<Buffer>> Memory::CopyHostMemory() {
   }
   for (const std::shared_ptr<Buffer>& buffer : copied) {
     std::vector<std::byte>& copy = host_copies_.emplace_back(buffer->size());
+    lock.unlock();  // A probe that fails may look the address up.
     CopyRemains(ProbedMemory(buffer->bytes_).Prefix(copy.size()), copy.data());
+    lock.lock();
     buffer->bytes_ = copy.data();
   }
   return copied;

@@ -246,6 +246,12 @@ void HostChecker::OnStep() {
   if (!simulation_.Locked(close)) close();
 }
 
+bool HostChecker::Guards(uintptr_t page) {
+  const Lookup lookup = simulation_.memory().Find(page, 1);
+  return lookup.outcome == Lookup::Outcome::kHit &&
+         lookup.buffer->kind() == BufferKind::kHostShared;
+}
+
 // While a page is open for one thread, another's accesses to it go unseen.
 void HostChecker::NoteThread() {
   const std::thread::id thread = std::this_thread::get_id();

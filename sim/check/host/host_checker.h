@@ -51,6 +51,7 @@ class HostChecker final : private FaultHandler {
   bool Owns(uintptr_t address) override { return strays_.Owns(address); }
   bool OnFault(uintptr_t address, ucontext_t& context) override;
   void OnStep() override;
+  bool Guards(uintptr_t page) override;
 
   // Returns false if `address` is in no live host-shared buffer.
   bool LetThrough(uintptr_t address, ucontext_t& context, bool checks);

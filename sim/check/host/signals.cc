@@ -11,6 +11,8 @@
 #include <string_view>
 #include <utility>
 
+#include "runtime/image/probe.h"
+
 // Calls `function(argument)` with the stack pointer at `top`.
 extern "C" void MgpuCallOnStack(void* argument, void (*function)(void*),
                                 uintptr_t top);
@@ -169,7 +171,13 @@ void InstallFaultHandler(FaultHandler& handler, bool steps) {
   const std::lock_guard lock(install_mutex);
   fault_handler = &handler;
   GetInFront(SIGSEGV);
-  if (steps) GetInFront(SIGTRAP);
+  if (!steps) return;
+  GetInFront(SIGTRAP);
+  // A call's arguments may lie on a page that is protected.
+  SetGuardedPages([](uintptr_t page) {
+    FaultHandler* const current = fault_handler;
+    return current != nullptr && current->Guards(page);
+  });
 }
 
 void RemoveFaultHandler(FaultHandler& handler) {

@@ -19,6 +19,8 @@ class FaultHandler {
   virtual bool OnFault(uintptr_t address, ucontext_t& context) = 0;
   // After the one instruction that follows `StepOnce`.
   virtual void OnStep() = 0;
+  // Whether it lets every access to `page` through. Any thread may ask.
+  virtual bool Guards(uintptr_t page) = 0;
 
  protected:
   ~FaultHandler() = default;

@@ -23,6 +23,7 @@ class StrayAccesses final : public FaultHandler {
   bool Owns(uintptr_t address) override;
   bool OnFault(uintptr_t address, ucontext_t& context) override;
   void OnStep() override {}
+  bool Guards(uintptr_t /*page*/) override { return false; }
 
   // For a fault on any thread, a kernel's too. Reports `use-after-free` and
   // returns true if `address` is registered but the program has unmapped it.
