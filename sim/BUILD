@@ -81,6 +81,7 @@ mgpu_cc_library(
         "//runtime/image",
         "//runtime/image:probe",
         "//sim/exec",
+        "//sim/exec:launch_arguments",
         "//sim/exec/core:observer",
         "//sim/memory",
         "//sim/ptx:loader",
@@ -117,14 +118,5 @@ mgpu_cc_test(
     deps = [
         ":simulator",
         "//runtime:collecting_sink",
-    ],
-)
-
-mgpu_cc_test(
-    name = "process_test",
-    srcs = ["process_test.cc"],
-    deps = [
-        "//:mgpu",
-        "//runtime:headers",
     ],
 )

@@ -1,9 +1,10 @@
 #include "sim/cpp_launch.h"
 
-#include <array>
+#include <algorithm>
 #include <cstring>
 #include <exception>
 #include <map>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -15,6 +16,7 @@
 #include "runtime/format.h"
 #include "sim/exec/core/lanes.h"
 #include "sim/exec/core/observer.h"
+#include "sim/exec/launch_arguments.h"
 #include "sim/memory/memory.h"
 
 namespace mgpu::sim {
@@ -47,10 +49,30 @@ class CppLaunch final : public exec::Launch,
     names_->name = kernel.name;
     // Sites are added as they run, and a kernel with none is not watched.
     names_->sites.emplace_back();
-    CopyArguments(config.params);
   }
 
   ~CppLaunch() override { EndWaitingBlocks(); }
+
+  // A type's alignment is unknown here, but it divides the type's size.
+  Status CopyArguments(const LaunchConfig& config) {
+    std::vector<exec::ArgumentPlace> places;
+    size_t widest = 1;
+    size_t end = 0;
+    for (const size_t size :
+         std::span(kernel_.parameter_sizes, kernel_.parameter_count)) {
+      const size_t alignment = std::max(size & -size, sizeof(void*));
+      widest = std::max(widest, alignment);
+      places.push_back({(end + alignment - 1) & -alignment, size});
+      end = places.back().offset + size;
+    }
+    storage_.resize(end + widest - 1);
+    arguments_ = std::span(storage_).subspan(
+        -reinterpret_cast<uintptr_t>(storage_.data()) % widest, end);
+    for (const exec::ArgumentPlace& place : places) {
+      pointers_.push_back(arguments_.data() + place.offset);
+    }
+    return exec::CopyArguments(kernel_.name, config, places, arguments_);
+  }
 
   std::span<const std::byte> arguments() const override { return arguments_; }
   const Finding& finding() const override { return finding_; }
@@ -95,20 +117,6 @@ class CppLaunch final : public exec::Launch,
     LaneMask lanes;  // Those that are still to run.
     exec::BlockObserver* observer = nullptr;
   };
-
-  // Each argument starts at a multiple of the largest ordinary alignment.
-  void CopyArguments(void* const* params) {
-    constexpr size_t kAlignment = alignof(std::max_align_t);
-    std::vector<size_t> offsets;
-    for (size_t i = 0; i < kernel_.parameter_count; ++i) {
-      const auto* bytes = static_cast<const std::byte*>(params[i]);
-      arguments_.resize((arguments_.size() + kAlignment - 1) & -kAlignment);
-      offsets.push_back(arguments_.size());
-      arguments_.insert(arguments_.end(), bytes,
-                        bytes + kernel_.parameter_sizes[i]);
-    }
-    for (const size_t at : offsets) pointers_.push_back(&arguments_[at]);
-  }
 
   void BeginBlocks() {
     changed_ = true;
@@ -272,8 +280,9 @@ class CppLaunch final : public exec::Launch,
   const Call call_;
   const Index3 grid_;
   const Index3 block_;
-  std::vector<std::byte> arguments_;
-  std::vector<void*> pointers_;  // To each argument.
+  std::vector<std::byte> storage_;
+  std::span<std::byte> arguments_;  // In `storage_`.
+  std::vector<void*> pointers_;     // To each argument.
   const std::shared_ptr<exec::KernelInfo> names_ =
       std::make_shared<exec::KernelInfo>();
   std::map<std::tuple<const void*, uint32_t, Verb>, exec::AccessSite> sites_;
@@ -313,13 +322,9 @@ Result<std::unique_ptr<exec::Launch>> PrepareCppLaunch(
                 "clusters, shared memory and `extra` for the C++ kernel {}",
                 Quote(kernel.name));
   }
-  for (size_t i = 0; i < kernel.parameter_count; ++i) {
-    if (config.params == nullptr || config.params[i] == nullptr) {
-      return Fail(Kind::kInvalidArgument, "argument {} of kernel {} is missing",
-                  i, Quote(kernel.name));
-    }
-  }
-  return std::make_unique<CppLaunch>(kernel, config);
+  auto launch = std::make_unique<CppLaunch>(kernel, config);
+  MGPU_RETURN_IF_ERROR(launch->CopyArguments(config));
+  return launch;
 }
 
 }  // namespace mgpu::sim

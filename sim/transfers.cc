@@ -14,16 +14,9 @@
 namespace mgpu::sim {
 namespace {
 
-std::byte* BytesOf(const MemoryRange& range) {
-  if (range.buffer == nullptr) {
-    return reinterpret_cast<std::byte*>(range.address);
-  }
-  return range.buffer->bytes() + (range.address - range.buffer->address());
-}
-
 Status CheckOwner(const MemoryRange& range, bool is_write) {
   if (!range.on_host()) return {};
-  return CheckHostRange(BytesOf(range), range.size, is_write);
+  return CheckHostRange(range.bytes(), range.size, is_write);
 }
 
 Result<MemoryRange> Resolve(const Memory& memory, const void* pointer,
@@ -87,15 +80,15 @@ class Copy final : public Transfer {
   void OutliveCall() override {
     Transfer::OutliveCall();
     if (!info.staged) return;
-    const std::byte* source = BytesOf(*info.read);
+    const std::byte* source = info.read->bytes();
     staging_.assign(source, source + info.read->size);
   }
 
   Progress Run() override {
     if ((!staging_.empty() || IsStillThere(*info.read, false)) &&
         IsStillThere(*info.written, true)) {
-      std::memmove(BytesOf(*info.written),
-                   staging_.empty() ? BytesOf(*info.read) : staging_.data(),
+      std::memmove(info.written->bytes(),
+                   staging_.empty() ? info.read->bytes() : staging_.data(),
                    info.written->size);
     }
     return Progress::kFinished;
@@ -117,7 +110,7 @@ class Fill final : public Transfer {
     if (!IsStillThere(*info.written, true)) return Progress::kFinished;
     // Doubles the filled part, up to a size that stays in the cache.
     constexpr uint64_t kMaxStep = 16 << 10;
-    std::byte* bytes = BytesOf(*info.written);
+    std::byte* bytes = info.written->bytes();
     const uint64_t size = info.written->size;
     std::memcpy(bytes, &value_, element_bytes_);
     for (uint64_t done = element_bytes_; done < size;) {

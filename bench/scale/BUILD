@@ -4,5 +4,5 @@ mgpu_cc_binary(
     name = "scale",
     testonly = True,
     srcs = ["scale.cc"],
-    deps = ["//sim/check/testing:gpu"],
+    deps = ["//tests/support:gpu"],
 )

@@ -15,7 +15,7 @@
 #include <utility>
 #include <vector>
 
-#include "sim/check/testing/gpu.h"
+#include "tests/support/gpu.h"
 
 namespace mgpu::sim::test {
 namespace {

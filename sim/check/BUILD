@@ -1,4 +1,4 @@
-load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
+load("//bazel:cc.bzl", "mgpu_cc_library")
 
 mgpu_cc_library(
     name = "checker",
@@ -11,15 +11,5 @@ mgpu_cc_library(
         "//sim/check/kernel",
         "//sim/check/order",
         "//sim/stream:observer",
-    ],
-)
-
-mgpu_cc_test(
-    name = "findings_test",
-    srcs = ["findings_test.cc"],
-    deps = [
-        "//runtime:result",
-        "//sim/check/testing:gpu",
-        "//sim/check/testing:process",
     ],
 )

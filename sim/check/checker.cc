@@ -67,6 +67,8 @@ class AllChecks final : public Observer {
   exec::LaunchObserver* OnStart(const OperationInfo& operation) override {
     CatchUp();
     host_.OnStart(*order_.Start(operation.id), operation);
+    // If there are more, they have heard of each other as they paused.
+    if (kernels_.size() == 1) kernels_.begin()->second.NoteOverlap();
     if (operation.kind != OperationInfo::Kind::kKernel) return nullptr;
     return &kernels_.try_emplace(operation.id, findings_, operation.call)
                 .first->second;
@@ -75,6 +77,7 @@ class AllChecks final : public Observer {
   void OnPause(const OperationInfo& operation) override {
     if (paused_ != operation.id) CatchUp();
     paused_ = operation.id;
+    if (kernels_.size() > 1) kernels_.at(operation.id).NoteOverlap();
   }
 
   void OnFinish(const OperationInfo& operation) override {

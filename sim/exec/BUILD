@@ -25,6 +25,19 @@ mgpu_cc_library(
 )
 
 mgpu_cc_library(
+    name = "launch_arguments",
+    srcs = ["launch_arguments.cc"],
+    hdrs = ["launch_arguments.h"],
+    visibility = ["//sim:__pkg__"],
+    deps = [
+        "//runtime:backend",
+        "//runtime:format",
+        "//runtime:result",
+        "//runtime/image:probe",
+    ],
+)
+
+mgpu_cc_library(
     name = "exec",
     srcs = [
         "cluster.cc",
@@ -46,6 +59,7 @@ mgpu_cc_library(
     visibility = PROJECT,
     deps = [
         ":families",
+        ":launch_arguments",
         ":worker_pool",
         "//runtime:backend",
         "//runtime:call",
@@ -53,7 +67,6 @@ mgpu_cc_library(
         "//runtime:format",
         "//runtime:options",
         "//runtime:result",
-        "//runtime/image:probe",
         "//sim/exec/compile",
         "//sim/exec/core:block",
         "//sim/exec/core:decoder",
@@ -63,6 +76,12 @@ mgpu_cc_library(
         "//sim/numeric:host_state",
         "//sim/ptx:module",
     ],
+)
+
+mgpu_cc_test(
+    name = "launch_arguments_test",
+    srcs = ["launch_arguments_test.cc"],
+    deps = [":launch_arguments"],
 )
 
 mgpu_cc_test(

@@ -3,16 +3,15 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "runtime/format.h"
-#include "runtime/image/probe.h"
 #include "sim/exec/core/limits.h"
 #include "sim/exec/interpreter.h"
+#include "sim/exec/launch_arguments.h"
 
 namespace mgpu::sim::exec {
 namespace {
@@ -22,22 +21,6 @@ constexpr Dim3 kMaxBlock = {1024, 1024, 64};
 constexpr Dim3 kMaxCluster = {kMaxClusterBlocks, kMaxClusterBlocks,
                               kMaxClusterBlocks};
 
-// Probes memory, once for each run of questions about one page.
-class ReadablePages {
- public:
-  bool Hold(const void* address, size_t bytes) {
-    const auto first = reinterpret_cast<uintptr_t>(address);
-    if (first / kProbeBytes == page_ &&
-        (first + bytes - 1) / kProbeBytes == page_)
-      return true;
-    if (ReadableBytes(address, bytes) < bytes) return false;
-    if (bytes > 0) page_ = first / kProbeBytes;
-    return true;
-  }
-
- private:
-  std::optional<uintptr_t> page_;
-};
 // Of a multiprocessor, and what it takes of that for each block.
 constexpr uint64_t kSharedBytesPerMultiprocessor = 228 << 10;
 constexpr uint64_t kReservedSharedBytes = 1 << 10;
@@ -138,32 +121,6 @@ Result<std::optional<Dim3>> ChooseCluster(const ptx::Function& kernel,
   return cluster;
 }
 
-// `extra` is a list of keys and values that gives all arguments as one buffer.
-Status CopyFromExtra(void** extra, const ptx::Function& kernel,
-                     std::vector<std::byte>& arguments) {
-  enum : uintptr_t { kEnd, kBuffer, kSize };
-  const void* buffer = nullptr;
-  const size_t* size = nullptr;
-  for (; extra[0] != nullptr; extra += 2) {
-    const auto key = reinterpret_cast<uintptr_t>(extra[0]);
-    if (key == kBuffer) {
-      buffer = extra[1];
-    } else if (key == kSize) {
-      size = static_cast<const size_t*>(extra[1]);
-    } else {
-      return Fail(Kind::kInvalidArgument, "`extra` has the unknown key {:#x}",
-                  key);
-    }
-  }
-  if (buffer == nullptr || size == nullptr || *size < arguments.size()) {
-    return Fail(Kind::kInvalidArgument,
-                "`extra` does not give the {} bytes of kernel {}'s arguments",
-                arguments.size(), Quote(kernel.name));
-  }
-  std::memcpy(arguments.data(), buffer, arguments.size());
-  return {};
-}
-
 }  // namespace
 
 Status CheckLaunchLimits(const LaunchConfig& config) {
@@ -227,34 +184,13 @@ Result<std::vector<std::byte>> CopyArguments(const ptx::Module& module,
                 Quote(kernel.name), kernel.formal_bytes, kMaxArgumentBytes);
   }
   std::vector<std::byte> arguments(kernel.formal_bytes);
-  if (arguments.empty()) return arguments;
-  if (config.extra != nullptr) {
-    if (config.params != nullptr) {
-      return Fail(Kind::kInvalidArgument,
-                  "a launch takes `params` or `extra`, not both");
-    }
-    MGPU_RETURN_IF_ERROR(CopyFromExtra(config.extra, kernel, arguments));
-    return arguments;
+  std::vector<ArgumentPlace> places;
+  places.reserve(kernel.parameters.size());
+  for (const uint32_t index : kernel.parameters) {
+    const ptx::Variable& parameter = module.variables[index];
+    places.push_back({parameter.offset, parameter.size});
   }
-  // A caller that passes too few arguments leaves anything in their place.
-  ReadablePages pages;
-  for (size_t i = 0; i < kernel.parameters.size(); ++i) {
-    const ptx::Variable& parameter = module.variables[kernel.parameters[i]];
-    const bool listed = config.params != nullptr &&
-                        pages.Hold(&config.params[i], sizeof(void*));
-    const void* argument = listed ? config.params[i] : nullptr;
-    if (argument == nullptr || !pages.Hold(argument, parameter.size)) {
-      return Fail(Kind::kInvalidArgument,
-                  "kernel {} takes {} arguments, and argument {} is {}",
-                  Quote(kernel.name), kernel.parameters.size(), i,
-                  argument == nullptr
-                      ? "null"
-                      : Format("at {}, which cannot be read\nEach of `params` "
-                               "is the address of an argument, not its value.",
-                               argument));
-    }
-    std::memcpy(arguments.data() + parameter.offset, argument, parameter.size);
-  }
+  MGPU_RETURN_IF_ERROR(CopyArguments(kernel.name, config, places, arguments));
   return arguments;
 }
 

@@ -158,8 +158,9 @@ void Engine::ReportDeadlock() {
           "the host waits for work that spins on device memory, and no "
           "work and no other host thread is left to write it",
       .advice =
-          "Queue the write that the kernel waits for, on another stream, "
-          "before the host waits."};
+          "Before the host waits, launch the kernel that makes the awaited "
+          "write, as atomic or volatile, on a stream that does not wait for "
+          "this one."};
   for (const Slot* slot : scheduler_.paused()) {
     const OperationInfo& info = slot->work->info;
     finding.notes.push_back(

@@ -50,6 +50,12 @@ struct MemoryRange {
     return buffer == nullptr || buffer->kind() == BufferKind::kRegistered;
   }
 
+  // Where its contents are, which the simulator may touch.
+  std::byte* bytes() const {
+    return buffer == nullptr ? reinterpret_cast<std::byte*>(address)
+                             : buffer->bytes() + (address - buffer->address());
+  }
+
   Buffer* buffer = nullptr;  // Null for pageable memory.
   uint64_t address = 0;
   uint64_t size = 0;  // Not 0.
@@ -88,7 +94,6 @@ class Observer {
 
   virtual void OnStreamCreated(StreamId /*stream*/, int /*device*/) {}
   virtual void OnStreamDestroyed(StreamId /*stream*/) {}
-  virtual void OnEventCreated(EventId /*event*/) {}
   virtual void OnEventDestroyed(EventId /*event*/) {}
   virtual void OnQueued(const OperationInfo& /*operation*/) {}
   virtual void OnRecord(EventId /*event*/, StreamId /*stream*/) {}

@@ -40,11 +40,6 @@ void Streams::Destroy(const Stream& stream) {
   engine_.observer().OnStreamDestroyed(stream.id());
 }
 
-Event Streams::CreateEvent() {
-  engine_.observer().OnEventCreated(++events_);
-  return {events_};
-}
-
 void Streams::Destroy(const Event& event) {
   engine_.observer().OnEventDestroyed(event.id);
 }

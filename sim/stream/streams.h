@@ -33,7 +33,7 @@ class Streams {
   std::shared_ptr<Stream> CreateStream(int device);
   Stream& NullStream(int device);
   void Destroy(const Stream& stream);
-  Event CreateEvent();
+  Event CreateEvent() { return {++events_}; }
   void Destroy(const Event& event);
 
   // Queues `work` and lets the schedule decide what runs now.

@@ -46,14 +46,3 @@ mgpu_cc_test(
     srcs = ["x86_access_test.cc"],
     deps = [":x86_access"],
 )
-
-mgpu_cc_test(
-    name = "host_checker_test",
-    srcs = ["host_checker_test.cc"],
-    # Its atomics fault on protected pages, which ThreadSanitizer's runtime cannot survive.
-    tags = ["no-tsan"],
-    deps = [
-        "//sim/check/testing:gpu",
-        "//sim/check/testing:process",
-    ],
-)

@@ -57,12 +57,8 @@ void SharedMemoryGuards::Hold(order::TrackedOperation& operation,
 }
 
 void SharedMemoryGuards::NoteEscapes(const MemoryRange& table) {
-  const auto* bytes = reinterpret_cast<const std::byte*>(table.address);
-  if (table.buffer != nullptr) {
-    if (!table.buffer->host_visible()) return;
-    bytes = table.buffer->bytes() + (table.address - table.buffer->address());
-  }
-  FindPointers({bytes, std::min(table.size, kTableBytes)}, escaped_);
+  if (table.buffer != nullptr && !table.buffer->host_visible()) return;
+  FindPointers({table.bytes(), std::min(table.size, kTableBytes)}, escaped_);
 }
 
 void SharedMemoryGuards::FindPointers(std::span<const std::byte> bytes,

@@ -165,10 +165,14 @@ mgpu_cc_library(
         "block_checker.h",
         "kernel_checker.cc",
         "launch_state.h",
+        "relay.h",
     ],
     hdrs = ["kernel_checker.h"],
     copts = COPTS,
-    visibility = ["//sim/check:__subpackages__"],
+    visibility = [
+        "//sim/check:__subpackages__",
+        "//sim/fuzz:__pkg__",
+    ],
     deps = [
         ":buffers",
         ":bug_list",
@@ -185,13 +189,63 @@ mgpu_cc_library(
     ],
 )
 
+mgpu_cc_library(
+    name = "made_up_access",
+    testonly = True,
+    srcs = ["testing/made_up_access.cc"],
+    hdrs = ["testing/made_up_access.h"],
+    deps = [
+        "//sim/exec/core:observer",
+        "//sim/memory",
+    ],
+)
+
+mgpu_cc_library(
+    name = "random_trace",
+    testonly = True,
+    srcs = [
+        "testing/naive_model.cc",
+        "testing/random_trace.cc",
+    ],
+    hdrs = [
+        "testing/naive_model.h",
+        "testing/random_trace.h",
+    ],
+    deps = [
+        ":event",
+        ":kernel",
+        ":made_up_access",
+        "//runtime:finding",
+        "//sim/check/shadow:byte_set",
+        "//sim/check/shadow:footprint",
+        "//sim/exec/core:observer",
+        "//sim/memory",
+    ],
+)
+
+mgpu_cc_library(
+    name = "checked_run",
+    testonly = True,
+    srcs = ["testing/checked_run.cc"],
+    hdrs = ["testing/checked_run.h"],
+    deps = [
+        ":kernel",
+        "//runtime:backend",
+        "//runtime:collecting_sink",
+        "//runtime:finding",
+        "//sim/check/shadow:footprint",
+        "//sim/check/shadow:initialized_bytes",
+        "//sim/exec/testing:harness",
+    ],
+)
+
 mgpu_cc_test(
     name = "model_test",
     srcs = ["model_test.cc"],
     deps = [
+        ":random_trace",
         "//runtime:collecting_sink",
         "//runtime:finding",
-        "//sim/check/kernel/testing:random_trace",
         "//sim/check/shadow:footprint",
     ],
 )
@@ -202,12 +256,13 @@ mgpu_cc_test(
         "flags_test.cc",
         "idioms_test.cc",
         "kernel_checker_test.cc",
+        "widened_accesses_test.cc",
     ],
     deps = [
+        ":checked_run",
         ":kernel",
         ":order",
         "//runtime:finding",
-        "//sim/check/kernel/testing:checked_run",
         "//sim/check/shadow:footprint",
     ],
 )

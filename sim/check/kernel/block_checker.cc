@@ -148,6 +148,10 @@ void BlockChecker::BeforeAtomic(const Access& access, const Event& event) {
   if (access.buffer != nullptr && launch_.info.workers > 1) {
     atomics_ = std::unique_lock(TrailOf(access).state().atomics);
   }
+  if (access.buffer != nullptr && Writes(event.mode()) &&
+      (access.site->release || block_.order.has_fenced())) {
+    launch_.relay.Release(Released(access, *access.lanes));
+  }
   // The others are judged by what they turn out to have read.
   if (event.observes()) return;
   Check(access, event);
@@ -174,22 +178,24 @@ void BlockChecker::AfterObserving(const Access& access, const Event& event) {
             patterns.BuildInOrder(access, *access.lanes - wrote));
 }
 
+Clock BlockChecker::Released(const Access& access, const LaneMask& lanes) {
+  return access.site->release ? block_.order.Send(lanes).clock
+                              : block_.order.SendFenced(lanes);
+}
+
 void BlockChecker::Release(const Access& access, const LaneMask& lanes) {
-  ThreadOrder& order = block_.order;
   Flags& flags = FlagsOf(access);
   // An exchange whose result goes unused comes as a store, but passes on what
   // others have released.
   const bool is_store =
       access.site->kind == AccessKind::kStore && access.site->result_used;
-  if (!access.site->release && !order.has_fenced() &&
+  if (!access.site->release && !block_.order.has_fenced() &&
       (!is_store || flags.empty())) {
     return;
   }
   ForEachLocation(access, lanes, worker_->patterns,
                   [&](ByteRange bytes, const LaneMask& writers) {
-                    const Clock released = access.site->release
-                                               ? order.Send(writers).clock
-                                               : order.SendFenced(writers);
+                    const Clock released = Released(access, writers);
                     if (is_store) {
                       flags.Store(bytes, released);
                     } else {
@@ -202,6 +208,11 @@ void BlockChecker::Release(const Access& access, const LaneMask& lanes) {
 }
 
 void BlockChecker::Acquire(const Access& access) {
+  if (access.buffer != nullptr && launch_.relay.Reaches(*access.buffer)) {
+    Message message;
+    message.clock.set_relayed();
+    block_.order.Receive(*access.lanes, message);
+  }
   const Flags& flags = FlagsOf(access);
   if (flags.empty()) return;
   ForEachLocation(access, *access.lanes, worker_->patterns,
@@ -263,6 +274,11 @@ void BlockChecker::FindRaces(const Access& access, const Event& event,
 
 void BlockChecker::ReportConflicts(const Access& access, const Event& event) {
   std::vector<Conflict>& conflicts = worker_->conflicts;
+  std::erase_if(conflicts, [&](const Conflict& conflict) {
+    return !conflict.in_flight &&
+           block_.order.IsRelayed(conflict.later.thread) &&
+           launch_.relay.Holds(conflict.earlier.event, conflict.earlier.thread);
+  });
   if (IsStore(event.mode())) {
     RemoveEqualStores(access, worker_->patterns, conflicts);
   }

@@ -54,6 +54,7 @@ class BlockChecker final : public exec::BlockObserver {
 
   void BeforeAtomic(const exec::Access& access, const Event& event);
   void AfterObserving(const exec::Access& access, const Event& event);
+  Clock Released(const exec::Access& access, const exec::LaneMask& lanes);
   void Release(const exec::Access& access, const exec::LaneMask& lanes);
   void Acquire(const exec::Access& access);
 

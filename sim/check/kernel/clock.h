@@ -42,14 +42,29 @@ class BlockTimes {
 // a counter that n blocks pass along costs O(n log n) in all.
 class Clock {
  public:
-  bool empty() const { return root_ == nullptr; }
+  bool empty() const { return root_ == nullptr && !relayed_; }
   // True only of equal clocks, though not of all those.
-  bool SameAs(const Clock& other) const { return root_ == other.root_; }
+  bool SameAs(const Clock& other) const {
+    return root_ == other.root_ && relayed_ == other.relayed_;
+  }
 
   // Null if nothing is known of the block.
   const BlockTimes* Find(uint32_t block) const;
   void Set(uint32_t block, BlockTimes times);
-  void Join(const Clock& other) { root_ = Joined(root_, other.root_); }
+  void Join(const Clock& other) {
+    root_ = Joined(root_, other.root_);
+    relayed_ |= other.relayed_;
+  }
+
+  // Whether the part that thread `actor` had in `event` is known.
+  bool Knows(const Event& event, uint32_t actor) const {
+    const BlockTimes* times = Find(event.block);
+    return times != nullptr && event.time < times->Of(actor);
+  }
+
+  // Whether it also stands for all that the launch's `Relay` holds.
+  bool relayed() const { return relayed_; }
+  void set_relayed() { relayed_ = true; }
 
  private:
   struct Node;
@@ -59,6 +74,7 @@ class Clock {
   static Tree With(const Tree& tree, uint32_t block, BlockTimes& times);
 
   Tree root_;
+  bool relayed_ = false;
 };
 
 }  // namespace mgpu::sim::kernel

@@ -103,6 +103,10 @@ exec::BlockObserver* KernelChecker::BeginBlock(const exec::BlockInfo& block,
   return &checker;
 }
 
+void KernelChecker::NoteOverlap() {
+  if (state_) state_->launch.relay.NoteOverlap();
+}
+
 void KernelChecker::Finish() {
   finished_ = true;
   if (state_) state_->launch.bugs.Finish();

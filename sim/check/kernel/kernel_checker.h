@@ -26,7 +26,10 @@ class KernelChecker final : public exec::LaunchObserver {
   exec::BlockObserver* BeginBlock(const exec::BlockInfo& block,
                                   uint32_t worker) override;
 
-  // These two are not for while a quantum runs.
+  // The rest are not for while a quantum runs.
+
+  // Other operations may run between this launch's quanta from now on.
+  void NoteOverlap();
 
   // Comes once, when the launch has ended or was abandoned. Reports warnings,
   // and how often each race came again.

@@ -15,6 +15,7 @@
 #include "sim/check/kernel/event.h"
 #include "sim/check/kernel/footprint_recorder.h"
 #include "sim/check/kernel/pattern_builder.h"
+#include "sim/check/kernel/relay.h"
 #include "sim/check/kernel/store_gate.h"
 #include "sim/check/shadow/arena.h"
 #include "sim/exec/core/observer.h"
@@ -57,6 +58,7 @@ struct LaunchState {
   BugList bugs;
   BufferStates buffers;
   FlagTraffic traffic;
+  Relay relay;
   StoreGate stores;
   std::vector<std::unique_ptr<Worker>> workers;  // Null until they run a block.
 };

@@ -9,15 +9,6 @@ using exec::kWarpLanes;
 using exec::LaneMask;
 using exec::SetBits;
 
-namespace {
-
-bool Knows(const Clock& clock, const Event& event, uint32_t actor) {
-  const BlockTimes* times = clock.Find(event.block);
-  return times != nullptr && event.time < times->Of(actor);
-}
-
-}  // namespace
-
 void ThreadOrder::Begin(uint32_t block) {
   block_ = block;
   barrier_ = 0;
@@ -37,8 +28,8 @@ bool ThreadOrder::Before(const Event& event, uint32_t actor,
       return true;
     }
   }
-  return (has_clocks_ && Knows(clocks_[thread], event, actor)) ||
-         (!common_.empty() && Knows(common_, event, actor));
+  return (has_clocks_ && clocks_[thread].Knows(event, actor)) ||
+         common_.Knows(event, actor);
 }
 
 void ThreadOrder::OnWarpSync(const LaneMask& lanes) {

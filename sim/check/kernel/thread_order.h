@@ -68,6 +68,11 @@ class ThreadOrder {
   // does next.
   bool Before(const Event& event, uint32_t actor, uint32_t thread) const;
 
+  // Whether `thread` is after a read of a flag that others may have written.
+  bool IsRelayed(uint32_t thread) const {
+    return common_.relayed() || (has_clocks_ && clocks_[thread].relayed());
+  }
+
   void OnBarrier() {
     barrier_ = Tick();
     if (has_clocks_ || has_fences_) PoolAll();

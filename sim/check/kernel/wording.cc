@@ -82,10 +82,13 @@ std::string_view Remedy(const exec::LaunchInfo& launch, const Buffer* buffer,
   }
   if (earlier.block != later.block) {
     return buffer == nullptr
-               ? "Nothing orders them. Put a cluster barrier between the two."
-               : "Nothing orders two blocks. Give each its own bytes, make "
-                 "both accesses atomic, move one to a later launch, or pass an "
-                 "atomic flag after a fence.";
+               ? "Nothing orders them. Put a cluster barrier between the two, "
+                 "where every thread of the cluster reaches it."
+               : "Nothing orders two blocks. Give each its own bytes, or move "
+                 "one access to a later launch. If their order does not "
+                 "matter, make both atomic. A block may wait for another's "
+                 "fence and flag only if that one is sure to be running, as in "
+                 "a cooperative launch.";
   }
   if (earlier.site() == later.site() && earlier.time == later.time) {
     return "Nothing orders them, and they store different values. Give each "
@@ -93,11 +96,13 @@ std::string_view Remedy(const exec::LaunchInfo& launch, const Buffer* buffer,
   }
   if (earlier_thread / exec::kWarpLanes == later_thread / exec::kWarpLanes) {
     return "Nothing orders them: the threads of a warp need not run in step. "
-           "Put a barrier (gpu.barrier, __syncthreads) between the two, or "
-           "__syncwarp if no other warp takes part, or make both atomic.";
+           "Put a barrier (gpu.barrier, __syncthreads) between the two, where "
+           "every thread of the block reaches it, or __syncwarp if no other "
+           "warp takes part. If their order does not matter, make both atomic.";
   }
   return "Nothing orders them. Put a barrier (gpu.barrier, __syncthreads) "
-         "between the two, or make both atomic.";
+         "between the two, where every thread of the block reaches it. If "
+         "their order does not matter, make both atomic.";
 }
 
 }  // namespace

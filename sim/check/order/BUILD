@@ -46,20 +46,3 @@ mgpu_cc_test(
         "//runtime:collecting_sink",
     ],
 )
-
-mgpu_cc_test(
-    name = "races_test",
-    size = "medium",
-    srcs = [
-        "races_test.cc",
-        "random_programs_test.cc",
-    ],
-    # The handler of page faults allocates. That is safe for a fault in the program's own
-    # access, but ThreadSanitizer forbids it in any handler.
-    tags = ["no-tsan"],
-    deps = [
-        "//runtime:headers",
-        "//sim/check/testing:gpu",
-        "//sim/check/testing:process",
-    ],
-)

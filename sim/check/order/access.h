@@ -55,9 +55,7 @@ struct Access {
 // An access in one of its uses.
 struct Touch {
   const ByteSet& bytes() const { return access->footprint[use]; }
-  bool writes() const {
-    return use == Use::kWritten || use == Use::kAtomicWritten;
-  }
+  bool writes() const { return Writes(use); }
 
   std::shared_ptr<const Access> access;
   Use use = Use::kRead;

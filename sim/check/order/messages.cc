@@ -40,10 +40,6 @@ std::string_view Noun(const TrackedOperation& operation) {
   return "the free";
 }
 
-bool IsAtomic(const Touch& touch) {
-  return touch.use == Use::kAtomicRead || touch.use == Use::kAtomicWritten;
-}
-
 Note NoteOn(const Touch& touch, uint64_t byte) {
   const Access& access = *touch.access;
   const std::string_view verb = touch.writes() ? "written" : "read";
@@ -60,11 +56,11 @@ Note NoteOn(const Touch& touch, uint64_t byte) {
   }
   const BufferFootprint::Site* site = access.footprint.SiteOf(touch.use, byte);
   const bool has_thread = site != nullptr && !site->thread.empty();
-  return {
-      Format("{}{} by {}{} on {}", verb, IsAtomic(touch) ? " atomically" : "",
-             has_thread ? site->thread + " of " : "", operation.description,
-             stream),
-      operation.call, site == nullptr ? KernelLocation() : site->location};
+  return {Format("{}{} by {}{} on {}", verb,
+                 IsAtomic(touch.use) ? " atomically" : "",
+                 has_thread ? site->thread + " of " : "", operation.description,
+                 stream),
+          operation.call, site == nullptr ? KernelLocation() : site->location};
 }
 
 Finding FindingOn(Kind kind, std::string_view preposition, const ByteSet& bytes,
@@ -123,21 +119,38 @@ std::string AdviceForOperations(const Touch& first, const Touch& second) {
   }
   advice += Format(" Record an event on {} after {} and make {} wait for it.",
                    source, Noun(early), target);
-  if ((IsAtomic(first) || IsAtomic(second)) && early.kind == late.kind) {
+  if ((IsAtomic(first.use) || IsAtomic(second.use)) &&
+      early.kind == late.kind) {
     advice += " Or, if they are meant to overlap, make both accesses atomic.";
   }
   return advice;
 }
 
+// The wait that the advice asks for would never end.
+std::string AdviceForFlag(const Touch& first, const Touch& second) {
+  const bool by_host = second.access->by_host();
+  return Format(
+      " But not if {} is held up by a flag that {} sets only then or later: "
+      "that would deadlock. In that case {}.",
+      Noun(*first.access->operation),
+      by_host ? "the host" : DescribeStream(second.access->operation->stream),
+      by_host ? "make this access before setting the flag, or after a later "
+                "wait"
+              : "set the flag from a kernel, with a fence and then an atomic "
+                "or volatile store, and touch these bytes only after reading "
+                "it");
+}
+
 }  // namespace
 
-Finding RaceFinding(const Touch& first, const Touch& second) {
+Finding RaceFinding(const Touch& first, const Touch& second, bool may_spin) {
   Finding finding =
       FindingOn(Kind::kRace, "on", first.bytes().Intersection(second.bytes()),
                 {first, second});
   finding.advice = second.access->by_host()
                        ? AdviceForHost(first, second)
                        : AdviceForOperations(first, second);
+  if (may_spin) finding.advice += AdviceForFlag(first, second);
   if (first.access->buffer() == nullptr) {
     finding.advice +=
         " Under the strict profile a copy uses pageable memory in its turn, "

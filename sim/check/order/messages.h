@@ -9,8 +9,9 @@
 namespace mgpu::sim::order {
 
 // The two share bytes. `first` is the operation that was queued first, and
-// `second` a later one or the host.
-Finding RaceFinding(const Touch& first, const Touch& second);
+// `second` a later one or the host. `may_spin` says that `first` polls a flag
+// or follows a kernel that does, and that `second` is not after that kernel.
+Finding RaceFinding(const Touch& first, const Touch& second, bool may_spin);
 
 // `touch` is an operation's write to memory that the host can see.
 Finding UnawaitedWorkFinding(const Touch& touch);

@@ -21,10 +21,6 @@ constexpr size_t kAll = SIZE_MAX;
 constexpr std::array kRacingUses = {Use::kWritten, Use::kAtomicWritten,
                                     Use::kRead, Use::kAtomicRead};
 
-bool IsAtomic(Use use) {
-  return use == Use::kAtomicRead || use == Use::kAtomicWritten;
-}
-
 bool Conflict(const Touch& a, const Touch& b) {
   const auto passes_flags = [](const Touch& one, const Touch& other) {
     return IsAtomic(one.use) &&
@@ -34,8 +30,12 @@ bool Conflict(const Touch& a, const Touch& b) {
 }
 
 bool MayConflict(Use a, Use b) {
-  return (Touch{.use = a}.writes() || Touch{.use = b}.writes()) &&
-         !(IsAtomic(a) && IsAtomic(b));
+  return (Writes(a) || Writes(b)) && !(IsAtomic(a) && IsAtomic(b));
+}
+
+// Whether it reads a flag that it does not update, as a counter would.
+bool Polls(const BufferFootprint& part) {
+  return !part[Use::kAtomicWritten].Contains(part[Use::kAtomicRead]);
 }
 
 Clock HostClock(HostTime time) {
@@ -106,6 +106,9 @@ void OrderChecker::Add(OperationId id, Footprint footprint) {
     if (auto missing = UninitializedReads::Carry(*work.info)) {
       footprint.push_back(*std::move(missing));
     }
+  }
+  if (std::ranges::any_of(footprint, Polls)) {
+    races_.NotePoll(work.operation->clock.epoch());
   }
   Footprint before = TakeBeforeFlagReads(footprint);
   Footprint after = TakeAfterReleases(footprint);

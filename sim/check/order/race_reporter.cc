@@ -9,6 +9,7 @@ namespace mgpu::sim::order {
 namespace {
 
 constexpr size_t kRecentWaits = 16;
+constexpr size_t kRecentPolls = 16;
 
 }  // namespace
 
@@ -24,7 +25,19 @@ void RaceReporter::Report(Touch a, Touch b) {
       first.operation, second.operation, first.operation->id,
       second.by_host() ? second.last_queued + 1 : second.operation->id};
   if (merges_ && Merge(wait)) return;
-  findings_.Report(RaceFinding(a, b));
+  findings_.Report(RaceFinding(a, b, MaySpin(first, second)));
+}
+
+void RaceReporter::NotePoll(Epoch epoch) {
+  polls_.push_front(epoch);
+  if (polls_.size() > kRecentPolls) polls_.pop_back();
+}
+
+bool RaceReporter::MaySpin(const Access& first, const Access& second) const {
+  return std::ranges::any_of(polls_, [&](Epoch poll) {
+    return chains_.IsBefore(poll, first.operation->clock) &&
+           !chains_.IsBefore(poll, second.clock) && !chains_.IsAwaited(poll);
+  });
 }
 
 bool RaceReporter::Merge(const MissingWait& wait) {

@@ -23,6 +23,9 @@ class RaceReporter {
   // mend both it and a race that was reported lately.
   void Report(Touch a, Touch b);
 
+  // A kernel has read a flag, and so may have waited for it, at `epoch`.
+  void NotePoll(Epoch epoch);
+
  private:
   // A wait that would mend a race, and the places where it could go: after
   // operation number `after` and before number `before`.
@@ -35,11 +38,13 @@ class RaceReporter {
 
   bool AreInLine(const TrackedOperation* a, const TrackedOperation* b) const;
   bool Merge(const MissingWait& wait);
+  bool MaySpin(const Access& first, const Access& second) const;
 
   const Chains& chains_;
   FindingSink& findings_;
   const bool merges_;
   std::deque<MissingWait> recent_;
+  std::deque<Epoch> polls_;  // The latest.
 };
 
 }  // namespace mgpu::sim::order

@@ -1,6 +1,9 @@
 load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
 
-CHECKERS = ["//sim/check:__subpackages__"]
+CHECKERS = [
+    "//sim/check:__subpackages__",
+    "//sim/fuzz:__pkg__",
+]
 
 mgpu_cc_library(
     name = "byte_set",

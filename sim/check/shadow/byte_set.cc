@@ -69,18 +69,6 @@ bool ForEachPiece(const Run& run, Visit visit) {
   return true;
 }
 
-std::optional<ByteRange> FirstCommonRange(Runs left, Runs right) {
-  std::optional<ByteRange> first;
-  Zip(left, right, Both, [&](const Run& run) {
-    return ForEachPiece(run, [&](ByteRange piece) {
-      if (first && first->end != piece.begin) return false;
-      first = ByteRange{first ? first->begin : piece.begin, piece.end};
-      return true;
-    });
-  });
-  return first;
-}
-
 }  // namespace
 
 ByteSet::ByteSet(ByteRange range) {
@@ -142,17 +130,17 @@ bool ByteSet::Intersects(const ByteSet& other) const {
   return !Zip(RunsAt(other), other.RunsAt(*this), Both, Stop);
 }
 
-std::optional<ByteRange> ByteSet::FirstCommon(const ByteSet& other) const {
-  return FirstCommonRange(RunsAt(other), other.RunsAt(*this));
-}
-
-std::optional<ByteRange> ByteSet::FirstCommon(ByteRange range) const {
-  if (!Intersects(range)) return std::nullopt;
-  return FirstCommon(ByteSet(range));
-}
-
 std::optional<ByteRange> ByteSet::FirstRange() const {
-  return FirstCommonRange(runs_, runs_);
+  std::optional<ByteRange> first;
+  const auto extend = [&](ByteRange piece) {
+    if (first && first->end != piece.begin) return false;
+    first = ByteRange{first ? first->begin : piece.begin, piece.end};
+    return true;
+  };
+  for (const Run& run : runs_) {
+    if (!ForEachPiece(run, extend)) break;
+  }
+  return first;
 }
 
 ByteSet ByteSet::Intersection(const ByteSet& other) const {

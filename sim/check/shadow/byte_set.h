@@ -40,9 +40,7 @@ class ByteSet {
   bool Contains(const ByteSet& other) const;
   bool Intersects(ByteRange range) const;
   bool Intersects(const ByteSet& other) const;
-  // The lowest range that both hold, as far as it reaches.
-  std::optional<ByteRange> FirstCommon(const ByteSet& other) const;
-  std::optional<ByteRange> FirstCommon(ByteRange range) const;
+  // The lowest range in the set, as far as it reaches.
   std::optional<ByteRange> FirstRange() const;
   ByteSet Intersection(const ByteSet& other) const;
 

@@ -72,7 +72,7 @@ TEST(ByteSet, AgreesWithABitset) {
     ASSERT_EQ(BitsOf(a), a_bits);
     EXPECT_EQ(a.size(), a_bits.count());
     EXPECT_EQ(a.FirstRange(), FirstRangeIn(a_bits));
-    EXPECT_EQ(a.FirstCommon(b), FirstRangeIn(a_bits & b_bits));
+    EXPECT_EQ(a.Intersection(b).FirstRange(), FirstRangeIn(a_bits & b_bits));
     EXPECT_EQ(a.Intersects(b), (a_bits & b_bits).any());
     EXPECT_EQ(a.Contains(b), (b_bits & ~a_bits).none());
     EXPECT_EQ(BitsOf(a.Intersection(b)), a_bits & b_bits);

@@ -28,6 +28,13 @@ enum class Use : uint8_t {
 };
 inline constexpr size_t kUses = 6;
 
+constexpr bool IsAtomic(Use use) {
+  return use == Use::kAtomicRead || use == Use::kAtomicWritten;
+}
+constexpr bool Writes(Use use) {
+  return use == Use::kWritten || use == Use::kAtomicWritten;
+}
+
 struct BufferFootprint {
   // One instruction that has a part in a use.
   struct Site {

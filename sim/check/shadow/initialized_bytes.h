@@ -5,7 +5,6 @@
 
 #include <atomic>
 #include <cstdint>
-#include <optional>
 
 #include "sim/check/shadow/byte_set.h"
 #include "sim/check/shadow/line.h"
@@ -30,9 +29,6 @@ class InitializedBytes : public Attachment {
   void CopyFrom(const InitializedBytes& source, ByteRange range,
                 uint64_t offset);
   ByteSet Missing(ByteRange range) const;
-  std::optional<ByteRange> FirstMissing(ByteRange range) const {
-    return Missing(range).FirstRange();
-  }
 
   // For kernels: thread-safe.
 

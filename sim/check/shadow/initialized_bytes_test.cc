@@ -18,8 +18,9 @@ Buffer MakeBuffer(BufferKind kind, uint64_t size) {
 
 TEST(InitializedBytes, OnlyDeviceAllocationsStartUninitialized) {
   for (BufferKind kind : {BufferKind::kDevice, BufferKind::kDeviceHeap}) {
-    EXPECT_EQ(InitializedBytes(MakeBuffer(kind, 100)).FirstMissing({3, 100}),
-              (ByteRange{3, 100}));
+    EXPECT_EQ(
+        InitializedBytes(MakeBuffer(kind, 100)).Missing({3, 100}).FirstRange(),
+        (ByteRange{3, 100}));
   }
   const InitializedBytes fresh(MakeBuffer(BufferKind::kDevice, 100));
   for (BufferKind kind : {BufferKind::kHostShared, BufferKind::kRegistered,

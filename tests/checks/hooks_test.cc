@@ -4,9 +4,9 @@
 #include <functional>
 #include <thread>
 
-#include "sim/check/hooks/instrumented_programs.h"
-#include "sim/check/testing/gpu.h"
-#include "sim/check/testing/process.h"
+#include "tests/checks/instrumented_programs.h"
+#include "tests/support/gpu.h"
+#include "tests/support/process.h"
 
 extern "C" void __asan_load4(const void* at);
 extern "C" void __mgpu_storeN(const void* at, size_t bytes);

@@ -26,6 +26,9 @@ using ::testing::ExitedWithCode;
 constexpr int kWrongResult = 1;
 constexpr char kSilence[] = "^$";
 
+// Set in a child that was forked while the simulator had a thread.
+bool lost_threads = false;
+
 template <typename T = int>
 T* Allocate(size_t count, bool host_shared = false) {
   T* memory =
@@ -118,7 +121,10 @@ TEST_P(ProcessDeathTest, AChildThatExitsLeavesItsParentsWorkAlone) {
   Expect(0, kSilence, [] {
     int* count = Allocate(1, /*host_shared=*/true);
     CppKernel<int*>("increment", Increment).Launch({}, {}, nullptr, count);
-    if (fork() == 0) std::exit(0);
+    if (fork() == 0) {
+      lost_threads = true;
+      std::exit(0);
+    }
     int status = -1;
     wait(&status);
     mgpuStreamSynchronize(nullptr);
@@ -235,6 +241,16 @@ TEST_P(ProcessDeathTest, ACppKernelMayNotThrowOrCall) {
   });
 }
 
+TEST_P(ProcessDeathTest, ACppKernelsArgumentsAreProbed) {
+  Expect(66, "argument 0 is at 0x10, which cannot be read", [] {
+    const CppKernel<int*> increment("increment", Increment);
+    void* params[] = {reinterpret_cast<void*>(0x10)};
+    mgpuLaunchKernel(increment.function(), 1, 1, 1, 1, 1, 1, 0, nullptr, params,
+                     nullptr, 1);
+    return true;
+  });
+}
+
 INSTANTIATE_TEST_SUITE_P(Schedules, ProcessDeathTest,
                          ::testing::Values("eager", "lazy", "random"));
 
@@ -244,4 +260,9 @@ INSTANTIATE_TEST_SUITE_P(Schedules, ProcessDeathTest,
 // ThreadSanitizer blames a forked child for not joining its parent's threads.
 extern "C" [[gnu::visibility("default")]] const char* __tsan_default_options() {
   return "report_thread_leaks=0";
+}
+
+// LeakSanitizer cannot search the stacks of those threads, and warns of that.
+extern "C" [[gnu::visibility("default")]] int __lsan_is_turned_off() {
+  return mgpu::lost_threads ? 1 : 0;
 }

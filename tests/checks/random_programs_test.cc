@@ -14,8 +14,8 @@
 #include <vector>
 
 #include "mgpu/extensions.h"
-#include "sim/check/testing/gpu.h"
-#include "sim/check/testing/process.h"
+#include "tests/support/gpu.h"
+#include "tests/support/process.h"
 
 namespace mgpu::sim::test {
 namespace {

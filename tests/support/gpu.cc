@@ -1,4 +1,4 @@
-#include "sim/check/testing/gpu.h"
+#include "tests/support/gpu.h"
 
 #include <algorithm>
 #include <array>
@@ -40,6 +40,17 @@ constexpr std::array kKernels = {
       st.global.u32 [%a], 7; st.volatile.global.u32 [%b], 1;)"},
     Kernel{"publish_too_soon", R"(
       membar.sys; st.volatile.global.u32 [%b], 1; st.global.u32 [%a], 7;)"},
+    // Block 0 stores to %a and sets flag 0 of %b, after a fence unless %c is
+    // null. Block 1 waits for flag 1 and then stores to %a.
+    Kernel{"hand_over", R"(
+      setp.ne.u32 %p, %i, 0; @%p bra wait;
+      st.global.u32 [%a], 1;
+      setp.ne.u64 %p, %c, 0; @%p membar.sys;
+      st.volatile.global.u32 [%b], 1;
+      ret;
+      wait: ld.volatile.global.u32 %v, [%b+4];
+      setp.eq.u32 %p, %v, 0; @%p bra wait;
+      st.global.u32 [%a], 2;)"},
     Kernel{"trap_unless_null", "setp.ne.u64 %p, %a, 0; @%p trap;"},
     Kernel{"sample_texture", "tex.1d.v4.u32.s32 {%v, %v, %v, %v}, [%a, {%i}];"},
 };

@@ -1,7 +1,7 @@
 // Host code that the test's build compiles with -fsanitize=thread.
 
-#ifndef MGPU_SIM_CHECK_HOOKS_INSTRUMENTED_PROGRAMS_H_
-#define MGPU_SIM_CHECK_HOOKS_INSTRUMENTED_PROGRAMS_H_
+#ifndef MGPU_TESTS_CHECKS_INSTRUMENTED_PROGRAMS_H_
+#define MGPU_TESTS_CHECKS_INSTRUMENTED_PROGRAMS_H_
 
 #include <cstddef>
 #include <cstdint>
@@ -23,4 +23,4 @@ bool AtomicsWork();
 
 }  // namespace mgpu::hooks::instrumented
 
-#endif  // MGPU_SIM_CHECK_HOOKS_INSTRUMENTED_PROGRAMS_H_
+#endif  // MGPU_TESTS_CHECKS_INSTRUMENTED_PROGRAMS_H_

@@ -1,8 +1,8 @@
 // Runs a piece of a test as a program of its own, since libmgpu.so reads its
 // settings once and may end the process.
 
-#ifndef MGPU_SIM_CHECK_TESTING_PROCESS_H_
-#define MGPU_SIM_CHECK_TESTING_PROCESS_H_
+#ifndef MGPU_TESTS_SUPPORT_PROCESS_H_
+#define MGPU_TESTS_SUPPORT_PROCESS_H_
 
 #include <array>
 #include <functional>
@@ -49,4 +49,4 @@ void ExpectFindings(const Findings& findings,
 
 }  // namespace mgpu::sim::test
 
-#endif  // MGPU_SIM_CHECK_TESTING_PROCESS_H_
+#endif  // MGPU_TESTS_SUPPORT_PROCESS_H_

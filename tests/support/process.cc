@@ -1,4 +1,4 @@
-#include "sim/check/testing/process.h"
+#include "tests/support/process.h"
 
 #include <gtest/gtest.h>
 #include <sys/mman.h>

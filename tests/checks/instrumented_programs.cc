@@ -1,4 +1,4 @@
-#include "sim/check/hooks/instrumented_programs.h"
+#include "tests/checks/instrumented_programs.h"
 
 #include <unistd.h>
 

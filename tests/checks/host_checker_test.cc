@@ -15,8 +15,9 @@
 #include <utility>
 #include <vector>
 
-#include "sim/check/testing/gpu.h"
-#include "sim/check/testing/process.h"
+#include "mgpu/cpp_kernel.h"
+#include "tests/support/gpu.h"
+#include "tests/support/process.h"
 
 namespace mgpu::sim::test {
 namespace {
@@ -265,6 +266,22 @@ TEST(SharedMemoryTest, MayHoldTheArgumentsOfACall) {
     Step(nullptr, data, data, 8);
     Launch(name, nullptr, 1, {});
     Synchronize({nullptr});
+  });
+}
+
+TEST(SharedMemoryTest, MayHoldAKernelsArguments) {
+  ExpectFindings({}, [] {
+    Word* const data = Shared(16);
+    data[8] = 5;
+    Step(nullptr, data, data, 8);
+    Word seen = 0;
+    const CppKernel<Word> note("note",
+                               [&](Thread&, Word value) { seen = value; });
+    void* params[] = {&data[8]};
+    mgpuLaunchKernel(note.function(), 1, 1, 1, 1, 1, 1, 0, nullptr, params,
+                     nullptr, 1);
+    Synchronize({nullptr});
+    Require(seen == 5);
   });
 }
 

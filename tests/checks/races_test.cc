@@ -3,11 +3,12 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <atomic>
 #include <functional>
 #include <string>
 
-#include "sim/check/testing/gpu.h"
-#include "sim/check/testing/process.h"
+#include "tests/support/gpu.h"
+#include "tests/support/process.h"
 
 namespace mgpu::sim::test {
 namespace {
@@ -174,6 +175,50 @@ TEST(RaceTest, AFlagDoesNotOrderTheWriteBeforeTheSpin) {
                    Publish(a, &words[0], &words[1], /*fence=*/true);
                    Launch("store_then_gate", b, 1, {&words[1], &words[0]});
                  }));
+}
+
+TEST(RaceTest, AnotherLaunchPassesOrderBetweenTwoBlocks) {
+  for (const bool fence : {true, false}) {
+    ExpectFindings(fence ? Findings{} : Findings{"kernel-race"},
+                   OnTwoStreams([=](MgpuStream a, MgpuStream b) {
+                     Word* const words = Device(4);
+                     Launch("hand_over", a, 1,
+                            {&words[2], words, fence ? words : nullptr}, 2);
+                     Gate(b, &words[0]);
+                     Publish(b, &words[3], &words[1], /*fence=*/true);
+                   }));
+  }
+}
+
+TEST(RaceTest, TheHostPassesOrderBetweenTwoBlocks) {
+  for (const bool fence : {true, false}) {
+    ExpectFindings(fence ? Findings{} : Findings{"kernel-race"}, [=] {
+      Word* const flags = Registered(2);
+      Launch("hand_over", nullptr, 1,
+             {Device(1), flags, fence ? flags : nullptr}, 2);
+      while (std::atomic_ref(flags[0]) == 0) continue;
+      std::atomic_ref(flags[1]).store(1);
+      Synchronize({nullptr});
+    });
+  }
+}
+
+TEST(RaceTest, AdviceWarnsOfAWaitThatCouldNeverEnd) {
+  for (const char* schedule : kSchedules) {
+    for (const bool gated : {true, false}) {
+      const Outcome outcome = RunProgram(
+          {.schedule = schedule}, OnTwoStreams([=](MgpuStream a, MgpuStream b) {
+            Word* const words = Device(2);
+            if (gated) Gate(a, &words[1]);
+            Step(a, words, words, 1);
+            Publish(b, &words[0], &words[1], /*fence=*/false);
+          }));
+      EXPECT_EQ(outcome.findings, Findings{"race"});
+      EXPECT_EQ(outcome.output.find("would deadlock") != std::string::npos,
+                gated)
+          << outcome;
+    }
+  }
 }
 
 TEST(RaceTest, AFreeWaitsExceptUnderStrict) {

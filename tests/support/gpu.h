@@ -1,7 +1,7 @@
 // Short names for the C ABI, and the kernels of the checkers' tests.
 
-#ifndef MGPU_SIM_CHECK_TESTING_GPU_H_
-#define MGPU_SIM_CHECK_TESTING_GPU_H_
+#ifndef MGPU_TESTS_SUPPORT_GPU_H_
+#define MGPU_TESTS_SUPPORT_GPU_H_
 
 #include <cstddef>
 #include <cstdint>
@@ -53,4 +53,4 @@ inline void Publish(MgpuStream stream, Word* data, Word* flag, bool fence) {
 
 }  // namespace mgpu::sim::test
 
-#endif  // MGPU_SIM_CHECK_TESTING_GPU_H_
+#endif  // MGPU_TESTS_SUPPORT_GPU_H_

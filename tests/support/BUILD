@@ -8,7 +8,7 @@ mgpu_cc_library(
     hdrs = ["gpu.h"],
     visibility = [
         "//bench/scale:__pkg__",
-        "//sim/check:__subpackages__",
+        "//tests:__subpackages__",
     ],
     deps = [
         "//:mgpu",
@@ -20,7 +20,7 @@ mgpu_cc_library(
     name = "process",
     srcs = ["process.cc"],
     hdrs = ["process.h"],
-    visibility = ["//sim/check:__subpackages__"],
+    visibility = ["//tests:__subpackages__"],
     deps = [
         "//runtime:format",
         "//runtime:text",
