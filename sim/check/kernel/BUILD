@@ -186,6 +186,7 @@ mgpu_cc_library(
         "//sim/check/shadow:footprint",
         "//sim/check/shadow:page_table",
         "//sim/exec/core:observer",
+        "//sim/memory",
     ],
 )
 
