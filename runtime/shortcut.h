@@ -7,8 +7,8 @@
 
 namespace mgpu {
 
-// A vendor's driver answers these calls in 5 to 250 ns, of which a `CallScope`
-// and a `Result` would be a tenth or more. A `Backend` may also derive from
+// A vendor's driver answers these calls in 5 to 500 ns, to which a `CallScope`
+// and a `Result` would add 25. A `Backend` may also derive from
 // this class, and the C ABI then tries it first, unless calls are logged,
 // traced or made to fail.
 //
@@ -26,9 +26,11 @@ class Shortcut {
   // `name` is not null.
   virtual int TryGetFunction(MgpuFunction* function, MgpuModule module,
                              const char* name) = 0;
+  virtual int TrySynchronizeStream(MgpuStream stream) = 0;
   virtual int TryWaitEvent(MgpuStream stream, MgpuEvent event) = 0;
   virtual int TryCreateEvent(MgpuEvent* event) = 0;
   virtual int TryDestroyEvent(MgpuEvent event) = 0;
+  virtual int TrySynchronizeEvent(MgpuEvent event) = 0;
   virtual int TryRecordEvent(MgpuEvent event, MgpuStream stream) = 0;
 
  protected:

@@ -124,6 +124,9 @@ TEST_F(AbiTest, NullsAndOverflowsAreRefused) {
               HasSubstr("image is null"));
   EXPECT_THAT(FindingsOf([] { mgpuModuleGetFunction(nullptr, nullptr); }),
               HasSubstr("name is null"));
+  const auto* wild = reinterpret_cast<const char*>(16);
+  EXPECT_THAT(FindingsOf([&] { mgpuModuleGetFunction(nullptr, wild); }),
+              HasSubstr("name at 0x10 cannot be read"));
   EXPECT_THAT(
       FindingsOf([&] { mgpuMemset32(data_, 0, SIZE_MAX / 2, nullptr); }),
       HasSubstr("overflows"));

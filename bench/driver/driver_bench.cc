@@ -1,6 +1,8 @@
 // What the CUDA backend costs the host, beside a plain wrapper of the driver.
-// Usage: driver_bench LIBPLAIN LIBMGPU. It needs an sm_90 GPU.
+// Usage: driver_bench LIBPLAIN LIBMGPU [PART OF A ROW'S NAME]. It needs an
+// sm_90 GPU.
 
+#include <alloca.h>
 #include <dlfcn.h>
 
 #include <algorithm>
@@ -100,10 +102,18 @@ double Time(int count, Call call) {
 
 using Times = std::vector<double>;
 
+// Where the stack lies in its page moves a driver call by some nanoseconds, for
+// or against either library. So each round runs at another depth.
+Times AtDepth(size_t round, const std::function<Times()>& measure) {
+  auto* padding = static_cast<volatile char*>(alloca(1 + round * 272 % kPage));
+  *padding = 0;
+  return measure();
+}
+
 class Comparison {
  public:
-  Comparison(const Runtime& plain, const Runtime& mgpu)
-      : runtimes_{&plain, &mgpu}, fixture_{mgpu} {}
+  Comparison(const Runtime& plain, const Runtime& mgpu, const char* wanted)
+      : runtimes_{&plain, &mgpu}, fixture_{mgpu}, wanted_(wanted) {}
 
   const Fixture& fixture() const { return fixture_; }
 
@@ -112,6 +122,11 @@ class Comparison {
   // by more than they differ, so the ratio is taken within each round.
   void Rows(const std::vector<std::string>& names,
             const std::function<Times(const Runtime&)>& measure) const {
+    if (std::ranges::none_of(names, [&](const std::string& name) {
+          return name.find(wanted_) != std::string::npos;
+        })) {
+      return;
+    }
     std::vector<Round> rounds;
     const auto end = std::chrono::steady_clock::now() + kMinTime;
     while (rounds.size() < kMinRounds ||
@@ -119,7 +134,8 @@ class Comparison {
       Round& round = rounds.emplace_back();
       for (size_t turn = 0; turn < 2; ++turn) {
         const size_t side = (turn + rounds.size()) % 2;
-        round[side] = measure(*runtimes_[side]);
+        round[side] =
+            AtDepth(rounds.size(), [&] { return measure(*runtimes_[side]); });
         runtimes_[0]->StreamSynchronize(fixture_.stream);
         runtimes_[0]->StreamSynchronize(fixture_.other);
       }
@@ -166,34 +182,37 @@ class Comparison {
 
   std::array<const Runtime*, 2> runtimes_;
   Fixture fixture_;
+  const char* wanted_;
 };
 
 void Sequences(const Comparison& c, void (*wait_for_device)()) {
   const Fixture& f = c.fixture();
-  c.Row("look-up, create, launch, synchronize, destroy", 100,
-        [&](const Runtime& r) { r.LaunchSequence(f.module); });
-  const auto with_module = [&](const std::string& name,
-                               const std::string& ptx) {
-    c.Row(name, 20, [&](const Runtime& r) {
+  const auto with_module = [](const Runtime& r, const std::string& ptx) {
+    return Time(20, [&](int) {
       MgpuModule module = r.ModuleLoadJIT(ptx.c_str(), 2);
       r.LaunchSequence(module);
       r.ModuleUnload(module);
     });
   };
-  with_module("the same inside a module's load and unload", f.ptx);
-  with_module("the same, with a global to reset",
-              EmptyKernel(".visible .global .u32 counter = 1;"));
-  c.Row("bound of the first: launch and synchronize, on a kept stream", 100,
-        [&](const Runtime& r) {
-          r.Launch(f.kernel, f.stream);
-          r.StreamSynchronize(f.stream);
-        });
-  c.Row("bound of the second: the same and cuCtxSynchronize", 100,
-        [&](const Runtime& r) {
-          r.Launch(f.kernel, f.stream);
-          r.StreamSynchronize(f.stream);
-          wait_for_device();
-        });
+  const auto bound = [&](const Runtime& r, bool wait) {
+    return Time(20, [&](int) {
+      r.Launch(f.kernel, f.stream);
+      r.StreamSynchronize(f.stream);
+      if (wait) wait_for_device();
+    });
+  };
+  const std::string with_global =
+      EmptyKernel(".visible .global .u32 counter = 1;");
+  c.Rows({"look-up, create, launch, synchronize, destroy",
+          "the same inside a module's load and unload",
+          "the same, with a global to reset",
+          "bound of the first: launch and synchronize, on a kept stream",
+          "bound of the second: the same and cuCtxSynchronize"},
+         [&](const Runtime& r) {
+           return Times{Time(20, [&](int) { r.LaunchSequence(f.module); }),
+                        with_module(r, f.ptx), with_module(r, with_global),
+                        bound(r, false), bound(r, true)};
+         });
   c.Row("allocate and free 4 MiB", 20, [](const Runtime& r) {
     r.MemFree(r.MemAlloc(kLarge, nullptr, 0), nullptr);
   });
@@ -313,8 +332,8 @@ void* Open(const char* path, int scope) {
 
 int main(int argc, char** argv) {
   namespace bench = mgpu::bench;
-  if (argc != 3) {
-    std::fputs("usage: driver_bench LIBPLAIN LIBMGPU\n", stderr);
+  if (argc != 3 && argc != 4) {
+    std::fputs("usage: driver_bench LIBPLAIN LIBMGPU [ROWS]\n", stderr);
     return 2;
   }
   setenv("MGPU_BACKEND", "cuda", /*overwrite=*/1);
@@ -322,7 +341,7 @@ int main(int argc, char** argv) {
   bench::Open("libcuda.so.1", RTLD_GLOBAL);
   const bench::Runtime plain = {bench::Open(argv[1], RTLD_LOCAL)};
   const bench::Runtime mgpu = {bench::Open(argv[2], RTLD_LOCAL)};
-  const bench::Comparison comparison(plain, mgpu);
+  const bench::Comparison comparison(plain, mgpu, argc == 4 ? argv[3] : "");
   std::puts(
       "| | plain (µs) | mgpu (µs) | speed-up |\n| --- | --: | --: | --: |");
   bench::Sequences(comparison, reinterpret_cast<void (*)()>(

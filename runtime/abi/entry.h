@@ -5,6 +5,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <functional>
 #include <initializer_list>
 #include <new>
 #include <optional>
@@ -105,6 +106,17 @@ bool TookShortcut(Arguments... arguments) {
          (shortcut->*kMethod)(arguments...) == Shortcut::kDone;
 }
 
+// A whole call that only passes its arguments on. Use it through MGPU_FORWARD.
+// It is not inlined, so that a caller which takes a shortcut needs no stack.
+template <auto kBody, typename... Arguments>
+[[gnu::noinline]] auto Forward(const char* function, const void* return_address,
+                               const char* names, Arguments... arguments) {
+  return Entry(function, return_address, names,
+               {arguments...})([&](Backend& backend) {
+    return std::invoke(kBody, backend, arguments...);
+  });
+}
+
 // Whether `text` can be read up to its NUL.
 bool IsReadableText(const char* text);
 
@@ -115,5 +127,11 @@ bool IsReadableText(const char* text);
 #define MGPU_ENTRY(...)                                              \
   ::mgpu::Entry(__func__, __builtin_return_address(0), #__VA_ARGS__, \
                 {__VA_ARGS__})
+
+// The same where the body is a method of `Backend`, or a function of one:
+//   return MGPU_FORWARD(&Backend::DestroyStream, stream);
+#define MGPU_FORWARD(body, ...)                                \
+  ::mgpu::Forward<body>(__func__, __builtin_return_address(0), \
+                        #__VA_ARGS__ __VA_OPT__(, ) __VA_ARGS__)
 
 #endif  // MGPU_RUNTIME_ABI_ENTRY_H_

@@ -20,6 +20,18 @@ Result<MgpuModule> Load(Backend& backend, const mgpu::ModuleImage& image) {
   return backend.LoadModule(image);
 }
 
+Result<MgpuFunction> GetFunction(Backend& backend, MgpuModule module,
+                                 const char* name) {
+  if (name == nullptr)
+    return Fail(Kind::kInvalidArgument, "the kernel's name is null");
+  if (!mgpu::IsReadableText(name)) {
+    return Fail(Kind::kInvalidArgument,
+                "the kernel's name at {} cannot be read",
+                static_cast<const void*>(name));
+  }
+  return backend.GetFunction(module, name);
+}
+
 }  // namespace
 
 MgpuModule mgpuModuleLoad(const void* data, size_t size) {
@@ -35,8 +47,7 @@ MgpuModule mgpuModuleLoadJIT(const void* data, int opt_level) {
 }
 
 void mgpuModuleUnload(MgpuModule module) {
-  MGPU_ENTRY(module)(
-      [&](Backend& backend) { return backend.UnloadModule(module); });
+  MGPU_FORWARD(&Backend::UnloadModule, module);
 }
 
 MgpuFunction mgpuModuleGetFunction(MgpuModule module, const char* name) {
@@ -45,17 +56,7 @@ MgpuFunction mgpuModuleGetFunction(MgpuModule module, const char* name) {
       TookShortcut<&Shortcut::TryGetFunction>(&function, module, name)) {
     return function;
   }
-  return MGPU_ENTRY(module,
-                    name)([&](Backend& backend) -> Result<MgpuFunction> {
-    if (name == nullptr)
-      return Fail(Kind::kInvalidArgument, "the kernel's name is null");
-    if (!mgpu::IsReadableText(name)) {
-      return Fail(Kind::kInvalidArgument,
-                  "the kernel's name at {} cannot be read",
-                  static_cast<const void*>(name));
-    }
-    return backend.GetFunction(module, name);
-  });
+  return MGPU_FORWARD(GetFunction, module, name);
 }
 
 void mgpuLaunchKernel(MgpuFunction function, intptr_t grid_x, intptr_t grid_y,

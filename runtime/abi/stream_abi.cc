@@ -9,49 +9,42 @@ using mgpu::TookShortcut;
 
 void mgpuSetDefaultDevice(int32_t device) {
   if (TookShortcut<&Shortcut::TrySetDevice>(device)) return;
-  MGPU_ENTRY(device)(
-      [&](Backend& backend) { return backend.SetDevice(device); });
+  MGPU_FORWARD(&Backend::SetDevice, device);
 }
 
-MgpuStream mgpuStreamCreate() {
-  return MGPU_ENTRY()([](Backend& backend) { return backend.CreateStream(); });
-}
+MgpuStream mgpuStreamCreate() { return MGPU_FORWARD(&Backend::CreateStream); }
 
 void mgpuStreamDestroy(MgpuStream stream) {
-  MGPU_ENTRY(stream)(
-      [&](Backend& backend) { return backend.DestroyStream(stream); });
+  MGPU_FORWARD(&Backend::DestroyStream, stream);
 }
 
 void mgpuStreamSynchronize(MgpuStream stream) {
-  MGPU_ENTRY(stream)(
-      [&](Backend& backend) { return backend.SynchronizeStream(stream); });
+  if (TookShortcut<&Shortcut::TrySynchronizeStream>(stream)) return;
+  MGPU_FORWARD(&Backend::SynchronizeStream, stream);
 }
 
 void mgpuStreamWaitEvent(MgpuStream stream, MgpuEvent event) {
   if (TookShortcut<&Shortcut::TryWaitEvent>(stream, event)) return;
-  MGPU_ENTRY(stream, event)(
-      [&](Backend& backend) { return backend.WaitEvent(stream, event); });
+  MGPU_FORWARD(&Backend::WaitEvent, stream, event);
 }
 
 MgpuEvent mgpuEventCreate() {
   MgpuEvent event = nullptr;
   if (TookShortcut<&Shortcut::TryCreateEvent>(&event)) return event;
-  return MGPU_ENTRY()([](Backend& backend) { return backend.CreateEvent(); });
+  return MGPU_FORWARD(&Backend::CreateEvent);
 }
 
 void mgpuEventDestroy(MgpuEvent event) {
   if (TookShortcut<&Shortcut::TryDestroyEvent>(event)) return;
-  MGPU_ENTRY(event)(
-      [&](Backend& backend) { return backend.DestroyEvent(event); });
+  MGPU_FORWARD(&Backend::DestroyEvent, event);
 }
 
 void mgpuEventSynchronize(MgpuEvent event) {
-  MGPU_ENTRY(event)(
-      [&](Backend& backend) { return backend.SynchronizeEvent(event); });
+  if (TookShortcut<&Shortcut::TrySynchronizeEvent>(event)) return;
+  MGPU_FORWARD(&Backend::SynchronizeEvent, event);
 }
 
 void mgpuEventRecord(MgpuEvent event, MgpuStream stream) {
   if (TookShortcut<&Shortcut::TryRecordEvent>(event, stream)) return;
-  MGPU_ENTRY(event, stream)(
-      [&](Backend& backend) { return backend.RecordEvent(event, stream); });
+  MGPU_FORWARD(&Backend::RecordEvent, event, stream);
 }

@@ -55,7 +55,6 @@ mgpu_cc_library(
         ":launcher",
         "//runtime:format",
         "//runtime:headers",
-        "//runtime:shortcut",
         "//runtime:text",
         "//runtime/driver",
         "//runtime/driver:driver_backend",

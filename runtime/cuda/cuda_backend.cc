@@ -23,14 +23,11 @@
 #include "runtime/driver/driver_backend.h"
 #include "runtime/format.h"
 #include "runtime/result.h"
-#include "runtime/shortcut.h"
 #include "runtime/text.h"
 
 namespace mgpu {
 namespace cuda {
 namespace {
-
-static_assert(CUDA_SUCCESS == Shortcut::kDone);
 
 class CudaDriver final : public driver::Driver {
  public:
@@ -273,23 +270,32 @@ class CudaDriver final : public driver::Driver {
     return {};
   }
 
+  // An error of earlier work stays with its context, so it comes again.
+  static_assert(CUDA_SUCCESS == kDone);
   int TrySetDevice(int device) override {
-    return contexts_.Pick(device) ? Shortcut::kDone : Shortcut::kDeclined;
+    return contexts_.Pick(device) ? kDone : kDeclined;
   }
   int TryGetFunction(MgpuFunction* function, MgpuModule module,
                      const char* name) override {
     return api_.cuModuleGetFunction(reinterpret_cast<CUfunction*>(function),
                                     Native(module), name);
   }
+  int TrySynchronizeStream(MgpuStream stream) override {
+    if (IsDefault(stream)) return kDeclined;
+    return api_.cuStreamSynchronize(Native(stream));
+  }
   int TryWaitEvent(MgpuStream stream, MgpuEvent event) override {
-    if (IsDefault(stream)) return Shortcut::kDeclined;
+    if (IsDefault(stream)) return kDeclined;
     return api_.cuStreamWaitEvent(Native(stream), Native(event), 0);
   }
   int TryDestroyEvent(MgpuEvent event) override {
     return api_.cuEventDestroy(Native(event));
   }
+  int TrySynchronizeEvent(MgpuEvent event) override {
+    return api_.cuEventSynchronize(Native(event));
+  }
   int TryRecordEvent(MgpuEvent event, MgpuStream stream) override {
-    if (IsDefault(stream)) return Shortcut::kDeclined;
+    if (IsDefault(stream)) return kDeclined;
     return api_.cuEventRecord(Native(event), Native(stream));
   }
 

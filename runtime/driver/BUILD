@@ -12,6 +12,7 @@ mgpu_cc_library(
         "//runtime:backend",
         "//runtime:headers",
         "//runtime:result",
+        "//runtime:shortcut",
     ],
 )
 
@@ -69,6 +70,7 @@ mgpu_cc_library(
         "module_snapshot.cc",
     ],
     hdrs = [
+        "block_table.h",
         "handle_pool.h",
         "memory_pool.h",
         "module_cache.h",
@@ -136,5 +138,18 @@ mgpu_cc_test(
         "//runtime/driver/testing:result_matchers",
         "//runtime/image",
         "//runtime/image:fatbin",
+    ],
+)
+
+mgpu_cc_test(
+    name = "shortcut_test",
+    srcs = ["shortcut_test.cc"],
+    deps = [
+        ":driver_backend",
+        "//runtime:backend",
+        "//runtime:headers",
+        "//runtime:text",
+        "//runtime/abi",
+        "//runtime/driver/testing:fake_driver",
     ],
 )

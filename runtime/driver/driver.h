@@ -11,6 +11,7 @@
 #include "mgpu/mgpu.h"
 #include "runtime/backend.h"
 #include "runtime/result.h"
+#include "runtime/shortcut.h"
 
 namespace mgpu::driver {
 
@@ -40,15 +41,26 @@ class Driver : public Backend {
   // Makes an event on the thread's device for each element of `events`, or for
   // only the first if several together are no cheaper. Returns how many it
   // made, which is fewer after an error.
-  virtual size_t CreateEvents(std::span<MgpuEvent> events) = 0;
+  virtual size_t CreateEvents(std::span<MgpuEvent> events) {
+    events[0] = CreateEvent().value_or(nullptr);
+    return events[0] == nullptr ? 0 : 1;
+  }
 
-  // As in runtime/shortcut.h: the driver's bare call and its own status.
-  virtual int TrySetDevice(int device) = 0;
-  virtual int TryGetFunction(MgpuFunction* function, MgpuModule module,
-                             const char* name) = 0;
-  virtual int TryWaitEvent(MgpuStream stream, MgpuEvent event) = 0;
-  virtual int TryDestroyEvent(MgpuEvent event) = 0;
-  virtual int TryRecordEvent(MgpuEvent event, MgpuStream stream) = 0;
+  // As in runtime/shortcut.h: the driver's bare call and its own status. Only a
+  // driver whose errors come again when a call is repeated may override them.
+  virtual int TrySetDevice(int) { return kDeclined; }
+  virtual int TryGetFunction(MgpuFunction*, MgpuModule, const char*) {
+    return kDeclined;
+  }
+  virtual int TrySynchronizeStream(MgpuStream) { return kDeclined; }
+  virtual int TryWaitEvent(MgpuStream, MgpuEvent) { return kDeclined; }
+  virtual int TryDestroyEvent(MgpuEvent) { return kDeclined; }
+  virtual int TrySynchronizeEvent(MgpuEvent) { return kDeclined; }
+  virtual int TryRecordEvent(MgpuEvent, MgpuStream) { return kDeclined; }
+
+ protected:
+  static constexpr int kDone = Shortcut::kDone;
+  static constexpr int kDeclined = Shortcut::kDeclined;
 };
 
 }  // namespace mgpu::driver

@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <memory>
 #include <new>
+#include <optional>
 #include <span>
 #include <utility>
 
@@ -32,7 +33,7 @@ namespace mgpu::driver {
 inline constexpr size_t kMaxPooledStreams = 32;
 inline constexpr size_t kMaxPooledEvents = 1024;
 // How many events are made at once when the pool has none.
-inline constexpr size_t kEventBatch = 16;
+inline constexpr size_t kEventBatch = 32;
 // Resetting an event costs the driver as much as making one, and twice as much
 // as destroying one. So that neither call is the slower for the pool, one in
 // this many is reset when an event is destroyed, and the rest when reused.
@@ -120,8 +121,7 @@ class DriverBackend final : public ForwardingBackend, public Shortcut {
     return driver_.SynchronizeStream(stream);
   }
 
-  [[gnu::flatten]] Status WaitEvent(MgpuStream stream,
-                                    MgpuEvent event) override {
+  Status WaitEvent(MgpuStream stream, MgpuEvent event) override {
     MGPU_RETURN_IF_ERROR(Check(stream, HandleType::kStream));
     if (MayBe(event, HandleType::kEvent)) [[likely]] {
       return driver_.WaitEvent(stream, event);
@@ -142,7 +142,7 @@ class DriverBackend final : public ForwardingBackend, public Shortcut {
     return driver_.DestroyEvent(event);
   }
 
-  [[gnu::flatten]] Status SynchronizeEvent(MgpuEvent event) override {
+  Status SynchronizeEvent(MgpuEvent event) override {
     if (MayBe(event, HandleType::kEvent)) [[likely]] {
       return driver_.SynchronizeEvent(event);
     }
@@ -150,28 +150,36 @@ class DriverBackend final : public ForwardingBackend, public Shortcut {
     return driver_.SynchronizeStream(source);
   }
 
-  [[gnu::flatten]] Status RecordEvent(MgpuEvent event,
-                                      MgpuStream stream) override {
+  Status RecordEvent(MgpuEvent event, MgpuStream stream) override {
     MGPU_RETURN_IF_ERROR(Check(event, HandleType::kEvent));
     MGPU_RETURN_IF_ERROR(Check(stream, HandleType::kStream));
     return driver_.RecordEvent(event, stream);
   }
 
   // Host-shared memory is not pooled: it has a history of advice and placement.
-  Result<void*> Allocate(uint64_t bytes, bool host_shared,
-                         MgpuStream stream) override {
-    Result<void*> memory = WithRoom([&] {
-      return pool_ && !host_shared
-                 ? memory_.Allocate(bytes)
-                 : driver_.Allocate(bytes, host_shared, stream);
-    });
-    if (memory) return memory;
-    return Explain(memory.error(), Format("allocate {} bytes", bytes));
+  [[gnu::flatten]] Result<void*> Allocate(uint64_t bytes, bool host_shared,
+                                          MgpuStream stream) override {
+    const bool pooled = pool_ && !host_shared;
+    const int device = driver_.CurrentDevice();
+    if (void* idle = pooled ? memory_.Take(bytes, device) : nullptr)
+      return idle;
+    Result<void*> memory =
+        WithRoom([&] { return driver_.Allocate(bytes, host_shared, stream); });
+    if (!memory) {
+      return Explain(memory.error(), Format("allocate {} bytes", bytes));
+    }
+    if (pooled) {
+      memory_.Adopt({*memory, bytes, device});
+    } else {
+      memory_.Forget(*memory);
+    }
+    return memory;
   }
 
-  Status Free(void* address, MgpuStream stream) override {
+  [[gnu::flatten]] Status Free(void* address, MgpuStream stream) override {
+    std::optional<Status> kept = memory_.Keep(address);
     const Status freed =
-        pool_ ? memory_.Free(address) : driver_.Free(address, stream);
+        kept ? *std::move(kept) : driver_.Free(address, stream);
     if (freed) return {};
     return Explain(freed.error(), Format("free {}", address));
   }
@@ -196,8 +204,8 @@ class DriverBackend final : public ForwardingBackend, public Shortcut {
 
   int TrySetDevice(int device) override { return driver_.TrySetDevice(device); }
 
-  [[gnu::flatten]] int TryGetFunction(MgpuFunction* function, MgpuModule module,
-                                      const char* name) override {
+  int TryGetFunction(MgpuFunction* function, MgpuModule module,
+                     const char* name) override {
     const HandleInfo info = handles_.Find(module);
     return info.type == HandleType::kModule &&
                    info.device == driver_.CurrentDevice()
@@ -205,12 +213,19 @@ class DriverBackend final : public ForwardingBackend, public Shortcut {
                : kDeclined;
   }
 
-  [[gnu::flatten]] int TryWaitEvent(MgpuStream stream,
-                                    MgpuEvent event) override {
-    return MayBe(stream, HandleType::kStream) &&
-                   MayBe(event, HandleType::kEvent)
-               ? driver_.TryWaitEvent(stream, event)
-               : kDeclined;
+  int TrySynchronizeStream(MgpuStream stream) override {
+    if (!streams_.IsPrepared()) return kDeclined;
+    return TryOn(
+        [](auto& driver, auto... all) {
+          return driver.TrySynchronizeStream(all...);
+        },
+        stream);
+  }
+
+  int TryWaitEvent(MgpuStream stream, MgpuEvent event) override {
+    return TryOn(
+        [](auto& driver, auto... all) { return driver.TryWaitEvent(all...); },
+        stream, event);
   }
 
   int TryCreateEvent(MgpuEvent* event) override {
@@ -227,24 +242,23 @@ class DriverBackend final : public ForwardingBackend, public Shortcut {
   }
 
   int TryDestroyEvent(MgpuEvent event) override {
-    if (!MayBe(event, HandleType::kEvent)) return kDeclined;
-    try {
-      if (Keep(events_, event, HandleType::kPooledEvent)) {
-        if (events_.puts() % kEventsPerEarlyReset == 0) events_.Prepare();
-        return kDone;
-      }
-    } catch (const std::bad_alloc&) {
-      return kDone;  // Only the pool has lost an event.
+    if (events_.HasRoom() || !handles_.IsPlainly(event, HandleType::kEvent)) {
+      return TryKeepOrDestroy(event);
     }
+    handles_.ForgetPlain(event);
     return driver_.TryDestroyEvent(event);
   }
 
-  [[gnu::flatten]] int TryRecordEvent(MgpuEvent event,
-                                      MgpuStream stream) override {
-    return MayBe(event, HandleType::kEvent) &&
-                   MayBe(stream, HandleType::kStream)
-               ? driver_.TryRecordEvent(event, stream)
-               : kDeclined;
+  int TrySynchronizeEvent(MgpuEvent event) override {
+    return TryOn([](auto& driver,
+                    auto... all) { return driver.TrySynchronizeEvent(all...); },
+                 event);
+  }
+
+  int TryRecordEvent(MgpuEvent event, MgpuStream stream) override {
+    return TryOn(
+        [](auto& driver, auto... all) { return driver.TryRecordEvent(all...); },
+        event, stream);
   }
 
  private:
@@ -261,6 +275,25 @@ class DriverBackend final : public ForwardingBackend, public Shortcut {
   bool MayBe(const void* handle, HandleType wanted) const {
     const HandleType found = handles_.Find(handle).type;
     return found == wanted || found == HandleType::kForeign;
+  }
+
+  static HandleType TypeOf(MgpuStream) { return HandleType::kStream; }
+  static HandleType TypeOf(MgpuEvent) { return HandleType::kEvent; }
+
+  // Makes the driver's bare call if the handles may be what they are passed as.
+  // The search is a function of its own, so that this needs no stack.
+  template <typename Call, typename... Handles>
+  [[gnu::always_inline]] int TryOn(Call call, Handles... handles) {
+    if ((handles_.IsPlainly(handles, TypeOf(handles)) && ...)) [[likely]] {
+      return call(driver_, handles...);
+    }
+    return SearchAndTryOn(call, handles...);
+  }
+
+  template <typename Call, typename... Handles>
+  [[gnu::noinline]] int SearchAndTryOn(Call call, Handles... handles) {
+    return (MayBe(handles, TypeOf(handles)) && ...) ? call(driver_, handles...)
+                                                    : kDeclined;
   }
 
   Status Check(const void* handle, HandleType wanted) const {
@@ -330,6 +363,19 @@ class DriverBackend final : public ForwardingBackend, public Shortcut {
     }
     handles_.Set(handle, {type, device});
     return handle;
+  }
+
+  [[gnu::noinline]] int TryKeepOrDestroy(MgpuEvent event) {
+    if (!MayBe(event, HandleType::kEvent)) return kDeclined;
+    try {
+      if (Keep(events_, event, HandleType::kPooledEvent)) {
+        if (events_.puts() % kEventsPerEarlyReset == 0) events_.Prepare();
+        return kDone;
+      }
+    } catch (const std::bad_alloc&) {
+      return kDone;  // Only the pool has lost an event.
+    }
+    return driver_.TryDestroyEvent(event);
   }
 
   // Null after an error.

@@ -218,6 +218,22 @@ TEST_F(DriverBackendTest, PooledMemoryIsBounded) {
   }
 }
 
+TEST_F(DriverBackendTest, ManyLiveBlocksHideNoIdleOneAndNoneIsLost) {
+  std::vector<void*> idle(MemoryPool::kMaxBlocks / 2);
+  for (void*& block : idle) block = Allocate(32);
+  for (void* block : idle) Release(block);
+  std::vector<void*> live(20000);
+  for (void*& block : live) block = Allocate(64);
+  for (void* block : idle) {
+    EXPECT_THAT(backend_->Free(block, nullptr),
+                FailsWith(Kind::kInvalidArgument, "freed already"));
+  }
+  for (void* block : live) Release(block);
+  EXPECT_EQ(driver_->sizes.size(), MemoryPool::kMaxBlocks);
+  EXPECT_FALSE(backend_->Allocate(UINT64_MAX, false, nullptr));
+  EXPECT_TRUE(driver_->sizes.empty());
+}
+
 TEST_F(DriverBackendTest, AFullPoolMakesRoomOnlyForASizeThatComesAgain) {
   Release(Allocate(MemoryPool::kMaxBytes));
   Calls();
@@ -243,10 +259,23 @@ TEST_F(DriverBackendTest, PoolsAreGivenBackBeforeAnythingFails) {
 }
 
 TEST_F(DriverBackendTest, ABlockThatOtherCodeReplacedIsNotPooled) {
-  void* memory = Allocate(64);
-  driver_->sizes[memory] = 32;
-  Release(memory);
-  EXPECT_EQ(Calls(), "allocate, free");
+  for (const uint64_t bytes : {uint64_t{32}, 4 * kMiB}) {
+    void* memory = Allocate(64);
+    driver_->sizes[memory] = bytes;
+    Release(memory);
+    EXPECT_EQ(Calls(), "allocate, free");
+  }
+}
+
+TEST_F(DriverBackendTest, HostSharedMemoryInALostBlocksPlaceIsNotPooled) {
+  const uintptr_t before = driver_->last_handle;
+  void* lost = Allocate(64);
+  Expect(driver_->Free(lost, nullptr));
+  driver_->last_handle = before;
+  ASSERT_EQ(*backend_->Allocate(64, true, nullptr), lost);
+  Calls();
+  Release(lost);
+  EXPECT_EQ(Calls(), "free");
 }
 
 TEST_F(DriverBackendTest, ALostDeviceIsReportedAndNothingIsKept) {
@@ -333,7 +362,9 @@ TEST_F(DriverBackendTest, TheShortcutTakesLiveAndForeignHandles) {
     Calls();
     EXPECT_EQ(backend_->TryRecordEvent(event, stream), Shortcut::kDone);
     EXPECT_EQ(backend_->TryWaitEvent(stream, event), Shortcut::kDone);
-    EXPECT_EQ(Calls(), "record, queue wait");
+    EXPECT_EQ(backend_->TrySynchronizeEvent(event), Shortcut::kDone);
+    EXPECT_EQ(backend_->TrySynchronizeStream(stream), Shortcut::kDone);
+    EXPECT_EQ(Calls(), "record, queue wait, wait for event, wait for stream");
     EXPECT_EQ(backend_->TryDestroyEvent(event), Shortcut::kDone);
   }
   EXPECT_EQ(Calls(), "destroy event");
@@ -347,16 +378,21 @@ TEST_F(DriverBackendTest, TheShortcutDeclinesWhatNeedsAFinding) {
   MgpuModule stale_module = Load("text");
   Release(stale_stream);
   Release(stale_module);
+  // The pool has a question about the stream, for the next wait to ask.
+  EXPECT_EQ(backend_->TrySynchronizeStream(stream), Shortcut::kDeclined);
+  Expect(backend_->SynchronizeStream(stream));
   ASSERT_EQ(backend_->TryDestroyEvent(stale_event), Shortcut::kDone);
   Calls();
   for (MgpuEvent wrong : {stale_event, reinterpret_cast<MgpuEvent>(stream)}) {
     EXPECT_EQ(backend_->TryRecordEvent(wrong, stream), Shortcut::kDeclined);
     EXPECT_EQ(backend_->TryWaitEvent(stream, wrong), Shortcut::kDeclined);
+    EXPECT_EQ(backend_->TrySynchronizeEvent(wrong), Shortcut::kDeclined);
     EXPECT_EQ(backend_->TryDestroyEvent(wrong), Shortcut::kDeclined);
   }
   for (MgpuStream wrong : {stale_stream, reinterpret_cast<MgpuStream>(event)}) {
     EXPECT_EQ(backend_->TryRecordEvent(event, wrong), Shortcut::kDeclined);
     EXPECT_EQ(backend_->TryWaitEvent(wrong, event), Shortcut::kDeclined);
+    EXPECT_EQ(backend_->TrySynchronizeStream(wrong), Shortcut::kDeclined);
   }
   MgpuFunction function = nullptr;
   EXPECT_EQ(backend_->TryGetFunction(&function, stale_module, "kernel"),
@@ -373,7 +409,7 @@ TEST_F(DriverBackendTest, TheShortcutGivesNothingOfAnotherDevice) {
   EXPECT_EQ(backend_->TryGetFunction(&function, module, "kernel"),
             Shortcut::kDeclined);
   QuickEvent();
-  EXPECT_EQ(Calls(), "create 16 events");
+  EXPECT_EQ(Calls(), "create 32 events");
 }
 
 TEST_F(DriverBackendTest, TheShortcutDeclinesWhenNoEventCanBeMade) {
@@ -386,7 +422,7 @@ TEST_F(DriverBackendTest, EventsAreMadeInBatchesAndResetOnceForEachReuse) {
   std::set<MgpuEvent> events;
   for (size_t i = 0; i < 2 * kEventBatch; ++i) events.insert(QuickEvent());
   ASSERT_EQ(events.size(), 2 * kEventBatch);
-  EXPECT_EQ(Calls(), "create 16 events, create 16 events");
+  EXPECT_EQ(Calls(), "create 32 events, create 32 events");
 
   for (MgpuEvent event : events) backend_->TryDestroyEvent(event);
   EXPECT_EQ(driver_->calls.size(), events.size() / kEventsPerEarlyReset);
@@ -394,6 +430,18 @@ TEST_F(DriverBackendTest, EventsAreMadeInBatchesAndResetOnceForEachReuse) {
   const size_t reused = events.size() - 1;
   for (size_t i = 0; i < reused; ++i) EXPECT_EQ(events.erase(QuickEvent()), 1);
   EXPECT_EQ(driver_->calls, std::vector<std::string>(reused, "reset event"));
+}
+
+TEST_F(DriverBackendTest, AnEventThatAFullPoolRefusesIsForgotten) {
+  MgpuEvent refused = QuickEvent();
+  std::vector<MgpuEvent> events(kMaxPooledEvents);
+  for (MgpuEvent& event : events) event = QuickEvent();
+  for (MgpuEvent event : events) Release(event);
+  Calls();
+  EXPECT_EQ(backend_->TryDestroyEvent(refused), Shortcut::kDone);
+  // The driver may give its address to a stream of other code.
+  Expect(backend_->SynchronizeStream(reinterpret_cast<MgpuStream>(refused)));
+  EXPECT_EQ(Calls(), "destroy event, wait for stream");
 }
 
 TEST_F(DriverBackendTest, SpareEventsCountTowardsTheBound) {

@@ -50,10 +50,9 @@ class HandlePool {
 
   // Asks about one handle, once after each `Put`.
   void Prepare() {
-    if (unprepared_device_.load(kRelaxed) != kNone) [[unlikely]] {
-      PrepareOne();
-    }
+    if (!IsPrepared()) PrepareOne();
   }
+  bool IsPrepared() const { return unprepared_device_.load(kRelaxed) == kNone; }
 
  private:
   static constexpr int kNone = -1;

@@ -21,7 +21,9 @@ void HandleTable::Set(const void* handle, HandleInfo info) {
   if (Slot* slot = Search(key)) return slot->store(word, kRelaxed);
   // With every level full, which takes millions, the handle stays foreign.
   for (int level = 0; word != 0 && level < kLevels; ++level) {
-    for (Slot& slot : Level(level)[Index(key, level)].slots) {
+    auto& slots = Level(level)[Index(key, level)].slots;
+    for (size_t i = 0; i < kSlots; ++i) {
+      Slot& slot = slots[Home(key) ^ i];
       uint64_t empty = 0;
       if (slot.load(kRelaxed) == 0 &&
           slot.compare_exchange_strong(empty, word, kRelaxed)) {
@@ -36,7 +38,9 @@ HandleTable::Slot* HandleTable::Search(uint64_t key) const {
   for (int level = 0; key != 0 && level < kLevels; ++level) {
     Bucket* buckets = levels_[level].load(std::memory_order_acquire);
     if (buckets == nullptr) break;
-    for (Slot& slot : buckets[Index(key, level)].slots) {
+    auto& slots = buckets[Index(key, level)].slots;
+    for (size_t i = 0; i < kSlots; ++i) {
+      Slot& slot = slots[Home(key) ^ i];
       if ((slot.load(kRelaxed) & kKeyMask) == key) return &slot;
     }
     if (!overflowed_[Index(key, 0)].load(kRelaxed)) break;

@@ -38,14 +38,27 @@ class HandleTable {
 
   HandleInfo Find(const void* handle) const {
     const auto key = reinterpret_cast<uint64_t>(handle);
-    // Most live handles are the first of their bucket.
-    uint64_t word = first_level_[Index(key, 0)].slots[0].load(kRelaxed);
+    uint64_t word = WordAtHome(key);
     if ((word & kKeyMask) != key) [[unlikely]] {
       const Slot* slot = Search(key);
       word = slot == nullptr ? 0 : slot->load(kRelaxed);
     }
     return {static_cast<HandleType>(word >> kTypeShift),
             static_cast<uint8_t>(word >> kKeyBits)};
+  }
+
+  // Quicker than `Find`, but false for a few handles that are of `type` too.
+  bool IsPlainly(const void* handle, HandleType type) const {
+    const auto key = reinterpret_cast<uint64_t>(handle);
+    const uint64_t word = WordAtHome(key);
+    return (word & kKeyMask) == key &&
+           static_cast<HandleType>(word >> kTypeShift) == type;
+  }
+
+  // Forgets a handle of which that is true.
+  void ForgetPlain(const void* handle) {
+    const auto key = reinterpret_cast<uint64_t>(handle);
+    first_level_[Index(key, 0)].slots[Home(key)].store(0, kRelaxed);
   }
 
   // kForeign forgets the handle. Null, and any value of more than 48 bits,
@@ -60,17 +73,27 @@ class HandleTable {
   static constexpr uint64_t kKeyMask = (uint64_t{1} << kKeyBits) - 1;
   static constexpr auto kRelaxed = std::memory_order_relaxed;
 
-  struct alignas(32) Bucket {
-    std::array<Slot, 4> slots = {};
+  static constexpr size_t kSlots = 8;
+  struct alignas(64) Bucket {
+    std::array<Slot, kSlots> slots = {};
   };
 
   // Level n has 2^(kFirstBits + n * kMoreBits) buckets.
-  static constexpr int kFirstBits = 11;
-  static constexpr int kMoreBits = 3;
+  static constexpr int kFirstBits = 12;
+  static constexpr int kMoreBits = 2;
   static constexpr int kLevels = 5;
 
+  // CUDA's events lie 512 bytes apart, and tend to be used in turn. So the
+  // handles of a page share a bucket of the first level, and with it a cache
+  // miss, and each has a slot where it is usually found.
   static size_t Index(uint64_t key, int level) {
-    return (key * 0x9E3779B97F4A7C15) >> (64 - kFirstBits - level * kMoreBits);
+    return ((level == 0 ? key >> 12 : key) * 0x9E3779B97F4A7C15) >>
+           (64 - kFirstBits - level * kMoreBits);
+  }
+  static size_t Home(uint64_t key) { return (key >> 9) % kSlots; }
+
+  uint64_t WordAtHome(uint64_t key) const {
+    return first_level_[Index(key, 0)].slots[Home(key)].load(kRelaxed);
   }
 
   Slot* Search(uint64_t key) const;

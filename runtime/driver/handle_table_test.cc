@@ -23,7 +23,7 @@ TEST(HandleTableTest, NullAndWideValuesStayForeign) {
   }
 }
 
-// Enough handles for three levels. Each thread has its own, and its own model.
+// Enough handles to fill buckets. Each thread has its own, and its own model.
 TEST(HandleTableTest, AgreesWithAMapUnderThreads) {
   constexpr uint64_t kThreads = 4;
   HandleTable table;
@@ -31,7 +31,9 @@ TEST(HandleTableTest, AgreesWithAMapUnderThreads) {
     std::mt19937_64 random(thread);
     std::vector<const void*> handles(10000);
     for (const void*& handle : handles) {
-      handle = Handle((random() >> 20) * kThreads + thread);
+      // Half of them crowd into a few pages.
+      const int shift = random() % 2 == 0 ? 20 : 48;
+      handle = Handle(((random() >> shift) + 1) * kThreads + thread);
     }
     std::map<const void*, HandleInfo> model;
     for (int step = 0; step < 40000; ++step) {
@@ -39,6 +41,13 @@ TEST(HandleTableTest, AgreesWithAMapUnderThreads) {
       HandleInfo& expected = model[handle];
       ASSERT_EQ(table.Find(handle).type, expected.type);
       ASSERT_EQ(table.Find(handle).device, expected.device);
+      if (expected.type != HandleType::kEvent) {
+        ASSERT_FALSE(table.IsPlainly(handle, HandleType::kEvent));
+      } else if (table.IsPlainly(handle, HandleType::kEvent)) {
+        table.ForgetPlain(handle);
+        expected = {};
+        continue;
+      }
       expected.type = static_cast<HandleType>(random() % 7);
       expected.device = expected.type == HandleType::kForeign ? 0 : random();
       table.Set(handle, expected);

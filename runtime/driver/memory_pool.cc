@@ -11,21 +11,8 @@
 
 namespace mgpu::driver {
 
-Result<void*> MemoryPool::Allocate(uint64_t bytes) {
-  const int device = driver_.CurrentDevice();
-  void* address = TakeIdle(bytes, device);
-  if (address == nullptr) {
-    MGPU_ASSIGN_OR_RETURN(
-        address, driver_.Allocate(bytes, /*host_shared=*/false, nullptr));
-  }
-  const std::lock_guard lock(mutex_);
-  in_use_.insert_or_assign(address, Block{address, bytes, device});
-  return address;
-}
-
-void* MemoryPool::TakeIdle(uint64_t bytes, int device) {
-  if (IdleOfSize(bytes).load(std::memory_order_relaxed) == 0) return nullptr;
-  const std::lock_guard lock(mutex_);
+void* MemoryPool::Search(uint64_t bytes, int device) {
+  const std::lock_guard lock(lock_);
   const auto newest =
       std::find_if(idle_.rbegin(), idle_.rend(), [&](const Block& block) {
         return block.bytes == bytes && block.device == device;
@@ -34,40 +21,42 @@ void* MemoryPool::TakeIdle(uint64_t bytes, int device) {
   const Block block = *newest;
   idle_.erase(std::next(newest).base());
   Count(block, -1);
+  if (BlockTable::Entry* entry = blocks_.Find(block.address))
+    entry->idle = false;
   return block.address;
 }
 
-void MemoryPool::Count(const Block& block, int change) {
-  static_assert(kMaxBlocks < UINT8_MAX);
-  idle_bytes_ += change * block.bytes;
-  IdleOfSize(block.bytes).fetch_add(change, std::memory_order_relaxed);
+void MemoryPool::Adopt(const Block& block) {
+  if (block.address == nullptr) return;
+  if (block.bytes > kMaxBytes) return Forget(block.address);
+  const std::lock_guard lock(lock_);
+  blocks_.Add({block.address, static_cast<uint32_t>(block.bytes),
+               static_cast<uint8_t>(block.device)});
 }
 
-Status MemoryPool::Free(void* address) {
-  std::unique_lock lock(mutex_);
-  const auto entry = in_use_.extract(address);
-  if (entry.empty() &&
-      std::ranges::find(idle_, address, &Block::address) != idle_.end()) {
+void MemoryPool::Forget(void* address) {
+  const std::lock_guard lock(lock_);
+  blocks_.Remove(address);
+}
+
+std::optional<Status> MemoryPool::Keep(void* address) {
+  std::unique_lock lock(lock_);
+  BlockTable::Entry* entry = blocks_.Find(address);
+  if (entry == nullptr) return std::nullopt;
+  if (entry->idle) {
     return Fail(Kind::kInvalidArgument, "{} has been freed already", address);
   }
-  const bool keep = !entry.empty() && IsWorthKeeping(entry.mapped());
+  const Block block = {address, entry->bytes, entry->device};
+  if (!IsWorthKeeping(block)) {
+    *entry = {};
+    return std::nullopt;
+  }
+  entry->idle = true;
   lock.unlock();
-  if (!keep) return driver_.Free(address, nullptr);
-
-  // The size is asked for because other code may have freed the block through
-  // the driver, and been given its address for a smaller one.
-  const Block& block = entry.mapped();
-  if (driver_.AllocationSize(address, block.device) < block.bytes) {
-    return driver_.Free(address, nullptr);
-  }
-  if (Status waited = driver_.SynchronizeDevice(block.device); !waited) {
-    return driver_.Free(address, nullptr).and_then([&] { return waited; });
-  }
-  return Keep(block);
+  return KeepOnceIdle(block);
 }
 
 bool MemoryPool::IsWorthKeeping(const Block& block) {
-  if (block.bytes > kMaxBytes) return false;
   if (idle_.size() < kMaxBlocks && idle_bytes_ + block.bytes <= kMaxBytes) {
     return true;
   }
@@ -76,10 +65,20 @@ bool MemoryPool::IsWorthKeeping(const Block& block) {
          refused_.Repeats(block.bytes);
 }
 
-Status MemoryPool::Keep(const Block& block) {
+Status MemoryPool::KeepOnceIdle(const Block& block) {
+  // The size is asked for because other code may have freed the block through
+  // the driver, and been given its address for another.
+  constexpr uint64_t kMostRounding = uint64_t{2} << 20;
+  const uint64_t bytes = driver_.AllocationSize(block.address, block.device);
+  if (bytes < block.bytes || bytes - block.bytes >= kMostRounding) {
+    return GiveBack(block.address);
+  }
+  if (Status waited = driver_.SynchronizeDevice(block.device); !waited) {
+    return GiveBack(block.address).and_then([&] { return waited; });
+  }
   std::vector<void*> evicted;
   {
-    const std::lock_guard lock(mutex_);
+    const std::lock_guard lock(lock_);
     idle_.push_back(block);
     Count(block, 1);
     while (idle_bytes_ > kMaxBytes || idle_.size() > kMaxBlocks) {
@@ -88,22 +87,32 @@ Status MemoryPool::Keep(const Block& block) {
       idle_.pop_front();
     }
   }
-  for (void* address : evicted) {
-    MGPU_RETURN_IF_ERROR(driver_.Free(address, nullptr));
-  }
+  for (void* address : evicted) MGPU_RETURN_IF_ERROR(GiveBack(address));
   return {};
+}
+
+void MemoryPool::Count(const Block& block, int change) {
+  static_assert(kMaxBlocks < UINT8_MAX);
+  idle_bytes_ += change * block.bytes;
+  IdleOfSize(block.bytes).fetch_add(change, std::memory_order_relaxed);
+}
+
+// It is forgotten first, since the driver may give the address out at once.
+Status MemoryPool::GiveBack(void* address) {
+  Forget(address);
+  return driver_.Free(address, nullptr);
 }
 
 bool MemoryPool::Release() {
   std::deque<Block> blocks;
   {
-    const std::lock_guard lock(mutex_);
+    const std::lock_guard lock(lock_);
     blocks.swap(idle_);
     for (const Block& block : blocks) Count(block, -1);
   }
   bool released = false;
   for (const Block& block : blocks) {
-    released |= driver_.Free(block.address, nullptr).has_value();
+    released |= GiveBack(block.address).has_value();
   }
   return released;
 }

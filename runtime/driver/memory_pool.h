@@ -8,11 +8,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
-#include <mutex>
-#include <unordered_map>
+#include <optional>
 
+#include "runtime/driver/block_table.h"
 #include "runtime/driver/driver.h"
 #include "runtime/driver/recent_sizes.h"
+#include "runtime/driver/spin_lock.h"
 #include "runtime/result.h"
 
 namespace mgpu::driver {
@@ -26,36 +27,44 @@ class MemoryPool {
   static constexpr uint64_t kMaxBytes = uint64_t{256} << 20;
   static constexpr size_t kMaxBlocks = 128;
 
-  explicit MemoryPool(Driver& driver) : driver_(driver) {}
-
-  // Device memory of the thread's device.
-  Result<void*> Allocate(uint64_t bytes);
-  // Waits for the device, as the driver's free does. Any address that did not
-  // come from `Allocate` goes to the driver.
-  Status Free(void* address);
-  // Gives every idle block back to the driver. False if there was none.
-  bool Release();
-
- private:
   struct Block {
     void* address;
     uint64_t bytes;
     int device;
   };
 
-  // Null if the pool has no such block.
-  void* TakeIdle(uint64_t bytes, int device);
-  // Keeps the counts true for a block that joins `idle_` (1) or leaves it (-1).
-  void Count(const Block& block, int change);
+  explicit MemoryPool(Driver& driver) : driver_(driver) {}
+
+  // Null if the pool holds no such block.
+  void* Take(uint64_t bytes, int device) {
+    return IdleOfSize(bytes).load(std::memory_order_relaxed) == 0
+               ? nullptr
+               : Search(bytes, device);
+  }
+  // Notes a block that the driver has just allocated, so that it can be kept.
+  void Adopt(const Block& block);
+  // Notes that `address` now holds memory that is not to be kept.
+  void Forget(void* address);
+  // The program frees `address`. Gives nothing if the driver is to free it.
+  // Otherwise waits for the device, as the driver's free does.
+  std::optional<Status> Keep(void* address);
+  // Gives every idle block back to the driver. False if there was none.
+  bool Release();
+
+ private:
   std::atomic<uint8_t>& IdleOfSize(uint64_t bytes) {
     return idle_by_size_[bytes % idle_by_size_.size()];
   }
+  void* Search(uint64_t bytes, int device);
   bool IsWorthKeeping(const Block& block);
-  Status Keep(const Block& block);
+  Status KeepOnceIdle(const Block& block);
+  // Keeps the counts true for a block that joins `idle_` (1) or leaves it (-1).
+  void Count(const Block& block, int change);
+  Status GiveBack(void* address);
 
   Driver& driver_;
-  std::mutex mutex_;
-  std::unordered_map<void*, Block> in_use_;
+  SpinLock lock_;
+  BlockTable blocks_;
   std::deque<Block> idle_;  // Oldest first.
   uint64_t idle_bytes_ = 0;
   // Counts `idle_` by a hash of the size, to spare most new sizes a search.

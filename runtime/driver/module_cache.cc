@@ -48,7 +48,7 @@ struct ModuleCache::Module {
   }
 
   ImageFormat format;
-  std::string bytes;
+  std::pmr::string bytes;
   std::optional<int> jit_level;
   int device;
   const char* origin = nullptr;  // Where the program last had the bytes.
@@ -94,9 +94,10 @@ Result<std::shared_ptr<ModuleCache::Module>> ModuleCache::TakeOrMake(
   module = TakeIdle(
       source, [&](const Module& idle) { return idle.bytes == image.bytes; });
   if (module == nullptr) {
-    module = std::make_shared<Module>(
-        Module{image.format, std::string(image.bytes), source.jit_level,
-               driver_.CurrentDevice()});
+    module = std::allocate_shared<Module>(
+        std::pmr::polymorphic_allocator<>(&records_),
+        Module{image.format, std::pmr::string(image.bytes, &records_),
+               source.jit_level, driver_.CurrentDevice()});
   }
   module->origin = image.bytes.data();
   return module;

@@ -26,7 +26,6 @@ mgpu_cc_library(
         ":api",
         "//runtime:format",
         "//runtime:headers",
-        "//runtime:shortcut",
         "//runtime/driver",
         "//runtime/driver:driver_backend",
         "//third_party:hip_headers",

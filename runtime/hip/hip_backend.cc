@@ -18,7 +18,6 @@
 #include "runtime/format.h"
 #include "runtime/hip/hip_api.h"
 #include "runtime/result.h"
-#include "runtime/shortcut.h"
 
 namespace mgpu {
 namespace hip {
@@ -34,8 +33,6 @@ hipEvent_t Native(MgpuEvent handle) {
   return reinterpret_cast<hipEvent_t>(handle);
 }
 dim3 Native(const Dim3& size) { return dim3(size.x, size.y, size.z); }
-
-static_assert(hipSuccess == Shortcut::kDone);
 
 class HipDriver final : public driver::Driver {
  public:
@@ -172,11 +169,6 @@ class HipDriver final : public driver::Driver {
     return reinterpret_cast<MgpuEvent>(event);
   }
 
-  size_t CreateEvents(std::span<MgpuEvent> events) override {
-    events[0] = CreateEvent().value_or(nullptr);
-    return events[0] == nullptr ? 0 : 1;
-  }
-
   Status DestroyEvent(MgpuEvent event) override {
     return MGPU_CALL(hipEventDestroy, Native(event));
   }
@@ -247,25 +239,6 @@ class HipDriver final : public driver::Driver {
 
   Status EncodeTensorMap(const TensorMapSpec&, void*) override {
     return Fail(Kind::kUnsupported, "HIP has no tensor maps");
-  }
-
-  int TrySetDevice(int device) override {
-    if (device < 0 || device >= devices_) return Shortcut::kDeclined;
-    return api_.hipSetDevice(device);
-  }
-  int TryGetFunction(MgpuFunction* function, MgpuModule module,
-                     const char* name) override {
-    return api_.hipModuleGetFunction(reinterpret_cast<hipFunction_t*>(function),
-                                     Native(module), name);
-  }
-  int TryWaitEvent(MgpuStream stream, MgpuEvent event) override {
-    return api_.hipStreamWaitEvent(Native(stream), Native(event), 0);
-  }
-  int TryDestroyEvent(MgpuEvent event) override {
-    return api_.hipEventDestroy(Native(event));
-  }
-  int TryRecordEvent(MgpuEvent event, MgpuStream stream) override {
-    return api_.hipEventRecord(Native(event), Native(stream));
   }
 
  private:

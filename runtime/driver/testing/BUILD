@@ -21,7 +21,6 @@ mgpu_cc_library(
         "//runtime:backend",
         "//runtime:headers",
         "//runtime:result",
-        "//runtime:shortcut",
         "//runtime/driver",
     ],
 )

@@ -17,7 +17,6 @@
 #include "runtime/backend.h"
 #include "runtime/driver/driver.h"
 #include "runtime/result.h"
-#include "runtime/shortcut.h"
 
 namespace mgpu::driver {
 
@@ -128,13 +127,19 @@ class FakeDriver final : public Driver {
   int TryGetFunction(MgpuFunction* function, MgpuModule module,
                      const char* name) override {
     *function = *GetFunction(module, name);
-    return Shortcut::kDone;
+    return kDone;
+  }
+  int TrySynchronizeStream(MgpuStream stream) override {
+    return Code(SynchronizeStream(stream));
   }
   int TryWaitEvent(MgpuStream stream, MgpuEvent event) override {
     return Code(WaitEvent(stream, event));
   }
   int TryDestroyEvent(MgpuEvent event) override {
     return Code(DestroyEvent(event));
+  }
+  int TrySynchronizeEvent(MgpuEvent event) override {
+    return Code(SynchronizeEvent(event));
   }
   int TryRecordEvent(MgpuEvent event, MgpuStream stream) override {
     return Code(RecordEvent(event, stream));
@@ -143,15 +148,14 @@ class FakeDriver final : public Driver {
   std::vector<std::string> calls;
   int device = 0;
   bool lost = false;
+  uintptr_t last_handle = 0;
   uint64_t free_bytes = uint64_t{1} << 30;
   std::set<const void*> busy;
   std::map<void*, uint64_t> sizes;
   std::map<MgpuModule, int> counters;
 
  private:
-  static int Code(const Status& status) {
-    return status ? Shortcut::kDone : Shortcut::kDeclined;
-  }
+  static int Code(const Status& status) { return status ? kDone : kDeclined; }
 
   Status Note(const char* call) {
     calls.emplace_back(call);
@@ -161,10 +165,8 @@ class FakeDriver final : public Driver {
   template <typename Handle>
   Handle Make(const char* call = nullptr) {
     if (call != nullptr) calls.emplace_back(call);
-    return reinterpret_cast<Handle>(last_handle_ += 16);
+    return reinterpret_cast<Handle>(last_handle += 512);
   }
-
-  uintptr_t last_handle_ = 0;
 };
 
 }  // namespace mgpu::driver
