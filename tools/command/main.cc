@@ -330,7 +330,7 @@ Result<int> Main(const std::string& name, Words words) {
 // Output that could not be written is a failure, lest a cut-off result be used.
 Result<int> MainWithChecks(const std::string& name, Words words) {
   try {
-    const Result<int> code = Main(name, std::move(words));
+    Result<int> code = Main(name, std::move(words));
     if (code == 0 && (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)) {
       return Fail(kToolFailed, "cannot write to standard output");
     }

@@ -159,6 +159,8 @@ TEST(Rewrite, RenamesWholeSymbolsAndNoText) {
   EXPECT_EQ(WithPortableNames(
                 Replace(Replace(module, "NAME", "a.b"), "SYMBOL", "a.b")),
             Replace(Replace(module, "NAME", "a_2Eb"), "SYMBOL", R"("a_2Eb")"));
+  const std::string reserved = Replace(module, "NAME", "llvm.used");
+  EXPECT_EQ(WithPortableNames(reserved), reserved);
 }
 
 TEST(SourceText, KeepsLinesAndBytecode) {

@@ -79,7 +79,9 @@ std::set<std::string> NamesToChange(std::string_view generic_ir) {
         lines[i].ends_with("({") && Trim(lines[i + 1]).starts_with("})");
     const std::string name =
         FromLiteral(lines[i].substr(lines[i].find(kNameKey) + kNameKey.size()));
-    if (!only_declared && PortableName(name) != name) names.insert(name);
+    // LLVM knows such as `llvm.used` by their names.
+    if (only_declared || name.starts_with("llvm.")) continue;
+    if (PortableName(name) != name) names.insert(name);
   }
   return names;
 }
