@@ -54,7 +54,7 @@ struct BinaryLogarithm {
     V series = {};
 #pragma GCC unroll 8
     for (int n = 15; n > 0; n -= 2) series = 1.0 / n + s * s * series;
-    return (x > 0) & (x < HUGE_VAL)
+    return ((x > 0) & (x < HUGE_VAL))
                ? exponent + 2 * std::numbers::log2e * s * series
                : Splat<V>(~uint64_t{0});
   }
