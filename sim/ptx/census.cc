@@ -53,7 +53,8 @@ Census::Census(std::string_view text, Lexer& lexer) : lexer_(lexer) {
       ++bodies_.back().statements;
       operands_ += std::exchange(separators, 0) + 1;
       if (++statements > kMaxStatements || operands_ > kMaxOperands) {
-        const uint32_t line = 1 + std::count(text.data(), at, '\n');
+        const uint32_t line =
+            1 + std::ranges::count(text.substr(0, at - text.data()), '\n');
         if (statements > kMaxStatements) {
           lexer.PastLimit(line, kMaxStatements, "statements in a module");
         }

@@ -13,8 +13,8 @@
 
 #include "runtime/result.h"
 #include "runtime/text.h"
-#include "sim/ptx/arena.h"
 #include "sim/numeric/host_state.h"
+#include "sim/ptx/arena.h"
 #include "sim/ptx/builder.h"
 #include "sim/ptx/declaration.h"
 #include "sim/ptx/function_parser.h"
