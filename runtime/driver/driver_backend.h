@@ -70,8 +70,11 @@ class DriverBackend final : public ForwardingBackend, public Shortcut {
   }
 
   Status UnloadModule(MgpuModule module) override {
+    if (std::optional<Status> unloaded = modules_.Unload(module)) {
+      return *std::move(unloaded);
+    }
     MGPU_RETURN_IF_ERROR(Check(module, HandleType::kModule));
-    return modules_.Unload(module);
+    return driver_.UnloadModule(module);
   }
 
   Result<MgpuFunction> GetFunction(MgpuModule module,
@@ -206,11 +209,10 @@ class DriverBackend final : public ForwardingBackend, public Shortcut {
 
   int TryGetFunction(MgpuFunction* function, MgpuModule module,
                      const char* name) override {
-    const HandleInfo info = handles_.Find(module);
-    return info.type == HandleType::kModule &&
-                   info.device == driver_.CurrentDevice()
+    const auto device = static_cast<uint8_t>(driver_.CurrentDevice());
+    return handles_.IsPlainly(module, {HandleType::kModule, device})
                ? driver_.TryGetFunction(function, module, name)
-               : kDeclined;
+               : SearchAndTryGetFunction(function, module, name);
   }
 
   int TrySynchronizeStream(MgpuStream stream) override {
@@ -294,6 +296,16 @@ class DriverBackend final : public ForwardingBackend, public Shortcut {
   [[gnu::noinline]] int SearchAndTryOn(Call call, Handles... handles) {
     return (MayBe(handles, TypeOf(handles)) && ...) ? call(driver_, handles...)
                                                     : kDeclined;
+  }
+
+  [[gnu::noinline]] int SearchAndTryGetFunction(MgpuFunction* function,
+                                                MgpuModule module,
+                                                const char* name) {
+    const HandleInfo info = handles_.Find(module);
+    return info.type == HandleType::kModule &&
+                   info.device == driver_.CurrentDevice()
+               ? driver_.TryGetFunction(function, module, name)
+               : kDeclined;
   }
 
   Status Check(const void* handle, HandleType wanted) const {

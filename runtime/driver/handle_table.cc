@@ -13,11 +13,7 @@ HandleTable::~HandleTable() {
 void HandleTable::Set(const void* handle, HandleInfo info) {
   const auto key = reinterpret_cast<uint64_t>(handle);
   if (key > kKeyMask || key == 0) return;
-  const uint64_t word = info.type == HandleType::kForeign
-                            ? 0
-                            : key | uint64_t{info.device} << kKeyBits |
-                                  static_cast<uint64_t>(info.type)
-                                      << kTypeShift;
+  const uint64_t word = info.type == HandleType::kForeign ? 0 : Word(key, info);
   if (Slot* slot = Search(key)) return slot->store(word, kRelaxed);
   // With every level full, which takes millions, the handle stays foreign.
   for (int level = 0; word != 0 && level < kLevels; ++level) {

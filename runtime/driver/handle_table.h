@@ -55,10 +55,22 @@ class HandleTable {
            static_cast<HandleType>(word >> kTypeShift) == type;
   }
 
+  // The same, and of `info.device` too.
+  bool IsPlainly(const void* handle, HandleInfo info) const {
+    const auto key = reinterpret_cast<uint64_t>(handle);
+    return key <= kKeyMask && WordAtHome(key) == Word(key, info);
+  }
+
   // Forgets a handle of which that is true.
   void ForgetPlain(const void* handle) {
     const auto key = reinterpret_cast<uint64_t>(handle);
     first_level_[Index(key, 0)].slots[Home(key)].store(0, kRelaxed);
+  }
+
+  // Starts to fetch the handle's entry, for a `Set` that comes soon.
+  void Prefetch(const void* handle) const {
+    __builtin_prefetch(
+        &first_level_[Index(reinterpret_cast<uint64_t>(handle), 0)]);
   }
 
   // kForeign forgets the handle. Null, and any value of more than 48 bits,
@@ -92,6 +104,10 @@ class HandleTable {
   }
   static size_t Home(uint64_t key) { return (key >> 9) % kSlots; }
 
+  static uint64_t Word(uint64_t key, HandleInfo info) {
+    return key | uint64_t{info.device} << kKeyBits |
+           static_cast<uint64_t>(info.type) << kTypeShift;
+  }
   uint64_t WordAtHome(uint64_t key) const {
     return first_level_[Index(key, 0)].slots[Home(key)].load(kRelaxed);
   }

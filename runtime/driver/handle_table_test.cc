@@ -41,6 +41,8 @@ TEST(HandleTableTest, AgreesWithAMapUnderThreads) {
       HandleInfo& expected = model[handle];
       ASSERT_EQ(table.Find(handle).type, expected.type);
       ASSERT_EQ(table.Find(handle).device, expected.device);
+      const auto other_device = static_cast<uint8_t>(expected.device + 1);
+      ASSERT_FALSE(table.IsPlainly(handle, {expected.type, other_device}));
       if (expected.type != HandleType::kEvent) {
         ASSERT_FALSE(table.IsPlainly(handle, HandleType::kEvent));
       } else if (table.IsPlainly(handle, HandleType::kEvent)) {

@@ -26,7 +26,7 @@ void* MemoryPool::Search(uint64_t bytes, int device) {
   return block.address;
 }
 
-void MemoryPool::Adopt(const Block& block) {
+void MemoryPool::Track(const Block& block) {
   if (block.address == nullptr) return;
   if (block.bytes > kMaxBytes) return Forget(block.address);
   const std::lock_guard lock(lock_);
@@ -57,9 +57,7 @@ std::optional<Status> MemoryPool::Keep(void* address) {
 }
 
 bool MemoryPool::IsWorthKeeping(const Block& block) {
-  if (idle_.size() < kMaxBlocks && idle_bytes_ + block.bytes <= kMaxBytes) {
-    return true;
-  }
+  if (HasRoom(block.bytes)) return true;
   const Block& oldest = idle_.front();
   return (oldest.bytes != block.bytes || oldest.device != block.device) &&
          refused_.Repeats(block.bytes);
@@ -83,8 +81,9 @@ Status MemoryPool::KeepOnceIdle(const Block& block) {
     Count(block, 1);
     while (idle_bytes_ > kMaxBytes || idle_.size() > kMaxBlocks) {
       evicted.push_back(idle_.front().address);
-      Count(idle_.front(), -1);
+      const Block oldest = idle_.front();
       idle_.pop_front();
+      Count(oldest, -1);
     }
   }
   for (void* address : evicted) MGPU_RETURN_IF_ERROR(GiveBack(address));
@@ -94,6 +93,8 @@ Status MemoryPool::KeepOnceIdle(const Block& block) {
 void MemoryPool::Count(const Block& block, int change) {
   static_assert(kMaxBlocks < UINT8_MAX);
   idle_bytes_ += change * block.bytes;
+  const bool full = idle_.size() >= kMaxBlocks || idle_bytes_ > kMaxBytes;
+  room_.store(full ? 0 : kMaxBytes - idle_bytes_, std::memory_order_relaxed);
   IdleOfSize(block.bytes).fetch_add(change, std::memory_order_relaxed);
 }
 

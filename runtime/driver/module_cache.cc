@@ -141,13 +141,11 @@ Status ModuleCache::Renew(Module& module) {
   return {};
 }
 
-Status ModuleCache::Unload(MgpuModule handle) {
+std::optional<Status> ModuleCache::Unload(MgpuModule handle) {
+  handles_.Prefetch(handle);
   std::unique_lock lock(mutex_);
   auto entry = in_use_.extract(handle);
-  if (entry.empty()) {
-    lock.unlock();
-    return driver_.UnloadModule(handle);
-  }
+  if (entry.empty()) return std::nullopt;
   std::shared_ptr<Module> module = std::move(entry.mapped());
   const auto other_devices = std::exchange(module->other_devices, {});
   const bool keep = IsWorthKeeping(*module);
@@ -171,7 +169,10 @@ bool ModuleCache::IsWorthKeeping(const Module& module) {
   if (!enabled_ || size > kMaxBytes) return false;
   if (idle_.size() < kMaxModules && idle_bytes_ + size <= kMaxBytes)
     return true;
-  return idle_.front()->bytes != module.bytes && refused_.Repeats(size);
+  // Nothing is gained by taking the place of what looks like the same image.
+  const Module& oldest = *idle_.front();
+  return (oldest.origin != module.origin || oldest.bytes.size() != size) &&
+         refused_.Repeats(size);
 }
 
 Status ModuleCache::Keep(std::shared_ptr<Module> module) {

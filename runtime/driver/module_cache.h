@@ -8,6 +8,7 @@
 #include <memory>
 #include <memory_resource>
 #include <mutex>
+#include <optional>
 #include <unordered_map>
 
 #include "mgpu/mgpu.h"
@@ -36,9 +37,9 @@ class ModuleCache {
 
   // Loads onto the thread's device.
   Result<MgpuModule> Load(const ModuleImage& source);
-  // Waits for the device, as the driver's unload does. A module that did not
-  // come from `Load` goes to the driver.
-  Status Unload(MgpuModule handle);
+  // Waits for the device, as the driver's unload does. Gives nothing for a
+  // module that is not a live one from `Load`.
+  std::optional<Status> Unload(MgpuModule handle);
   // The module's instance on the thread's device, which lives as long as it
   // does. From LLVM 21 on, modules load before a program can pick its device.
   Result<MgpuModule> OnCurrentDevice(MgpuModule handle);

@@ -4,22 +4,26 @@
 #define MGPU_RUNTIME_DRIVER_RECENT_SIZES_H_
 
 #include <array>
+#include <atomic>
 #include <cstdint>
-#include <utility>
 
 namespace mgpu::driver {
 
 // Making room costs more than going straight to the driver, so it is worth it
-// only for a size that the program keeps using.
+// only for a size that the program keeps using. Thread-safe.
 class RecentSizes {
  public:
   // Notes `size`, and says whether it was noted lately too.
   bool Repeats(uint64_t size) {
-    return std::exchange(sizes_[size % sizes_.size()], size) == size;
+    std::atomic<uint64_t>& noted = sizes_[size % sizes_.size()];
+    if (noted.load(std::memory_order_relaxed) == size) return true;
+    noted.store(size, std::memory_order_relaxed);
+    return false;
   }
 
  private:
-  std::array<uint64_t, 251> sizes_ = {};  // A prime: sizes are often round.
+  // A prime, since sizes are often round.
+  std::array<std::atomic<uint64_t>, 251> sizes_ = {};
 };
 
 }  // namespace mgpu::driver
