@@ -13,10 +13,10 @@ namespace mgpu {
 // traced or made to fail.
 //
 // A method does what the `Backend` method of that name does and returns kDone,
-// or has no effect and returns anything else. The call is then made again
-// through `Backend`, which handles what is unusual and explains errors. The
-// result is an `int` so that a method can end in a jump to the driver.
-// Thread-safe. It reports no finding and throws nothing.
+// or returns anything else, with no effect that a program can see. The call is
+// then made again through `Backend`, which handles what is unusual and explains
+// errors. The result is an `int` so that a method can end in a jump to the
+// driver. Thread-safe. It reports no finding and throws nothing.
 class Shortcut {
  public:
   static constexpr int kDone = 0;

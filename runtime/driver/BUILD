@@ -76,6 +76,7 @@ mgpu_cc_library(
         "module_cache.h",
         "module_snapshot.h",
         "recent_sizes.h",
+        "record_memory.h",
         "spin_lock.h",
     ],
     deps = [

@@ -12,7 +12,7 @@ namespace mgpu::driver {
 
 // A hash map would add a tenth to the driver's time for a small allocation.
 // This touches one cache line and allocates nothing. In return it may forget a
-// block in use, when thousands are, which is then merely not pooled.
+// block in use, when hundreds are, which is then merely not pooled.
 class BlockTable {
  public:
   struct Entry {
@@ -31,14 +31,13 @@ class BlockTable {
 
   // Replaces any entry of the same address.
   void Add(const Entry& added) {
-    Entry* place = Find(added.address);
-    if (place == nullptr) {
-      for (Entry& entry : SetOf(added.address).entries) {
-        if (!entry.idle) place = &entry;
-        if (entry.address == nullptr) break;
-      }
-    }
-    if (place != nullptr) *place = added;
+    auto& entries = SetOf(added.address).entries;
+    auto place = std::ranges::find(entries, added.address, &Entry::address);
+    if (place == entries.end())
+      place = std::ranges::find(entries, nullptr, &Entry::address);
+    // Taking turns, so that blocks which live long are the ones forgotten.
+    if (place == entries.end()) place = &entries[++evictions_ % entries.size()];
+    if (!place->idle || place->address == added.address) *place = added;
   }
 
   void Remove(const void* address) {
@@ -46,7 +45,7 @@ class BlockTable {
   }
 
  private:
-  static constexpr int kBits = 10;
+  static constexpr int kBits = 8;
 
   struct alignas(64) Set {
     std::array<Entry, 4> entries;
@@ -59,6 +58,7 @@ class BlockTable {
   }
 
   std::array<Set, size_t{1} << kBits> sets_;
+  size_t evictions_ = 0;
 };
 
 }  // namespace mgpu::driver

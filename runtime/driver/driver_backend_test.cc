@@ -9,6 +9,7 @@
 #include <fstream>
 #include <iterator>
 #include <memory>
+#include <memory_resource>
 #include <set>
 #include <string>
 #include <utility>
@@ -278,6 +279,21 @@ TEST_F(DriverBackendTest, HostSharedMemoryInALostBlocksPlaceIsNotPooled) {
   EXPECT_EQ(Calls(), "free");
 }
 
+TEST_F(DriverBackendTest, ABlockInALostBlocksPlaceIsOfItsOwnDevice) {
+  const uintptr_t before = driver_->last_handle;
+  void* lost = Allocate(64);
+  Release(Allocate(MemoryPool::kMaxBytes));
+  Expect(driver_->Free(lost, nullptr));
+  driver_->last_handle = before;
+  Expect(backend_->SetDevice(1));
+  ASSERT_EQ(Allocate(kMiB), lost);
+  Expect(backend_->SetDevice(0));
+  Allocate(MemoryPool::kMaxBytes);
+  Calls();
+  Release(lost);
+  EXPECT_EQ(Calls(), "wait for device 1");
+}
+
 TEST_F(DriverBackendTest, ALostDeviceIsReportedAndNothingIsKept) {
   void* memory = Allocate(64);
   MgpuModule module = Load("text");
@@ -337,6 +353,17 @@ TEST_F(DriverBackendTest, CachedModulesAreBounded) {
   Calls();
   Release(Load(std::string(ModuleCache::kMaxBytes + 1, ' ')));
   EXPECT_EQ(Calls(), "load, unload");
+}
+
+TEST_F(DriverBackendTest, TheProgramsDefaultMemoryResourceIsNotUsed) {
+  auto* usual =
+      std::pmr::set_default_resource(std::pmr::null_memory_resource());
+  DriverBackend<FakeDriver> backend(std::make_unique<FakeDriver>(),
+                                    {options_, findings_});
+  const std::string text(100, 'x');
+  EXPECT_NO_THROW(
+      Expect(backend.UnloadModule(*backend.LoadModule({text.c_str()}))));
+  std::pmr::set_default_resource(usual);
 }
 
 TEST_F(DriverBackendTest, AModuleFollowsAThreadToItsDevice) {

@@ -23,6 +23,15 @@ TEST(HandleTableTest, NullAndWideValuesStayForeign) {
   }
 }
 
+TEST(HandleTableTest, APageOfEventsNeedsNoSearch) {
+  HandleTable table;
+  for (uint64_t address = 0x7000; address < 0x8000; address += 512) {
+    table.Set(Handle(address), {HandleType::kEvent, 1});
+    EXPECT_TRUE(table.IsPlainly(Handle(address), HandleType::kEvent));
+    EXPECT_TRUE(table.IsPlainly(Handle(address), {HandleType::kEvent, 1}));
+  }
+}
+
 // Enough handles to fill buckets. Each thread has its own, and its own model.
 TEST(HandleTableTest, AgreesWithAMapUnderThreads) {
   constexpr uint64_t kThreads = 4;

@@ -26,7 +26,7 @@ void* MemoryPool::Search(uint64_t bytes, int device) {
   return block.address;
 }
 
-void MemoryPool::Track(const Block& block) {
+void MemoryPool::Adopt(const Block& block) {
   if (block.address == nullptr) return;
   if (block.bytes > kMaxBytes) return Forget(block.address);
   const std::lock_guard lock(lock_);
@@ -57,7 +57,9 @@ std::optional<Status> MemoryPool::Keep(void* address) {
 }
 
 bool MemoryPool::IsWorthKeeping(const Block& block) {
-  if (HasRoom(block.bytes)) return true;
+  if (idle_.size() < kMaxBlocks && idle_bytes_ + block.bytes <= kMaxBytes) {
+    return true;
+  }
   const Block& oldest = idle_.front();
   return (oldest.bytes != block.bytes || oldest.device != block.device) &&
          refused_.Repeats(block.bytes);
@@ -81,9 +83,8 @@ Status MemoryPool::KeepOnceIdle(const Block& block) {
     Count(block, 1);
     while (idle_bytes_ > kMaxBytes || idle_.size() > kMaxBlocks) {
       evicted.push_back(idle_.front().address);
-      const Block oldest = idle_.front();
+      Count(idle_.front(), -1);
       idle_.pop_front();
-      Count(oldest, -1);
     }
   }
   for (void* address : evicted) MGPU_RETURN_IF_ERROR(GiveBack(address));
@@ -93,8 +94,6 @@ Status MemoryPool::KeepOnceIdle(const Block& block) {
 void MemoryPool::Count(const Block& block, int change) {
   static_assert(kMaxBlocks < UINT8_MAX);
   idle_bytes_ += change * block.bytes;
-  const bool full = idle_.size() >= kMaxBlocks || idle_bytes_ > kMaxBytes;
-  room_.store(full ? 0 : kMaxBytes - idle_bytes_, std::memory_order_relaxed);
   IdleOfSize(block.bytes).fetch_add(change, std::memory_order_relaxed);
 }
 

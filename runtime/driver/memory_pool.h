@@ -41,11 +41,8 @@ class MemoryPool {
                ? nullptr
                : Search(bytes, device);
   }
-  // Notes a block that the driver has just allocated, so that it can be kept,
-  // unless the pool is full and its size new.
-  void Adopt(const Block& block) {
-    if (HasRoom(block.bytes) || refused_.Repeats(block.bytes)) Track(block);
-  }
+  // Notes a block that the driver has just allocated, so that it can be kept.
+  void Adopt(const Block& block);
   // Notes that `address` now holds memory that is not to be kept.
   void Forget(void* address);
   // The program frees `address`. Gives nothing if the driver is to free it.
@@ -58,14 +55,10 @@ class MemoryPool {
   std::atomic<uint8_t>& IdleOfSize(uint64_t bytes) {
     return idle_by_size_[bytes % idle_by_size_.size()];
   }
-  bool HasRoom(uint64_t bytes) const {
-    return bytes <= room_.load(std::memory_order_relaxed);
-  }
-  void Track(const Block& block);
   void* Search(uint64_t bytes, int device);
   bool IsWorthKeeping(const Block& block);
   Status KeepOnceIdle(const Block& block);
-  // Keeps the counts true for a block that joined `idle_` (1) or left it (-1).
+  // Keeps the counts true for a block that joins `idle_` (1) or leaves it (-1).
   void Count(const Block& block, int change);
   Status GiveBack(void* address);
 
@@ -74,7 +67,6 @@ class MemoryPool {
   BlockTable blocks_;
   std::deque<Block> idle_;  // Oldest first.
   uint64_t idle_bytes_ = 0;
-  std::atomic<uint64_t> room_ = kMaxBytes;  // For one more block.
   // Counts `idle_` by a hash of the size, to spare most new sizes a search.
   std::array<std::atomic<uint8_t>, 2039> idle_by_size_ = {};
   RecentSizes refused_;

@@ -16,6 +16,7 @@
 #include "runtime/driver/driver.h"
 #include "runtime/driver/handle_table.h"
 #include "runtime/driver/recent_sizes.h"
+#include "runtime/driver/record_memory.h"
 #include "runtime/result.h"
 
 namespace mgpu::driver {
@@ -64,7 +65,7 @@ class ModuleCache {
   std::mutex mutex_;
   // Scattered among the driver's own data, thousands of modules' records would
   // take a quarter as long to free as the modules take to unload.
-  std::pmr::synchronized_pool_resource records_;
+  RecordMemory records_;
   std::pmr::unordered_map<MgpuModule, std::shared_ptr<Module>> in_use_{
       &records_};
   std::deque<std::shared_ptr<Module>> idle_;  // Oldest first.

@@ -4,26 +4,22 @@
 #define MGPU_RUNTIME_DRIVER_RECENT_SIZES_H_
 
 #include <array>
-#include <atomic>
 #include <cstdint>
+#include <utility>
 
 namespace mgpu::driver {
 
 // Making room costs more than going straight to the driver, so it is worth it
-// only for a size that the program keeps using. Thread-safe.
+// only for a size that the program keeps using.
 class RecentSizes {
  public:
   // Notes `size`, and says whether it was noted lately too.
   bool Repeats(uint64_t size) {
-    std::atomic<uint64_t>& noted = sizes_[size % sizes_.size()];
-    if (noted.load(std::memory_order_relaxed) == size) return true;
-    noted.store(size, std::memory_order_relaxed);
-    return false;
+    return std::exchange(sizes_[size % sizes_.size()], size) == size;
   }
 
  private:
-  // A prime, since sizes are often round.
-  std::array<std::atomic<uint64_t>, 251> sizes_ = {};
+  std::array<uint64_t, 251> sizes_ = {};  // A prime: sizes are often round.
 };
 
 }  // namespace mgpu::driver

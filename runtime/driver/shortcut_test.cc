@@ -44,6 +44,17 @@ TEST(ShortcutDeathTest, WhatItDeclinesIsAFindingOfTheSameCall) {
                     testing::EndsWith("create 32 events, record")));
 }
 
+TEST(ShortcutDeathTest, ADriversErrorIsAFinding) {
+  const auto record_on_a_lost_device = [] {
+    setenv("MGPU_CHECK", "error", /*overwrite=*/1);
+    MgpuEvent event = mgpuEventCreate();
+    fake->lost = true;
+    mgpuEventRecord(event, mgpuStreamCreate());
+  };
+  EXPECT_EXIT(record_on_a_lost_device(), ExitedWithCode(66),
+              HasSubstr("the device is lost\n  in mgpuEventRecord"));
+}
+
 TEST(ShortcutDeathTest, NoCallEscapesTheLog) {
   EXPECT_EXIT(RunWith("MGPU_LOG", "1"), ExitedWithCode(0),
               HasSubstr("call 3: mgpuEventRecord(event=0x400, stream=0x200)"));

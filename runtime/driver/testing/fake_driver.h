@@ -94,7 +94,10 @@ class FakeDriver final : public Driver {
     calls.emplace_back("reset event");
     return !busy.contains(event);
   }
-  Status RecordEvent(MgpuEvent, MgpuStream) override { return Note("record"); }
+  Status RecordEvent(MgpuEvent, MgpuStream) override {
+    if (lost) return Fail(Kind::kDriverError, "the device is lost");
+    return Note("record");
+  }
 
   Result<void*> Allocate(uint64_t bytes, bool, MgpuStream) override {
     if (bytes > free_bytes) return Fail(Kind::kOutOfMemory, "full");
@@ -155,7 +158,7 @@ class FakeDriver final : public Driver {
   std::map<MgpuModule, int> counters;
 
  private:
-  static int Code(const Status& status) { return status ? kDone : kDeclined; }
+  static int Code(const Status& status) { return status ? kDone : 700; }
 
   Status Note(const char* call) {
     calls.emplace_back(call);
