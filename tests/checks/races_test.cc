@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include <atomic>
+#include <cstdint>
 #include <functional>
 #include <string>
 
@@ -198,6 +199,35 @@ TEST(RaceTest, TheHostPassesOrderBetweenTwoBlocks) {
              {Device(1), flags, fence ? flags : nullptr}, 2);
       while (std::atomic_ref(flags[0]) == 0) continue;
       std::atomic_ref(flags[1]).store(1);
+      Synchronize({nullptr});
+    });
+  }
+}
+
+TEST(RaceTest, TheHostPassesOrderThroughTheSameWordOrAnotherBuffer) {
+  for (const bool same : {true, false}) {
+    ExpectFindings({}, [=] {
+      Word* const out = Registered(1);
+      Word* const back = same ? out : Registered(1);
+      Launch("hand_over_by_count", nullptr, 1, {Device(1), out, back}, 2);
+      while (std::atomic_ref(*out) == 0) continue;
+      std::atomic_ref(*back).store(2);
+      Synchronize({nullptr});
+    });
+  }
+}
+
+TEST(RaceTest, AHostThatOnlyWaitsPassesNoOrder) {
+  for (const auto allocate : {Shared, Registered}) {
+    for (const uintptr_t stride : {0, 1}) {
+      ExpectFindings(stride == 0 ? Findings{} : Findings{"kernel-race"}, [=] {
+        Launch("count_under_lock", nullptr, 1,
+               {Device(1), allocate(4), reinterpret_cast<void*>(stride)}, 4);
+        Synchronize({nullptr});
+      });
+    }
+    ExpectFindings({"kernel-race"}, [=] {
+      Launch("mirror_and_count", nullptr, 64, {Device(64), allocate(64)});
       Synchronize({nullptr});
     });
   }

@@ -51,6 +51,34 @@ constexpr std::array kKernels = {
       wait: ld.volatile.global.u32 %v, [%b+4];
       setp.eq.u32 %p, %v, 0; @%p bra wait;
       st.global.u32 [%a], 2;)"},
+    // The same with updates, of a word of %b that counts 1 and then 2.
+    Kernel{"hand_over_by_count", R"(
+      setp.ne.u32 %p, %i, 0; @%p bra wait;
+      st.global.u32 [%a], 1;
+      membar.sys;
+      red.global.add.u32 [%b], 1;
+      ret;
+      wait: atom.global.add.u32 %v, [%c], 0;
+      setp.ne.u32 %p, %v, 2; @%p bra wait;
+      st.global.u32 [%a], 2;)"},
+    // Adds 1 to %a under lock `%i * %c` of %b.
+    Kernel{"count_under_lock", R"(
+      mul.wide.u32 %at, %i, 4; mad.lo.u64 %b, %at, %c, %b;
+      again: atom.global.cas.b32 %v, [%b], 0, 1;
+      setp.ne.u32 %p, %v, 0; @%p bra again;
+      ld.global.u32 %v, [%a]; add.u32 %v, %v, 1; st.global.u32 [%a], %v;
+      membar.gl;
+      st.volatile.global.u32 [%b], 0;)"},
+    // Lacks a barrier for 64 threads, and counts in a word of %b for each.
+    Kernel{"mirror_and_count", R"(
+      .shared .align 4 .b8 tile[256];
+      mov.u32 %n, tile; mad.lo.u32 %v, %i, 4, %n;
+      st.shared.u32 [%v], %i;
+      membar.gl;
+      mad.wide.u32 %b, %i, 4, %b; atom.global.add.u32 %v, [%b], 1;
+      mad.lo.s32 %n, %i, -4, %n; ld.shared.u32 %n, [%n+252];
+      add.u32 %v, %v, %n;
+      mad.wide.u32 %a, %i, 4, %a; st.global.u32 [%a], %v;)"},
     Kernel{"trap_unless_null", "setp.ne.u64 %p, %a, 0; @%p trap;"},
     Kernel{"sample_texture", "tex.1d.v4.u32.s32 {%v, %v, %v, %v}, [%a, {%i}];"},
 };

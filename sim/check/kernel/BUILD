@@ -165,6 +165,7 @@ mgpu_cc_library(
         "block_checker.h",
         "kernel_checker.cc",
         "launch_state.h",
+        "relay.cc",
         "relay.h",
     ],
     hdrs = ["kernel_checker.h"],

@@ -26,6 +26,10 @@ Mode ModeOf(const exec::AccessSite& site) {
   }
 }
 
+bool IsHostVisible(const Access& access) {
+  return access.buffer != nullptr && access.buffer->host_visible();
+}
+
 // Calls `visit(bytes, lanes)` for each run of `lanes` that share an offset.
 template <typename Visit>
 void ForEachLocation(const Access& access, const LaneMask& lanes,
@@ -63,6 +67,9 @@ void BlockChecker::BeforeAccess(const Access& access) {
 void BlockChecker::AfterAccess(const Access& access) {
   if (std::exchange(in_store_gate_, false)) {
     launch_.stores.Leave(worker_->number);
+  }
+  if (IsHostVisible(access)) {
+    launch_.relay.AfterAccess(access, worker_->patterns);
   }
   if (!access.site->strong) return;
   const Event event = EventOf(access);
@@ -124,8 +131,8 @@ inline Event BlockChecker::EventOf(const Access& access) const {
   const bool observes = site.strong && site.kind != AccessKind::kStore &&
                         site.result_used &&
                         access.completion == Completion::kNone;
-  return {block_.order.block(), block_.order.now(), site.id, ModeOf(site),
-          observes};
+  return {block_.order.block(), block_.order.now(), site.id,
+          ModeOf(site),         observes,           site.sees_word};
 }
 
 FootprintRecorder::Trail& BlockChecker::TrailOf(const Access& access) {
@@ -138,19 +145,21 @@ Flags& BlockChecker::FlagsOf(const Access& access) {
 }
 
 void BlockChecker::BeforeAtomic(const Access& access, const Event& event) {
+  const bool releases = access.site->release || block_.order.has_fenced();
+  if (access.buffer != nullptr && Writes(event.mode()) && releases) {
+    launch_.relay.Release(Released(access, *access.lanes));
+  }
+  const bool mirrored =
+      IsHostVisible(access) &&
+      launch_.relay.BeforeAtomic(*access.buffer, Writes(event.mode()));
   // An update whose result goes unused, by threads with nothing to release, is
   // the common atomic. It neither gives nor takes order.
-  if (!event.observes() && !IsStore(event.mode()) && !access.site->release &&
-      !block_.order.has_fenced()) {
+  if (!event.observes() && !IsStore(event.mode()) && !releases && !mirrored) {
     Check(access, event);
     return;
   }
   if (access.buffer != nullptr && launch_.info.workers > 1) {
     atomics_ = std::unique_lock(TrailOf(access).state().atomics);
-  }
-  if (access.buffer != nullptr && Writes(event.mode()) &&
-      (access.site->release || block_.order.has_fenced())) {
-    launch_.relay.Release(Released(access, *access.lanes));
   }
   // The others are judged by what they turn out to have read.
   if (event.observes()) return;
@@ -173,7 +182,7 @@ void BlockChecker::AfterObserving(const Access& access, const Event& event) {
   FindRaces(access, event, patterns.BuildInOrder(access, wrote));
   if (wrote == *access.lanes) return;
   const Event failed(event.block, event.time, event.site(), Mode::kAtomicRead,
-                     /*observes=*/true);
+                     /*observes=*/true, event.sees_word());
   FindRaces(access, failed,
             patterns.BuildInOrder(access, *access.lanes - wrote));
 }

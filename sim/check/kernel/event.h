@@ -40,19 +40,19 @@ class Event {
  public:
   Event() = default;
   Event(uint32_t its_block, Time its_time, uint32_t site, Mode mode,
-        bool observes)
+        bool observes, bool sees_word = false)
       : block(its_block),
         time(its_time),
         bits_(site << kSiteShift | static_cast<uint32_t>(mode) << 1 |
-              (observes ? 1 : 0)) {}
+              (observes ? 1 : 0) | (sees_word ? kSeesWord : 0)) {}
 
   uint32_t site() const { return bits_ >> kSiteShift; }
-  Mode mode() const {
-    return static_cast<Mode>(bits_ % (1 << kSiteShift) >> 1);
-  }
+  Mode mode() const { return static_cast<Mode>(bits_ % kSeesWord >> 1); }
   // An atomic read whose value the thread goes on with. It is after the atomic
   // writes to its bytes so far.
   bool observes() const { return (bits_ & 1) != 0; }
+  // The same then goes for the other bytes of their words.
+  bool sees_word() const { return (bits_ & kSeesWord) != 0; }
 
   bool operator==(const Event&) const = default;
 
@@ -60,7 +60,8 @@ class Event {
   Time time = 0;
 
  private:
-  static constexpr int kSiteShift = 4;
+  static constexpr uint32_t kSeesWord = 1 << 4;
+  static constexpr int kSiteShift = 5;
 
   uint32_t bits_ = 0;
 };

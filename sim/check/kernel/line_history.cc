@@ -27,6 +27,14 @@ class Tally {
   std::array<LineMask, N> at_least_ = {};
 };
 
+// The bytes at which `touch` is after the atomic writes so far.
+LineMask Observed(const Touch& touch) {
+  if (!touch.event.observes()) return 0;
+  if (!touch.event.sees_word()) return touch.mask;
+  const LineMask pairs = touch.mask | touch.mask >> 1;
+  return ((pairs | pairs >> 2) & 0x1111'1111'1111'1111) * 0xf;
+}
+
 bool SameThreads(const Touch& a, const Touch& b) {
   return a.event.block == b.event.block && a.owners == b.owners;
 }
@@ -99,16 +107,18 @@ void LineHistory::RecordAmongOthers(uint64_t line, Touch touch,
   LineMask known = 0;  // Where a later touch of the same threads is kept.
   Touch* const all = touches();
   Touch* twin = nullptr;
+  const LineMask observed = Observed(touch);
   for (uint32_t i = 0; i < count_; ++i) {
     Touch& old = all[i];
     const LineMask common = old.mask & touch.mask;
-    if (common == 0) {
-      if (old.owners == touch.owners && old.event == touch.event) twin = &old;
-      continue;
-    }
     const Mode old_mode = old.event.mode();
-    if (touch.event.observes() && IsAtomic(old_mode) && Writes(old_mode)) {
-      old.mask &= ~common;
+    if (common == 0 && old.owners == touch.owners && old.event == touch.event) {
+      twin = &old;
+    } else if ((old.mask & observed) != 0 && IsAtomic(old_mode) &&
+               Writes(old_mode)) {
+      old.mask &= ~observed;
+    } else if (common == 0) {
+      continue;
     } else if (old_mode != mode) {
       if (Conflicts(old_mode, mode)) {
         Unordered(line, common, old, touch, recording);

@@ -4,11 +4,17 @@
 #define MGPU_SIM_CHECK_KERNEL_RELAY_H_
 
 #include <atomic>
+#include <cstddef>
 #include <cstdint>
+#include <map>
+#include <memory>
 #include <mutex>
+#include <vector>
 
 #include "sim/check/kernel/clock.h"
 #include "sim/check/kernel/event.h"
+#include "sim/check/kernel/pattern_builder.h"
+#include "sim/exec/core/observer.h"
 #include "sim/memory/buffer.h"
 
 namespace mgpu::sim::kernel {
@@ -17,7 +23,11 @@ namespace mgpu::sim::kernel {
 // that a second block waits for. Which flags they read is not known here, so
 // what follows a flag that they can have written follows all that the launch
 // has released. Threads' clocks hold just one bit for that, since copies of it
-// would make every later release slow. Thread-safe.
+// would make every later release slow.
+//
+// The host's writes go unseen. They show as differences from a mirror, which is
+// made just before the host can first learn of a release, and then takes the
+// launch's own writes. Thread-safe.
 class Relay {
  public:
   // Comes before the write to a buffer that releases `clock`.
@@ -30,10 +40,13 @@ class Relay {
   // Other operations have run since the launch began, or may from now on.
   void NoteOverlap() { overlaps_ = true; }
 
+  // For accesses to host-visible buffers. The first comes after `Release`, and
+  // says whether the second must see atomics in the order of their effects.
+  bool BeforeAtomic(const Buffer& buffer, bool writes);
+  void AfterAccess(const exec::Access& access, const PatternBuilder& patterns);
+
   // Whether order can come from others with an atomic read of `buffer`.
-  bool Reaches(const Buffer& buffer) const {
-    return has_releases_ && (overlaps_ || buffer.host_visible());
-  }
+  bool Reaches(const Buffer& buffer);
 
   // Whether the part that thread `actor` had in `event` has been released.
   bool Holds(const Event& event, uint32_t actor) {
@@ -42,10 +55,20 @@ class Relay {
   }
 
  private:
+  struct Mirror {
+    std::shared_ptr<const Buffer> buffer;
+    // Empty if it cannot be ruled out that the host has written the buffer.
+    std::vector<std::byte> bytes;
+  };
+
+  void MakeMirrors();
+
   std::atomic<bool> overlaps_ = false;
   std::atomic<bool> has_releases_ = false;
   std::mutex mutex_;
   Clock released_;
+  bool host_may_know_ = false;          // Of a release.
+  std::map<uint64_t, Mirror> mirrors_;  // By the buffer's number.
 };
 
 }  // namespace mgpu::sim::kernel

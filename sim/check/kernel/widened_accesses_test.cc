@@ -100,12 +100,73 @@ TEST(WidenedAtomic, ReachesTheLastByteAndNoFurther) {
 }
 
 TEST(WidenedAtomic, MayNotChangeBytesPastTheEnd) {
-  EXPECT_THAT(RunUpdate(R"(
-      .shared .align 4 .b8 odd[6];
-      cvta.shared.u64 %a, odd; add.u64 %a, %a, 5;)",
-                        "red.or.b32 [%b], 0x10000;", {})
-                  .fault,
-              HasSubstr("reaches past"));
+  for (const std::string_view update :
+       {"red.or.b32 [%b], 0x10000;", "red.and.b32 [%b], 0xfe00;"}) {
+    EXPECT_THAT(RunUpdate(R"(
+        .shared .align 4 .b8 odd[6];
+        cvta.shared.u64 %a, odd; add.u64 %a, %a, 5;)",
+                          update, {})
+                    .fault,
+                HasSubstr("bytes [4, 8) of shared variable"));
+  }
+}
+
+// Block 0 updates byte 4, and block 1 stores to one of the next bytes.
+TEST(WidenedAtomic, RacesOnTheOtherBytesThatItsOperandsReach) {
+  const struct {
+    std::string_view update;
+    int last_byte;
+  } cases[] = {
+      {"atom.and.b32 %r2, [%b], 0xfe;", 7},
+      {"red.and.b32 [%b], 0xffff00fe;", 5},
+      {"red.or.b32 [%b], 0x100;", 5},
+      {"atom.xor.b32 %r2, [%b], 0x1000001;", 7},
+      {R"(ld.b32 %r4, [%b];
+        again:
+          add.s32 %r5, %r4, 300;
+          atom.cas.b32 %r6, [%b], %r4, %r5;
+          setp.ne.b32 %p, %r6, %r4; mov.b32 %r4, %r6;
+          @%p bra again;)",
+       5},
+      {R"(ld.b32 %r4, [%b];
+        again:
+          add.s32 %r5, %r4, 0x101; and.b32 %r5, %r5, 0xffff;
+          and.b32 %r6, %r4, 0xffff0000; or.b32 %r5, %r5, %r6;
+          atom.cas.b32 %r6, [%b], %r4, %r5;
+          setp.ne.b32 %p, %r6, %r4; mov.b32 %r4, %r6;
+          @%p bra again;)",
+       5},
+      // Loads that are no seed of the word that they read.
+      {"atom.cas.b32 %r2, [%b], 0, 1; ld.b32 %r3, [%b]; st.b32 [%flags], %r3;",
+       7},
+      {"ld.b32 %r3, [%b+4]; atom.cas.b32 %r2, [%b], %r3, 1;", 11},
+  };
+  for (const auto& [update, last_byte] : cases) {
+    for (const int byte : {last_byte, last_byte + 1}) {
+      const CheckedRun run = RunUpdate(
+          "setp.eq.u32 %p, %block, 1; @%p st.global.u8 [%data+" +
+              std::to_string(byte) + "], 0; @%p ret; add.u64 %a, %data, 4;",
+          update, {.grid = {2}});
+      EXPECT_EQ(run.fault, "") << update;
+      EXPECT_THAT(run.findings, SizeIs(byte == last_byte ? 1 : 0)) << update;
+    }
+  }
+}
+
+// Only one block's addition carries into the high byte.
+TEST(WidenedAtomic, TheLastBlockMayResetACounterOfTwoBytes) {
+  const CheckedRun run = RunUpdate("mov.b64 %a, %data;", R"(
+      ld.b32 %r4, [%b];
+    again:
+      add.s32 %r5, %r4, 1;
+      atom.cas.b32 %r6, [%b], %r4, %r5;
+      setp.ne.b32 %p, %r6, %r4; mov.b32 %r4, %r6;
+      @%p bra again;
+      setp.eq.u32 %p, %r6, 299;
+      @%p st.u8 [%a+1], 0;)",
+                                   {.grid = {300}});
+  EXPECT_EQ(run.fault, "");
+  EXPECT_THAT(run.findings, IsEmpty());
 }
 
 struct PaddedLoad {

@@ -38,6 +38,8 @@ struct AccessSite {
   bool result_used = true;
   // A plain load whose value reaches the comparand of a compare-and-swap.
   bool seeds_cas = false;
+  // It also gets the rest of each aligned word, which counts as no access.
+  bool sees_word = false;
 };
 
 // Addresses are in the shared state space, where variables have gaps between.
@@ -94,6 +96,14 @@ class StoredValues {
   ~StoredValues() = default;
 };
 
+// One indivisible step of an atomic, on at most 8 bytes.
+struct AtomicStep {
+  uint64_t offset = 0;
+  uint32_t size = 0;
+  uint64_t found = 0;
+  uint64_t left = 0;
+};
+
 // Something at which threads meet, other than a barrier of the whole block.
 struct SyncObject {
   enum class Kind : uint8_t { kNamedBarrier, kClusterBarrier, kMbarrier };
@@ -139,6 +149,9 @@ struct Access {
   const StoredValues* values = nullptr;  // For a kStore.
   // In `AfterAccess` of a compare-and-swap, the lanes whose comparison held.
   const LaneMask* swapped = nullptr;
+  // In `AfterAccess` of `atom` or `red` on host-visible memory, what it did, in
+  // order. Memory cannot tell, since the host may write it at any time.
+  const std::vector<AtomicStep>* steps = nullptr;
 
   Completion completion = Completion::kNone;
   SyncObject mbarrier;

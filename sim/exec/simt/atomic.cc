@@ -38,6 +38,7 @@ struct Atomic : Transfer {
 // What one op's lanes have seen and done.
 struct Outcome {
   LaneMask swapped;
+  std::vector<AtomicStep> steps;  // In the window at hand.
   uint64_t signature = 0;
   bool changed = false;
 };
@@ -52,6 +53,7 @@ class Updater {
           Rule rule)
       : rule_(rule),
         memory_(memory + element * sizeof(T)),
+        start_(element * sizeof(T)),
         b_(block.Read<Lane>(op.inputs[1 + element])),
         c_(block.Read<Lane>(op.inputs.back())),
         olds_(reinterpret_cast<Lane*>(block.scratch().olds.data())) {}
@@ -72,13 +74,17 @@ class Updater {
   }
 
   // Lanes with one address take effect in one step.
-  void UpdateAtomically(const Access& access) {
+  void UpdateAtomically(const Access& access, Outcome& outcome) {
+    const auto step = [&](uint64_t offset, uint32_t first_lane, uint32_t mask) {
+      const AtomicStep made = Step(offset, first_lane, mask);
+      if (access.steps != nullptr) outcome.steps.push_back(made);
+    };
     for (const Piece& piece : access.pieces) {
       if (piece.step == Piece::Step::kSame) {
-        Step(piece.offset, piece.first_lane, piece.mask);
+        step(piece.offset, piece.first_lane, piece.mask);
       } else {
         ForEachLane(access, piece, [&](uint32_t lane, uint64_t offset) {
-          Step(offset, lane, 1);
+          step(offset, lane, 1);
         });
       }
     }
@@ -106,7 +112,7 @@ class Updater {
     return rule_(old, static_cast<T>(b_[lane]), static_cast<T>(c_[lane]));
   }
 
-  void Step(uint64_t offset, uint32_t first_lane, uint32_t mask) {
+  AtomicStep Step(uint64_t offset, uint32_t first_lane, uint32_t mask) {
     T* cell = reinterpret_cast<T*>(memory_ + offset);
     T old = __atomic_load_n(cell, __ATOMIC_SEQ_CST);
     T value;
@@ -117,10 +123,12 @@ class Updater {
              !__atomic_compare_exchange_n(cell, &old, value, /*weak=*/true,
                                           __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST));
     changed_ |= value != old;
+    return {start_ + offset, sizeof(T), old, value};
   }
 
   Rule rule_;
   std::byte* memory_;
+  uint64_t start_;
   const Lane* b_;
   const Lane* c_;
   Lane* olds_;
@@ -139,6 +147,7 @@ const Op* Walk(Block& block, const Op* op, Update update) {
     if (walk.window().is_local()) {
       FailInLocalMemory(block, *op, walk.access().lanes->Lowest());
     } else {
+      AskForSteps(block, walk.access(), outcome.steps);
       update(walk, outcome);
     }
   }
@@ -163,7 +172,7 @@ const Op* RunAtomic(Block& block, const Op* op) {
                                           walk.window().memory, apply);
       if (buffer != nullptr &&
           (block.launch().info.workers > 1 || buffer->host_visible())) {
-        updater.UpdateAtomically(walk.access());
+        updater.UpdateAtomically(walk.access(), outcome);
       } else {
         updater.UpdateAlone(walk.access());
       }
@@ -184,11 +193,16 @@ const Op* RunWideAtomic(Block& block, const Op* op) {
       };
       Wide old;
       std::memcpy(&old, walk.window().memory + offset, sizeof old);
+      Wide value = old;
       if (!walk.access().site->is_cas || old == read(1)) {
-        const Wide value = read(op->inputs.size() - 2);
+        value = read(op->inputs.size() - 2);
         std::memcpy(walk.window().memory + offset, &value, sizeof value);
         outcome.swapped.Add(lane);
         outcome.changed |= value != old;
+      }
+      if (walk.access().steps != nullptr) {
+        outcome.steps.push_back({offset, 8, old[0], value[0]});
+        outcome.steps.push_back({offset + 8, 8, old[1], value[1]});
       }
       for (size_t i = 0; i < op->outputs.size(); ++i) {
         block.Filled(op->outputs[i]);
@@ -320,6 +334,13 @@ constexpr Opcode kOpcodes[] = {
 };
 
 }  // namespace
+
+void AskForSteps(Block& block, Access& access, std::vector<AtomicStep>& steps) {
+  steps.clear();
+  const bool wanted = block.observer() != nullptr && access.buffer != nullptr &&
+                      access.buffer->host_visible();
+  access.steps = wanted ? &steps : nullptr;
+}
 
 void FailInLocalMemory(Block& block, const Op& op, uint32_t lane) {
   block.Fail(op, lane, Kind::kOutOfBounds,

@@ -4,13 +4,18 @@
 #define MGPU_SIM_EXEC_SIMT_ATOMIC_H_
 
 #include <cstdint>
+#include <vector>
 
+#include "sim/exec/core/observer.h"
 #include "sim/exec/core/op.h"
 
 namespace mgpu::sim::exec {
 
 // Faults the block for an atomic whose address is in a thread's own memory.
 void FailInLocalMemory(Block& block, const Op& op, uint32_t lane);
+
+// Empties `steps`, and points `access` to it if the observer needs them.
+void AskForSteps(Block& block, Access& access, std::vector<AtomicStep>& steps);
 
 }  // namespace mgpu::sim::exec
 

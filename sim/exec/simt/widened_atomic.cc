@@ -1,11 +1,14 @@
 #include "sim/exec/simt/widened_atomic.h"
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string_view>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -20,90 +23,128 @@ namespace {
 
 constexpr uint32_t kWordBytes = 4;
 
-struct Narrowed : Transfer {
+// The bits that an atomic with these operands can change.
+using Reach = uint32_t (*)(uint32_t b, uint32_t c);
+
+// A load has neither a rule nor a reach.
+struct Masking {
   AtomicRule rule = nullptr;
+  Reach reach = nullptr;
 };
 
-uint64_t LeaveAlone(uint64_t old, uint64_t /*b*/, uint64_t /*c*/) {
-  return old;
+struct Narrowed : Transfer, Masking {};
+
+// The size of the smallest aligned part of a word that has the byte at
+// `address` and all of `bits`.
+uint32_t SizeAround(uint64_t address, uint32_t bits) {
+  const uint32_t byte = address % kWordBytes;
+  if ((bits & ~(0xffU << 8 * byte)) == 0) return 1;
+  return (bits & ~(0xffffU << 8 * (byte & 2))) == 0 ? 2 : kWordBytes;
 }
 
-// A word before and after an update.
-struct Change {
-  uint32_t old = 0;
-  uint32_t value = 0;
-  bool strays = false;  // It would change bytes that do not exist.
-};
+// Runs one op, for lanes that have the same size at a time.
+class NarrowedRun {
+ public:
+  NarrowedRun(Block& block, const Op& op)
+      : block_(block),
+        op_(op),
+        narrowed_(op.payload_as<Narrowed>()),
+        site_(*narrowed_.request.site),
+        addresses_(block.scratch().values.data()),
+        olds_(reinterpret_cast<uint32_t*>(block.scratch().olds.data())) {}
 
-// Updates the aligned `T` around `offset`, as part of a word of zeros.
-template <typename T, typename Rule>
-Change UpdatePart(const Window& window, uint64_t offset, Rule rule) {
-  const uint64_t address = window.origin + offset;
-  T* const cell =
-      reinterpret_cast<T*>(window.memory + offset - address % sizeof(T));
-  const uint32_t shift = 8 * (address % kWordBytes - address % sizeof(T));
-  T part = __atomic_load_n(cell, __ATOMIC_SEQ_CST);
-  for (;;) {
-    const uint32_t old = uint32_t{part} << shift;
-    const uint32_t value = rule(old);
-    const auto next = static_cast<T>(value >> shift);
-    const bool strays = value != uint32_t{next} << shift;
-    if (value == old || strays ||
-        __atomic_compare_exchange_n(cell, &part, next, /*weak=*/true,
-                                    __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST)) {
-      return {old, value, strays};
+  void Run() {
+    std::array<LaneMask, 3> by_size;
+    const bool narrow = block_[op_.a].width == Width::k32;
+    block_.active().ForEach([&](uint32_t lane) {
+      const uint64_t base = block_.ReadLane(op_.a, lane);
+      const uint64_t address =
+          op_.immediate + (narrow ? static_cast<int32_t>(base) : base);
+      const uint32_t size = SizeAround(address, ReachOf(lane));
+      addresses_[lane] = address - address % size;
+      by_size[size / 2].Add(lane);
+    });
+    for (uint32_t i = 0; i < by_size.size(); ++i) Walk(by_size[i], 1U << i);
+    if (site_.strong && site_.result_used) block_.flow().NotePoll(signature_);
+  }
+
+ private:
+  uint32_t B(uint32_t lane) { return block_.ReadLane(op_.inputs[1], lane); }
+  uint32_t C(uint32_t lane) { return block_.ReadLane(op_.inputs.back(), lane); }
+
+  uint32_t ReachOf(uint32_t lane) {
+    if (narrowed_.reach != nullptr) return narrowed_.reach(B(lane), C(lane));
+    // Only now is it known whether a plain load is the seed of its `cas`.
+    return site_.strong || site_.seeds_cas ? 0 : UINT32_MAX;
+  }
+
+  void Walk(const LaneMask& lanes, uint32_t size) {
+    Request request = narrowed_.request;
+    request.size = request.alignment = size;
+    AccessWalk walk(block_, op_, request, lanes, addresses_);
+    if (site_.is_cas) walk.access().swapped = &swapped_;
+    while (walk.Next()) {
+      if (walk.window().is_local()) {
+        FailInLocalMemory(block_, op_, walk.access().lanes->Lowest());
+        continue;
+      }
+      swapped_ = {};
+      AskForSteps(block_, walk.access(), steps_);
+      walk.ForEachLane([&](uint32_t lane, uint64_t offset) {
+        const AtomicStep step = Update(walk.window(), lane, offset);
+        if (step.left != step.found) block_.flow().NoteProgress();
+        if (walk.access().steps != nullptr) steps_.push_back(step);
+        if (site_.is_cas && olds_[lane] == B(lane)) swapped_.Add(lane);
+        signature_ += olds_[lane];
+      });
+      if (!site_.result_used) continue;
+      uint32_t* const results = block_.Write<uint32_t>(op_.outputs[0]);
+      walk.access().lanes->ForEach(
+          [&](uint32_t lane) { results[lane] = olds_[lane]; });
     }
   }
-}
 
-template <typename Rule>
-Change Update(const Window& window, uint64_t offset, Rule rule) {
-  const auto has = [&](uint64_t bytes) {
-    return window.Contains((window.origin + offset) & -bytes, bytes);
-  };
-  if (has(kWordBytes)) return UpdatePart<uint32_t>(window, offset, rule);
-  return has(2) ? UpdatePart<uint16_t>(window, offset, rule)
-                : UpdatePart<uint8_t>(window, offset, rule);
-}
+  AtomicStep Update(const Window& window, uint32_t lane, uint64_t offset) {
+    const auto has = [&](uint64_t bytes) {
+      return window.Contains((window.origin + offset) & -bytes, bytes);
+    };
+    if (has(kWordBytes)) return UpdatePart<uint32_t>(window, lane, offset);
+    return has(2) ? UpdatePart<uint16_t>(window, lane, offset)
+                  : UpdatePart<uint8_t>(window, lane, offset);
+  }
+
+  // Updates the aligned `T` around `offset`, as part of a word of zeros.
+  template <typename T>
+  AtomicStep UpdatePart(const Window& window, uint32_t lane, uint64_t offset) {
+    offset -= (window.origin + offset) % sizeof(T);
+    T* const cell = reinterpret_cast<T*>(window.memory + offset);
+    const uint32_t shift = 8 * ((window.origin + offset) % kWordBytes);
+    T found = __atomic_load_n(cell, __ATOMIC_SEQ_CST);
+    T left;
+    do {
+      olds_[lane] = uint32_t{found} << shift;
+      left = narrowed_.rule == nullptr
+                 ? found
+                 : narrowed_.rule(olds_[lane], B(lane), C(lane)) >> shift;
+    } while (left != found &&
+             !__atomic_compare_exchange_n(cell, &found, left, /*weak=*/true,
+                                          __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST));
+    return {offset, sizeof(T), found, left};
+  }
+
+  Block& block_;
+  const Op& op_;
+  const Narrowed& narrowed_;
+  const AccessSite& site_;
+  uint64_t* const addresses_;
+  uint32_t* const olds_;
+  LaneMask swapped_;
+  std::vector<AtomicStep> steps_;
+  uint64_t signature_ = 0;
+};
 
 const Op* RunNarrowed(Block& block, const Op* op) {
-  const auto& narrowed = op->payload_as<Narrowed>();
-  const AccessSite& site = *narrowed.request.site;
-  const bool loads = site.kind == AccessKind::kLoad;
-  LaneMask swapped;
-  uint64_t signature = 0;
-  AccessWalk walk(block, *op, narrowed.request);
-  if (site.is_cas) walk.access().swapped = &swapped;
-  while (walk.Next()) {
-    if (walk.window().is_local()) {
-      FailInLocalMemory(block, *op, walk.access().lanes->Lowest());
-      continue;
-    }
-    auto* const olds = reinterpret_cast<uint32_t*>(block.scratch().olds.data());
-    walk.ForEachLane([&](uint32_t lane, uint64_t offset) {
-      if (block.failed()) return;
-      const uint32_t b = loads ? 0 : block.ReadLane(op->inputs[1], lane);
-      const uint32_t c = loads ? 0 : block.ReadLane(op->inputs.back(), lane);
-      const Change change = Update(walk.window(), offset, [&](uint32_t old) {
-        return static_cast<uint32_t>(narrowed.rule(old, b, c));
-      });
-      if (change.strays) {
-        return block.Fail(*op, lane, Kind::kOutOfBounds,
-                          "in a word that reaches past its buffer or variable",
-                          "Check the index against its size.",
-                          "updated atomically");
-      }
-      if (change.value != change.old) block.flow().NoteProgress();
-      if (change.old == b) swapped.Add(lane);
-      olds[lane] = change.old;
-      signature += change.old;
-    });
-    if (!site.result_used) continue;
-    uint32_t* const results = block.Write<uint32_t>(op->outputs[0]);
-    walk.access().lanes->ForEach(
-        [&](uint32_t lane) { results[lane] = olds[lane]; });
-  }
-  if (site.strong && site.result_used) block.flow().NotePoll(signature);
+  NarrowedRun(block, *op).Run();
   return op + 1;
 }
 
@@ -119,20 +160,24 @@ bool AccessesOneWord(const Node& node, std::string_view opcode) {
          node.immediate % kWordBytes == 0;
 }
 
-// Null unless the node is an atomic that can leave bytes of its word alone.
-AtomicRule MaskingRule(const Node& node) {
+// Nothing unless the node is an atomic that can leave bytes of its word alone.
+std::optional<Masking> MaskingOf(const Node& node) {
   using enum AtomicOperation;
-  constexpr std::pair<std::string_view, AtomicOperation> kOperations[] = {
-      {"and", kAnd}, {"or", kOr}, {"xor", kXor}, {"cas", kCas}};
+  constexpr std::tuple<std::string_view, AtomicOperation, Reach> kOperations[] =
+      {{"and", kAnd, [](uint32_t b, uint32_t /*c*/) { return ~b; }},
+       {"or", kOr, [](uint32_t b, uint32_t /*c*/) { return b; }},
+       {"xor", kXor, [](uint32_t b, uint32_t /*c*/) { return b; }},
+       {"cas", kCas, [](uint32_t b, uint32_t c) { return b ^ c; }}};
   if (!AccessesOneWord(node, "atom") && !AccessesOneWord(node, "red")) {
-    return nullptr;
+    return std::nullopt;
   }
-  for (const auto& [name, operation] : kOperations) {
+  for (const auto& [name, operation, reach] : kOperations) {
     if (std::ranges::count(node.instruction->modifiers, name) != 0) {
-      return FindAtomicRule(operation, ptx::Type::kB32, /*global=*/true);
+      return Masking{
+          FindAtomicRule(operation, ptx::Type::kB32, /*global=*/true), reach};
     }
   }
-  return nullptr;
+  return std::nullopt;
 }
 
 bool RoundsDown(const FunctionIr& function, const Node& node) {
@@ -150,7 +195,7 @@ bool RoundsDown(const FunctionIr& function, const Node& node) {
 
 // A register that masking atomics take their address from.
 struct Base {
-  bool has_cas = false;
+  std::set<uint64_t> cas_offsets;
   uint32_t writes = 0;
   std::optional<uint32_t> exact;  // What it was before it was rounded.
 };
@@ -165,9 +210,9 @@ void ForEachNode(FunctionIr& function, Visit visit) {
 std::map<uint32_t, Base> FindBases(FunctionIr& function) {
   std::map<uint32_t, Base> bases;
   ForEachNode(function, [&](const Node& node) {
-    if (MaskingRule(node) != nullptr &&
-        function.values[node.inputs[0]].is_variable()) {
-      bases[node.inputs[0]].has_cas |= node.site->is_cas;
+    if (MaskingOf(node) && function.values[node.inputs[0]].is_variable()) {
+      Base& base = bases[node.inputs[0]];
+      if (node.site->is_cas) base.cas_offsets.insert(node.immediate);
     }
   });
   ForEachNode(function, [&](const Node& node) {
@@ -218,11 +263,13 @@ void NarrowWidenedAtomics(KernelBuilder& kernel, FunctionIr& function) {
     const auto base =
         node.inputs.empty() ? bases.end() : bases.find(node.inputs[0]);
     if (base == bases.end() || !base->second.exact) return;
-    const bool seeds = base->second.has_cas && AccessesOneWord(node, "ld");
-    const AtomicRule rule = seeds ? LeaveAlone : MaskingRule(node);
-    if (rule == nullptr) return;
-    Narrowed narrowed{*static_cast<const Transfer*>(node.payload), rule};
-    narrowed.request.size = narrowed.request.alignment = 1;
+    const bool may_seed = AccessesOneWord(node, "ld") &&
+                          base->second.cas_offsets.contains(node.immediate);
+    const std::optional masking = may_seed ? Masking() : MaskingOf(node);
+    if (!masking) return;
+    const Narrowed narrowed{*static_cast<const Transfer*>(node.payload),
+                            *masking};
+    node.site->sees_word = true;
     node.run = RunNarrowed;
     node.payload = kernel.Keep(narrowed);
     node.inputs[0] = *base->second.exact;

@@ -13,8 +13,9 @@
 
 namespace mgpu::sim::exec {
 
-// Has such instructions checked and observed as accesses of the one byte at the
-// address before rounding. They still act on the word, as far as it exists.
+// Has such instructions checked and observed as accesses of the byte, half or
+// word that has the address before rounding and all that the operands can
+// change. They still read the word, as far as it exists.
 // Comes after copies are removed.
 void NarrowWidenedAtomics(KernelBuilder& kernel, FunctionIr& function);
 
