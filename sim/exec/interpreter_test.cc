@@ -85,7 +85,7 @@ TEST(Spinning, WhileWritingLetsOthersRun) {
   const auto wait_with = [](const std::string& poll) {
     return "mov.u32 %c, 0; bra poll;"
            "again: red.add.u32 [%memory+8], 1; add.u32 %c, %c, 1;"
-           "setp.gt.u32 %q, %c, 100000; @%q trap; poll:" +
+           "setp.gt.u32 %q, %c, 300000; @%q trap; poll:" +
            poll + "@%p bra again; mov.u32 %r, 1;";
   };
   const auto one = [](uint32_t) { return 1; };
@@ -106,6 +106,14 @@ TEST(Spinning, WhileWritingLetsOthersRun) {
                      "red.add.u32 [%memory], 1;",
                  {4}},
                 one);
+}
+
+TEST(Spinning, IsNotALoopThatReadsTheSameAndWorks) {
+  ExpectResults({R"(mul.lo.u32 %c, %t, 50;
+                    again: ld.volatile.u32 %a, [%memory]; red.add.u32 [%memory+8], 1;
+                    setp.lt.u32 %p, %a, %c; sub.u32 %c, %c, 1; @%p bra again;
+                    activemask.b32 %r;)"},
+                [](uint32_t) { return 0xFFFFFFFF; });
 }
 
 TEST(Spinning, ForNothingIsADeadlock) {
@@ -157,6 +165,31 @@ TEST(Grids, ASeedChoosesOneOrder) {
   };
   EXPECT_TRUE(tickets(1) == tickets(1));
   EXPECT_FALSE(tickets(1) == tickets(2));
+}
+
+// Users keep replay tokens, so these orders must never change.
+TEST(Grids, ASeedKeepsItsOrderThroughALoopThatPolls) {
+  std::string orders;
+  for (uint64_t seed = 1; seed <= 4; ++seed) {
+    Harness harness;
+    harness.seed = seed;
+    const Snippet snippet{
+        R"(mov.u32 %c, 100;
+           again: ld.volatile.u32 %a, [%memory+4]; red.add.u32 [%memory+8], 1;
+           sub.u32 %c, %c, 1; setp.gt.u32 %p, %c, %a; @%p bra again;
+           atom.add.u32 %r, [%memory], 1;)",
+        {128},
+        {2}};
+    const uint64_t out = harness.Allocate(4 * 256);
+    ASSERT_EQ(harness.Run(snippet.Ptx(), snippet.Config(),
+                          {out, harness.Allocate(12)}),
+              "");
+    const std::vector<uint32_t> tickets = harness.Download<uint32_t>(out);
+    for (size_t warp = 0; warp < 8; ++warp)
+      orders += std::to_string(tickets[32 * warp] / 32);
+    orders += ' ';
+  }
+  EXPECT_EQ(orders, "56473201 45673102 54760123 20314567 ");
 }
 
 TEST(Grids, IgnoreAndKeepTheHostsFloatingPointState) {

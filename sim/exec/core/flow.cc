@@ -16,9 +16,16 @@ namespace {
 // soon as a turn reads just what the one before it did.
 constexpr uint32_t kPatience = 1024;
 // One that makes progress may be waiting all the same, and counting its tries.
-// It lets the block's other threads run after as many turns, or after this many
-// that read the same.
-constexpr uint32_t kBusyPatience = 16;
+// It lets the block's other threads run after so many turns, or so many in a
+// row that read the same.
+struct BusyPatience {
+  uint32_t turns;
+  uint32_t repeats;
+};
+// The first time takes long, because most such loops wait for nothing: their
+// warps must stay together, and their seeds keep the order that a token names.
+constexpr BusyPatience kFirstBusyPatience = {1 << 17, 1 << 14};
+constexpr BusyPatience kBusyPatience = {1024, 16};
 // After this many such waits, the block lets other blocks run.
 constexpr uint32_t kBusyWaitsPerBlock = 64;
 // What a call or a computed jump costs, for the code that it leads to.
@@ -38,7 +45,7 @@ void Flow::Start(const Op* entry, const Op* end, const LaneMask& lanes,
   kept_ = 0;
   stop_ = end_ = end;
   paused_at_ = entry;
-  any_exited_ = probing_ = polled_ = false;
+  any_exited_ = probing_ = polled_ = waited_busily_ = false;
   signature_ = last_signature_ = impatience_ = 0;
   busy_turns_ = busy_repeats_ = busy_waits_ = 0;
   spinning_ = {};
@@ -140,9 +147,12 @@ Flow::Turn Flow::JudgeTurn() {
   if (std::exchange(progress_at_turn_, progress_) != progress_) {
     impatience_ = 0;
     busy_repeats_ = same ? busy_repeats_ + 1 : 0;
-    if (++busy_turns_ < kPatience && busy_repeats_ < kBusyPatience) {
+    const BusyPatience& patience =
+        waited_busily_ ? kBusyPatience : kFirstBusyPatience;
+    if (++busy_turns_ < patience.turns && busy_repeats_ < patience.repeats) {
       return Turn::kWork;
     }
+    waited_busily_ = true;
     busy_turns_ = busy_repeats_ = 0;
     return Turn::kBusyWait;
   }

@@ -183,6 +183,7 @@ class Flow {
   std::vector<Group> set_aside_;
 
   bool polled_ = false;
+  bool waited_busily_ = false;  // Since the block started.
   uint64_t signature_ = 0;
   uint64_t last_signature_ = 0;
   // Turns that polled: in a row without progress, in all with progress, and of
