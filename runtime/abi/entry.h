@@ -87,10 +87,10 @@ class Entry {
     }
   }
 
-  [[gnu::cold]] static Backend& MakeBackend();
-  [[gnu::cold]] static Error HostOutOfMemory();
-  [[gnu::cold]] void LogIfAsked(const std::optional<Logged>& result) const;
-  [[gnu::cold]] static void Report(const Error& error);
+  static Backend& MakeBackend();
+  static Error HostOutOfMemory();
+  void LogIfAsked(const std::optional<Logged>& result) const;
+  static void Report(const Error& error);
 
   const CallScope scope_;
   Backend* const unlogged_;
@@ -106,12 +106,19 @@ bool TookShortcut(Arguments... arguments) {
          (shortcut->*kMethod)(arguments...) == Shortcut::kDone;
 }
 
+// The arguments of `Entry` that say which call it is.
+struct CallSite {
+  const char* function;
+  const void* return_address;
+  const char* names;
+};
+
 // A whole call that only passes its arguments on. Use it through MGPU_FORWARD.
-// It is not inlined, so that a caller which takes a shortcut needs no stack.
+// It is not inlined, so that a caller which takes a shortcut stays small. And
+// `site` lives in that caller's frame, so a debugger still shows the caller.
 template <auto kBody, typename... Arguments>
-[[gnu::noinline]] auto Forward(const char* function, const void* return_address,
-                               const char* names, Arguments... arguments) {
-  return Entry(function, return_address, names,
+[[gnu::noinline]] auto Forward(const CallSite& site, Arguments... arguments) {
+  return Entry(site.function, site.return_address, site.names,
                {arguments...})([&](Backend& backend) {
     return std::invoke(kBody, backend, arguments...);
   });
@@ -130,8 +137,8 @@ bool IsReadableText(const char* text);
 
 // The same where the body is a method of `Backend`, or a function of one:
 //   return MGPU_FORWARD(&Backend::DestroyStream, stream);
-#define MGPU_FORWARD(body, ...)                                \
-  ::mgpu::Forward<body>(__func__, __builtin_return_address(0), \
-                        #__VA_ARGS__ __VA_OPT__(, ) __VA_ARGS__)
+#define MGPU_FORWARD(body, ...)                                 \
+  ::mgpu::Forward<body>({__func__, __builtin_return_address(0), \
+                         #__VA_ARGS__} __VA_OPT__(, ) __VA_ARGS__)
 
 #endif  // MGPU_RUNTIME_ABI_ENTRY_H_
