@@ -49,6 +49,7 @@ mgpu_cc_library(
         "//sim/exec/core:block",
         "//sim/exec/core:decoder",
         "//sim/exec/core:family",
+        "//sim/exec/core:observer",
         "//sim/memory",
         "//sim/numeric",
         "//sim/ptx:module",
