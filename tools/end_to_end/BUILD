@@ -63,6 +63,8 @@ sh_test(
         "//examples:saxpy_mlir22_cuda",
         "//runtime/cuda/double:libcuda.so.1",
     ],
+    # With no device the program ends inside `dlopen`, which that sanitizer reports.
+    tags = ["no-tsan"],
 )
 
 cc_binary(
