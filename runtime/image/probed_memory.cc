@@ -28,8 +28,11 @@ bool ProbedMemory::StartsWith(std::string_view magic) {
 
 std::optional<std::string_view> ProbedMemory::Text(uint64_t limit) {
   for (uint64_t searched = 0; searched <= limit;) {
+    // Only to the page's end, so that a short text costs one probe.
+    const uint64_t in_page =
+        (reinterpret_cast<uintptr_t>(start_) + searched) % kProbeBytes;
     const std::string_view seen =
-        Prefix(std::min(searched + kProbeBytes, limit + 1));
+        Prefix(std::min(searched + kProbeBytes - in_page, limit + 1));
     if (seen.size() == searched) break;
     const size_t end = seen.find('\0', searched);
     if (end != std::string_view::npos) return seen.substr(0, end);
