@@ -31,13 +31,15 @@ class BlockTable {
 
   // Replaces any entry of the same address.
   void Add(const Entry& added) {
+    if (Entry* same = Find(added.address)) {
+      *same = added;
+      return;
+    }
     auto& entries = SetOf(added.address).entries;
-    auto place = std::ranges::find(entries, added.address, &Entry::address);
-    if (place == entries.end())
-      place = std::ranges::find(entries, nullptr, &Entry::address);
+    auto place = std::ranges::find(entries, nullptr, &Entry::address);
     // Taking turns, so that blocks which live long are the ones forgotten.
     if (place == entries.end()) place = &entries[++evictions_ % entries.size()];
-    if (!place->idle || place->address == added.address) *place = added;
+    if (!place->idle) *place = added;
   }
 
   void Remove(const void* address) {

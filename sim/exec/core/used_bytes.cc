@@ -6,6 +6,8 @@
 #include <span>
 #include <string_view>
 
+#include "sim/ptx/type.h"
+
 namespace mgpu::sim::exec {
 namespace {
 
@@ -22,18 +24,13 @@ constexpr uint32_t WithSign(uint32_t used, uint32_t size) {
   return used > Lowest(size) ? (used & Lowest(size)) | 1U << (size - 1) : used;
 }
 
-// The size of an integer type that is spelled so, or else 0.
-uint32_t IntegerBytes(std::string_view type) {
-  if (!type.starts_with('b') && !type.starts_with('s') &&
-      !type.starts_with('u')) {
-    return 0;
-  }
-  type.remove_prefix(1);
-  return type == "8"    ? 1
-         : type == "16" ? 2
-         : type == "32" ? 4
-         : type == "64" ? 8
-                        : 0;
+// The size of an integer type of up to 64 bits that is spelled so, or else 0.
+uint32_t IntegerBytes(std::string_view name) {
+  using enum ptx::Type;
+  const std::optional<ptx::Type> type = ptx::ParseType(name);
+  if (!type || ptx::IsFloat(*type) || ptx::IsPacked(*type)) return 0;
+  return type == kPred || type == kB128 || type == kOpaque ? 0
+                                                           : ptx::SizeOf(*type);
 }
 
 std::optional<uint64_t> LiteralAt(const Instruction& instruction, size_t i) {
