@@ -124,13 +124,6 @@ mgpu_cc_library(
     ],
 )
 
-mgpu_cc_library(
-    name = "shortcut",
-    hdrs = ["shortcut.h"],
-    visibility = PROJECT,
-    deps = [":headers"],
-)
-
 mgpu_cc_test(
     name = "text_test",
     srcs = ["text_test.cc"],

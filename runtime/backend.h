@@ -133,6 +133,9 @@ class Backend {
   // Writes TensorMapSpec::kEncodedBytes bytes to the host memory at `map`.
   virtual Status EncodeTensorMap(const TensorMapSpec& spec, void* map) = 0;
 
+  // Whether the C ABI is to make sure that a kernel's name can be read. That
+  // takes a system call, which is too slow for every launch on a real GPU.
+  virtual bool WantsPointersProbed() const { return true; }
   // Instrumented host code is about to touch memory. It comes outside any
   // `CallScope`, for every load and store, so it must be cheap.
   virtual void CheckHostAccess(const HostAccess& /*access*/) {}

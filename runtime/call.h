@@ -36,9 +36,7 @@ class CallScope {
  private:
   friend const Call& CurrentCall();
 
-  [[gnu::tls_model(
-      "initial-exec")]] static inline constinit thread_local Call* innermost_ =
-      nullptr;
+  static inline constinit thread_local Call* innermost_ = nullptr;
 
   mutable Call call_;
   Call* const outer_;

@@ -20,7 +20,6 @@ mgpu_cc_library(
         "//runtime:headers",
         "//runtime:options",
         "//runtime:result",
-        "//runtime:shortcut",
         "//runtime:text",
         "//runtime/fault:faulty_backend",
         "//runtime/image",

@@ -5,7 +5,6 @@
 
 #include <concepts>
 #include <cstdint>
-#include <functional>
 #include <initializer_list>
 #include <new>
 #include <optional>
@@ -16,7 +15,6 @@
 #include "runtime/backend.h"
 #include "runtime/call.h"
 #include "runtime/result.h"
-#include "runtime/shortcut.h"
 
 namespace mgpu {
 
@@ -98,32 +96,6 @@ class Entry {
   const std::initializer_list<Logged> arguments_;
 };
 
-// Whether the backend's shortcut, if it has one, has done the call.
-template <auto kMethod, typename... Arguments>
-bool TookShortcut(Arguments... arguments) {
-  Shortcut* shortcut = Runtime::shortcut();
-  return shortcut != nullptr &&
-         (shortcut->*kMethod)(arguments...) == Shortcut::kDone;
-}
-
-// The arguments of `Entry` that say which call it is.
-struct CallSite {
-  const char* function;
-  const void* return_address;
-  const char* names;
-};
-
-// A whole call that only passes its arguments on. Use it through MGPU_FORWARD.
-// It is not inlined, so that a caller which takes a shortcut stays small. And
-// `site` lives in that caller's frame, so a debugger still shows the caller.
-template <auto kBody, typename... Arguments>
-[[gnu::noinline]] auto Forward(const CallSite& site, Arguments... arguments) {
-  return Entry(site.function, site.return_address, site.names,
-               {arguments...})([&](Backend& backend) {
-    return std::invoke(kBody, backend, arguments...);
-  });
-}
-
 // Whether `text` can be read up to its NUL.
 bool IsReadableText(const char* text);
 
@@ -134,11 +106,5 @@ bool IsReadableText(const char* text);
 #define MGPU_ENTRY(...)                                              \
   ::mgpu::Entry(__func__, __builtin_return_address(0), #__VA_ARGS__, \
                 {__VA_ARGS__})
-
-// The same where the body is a method of `Backend`, or a function of one:
-//   return MGPU_FORWARD(&Backend::DestroyStream, stream);
-#define MGPU_FORWARD(body, ...)                                 \
-  ::mgpu::Forward<body>({__func__, __builtin_return_address(0), \
-                         #__VA_ARGS__} __VA_OPT__(, ) __VA_ARGS__)
 
 #endif  // MGPU_RUNTIME_ABI_ENTRY_H_

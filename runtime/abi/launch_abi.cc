@@ -9,8 +9,6 @@ using mgpu::Fail;
 using mgpu::Kind;
 using mgpu::LaunchConfig;
 using mgpu::Result;
-using mgpu::Shortcut;
-using mgpu::TookShortcut;
 
 namespace {
 
@@ -24,7 +22,7 @@ Result<MgpuFunction> GetFunction(Backend& backend, MgpuModule module,
                                  const char* name) {
   if (name == nullptr)
     return Fail(Kind::kInvalidArgument, "the kernel's name is null");
-  if (!mgpu::IsReadableText(name)) {
+  if (backend.WantsPointersProbed() && !mgpu::IsReadableText(name)) {
     return Fail(Kind::kInvalidArgument,
                 "the kernel's name at {} cannot be read",
                 static_cast<const void*>(name));
@@ -47,16 +45,13 @@ MgpuModule mgpuModuleLoadJIT(const void* data, int opt_level) {
 }
 
 void mgpuModuleUnload(MgpuModule module) {
-  MGPU_FORWARD(&Backend::UnloadModule, module);
+  MGPU_ENTRY(module)(
+      [&](Backend& backend) { return backend.UnloadModule(module); });
 }
 
 MgpuFunction mgpuModuleGetFunction(MgpuModule module, const char* name) {
-  MgpuFunction function = nullptr;
-  if (name != nullptr &&
-      TookShortcut<&Shortcut::TryGetFunction>(&function, module, name)) {
-    return function;
-  }
-  return MGPU_FORWARD(GetFunction, module, name);
+  return MGPU_ENTRY(module, name)(
+      [&](Backend& backend) { return GetFunction(backend, module, name); });
 }
 
 void mgpuLaunchKernel(MgpuFunction function, intptr_t grid_x, intptr_t grid_y,

@@ -14,10 +14,8 @@ using mgpu::Status;
 
 namespace {
 
-// A further stack frame costs 2% of a fill on a real GPU.
-[[gnu::always_inline]] inline Status Fill(Backend& backend, void* to,
-                                          uint32_t value, size_t element_bytes,
-                                          size_t count, MgpuStream stream) {
+Status Fill(Backend& backend, void* to, uint32_t value, size_t element_bytes,
+            size_t count, MgpuStream stream) {
   if (count > std::numeric_limits<size_t>::max() / element_bytes) {
     return mgpu::Fail(mgpu::Kind::kInvalidArgument,
                       "the size of {} elements of {} bytes overflows 64 bits",

@@ -63,8 +63,6 @@ Backend& Runtime::MakeBackend() {
   backend_.store(backend.get(), std::memory_order_release);
   if (!options_.log) {
     unlogged_backend_.store(backend.get(), std::memory_order_release);
-    shortcut_.store(dynamic_cast<Shortcut*>(backend.get()),
-                    std::memory_order_release);
   }
   return *backend.release();
 }

@@ -12,7 +12,6 @@
 #include "runtime/backend.h"
 #include "runtime/options.h"
 #include "runtime/report/reporter.h"
-#include "runtime/shortcut.h"
 #include "runtime/trace/trace.h"
 
 namespace mgpu {
@@ -36,11 +35,6 @@ class Runtime {
     return unlogged_backend_.load(std::memory_order_acquire);
   }
 
-  // Null unless the unlogged backend has one.
-  static Shortcut* shortcut() {
-    return shortcut_.load(std::memory_order_acquire);
-  }
-
   // Lets the backend and the reporter have their last word. It does nothing in
   // a process that was forked after the backend was made.
   static void Finish();
@@ -59,7 +53,6 @@ class Runtime {
 
   static inline constinit std::atomic<Backend*> backend_ = nullptr;
   static inline constinit std::atomic<Backend*> unlogged_backend_ = nullptr;
-  static inline constinit std::atomic<Shortcut*> shortcut_ = nullptr;
 
   const Options options_;
   std::unique_ptr<Trace> trace_;

@@ -4,47 +4,46 @@
 #include "runtime/abi/entry.h"
 
 using mgpu::Backend;
-using mgpu::Shortcut;
-using mgpu::TookShortcut;
 
 void mgpuSetDefaultDevice(int32_t device) {
-  if (TookShortcut<&Shortcut::TrySetDevice>(device)) return;
-  MGPU_FORWARD(&Backend::SetDevice, device);
+  MGPU_ENTRY(device)(
+      [&](Backend& backend) { return backend.SetDevice(device); });
 }
 
-MgpuStream mgpuStreamCreate() { return MGPU_FORWARD(&Backend::CreateStream); }
+MgpuStream mgpuStreamCreate() {
+  return MGPU_ENTRY()([&](Backend& backend) { return backend.CreateStream(); });
+}
 
 void mgpuStreamDestroy(MgpuStream stream) {
-  MGPU_FORWARD(&Backend::DestroyStream, stream);
+  MGPU_ENTRY(stream)(
+      [&](Backend& backend) { return backend.DestroyStream(stream); });
 }
 
 void mgpuStreamSynchronize(MgpuStream stream) {
-  if (TookShortcut<&Shortcut::TrySynchronizeStream>(stream)) return;
-  MGPU_FORWARD(&Backend::SynchronizeStream, stream);
+  MGPU_ENTRY(stream)(
+      [&](Backend& backend) { return backend.SynchronizeStream(stream); });
 }
 
 void mgpuStreamWaitEvent(MgpuStream stream, MgpuEvent event) {
-  if (TookShortcut<&Shortcut::TryWaitEvent>(stream, event)) return;
-  MGPU_FORWARD(&Backend::WaitEvent, stream, event);
+  MGPU_ENTRY(stream, event)(
+      [&](Backend& backend) { return backend.WaitEvent(stream, event); });
 }
 
 MgpuEvent mgpuEventCreate() {
-  MgpuEvent event = nullptr;
-  if (TookShortcut<&Shortcut::TryCreateEvent>(&event)) return event;
-  return MGPU_FORWARD(&Backend::CreateEvent);
+  return MGPU_ENTRY()([&](Backend& backend) { return backend.CreateEvent(); });
 }
 
 void mgpuEventDestroy(MgpuEvent event) {
-  if (TookShortcut<&Shortcut::TryDestroyEvent>(event)) return;
-  MGPU_FORWARD(&Backend::DestroyEvent, event);
+  MGPU_ENTRY(event)(
+      [&](Backend& backend) { return backend.DestroyEvent(event); });
 }
 
 void mgpuEventSynchronize(MgpuEvent event) {
-  if (TookShortcut<&Shortcut::TrySynchronizeEvent>(event)) return;
-  MGPU_FORWARD(&Backend::SynchronizeEvent, event);
+  MGPU_ENTRY(event)(
+      [&](Backend& backend) { return backend.SynchronizeEvent(event); });
 }
 
 void mgpuEventRecord(MgpuEvent event, MgpuStream stream) {
-  if (TookShortcut<&Shortcut::TryRecordEvent>(event, stream)) return;
-  MGPU_FORWARD(&Backend::RecordEvent, event, stream);
+  MGPU_ENTRY(event, stream)(
+      [&](Backend& backend) { return backend.RecordEvent(event, stream); });
 }

@@ -83,8 +83,7 @@ class Contexts {
     return status;
   }
 
-  [[gnu::tls_model(
-      "initial-exec")]] static inline constinit thread_local int picked_ = 0;
+  static inline constinit thread_local int picked_ = 0;
 
   const Api api_;
   const int count_;

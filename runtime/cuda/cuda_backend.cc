@@ -148,21 +148,6 @@ class CudaDriver final : public driver::Driver {
     return reinterpret_cast<MgpuEvent>(event);
   }
 
-  // They share one push and pop of the context, a quarter of an event's cost.
-  size_t CreateEvents(std::span<MgpuEvent> events) override {
-    size_t made = 0;
-    std::ignore = contexts_.OnOwnDevice([&] {
-      CUevent event = nullptr;
-      while (made < events.size() &&
-             api_.cuEventCreate(&event, CU_EVENT_DISABLE_TIMING) ==
-                 CUDA_SUCCESS) {
-        events[made++] = reinterpret_cast<MgpuEvent>(event);
-      }
-      return Status();
-    });
-    return made;
-  }
-
   Status DestroyEvent(MgpuEvent event) override {
     return MGPU_CALL(cuEventDestroy, Native(event));
   }
@@ -268,35 +253,6 @@ class CudaDriver final : public driver::Driver {
     }));
     std::memcpy(map, &encoded, sizeof encoded);
     return {};
-  }
-
-  // An error of earlier work stays with its context, so it comes again.
-  static_assert(CUDA_SUCCESS == kDone);
-  int TrySetDevice(int device) override {
-    return contexts_.Pick(device) ? kDone : kDeclined;
-  }
-  int TryGetFunction(MgpuFunction* function, MgpuModule module,
-                     const char* name) override {
-    return api_.cuModuleGetFunction(reinterpret_cast<CUfunction*>(function),
-                                    Native(module), name);
-  }
-  int TrySynchronizeStream(MgpuStream stream) override {
-    if (IsDefault(stream)) return kDeclined;
-    return api_.cuStreamSynchronize(Native(stream));
-  }
-  int TryWaitEvent(MgpuStream stream, MgpuEvent event) override {
-    if (IsDefault(stream)) return kDeclined;
-    return api_.cuStreamWaitEvent(Native(stream), Native(event), 0);
-  }
-  int TryDestroyEvent(MgpuEvent event) override {
-    return api_.cuEventDestroy(Native(event));
-  }
-  int TrySynchronizeEvent(MgpuEvent event) override {
-    return api_.cuEventSynchronize(Native(event));
-  }
-  int TryRecordEvent(MgpuEvent event, MgpuStream stream) override {
-    if (IsDefault(stream)) return kDeclined;
-    return api_.cuEventRecord(Native(event), Native(stream));
   }
 
  private:

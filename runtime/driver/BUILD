@@ -12,7 +12,6 @@ mgpu_cc_library(
         "//runtime:backend",
         "//runtime:headers",
         "//runtime:result",
-        "//runtime:shortcut",
     ],
 )
 
@@ -108,7 +107,6 @@ mgpu_cc_library(
         "//runtime:format",
         "//runtime:headers",
         "//runtime:result",
-        "//runtime:shortcut",
     ],
 )
 
@@ -133,24 +131,10 @@ mgpu_cc_test(
         "//runtime:headers",
         "//runtime:options",
         "//runtime:result",
-        "//runtime:shortcut",
         "//runtime:text",
         "//runtime/driver/testing:fake_driver",
         "//runtime/driver/testing:result_matchers",
         "//runtime/image",
         "//runtime/image:fatbin",
-    ],
-)
-
-mgpu_cc_test(
-    name = "shortcut_test",
-    srcs = ["shortcut_test.cc"],
-    deps = [
-        ":driver_backend",
-        "//runtime:backend",
-        "//runtime:headers",
-        "//runtime:text",
-        "//runtime/abi",
-        "//runtime/driver/testing:fake_driver",
     ],
 )

@@ -11,7 +11,6 @@
 #include "mgpu/mgpu.h"
 #include "runtime/backend.h"
 #include "runtime/result.h"
-#include "runtime/shortcut.h"
 
 namespace mgpu::driver {
 
@@ -37,30 +36,6 @@ class Driver : public Backend {
   // holds, or nothing if the driver does not know the name.
   virtual std::optional<std::span<std::byte>> FindGlobal(MgpuModule module,
                                                          const char* name) = 0;
-
-  // Makes an event on the thread's device for each element of `events`, or for
-  // only the first if several together are no cheaper. Returns how many it
-  // made, which is fewer after an error.
-  virtual size_t CreateEvents(std::span<MgpuEvent> events) {
-    events[0] = CreateEvent().value_or(nullptr);
-    return events[0] == nullptr ? 0 : 1;
-  }
-
-  // As in runtime/shortcut.h: the driver's bare call and its own status. Only a
-  // driver whose errors come again when a call is repeated may override them.
-  virtual int TrySetDevice(int) { return kDeclined; }
-  virtual int TryGetFunction(MgpuFunction*, MgpuModule, const char*) {
-    return kDeclined;
-  }
-  virtual int TrySynchronizeStream(MgpuStream) { return kDeclined; }
-  virtual int TryWaitEvent(MgpuStream, MgpuEvent) { return kDeclined; }
-  virtual int TryDestroyEvent(MgpuEvent) { return kDeclined; }
-  virtual int TrySynchronizeEvent(MgpuEvent) { return kDeclined; }
-  virtual int TryRecordEvent(MgpuEvent, MgpuStream) { return kDeclined; }
-
- protected:
-  static constexpr int kDone = Shortcut::kDone;
-  static constexpr int kDeclined = Shortcut::kDeclined;
 };
 
 }  // namespace mgpu::driver

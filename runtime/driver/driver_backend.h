@@ -25,19 +25,12 @@
 #include "runtime/format.h"
 #include "runtime/forwarding_backend.h"
 #include "runtime/result.h"
-#include "runtime/shortcut.h"
 
 namespace mgpu::driver {
 
 // How many destroyed handles are kept.
 inline constexpr size_t kMaxPooledStreams = 32;
 inline constexpr size_t kMaxPooledEvents = 1024;
-// How many events are made at once when the pool has none.
-inline constexpr size_t kEventBatch = 32;
-// Resetting an event costs the driver as much as making one, and twice as much
-// as destroying one. So that neither call is the slower for the pool, one in
-// this many is reset when an event is destroyed, and the rest when reused.
-inline constexpr size_t kEventsPerEarlyReset = 5;
 
 // Adds to a vendor's `Driver` the checks of handles and launch sizes and, if
 // `context.options.pool` is set, the reuse of streams, events, memory and
@@ -46,7 +39,7 @@ inline constexpr size_t kEventsPerEarlyReset = 5;
 // It is a template, and its queueing calls are flattened, because each stack
 // frame between the program and the driver costs them a measurable part.
 template <std::derived_from<Driver> VendorDriver>
-class DriverBackend final : public ForwardingBackend, public Shortcut {
+class DriverBackend final : public ForwardingBackend {
  public:
   DriverBackend(std::unique_ptr<VendorDriver> driver,
                 const BackendContext& context)
@@ -205,63 +198,7 @@ class DriverBackend final : public ForwardingBackend, public Shortcut {
                    Format("fill {} bytes at {}", element_bytes * count, to));
   }
 
-  int TrySetDevice(int device) override { return driver_.TrySetDevice(device); }
-
-  int TryGetFunction(MgpuFunction* function, MgpuModule module,
-                     const char* name) override {
-    const auto device = static_cast<uint8_t>(driver_.CurrentDevice());
-    return handles_.IsPlainly(module, {HandleType::kModule, device})
-               ? driver_.TryGetFunction(function, module, name)
-               : SearchAndTryGetFunction(function, module, name);
-  }
-
-  int TrySynchronizeStream(MgpuStream stream) override {
-    if (!streams_.IsPrepared()) return kDeclined;
-    return TryOn(
-        [](auto& driver, auto... all) {
-          return driver.TrySynchronizeStream(all...);
-        },
-        stream);
-  }
-
-  int TryWaitEvent(MgpuStream stream, MgpuEvent event) override {
-    return TryOn(
-        [](auto& driver, auto... all) { return driver.TryWaitEvent(all...); },
-        stream, event);
-  }
-
-  int TryCreateEvent(MgpuEvent* event) override {
-    try {
-      const auto device = static_cast<uint8_t>(driver_.CurrentDevice());
-      *event = static_cast<MgpuEvent>(events_.Take(device));
-      if (*event == nullptr) *event = CreateEventAndSpares(device);
-      if (*event == nullptr) return kDeclined;
-      handles_.Set(*event, {HandleType::kEvent, device});
-      return kDone;
-    } catch (const std::bad_alloc&) {
-      return kDeclined;
-    }
-  }
-
-  int TryDestroyEvent(MgpuEvent event) override {
-    if (events_.HasRoom() || !handles_.IsPlainly(event, HandleType::kEvent)) {
-      return TryKeepOrDestroy(event);
-    }
-    handles_.ForgetPlain(event);
-    return driver_.TryDestroyEvent(event);
-  }
-
-  int TrySynchronizeEvent(MgpuEvent event) override {
-    return TryOn([](auto& driver,
-                    auto... all) { return driver.TrySynchronizeEvent(all...); },
-                 event);
-  }
-
-  int TryRecordEvent(MgpuEvent event, MgpuStream stream) override {
-    return TryOn(
-        [](auto& driver, auto... all) { return driver.TryRecordEvent(all...); },
-        event, stream);
-  }
+  bool WantsPointersProbed() const override { return false; }
 
  private:
   // Drivers take 32 bits, so a size outside them could wrap to a valid one.
@@ -277,35 +214,6 @@ class DriverBackend final : public ForwardingBackend, public Shortcut {
   bool MayBe(const void* handle, HandleType wanted) const {
     const HandleType found = handles_.Find(handle).type;
     return found == wanted || found == HandleType::kForeign;
-  }
-
-  static HandleType TypeOf(MgpuStream) { return HandleType::kStream; }
-  static HandleType TypeOf(MgpuEvent) { return HandleType::kEvent; }
-
-  // Makes the driver's bare call if the handles may be what they are passed as.
-  // The search is a function of its own, so that this needs no stack.
-  template <typename Call, typename... Handles>
-  [[gnu::always_inline]] int TryOn(Call call, Handles... handles) {
-    if ((handles_.IsPlainly(handles, TypeOf(handles)) && ...)) [[likely]] {
-      return call(driver_, handles...);
-    }
-    return SearchAndTryOn(call, handles...);
-  }
-
-  template <typename Call, typename... Handles>
-  [[gnu::noinline]] int SearchAndTryOn(Call call, Handles... handles) {
-    return (MayBe(handles, TypeOf(handles)) && ...) ? call(driver_, handles...)
-                                                    : kDeclined;
-  }
-
-  [[gnu::noinline]] int SearchAndTryGetFunction(MgpuFunction* function,
-                                                MgpuModule module,
-                                                const char* name) {
-    const HandleInfo info = handles_.Find(module);
-    return info.type == HandleType::kModule &&
-                   info.device == driver_.CurrentDevice()
-               ? driver_.TryGetFunction(function, module, name)
-               : kDeclined;
   }
 
   Status Check(const void* handle, HandleType wanted) const {
@@ -375,29 +283,6 @@ class DriverBackend final : public ForwardingBackend, public Shortcut {
     }
     handles_.Set(handle, {type, device});
     return handle;
-  }
-
-  [[gnu::noinline]] int TryKeepOrDestroy(MgpuEvent event) {
-    if (!MayBe(event, HandleType::kEvent)) return kDeclined;
-    try {
-      if (Keep(events_, event, HandleType::kPooledEvent)) {
-        if (events_.puts() % kEventsPerEarlyReset == 0) events_.Prepare();
-        return kDone;
-      }
-    } catch (const std::bad_alloc&) {
-      return kDone;  // Only the pool has lost an event.
-    }
-    return driver_.TryDestroyEvent(event);
-  }
-
-  // Null after an error.
-  MgpuEvent CreateEventAndSpares(int device) {
-    std::array<MgpuEvent, kEventBatch> events = {};
-    const size_t made = driver_.CreateEvents(std::span(events).first(
-        events_.HasRoom(kEventBatch) ? kEventBatch : 1));
-    if (made == 0) return nullptr;
-    events_.PutUnused(device, std::span(events).subspan(1, made - 1));
-    return events[0];
   }
 
   // False if the driver is to destroy `handle`, which is then forgotten.

@@ -24,7 +24,6 @@
 #include "runtime/driver/testing/result_matchers.h"
 #include "runtime/options.h"
 #include "runtime/result.h"
-#include "runtime/shortcut.h"
 #include "runtime/text.h"
 
 namespace mgpu::driver {
@@ -48,11 +47,6 @@ class DriverBackendTest : public testing::Test {
 
   MgpuStream Stream() { return backend_->CreateStream().value(); }
   MgpuEvent Event() { return backend_->CreateEvent().value(); }
-  MgpuEvent QuickEvent() {
-    MgpuEvent event = nullptr;
-    EXPECT_EQ(backend_->TryCreateEvent(&event), Shortcut::kDone);
-    return event;
-  }
   void* Allocate(uint64_t bytes) {
     return backend_->Allocate(bytes, false, nullptr).value();
   }
@@ -377,110 +371,6 @@ TEST_F(DriverBackendTest, AModuleFollowsAThreadToItsDevice) {
   EXPECT_EQ(Calls(), std::string("load, load, unload, ") + kWait);
 }
 
-TEST_F(DriverBackendTest, TheShortcutTakesLiveAndForeignHandles) {
-  MgpuModule module = Load("text");
-  MgpuFunction function = nullptr;
-  EXPECT_EQ(backend_->TryGetFunction(&function, module, "kernel"),
-            Shortcut::kDone);
-  EXPECT_EQ(function, *backend_->GetFunction(module, "kernel"));
-  MgpuStream stream = Stream();
-  int foreign = 0;
-  for (MgpuEvent event : {Event(), reinterpret_cast<MgpuEvent>(&foreign)}) {
-    Calls();
-    EXPECT_EQ(backend_->TryRecordEvent(event, stream), Shortcut::kDone);
-    EXPECT_EQ(backend_->TryWaitEvent(stream, event), Shortcut::kDone);
-    EXPECT_EQ(backend_->TrySynchronizeEvent(event), Shortcut::kDone);
-    EXPECT_EQ(backend_->TrySynchronizeStream(stream), Shortcut::kDone);
-    EXPECT_EQ(Calls(), "record, queue wait, wait for event, wait for stream");
-    EXPECT_EQ(backend_->TryDestroyEvent(event), Shortcut::kDone);
-  }
-  EXPECT_EQ(Calls(), "destroy event");
-}
-
-TEST_F(DriverBackendTest, TheShortcutDeclinesWhatNeedsAFinding) {
-  MgpuStream stream = Stream();
-  MgpuStream stale_stream = Stream();
-  MgpuEvent event = QuickEvent();
-  MgpuEvent stale_event = QuickEvent();
-  MgpuModule stale_module = Load("text");
-  Release(stale_stream);
-  Release(stale_module);
-  // The pool has a question about the stream, for the next wait to ask.
-  EXPECT_EQ(backend_->TrySynchronizeStream(stream), Shortcut::kDeclined);
-  Expect(backend_->SynchronizeStream(stream));
-  ASSERT_EQ(backend_->TryDestroyEvent(stale_event), Shortcut::kDone);
-  Calls();
-  for (MgpuEvent wrong : {stale_event, reinterpret_cast<MgpuEvent>(stream)}) {
-    EXPECT_EQ(backend_->TryRecordEvent(wrong, stream), Shortcut::kDeclined);
-    EXPECT_EQ(backend_->TryWaitEvent(stream, wrong), Shortcut::kDeclined);
-    EXPECT_EQ(backend_->TrySynchronizeEvent(wrong), Shortcut::kDeclined);
-    EXPECT_EQ(backend_->TryDestroyEvent(wrong), Shortcut::kDeclined);
-  }
-  for (MgpuStream wrong : {stale_stream, reinterpret_cast<MgpuStream>(event)}) {
-    EXPECT_EQ(backend_->TryRecordEvent(event, wrong), Shortcut::kDeclined);
-    EXPECT_EQ(backend_->TryWaitEvent(wrong, event), Shortcut::kDeclined);
-    EXPECT_EQ(backend_->TrySynchronizeStream(wrong), Shortcut::kDeclined);
-  }
-  MgpuFunction function = nullptr;
-  EXPECT_EQ(backend_->TryGetFunction(&function, stale_module, "kernel"),
-            Shortcut::kDeclined);
-  EXPECT_EQ(Calls(), "");
-}
-
-TEST_F(DriverBackendTest, TheShortcutGivesNothingOfAnotherDevice) {
-  MgpuModule module = Load("text");
-  QuickEvent();
-  ASSERT_EQ(backend_->TrySetDevice(1), Shortcut::kDone);
-  Calls();
-  MgpuFunction function = nullptr;
-  EXPECT_EQ(backend_->TryGetFunction(&function, module, "kernel"),
-            Shortcut::kDeclined);
-  QuickEvent();
-  EXPECT_EQ(Calls(), "create 32 events");
-}
-
-TEST_F(DriverBackendTest, TheShortcutDeclinesWhenNoEventCanBeMade) {
-  driver_->lost = true;
-  MgpuEvent event = nullptr;
-  EXPECT_EQ(backend_->TryCreateEvent(&event), Shortcut::kDeclined);
-}
-
-TEST_F(DriverBackendTest, EventsAreMadeInBatchesAndResetOnceForEachReuse) {
-  std::set<MgpuEvent> events;
-  for (size_t i = 0; i < 2 * kEventBatch; ++i) events.insert(QuickEvent());
-  ASSERT_EQ(events.size(), 2 * kEventBatch);
-  EXPECT_EQ(Calls(), "create 32 events, create 32 events");
-
-  for (MgpuEvent event : events) backend_->TryDestroyEvent(event);
-  EXPECT_EQ(driver_->calls.size(), events.size() / kEventsPerEarlyReset);
-  // The pool leaves its last handle for later.
-  const size_t reused = events.size() - 1;
-  for (size_t i = 0; i < reused; ++i) EXPECT_EQ(events.erase(QuickEvent()), 1);
-  EXPECT_EQ(driver_->calls, std::vector<std::string>(reused, "reset event"));
-}
-
-TEST_F(DriverBackendTest, AnEventThatAFullPoolRefusesIsForgotten) {
-  MgpuEvent refused = QuickEvent();
-  std::vector<MgpuEvent> events(kMaxPooledEvents);
-  for (MgpuEvent& event : events) event = QuickEvent();
-  for (MgpuEvent event : events) Release(event);
-  Calls();
-  EXPECT_EQ(backend_->TryDestroyEvent(refused), Shortcut::kDone);
-  // The driver may give its address to a stream of other code.
-  Expect(backend_->SynchronizeStream(reinterpret_cast<MgpuStream>(refused)));
-  EXPECT_EQ(Calls(), "destroy event, wait for stream");
-}
-
-TEST_F(DriverBackendTest, SpareEventsCountTowardsTheBound) {
-  std::vector<MgpuEvent> events(kMaxPooledEvents);
-  for (MgpuEvent& event : events) event = QuickEvent();
-  for (MgpuEvent event : events) Release(event);
-  Expect(backend_->SetDevice(1));
-  Calls();
-  QuickEvent();
-  EXPECT_EQ(Calls(), "create 1 events");
-}
-
 class WithoutPoolsTest : public DriverBackendTest {
  protected:
   WithoutPoolsTest() : DriverBackendTest(/*pool=*/false) {}
@@ -495,8 +385,6 @@ TEST_F(WithoutPoolsTest, EveryCallGoesToTheDriver) {
     EXPECT_EQ(Calls(),
               "create stream, destroy stream, create event, destroy event, "
               "allocate, free, load, unload");
-    EXPECT_EQ(backend_->TryDestroyEvent(QuickEvent()), Shortcut::kDone);
-    EXPECT_EQ(Calls(), "create 1 events, destroy event");
   }
 }
 

@@ -82,12 +82,6 @@ class FakeDriver final : public Driver {
   Result<MgpuEvent> CreateEvent() override {
     return Make<MgpuEvent>("create event");
   }
-  size_t CreateEvents(std::span<MgpuEvent> events) override {
-    if (lost) return 0;
-    for (MgpuEvent& event : events) event = Make<MgpuEvent>();
-    calls.push_back("create " + std::to_string(events.size()) + " events");
-    return events.size();
-  }
   Status DestroyEvent(MgpuEvent) override { return Note("destroy event"); }
   Status SynchronizeEvent(MgpuEvent) override { return Note("wait for event"); }
   bool Reset(MgpuEvent event, int) override {
@@ -126,28 +120,6 @@ class FakeDriver final : public Driver {
     return Note("encode");
   }
 
-  int TrySetDevice(int number) override { return Code(SetDevice(number)); }
-  int TryGetFunction(MgpuFunction* function, MgpuModule module,
-                     const char* name) override {
-    *function = *GetFunction(module, name);
-    return kDone;
-  }
-  int TrySynchronizeStream(MgpuStream stream) override {
-    return Code(SynchronizeStream(stream));
-  }
-  int TryWaitEvent(MgpuStream stream, MgpuEvent event) override {
-    return Code(WaitEvent(stream, event));
-  }
-  int TryDestroyEvent(MgpuEvent event) override {
-    return Code(DestroyEvent(event));
-  }
-  int TrySynchronizeEvent(MgpuEvent event) override {
-    return Code(SynchronizeEvent(event));
-  }
-  int TryRecordEvent(MgpuEvent event, MgpuStream stream) override {
-    return Code(RecordEvent(event, stream));
-  }
-
   std::vector<std::string> calls;
   int device = 0;
   bool lost = false;
@@ -158,8 +130,6 @@ class FakeDriver final : public Driver {
   std::map<MgpuModule, int> counters;
 
  private:
-  static int Code(const Status& status) { return status ? kDone : 700; }
-
   Status Note(const char* call) {
     calls.emplace_back(call);
     return {};
