@@ -45,7 +45,8 @@ constexpr auto kCandidates = std::to_array<Candidate>({
 
 }  // namespace
 
-Result<std::unique_ptr<Backend>> CreateBackend(const BackendContext& context) {
+Result<std::unique_ptr<Backend>> CreateBackend(const BackendContext& context,
+                                               const void* /*image*/) {
   const BackendChoice wanted = context.options.backend;
   Result<std::unique_ptr<Backend>> backend;
   for (const Candidate& candidate : kCandidates) {

@@ -66,10 +66,43 @@ mgpu_cc_library(
 )
 
 mgpu_cc_library(
+    name = "output_file",
+    srcs = ["output_file.cc"],
+    hdrs = ["output_file.h"],
+    visibility = PROJECT,
+    deps = [
+        ":file",
+        ":options",
+        ":result",
+        ":text",
+    ],
+)
+
+mgpu_cc_test(
+    name = "output_file_test",
+    srcs = ["output_file_test.cc"],
+    deps = [
+        ":file",
+        ":output_file",
+    ],
+)
+
+mgpu_cc_library(
     name = "call",
     srcs = ["call.cc"],
     hdrs = ["call.h"],
     visibility = PROJECT,
+)
+
+mgpu_cc_library(
+    name = "boundary",
+    srcs = ["boundary.cc"],
+    hdrs = ["boundary.h"],
+    visibility = PROJECT,
+    deps = [
+        ":result",
+        "//runtime/report:output",
+    ],
 )
 
 mgpu_cc_library(

@@ -34,7 +34,9 @@ std::string Logged::ToString() const {
   return Format("{:#x}", bits_);
 }
 
-Backend& Entry::MakeBackend() { return Runtime::Get().backend(); }
+Backend& Entry::MakeBackend(const void* image) {
+  return Runtime::Get().backend(image);
+}
 
 Error Entry::HostOutOfMemory() {
   return {Kind::kOutOfMemory, "the host has no memory left for this call"};

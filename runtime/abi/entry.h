@@ -13,6 +13,7 @@
 
 #include "runtime/abi/runtime.h"
 #include "runtime/backend.h"
+#include "runtime/boundary.h"
 #include "runtime/call.h"
 #include "runtime/result.h"
 
@@ -50,6 +51,7 @@ class Entry {
   Entry(const char* function, const void* return_address, const char* names,
         std::initializer_list<Logged> arguments)
       : scope_(function, return_address),
+        function_(function),
         unlogged_(Runtime::unlogged_backend()),
         names_(names),
         arguments_(arguments) {}
@@ -58,22 +60,26 @@ class Entry {
 
   // Calls `body` with the backend and returns its value. An error becomes a
   // finding, and then a zero value if the process goes on.
+  // `image` is the module that the call loads, if it loads one.
   template <typename Body>
-  auto operator()(Body body) const {
+  auto operator()(Body body, const void* image = nullptr) const {
     using Value = typename std::invoke_result_t<Body, Backend&>::value_type;
-    // A call with no result may block, and is logged before it does.
-    if constexpr (std::is_void_v<Value>) Log(std::nullopt);
-    const Result<Value> result = Run(body);
-    if constexpr (!std::is_void_v<Value>) Log(result.value_or(Value{}));
-    if (!result) Report(result.error());
-    if constexpr (!std::is_void_v<Value>) return result.value_or(Value{});
+    return AtBoundary(function_, [&] {
+      // A call with no result may block, and is logged before it does.
+      if constexpr (std::is_void_v<Value>) Log(std::nullopt);
+      const Result<Value> result = Run(body, image);
+      if constexpr (!std::is_void_v<Value>) Log(result.value_or(Value{}));
+      if (!result) Report(result.error());
+      if constexpr (!std::is_void_v<Value>) return result.value_or(Value{});
+    });
   }
 
  private:
   template <typename Body>
-  std::invoke_result_t<Body, Backend&> Run(Body& body) const {
+  std::invoke_result_t<Body, Backend&> Run(Body& body,
+                                           const void* image) const {
     try {
-      return body(unlogged_ != nullptr ? *unlogged_ : MakeBackend());
+      return body(unlogged_ != nullptr ? *unlogged_ : MakeBackend(image));
     } catch (const std::bad_alloc&) {
       return Failure(HostOutOfMemory());
     }
@@ -85,12 +91,13 @@ class Entry {
     }
   }
 
-  static Backend& MakeBackend();
+  static Backend& MakeBackend(const void* image);
   static Error HostOutOfMemory();
   void LogIfAsked(const std::optional<Logged>& result) const;
   static void Report(const Error& error);
 
   const CallScope scope_;
+  const char* const function_;
   Backend* const unlogged_;
   const char* const names_;
   const std::initializer_list<Logged> arguments_;

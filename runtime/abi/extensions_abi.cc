@@ -5,7 +5,9 @@
 #include "mgpu/extensions.h"
 #include "runtime/abi/runtime.h"
 #include "runtime/backend_factory.h"
+#include "runtime/boundary.h"
 
+using mgpu::AtBoundary;
 using mgpu::Runtime;
 
 [[gnu::noinline]] void mgpuOnFinding(const char* kind, const char* message) {
@@ -15,19 +17,24 @@ using mgpu::Runtime;
 
 void mgpuCheckHostAccess(const void* address, size_t bytes, bool is_write,
                          const void* return_address) {
-  if (mgpu::Backend* backend = Runtime::backend_if_made()) {
-    backend->CheckHostAccess(
-        {reinterpret_cast<uintptr_t>(address), bytes, is_write,
-         return_address != nullptr ? return_address
-                                   : __builtin_return_address(0)});
-  }
+  mgpu::Backend* backend = Runtime::backend_if_made();
+  if (backend == nullptr) return;
+  if (return_address == nullptr) return_address = __builtin_return_address(0);
+  AtBoundary(__func__, [&] {
+    backend->CheckHostAccess({reinterpret_cast<uintptr_t>(address), bytes,
+                              is_write, return_address});
+  });
 }
 
-const char* mgpuBackendName() { return Runtime::Get().backend().Name(); }
+const char* mgpuBackendName() {
+  return AtBoundary(__func__, [] { return Runtime::Get().backend().Name(); });
+}
 
 const char* mgpuDescribeBackends() {
-  thread_local std::string text;
-  Runtime& runtime = Runtime::Get();
-  text = mgpu::DescribeBackends({runtime.options(), runtime.reporter()});
-  return text.c_str();
+  return AtBoundary(__func__, [] {
+    thread_local std::string text;
+    Runtime& runtime = Runtime::Get();
+    text = mgpu::DescribeBackends({runtime.options(), runtime.reporter()});
+    return text.c_str();
+  });
 }

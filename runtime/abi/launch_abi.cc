@@ -33,15 +33,17 @@ Result<MgpuFunction> GetFunction(Backend& backend, MgpuModule module,
 }  // namespace
 
 MgpuModule mgpuModuleLoad(const void* data, size_t size) {
-  return MGPU_ENTRY(data, size)([&](Backend& backend) {
+  const auto load = [&](Backend& backend) {
     return Load(backend, {.data = data, .size_hint = size});
-  });
+  };
+  return MGPU_ENTRY(data, size)(load, data);
 }
 
 MgpuModule mgpuModuleLoadJIT(const void* data, int opt_level) {
-  return MGPU_ENTRY(data, opt_level)([&](Backend& backend) {
+  const auto load = [&](Backend& backend) {
     return Load(backend, {.data = data, .jit_level = opt_level});
-  });
+  };
+  return MGPU_ENTRY(data, opt_level)(load, data);
 }
 
 void mgpuModuleUnload(MgpuModule module) {

@@ -7,7 +7,9 @@
 
 #include "mgpu/extensions.h"
 #include "runtime/backend_factory.h"
+#include "runtime/boundary.h"
 #include "runtime/fault/faulty_backend.h"
+#include "runtime/output_file.h"
 #include "runtime/report/output.h"
 #include "runtime/report/place.h"
 #include "runtime/report/render.h"
@@ -27,13 +29,21 @@ T ValueOrUsageError(Result<T> result) {
   return *std::move(result);
 }
 
+Result<Options> CheckedOptions() {
+  MGPU_ASSIGN_OR_RETURN(Options options, OptionsFromEnvironment());
+  MGPU_RETURN_IF_ERROR(CheckOutputs(FilesOf(options)));
+  return options;
+}
+
 // A library's destructors run after the `atexit` handlers, and after those of
 // the libraries that use it.
-[[gnu::destructor]] void FinishAtExit() { Runtime::Finish(); }
+[[gnu::destructor]] void FinishAtExit() {
+  AtBoundary("the check at exit", Runtime::Finish);
+}
 
 }  // namespace
 
-Runtime::Runtime() : options_(ValueOrUsageError(OptionsFromEnvironment())) {
+Runtime::Runtime() : options_(ValueOrUsageError(CheckedOptions())) {
   UseSymbolizer(options_.symbolizer);
   if (!options_.trace.empty()) {
     trace_ = std::make_unique<Trace>(
@@ -47,11 +57,11 @@ Runtime::Runtime() : options_(ValueOrUsageError(OptionsFromEnvironment())) {
       }));
 }
 
-Backend& Runtime::MakeBackend() {
+Backend& Runtime::MakeBackend(const void* image) {
   const std::lock_guard lock(making_backend_);
   if (Backend* made = backend_if_made()) return *made;
   Result<std::unique_ptr<Backend>> created =
-      CreateBackend({options_, *reporter_, trace_.get()});
+      CreateBackend({options_, *reporter_, trace_.get()}, image);
   if (!created && created.error().kind == Kind::kUnsupported) {
     reporter_->Report(FindingOf(created.error()));
   }

@@ -39,9 +39,10 @@ class Runtime {
   // a process that was forked after the backend was made.
   static void Finish();
 
-  Backend& backend() {
+  // `image` is as for `CreateBackend`.
+  Backend& backend(const void* image = nullptr) {
     Backend* made = backend_if_made();
-    return made != nullptr ? *made : MakeBackend();
+    return made != nullptr ? *made : MakeBackend(image);
   }
   const Options& options() const { return options_; }
   Reporter& reporter() { return *reporter_; }
@@ -49,7 +50,7 @@ class Runtime {
  private:
   Runtime();
 
-  Backend& MakeBackend();
+  Backend& MakeBackend(const void* image);
 
   static inline constinit std::atomic<Backend*> backend_ = nullptr;
   static inline constinit std::atomic<Backend*> unlogged_backend_ = nullptr;

@@ -111,7 +111,8 @@ Backend* SendCallsTo(Backend* backend) { return current.exchange(backend); }
 
 }  // namespace mock
 
-Result<std::unique_ptr<Backend>> CreateBackend(const BackendContext&) {
+Result<std::unique_ptr<Backend>> CreateBackend(const BackendContext&,
+                                               const void* /*image*/) {
   return std::make_unique<mock::Dispatcher>();
 }
 

@@ -23,6 +23,7 @@ mgpu_cc_library(
     deps = [
         ":registry",
         "//runtime:backend",
+        "//runtime:boundary",
         "//runtime:format",
         "//runtime:headers",
         "//runtime:result",

@@ -4,23 +4,29 @@
 #include "mgpu/registration.h"
 #include "runtime/abi/entry.h"
 #include "runtime/backend.h"
+#include "runtime/boundary.h"
 #include "runtime/format.h"
 #include "runtime/registration/registry.h"
 #include "runtime/result.h"
 
+using mgpu::AtBoundary;
 using mgpu::KernelRegistry;
 
 void mgpuRegisterFatBinary(const void* handle, const void* wrapper) {
-  KernelRegistry::Get().AddImage(handle, wrapper);
+  AtBoundary(__func__,
+             [&] { KernelRegistry::Get().AddImage(handle, wrapper); });
 }
 
 void mgpuRegisterFunction(const void* handle, const void* key,
                           const char* name) {
-  KernelRegistry::Get().AddKernel(handle, key, name);
+  AtBoundary(__func__,
+             [&] { KernelRegistry::Get().AddKernel(handle, key, name); });
 }
 
 void mgpuUnregisterFatBinary(const void* handle) {
-  if (MgpuModule module = KernelRegistry::Get().RemoveImage(handle)) {
+  MgpuModule module = AtBoundary(
+      __func__, [&] { return KernelRegistry::Get().RemoveImage(handle); });
+  if (module != nullptr) {
     MGPU_ENTRY(handle)(
         [&](mgpu::Backend& backend) { return backend.UnloadModule(module); });
   }

@@ -19,6 +19,7 @@ mgpu_cc_binary(
     visibility = ["//visibility:public"],
     deps = [
         "//:mgpu",
+        "//runtime:boundary",
         "//runtime:headers",
         "//runtime/driver:program_symbols",
     ],

@@ -11,6 +11,7 @@
 
 #include "mgpu/mgpu.h"
 #include "mgpu/registration.h"
+#include "runtime/boundary.h"
 #include "runtime/driver/program_symbols.h"
 
 namespace {
@@ -54,20 +55,29 @@ Function* Real(Function* own, const char* name, const void* wrapper) {
 // False if no real runtime has the fatbin.
 template <typename Function, typename... Args>
 bool PassOn(Function* own, const char* name, void** handle, Args... args) {
-  const void* wrapper = RealFatbins::Get().WrapperOf(handle);
-  if (wrapper == nullptr) return false;
-  if (Function* real = Real(own, name, wrapper)) real(handle, args...);
-  return true;
+  return mgpu::AtBoundary(name, [&] {
+    const void* wrapper = RealFatbins::Get().WrapperOf(handle);
+    if (wrapper == nullptr) return false;
+    if (Function* real = Real(own, name, wrapper)) real(handle, args...);
+    return true;
+  });
 }
 
 void** RegisterFatBinary(void** (*own)(void*), const char* name,
                          void* wrapper) {
-  auto* real = Real(own, name, wrapper);
-  void** handle =
-      real != nullptr ? real(wrapper) : static_cast<void**>(wrapper);
-  if (real != nullptr) RealFatbins::Get().Add(handle, wrapper);
-  mgpuRegisterFatBinary(handle, wrapper);
-  return handle;
+  return mgpu::AtBoundary(name, [&] {
+    auto* real = Real(own, name, wrapper);
+    void** handle =
+        real != nullptr ? real(wrapper) : static_cast<void**>(wrapper);
+    if (real != nullptr) RealFatbins::Get().Add(handle, wrapper);
+    mgpuRegisterFatBinary(handle, wrapper);
+    return handle;
+  });
+}
+
+void UnregisterFatBinary(void (*own)(void**), const char* name, void** handle) {
+  mgpuUnregisterFatBinary(handle);
+  if (PassOn(own, name, handle)) RealFatbins::Get().Remove(handle);
 }
 
 }  // namespace
@@ -82,9 +92,7 @@ void** RegisterFatBinary(void** (*own)(void*), const char* name,
     return RegisterFatBinary(prefix##RegisterFatBinary, __func__, wrapper);    \
   }                                                                            \
   MGPU_EXPORT void prefix##UnregisterFatBinary(void** handle) {                \
-    mgpuUnregisterFatBinary(handle);                                           \
-    MGPU_PASS_ON(prefix##UnregisterFatBinary, handle);                         \
-    RealFatbins::Get().Remove(handle);                                         \
+    UnregisterFatBinary(prefix##UnregisterFatBinary, __func__, handle);        \
   }                                                                            \
   MGPU_EXPORT void prefix##RegisterFunction(                                   \
       void** handle, const char* key, char* symbol, const char* name,          \
