@@ -20,6 +20,7 @@ mgpu_cc_library(
     name = "format",
     srcs = ["format.cc"],
     hdrs = ["format.h"],
+    prelude = False,  # It reads {fmt} with a macro of its own.
     visibility = PROJECT,
     deps = ["//third_party:fmt"],
 )
@@ -103,6 +104,19 @@ mgpu_cc_library(
         ":result",
         "//runtime/report:output",
     ],
+)
+
+mgpu_cc_library(
+    name = "thread_devices",
+    srcs = ["thread_devices.cc"],
+    hdrs = ["thread_devices.h"],
+    visibility = PROJECT,
+)
+
+mgpu_cc_test(
+    name = "thread_devices_test",
+    srcs = ["thread_devices_test.cc"],
+    deps = [":thread_devices"],
 )
 
 mgpu_cc_library(

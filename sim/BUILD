@@ -103,6 +103,7 @@ mgpu_cc_library(
         "//runtime:call",
         "//runtime:format",
         "//runtime:result",
+        "//runtime:thread_devices",
         "//runtime/registration:registry",
         "//sim/exec/async:tensor_map",
         "//sim/memory",

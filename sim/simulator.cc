@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include <atomic>
 #include <cstdio>
 #include <functional>
 #include <map>
@@ -15,6 +14,7 @@
 #include "runtime/call.h"
 #include "runtime/format.h"
 #include "runtime/registration/registry.h"
+#include "runtime/thread_devices.h"
 #include "sim/allocations.h"
 #include "sim/cpp_module.h"
 #include "sim/exec/async/tensor_map.h"
@@ -33,13 +33,6 @@
 
 namespace mgpu::sim {
 namespace {
-
-// A process has one simulator, but a test may make several in turn.
-std::atomic<uint64_t> simulators_made = 0;
-thread_local struct {
-  uint64_t simulator = 0;
-  int device = 0;
-} chosen_device;
 
 struct ModuleEntry {
   std::unique_ptr<Module> module;
@@ -76,7 +69,7 @@ class Simulator final : public Backend {
                   "MGPU_DEVICES sets their number.",
                   device, options_.devices - 1);
     }
-    chosen_device = {id_, device};
+    devices_.Choose(device);
     return {};
   }
 
@@ -274,9 +267,7 @@ class Simulator final : public Backend {
     return Lock(engine_);
   }
 
-  int Device() const {
-    return chosen_device.simulator == id_ ? chosen_device.device : 0;
-  }
+  int Device() { return devices_.Current(); }
 
   template <typename T>
   Result<T*> Find(HandleKind kind, const void* handle) const {
@@ -325,7 +316,7 @@ class Simulator final : public Backend {
     return {};
   }
 
-  const uint64_t id_ = ++simulators_made;
+  ThreadDevices devices_;
   const pid_t process_ = getpid();
   const Options& options_;
   FindingSink& findings_;

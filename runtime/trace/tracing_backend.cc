@@ -10,13 +10,12 @@
 #include "runtime/format.h"
 #include "runtime/forwarding_backend.h"
 #include "runtime/text.h"
+#include "runtime/thread_devices.h"
 
 namespace mgpu {
 namespace {
 
 using Role = TracedCall::Role;
-
-constinit thread_local int current_device = 0;
 
 // Names for handles and addresses that are the same on every run. Thread-safe.
 class Names {
@@ -32,11 +31,13 @@ class Names {
     return Add(events_, create);
   }
 
+  void ChooseDevice(int device) { devices_.Choose(device); }
+
   std::string Stream(MgpuStream stream) {
+    const int device = devices_.Current();
     if (stream == nullptr) {
-      return current_device == 0
-                 ? "the default stream"
-                 : Format("the default stream of device {}", current_device);
+      return device == 0 ? "the default stream"
+                         : Format("the default stream of device {}", device);
     }
     const std::lock_guard lock(mutex_);
     if (const auto known = streams_.by_handle.find(stream);
@@ -101,6 +102,7 @@ class Names {
     return handle;
   }
 
+  ThreadDevices devices_;
   std::mutex mutex_;
   Numbers streams_;
   Numbers events_;
@@ -118,7 +120,8 @@ class TracingBackend final : public ForwardingBackend {
 
   Status SetDevice(int device) override {
     return Traced({.label = Format("use device {}", device)}, [&] {
-      return inner().SetDevice(device).map([&] { current_device = device; });
+      return inner().SetDevice(device).map(
+          [&] { names_.ChooseDevice(device); });
     });
   }
 

@@ -152,7 +152,8 @@ MGPU_API MgpuMemRef1d mgpuMemGetDeviceMemRef1dInt32(int32_t* allocated,
 
 /* Devices */
 
-/* Picks the device for the calling thread. */
+/* Picks the device for the calling thread. A thread that has picked none uses
+ * the main thread's, which is 0 at first. */
 MGPU_API void mgpuSetDefaultDevice(int32_t device);
 
 /* Tensor maps. The enumerations are those of cuda.h. */
