@@ -1,7 +1,8 @@
 """An aspect that runs clang-tidy on each C++ source: `bazel build --config=lint //...`."""
 
 def _flags(context, copts):
-    flags = ["-Wno-unknown-warning-option", "-Wno-ignored-optimization-argument"] + copts
+    flags = ["-Wno-unknown-warning-option", "-Wno-ignored-optimization-argument"]
+    flags += [flag for flag in copts if not flag.startswith("--include=")]  # GCC's prelude.
     flags += ["-D" + define for define in context.defines.to_list() + context.local_defines.to_list()]
     flags += ["-I" + path for path in context.includes.to_list()]
     flags += ["-iquote" + path for path in context.quote_includes.to_list()]
@@ -12,7 +13,9 @@ def _clang_tidy(target, ctx):
     if CcInfo not in target or target.label.workspace_name:
         return []
     attributes = ctx.rule.attr
-    files = getattr(ctx.rule.files, "srcs", [])
+
+    # An object file would have to be built first.
+    files = [file for file in getattr(ctx.rule.files, "srcs", []) if file.extension != "o"]
     context = cc_common.merge_compilation_contexts(compilation_contexts = [
         dependency[CcInfo].compilation_context
         for dependency in [target] + getattr(attributes, "implementation_deps", []) + getattr(attributes, "deps", [])

@@ -56,6 +56,7 @@ mgpu_cc_library(
         "program.h",
     ],
     copts = HOT_COPTS,
+    prelude = "//sim/exec/core:hot_prelude",
     visibility = PROJECT,
     deps = [
         ":families",

@@ -1,7 +1,12 @@
-load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
+load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test", "mgpu_prelude")
 
 # Copying a small struct with wide loads just after it was built stalls the processor.
 COPTS = ["-fno-tree-slp-vectorize"]
+
+mgpu_prelude(
+    name = "prelude",
+    copts = COPTS,
+)
 
 mgpu_cc_library(
     name = "event",
@@ -23,6 +28,7 @@ mgpu_cc_library(
         "pattern_builder.h",
     ],
     copts = COPTS,
+    prelude = ":prelude",
     deps = [
         ":event",
         "//sim/check/shadow:byte_set",
@@ -55,6 +61,7 @@ mgpu_cc_library(
     srcs = ["line_history.cc"],
     hdrs = ["line_history.h"],
     copts = COPTS,
+    prelude = ":prelude",
     deps = [
         ":event",
         ":order",
@@ -75,6 +82,7 @@ mgpu_cc_library(
         "footprint_recorder.h",
     ],
     copts = COPTS,
+    prelude = ":prelude",
     deps = [
         ":event",
         ":line_history",
@@ -107,6 +115,7 @@ mgpu_cc_library(
         "word_owners.h",
     ],
     copts = COPTS,
+    prelude = ":prelude",
     deps = [
         ":event",
         ":line_history",
@@ -170,6 +179,7 @@ mgpu_cc_library(
     ],
     hdrs = ["kernel_checker.h"],
     copts = COPTS,
+    prelude = ":prelude",
     visibility = [
         "//sim/check:__subpackages__",
         "//sim/fuzz:__pkg__",

@@ -1,9 +1,15 @@
-load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
+load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test", "mgpu_prelude")
 load(":copts.bzl", "HOT_COPTS")
 
 PROJECT = ["//:__subpackages__"]
 
 INTERPRETER = ["//sim/exec:__subpackages__"]
+
+mgpu_prelude(
+    name = "hot_prelude",
+    copts = HOT_COPTS,
+    visibility = INTERPRETER,
+)
 
 config_setting(
     name = "x86_64",
@@ -65,6 +71,7 @@ mgpu_cc_library(
         "window_search.h",
     ],
     copts = HOT_COPTS,
+    prelude = ":hot_prelude",
     visibility = INTERPRETER,
     deps = [
         ":observer",

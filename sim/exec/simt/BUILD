@@ -42,6 +42,7 @@ mgpu_cc_library(
         "widened_atomic.h",
     ],
     copts = HOT_COPTS,
+    prelude = "//sim/exec/core:hot_prelude",
     visibility = ["//sim/exec:__subpackages__"],
     deps = [
         ":atomic_rules",
