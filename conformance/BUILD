@@ -12,6 +12,8 @@ mgpu_cc_binary(
         "//conformance/harness:program",
         "//conformance/suite",
         "//runtime:number",
+        "//runtime:options",
+        "//runtime:output_file",
         "//runtime:text",
         "//third_party:gtest",
     ],

@@ -85,6 +85,7 @@ mgpu_cc_library(
     visibility = ["//tools/program:__pkg__"],
     deps = [
         "//runtime:file",
+        "//runtime:output_file",
         "//runtime:result",
     ],
 )

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -10,6 +11,7 @@
 
 #include "runtime/descriptor.h"
 #include "runtime/file.h"
+#include "runtime/output_file.h"
 
 namespace mgpu {
 
@@ -18,6 +20,7 @@ Result<ReportFile> ReportFile::Open(const std::string& path) {
   const bool relative =
       !path.starts_with('/') && getcwd(directory, sizeof directory) != nullptr;
   ReportFile file(relative ? Format("{}/{}", directory, path) : path);
+  if (IsStream(path)) file.stream_ = OpenOutput(path, O_NONBLOCK);
   MGPU_RETURN_IF_ERROR(file.Append(""));
   return file;
 }
@@ -27,16 +30,18 @@ Status ReportFile::AppendLine(std::string_view line) const {
 }
 
 Status ReportFile::Append(std::string_view bytes) const {
-  // O_NONBLOCK makes a pipe with no reader an error instead of a hang.
-  const Descriptor file(
-      open(path_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK, 0666));
+  const Descriptor file = OpenOutput(path_, O_APPEND | O_NONBLOCK);
   int error = errno;
   if (file.is_open()) {
-    fcntl(file.get(), F_SETFL, O_APPEND);
     TEMP_FAILURE_RETRY(flock(file.get(), LOCK_EX));
-    const off_t size = lseek(file.get(), 0, SEEK_END);
-    error = WriteAll(file.get(), bytes);
-    if (error != 0 && size >= 0) std::ignore = ftruncate(file.get(), size);
+    struct stat before = {};
+    fstat(file.get(), &before);
+    // A line that was cut short must not spoil the next.
+    const bool in_a_line =
+        !bytes.empty() && S_ISREG(before.st_mode) && before.st_size > 0 &&
+        !ReadFile(path_, before.st_size - 1).value_or("\n").starts_with('\n');
+    error = WriteAll(file.get(), Format("{}{}", in_a_line ? "\n" : "", bytes));
+    if (error != 0) std::ignore = ftruncate(file.get(), before.st_size);
     flock(file.get(),
           LOCK_UN);  // A child forked meanwhile would keep the lock.
   }

@@ -7,11 +7,12 @@
 #include <string_view>
 #include <utility>
 
+#include "runtime/descriptor.h"
 #include "runtime/result.h"
 
 namespace mgpu {
 
-// Holds no descriptor between lines, so the program may close them all or
+// Opens the file anew for each line, so the program may close them all or
 // change its directory.
 class ReportFile {
  public:
@@ -27,6 +28,7 @@ class ReportFile {
   Status Append(std::string_view bytes) const;
 
   std::string path_;
+  Descriptor stream_;  // Keeps a pipe's reader from seeing the end early.
 };
 
 }  // namespace mgpu

@@ -10,6 +10,7 @@ mgpu_cc_library(
     ],
     deps = [
         "//runtime:file",
+        "//runtime:output_file",
         "//runtime:result",
         "//runtime/report:output",
     ],
@@ -33,6 +34,7 @@ mgpu_cc_library(
         "//runtime:finding",
         "//runtime:format",
         "//runtime:text",
+        "//runtime:thread_devices",
         "//runtime/report:json_string",
         "//runtime/report:place",
         "//runtime/report:render",

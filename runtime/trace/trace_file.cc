@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "runtime/file.h"
+#include "runtime/output_file.h"
 #include "runtime/report/output.h"
 
 namespace mgpu {
@@ -16,9 +17,13 @@ namespace {
 
 constexpr std::string_view kClosing = "\n]}\n";
 
-int OpenForWriting(const std::string& path) {
-  // O_NONBLOCK makes a pipe with no reader an error instead of a hang.
-  return open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK, 0666);
+// Only here is the name known that a process's number is part of.
+Result<Descriptor> Open(const std::string& path) {
+  MGPU_RETURN_IF_ERROR(
+      CheckOutputs({.outputs = {{"MGPU_TRACE", path, kTraceKind}}}));
+  Descriptor file = OpenOutput(path, O_NONBLOCK);
+  if (!file.is_open()) return CannotDo("write the trace", path, errno);
+  return file;
 }
 
 }  // namespace
@@ -27,28 +32,33 @@ Result<std::unique_ptr<TraceFile>> TraceFile::Create(std::string path) {
   const std::string process = Format("{}", getpid());
   if (const size_t at = path.find("%p"); at != std::string::npos)
     path.replace(at, 2, process);
-  int descriptor = OpenForWriting(path);
-  if (descriptor >= 0 && flock(descriptor, LOCK_EX | LOCK_NB) != 0 &&
-      errno == EWOULDBLOCK) {
-    close(descriptor);
-    path += '.' + process;
-    descriptor = OpenForWriting(path);
+  MGPU_ASSIGN_OR_RETURN(Descriptor descriptor, Open(path));
+  const bool is_stream = IsStream(path);
+  if (!is_stream) {
+    if (flock(descriptor.get(), LOCK_EX | LOCK_NB) != 0 &&
+        errno == EWOULDBLOCK) {
+      path += '.' + process;
+      MGPU_ASSIGN_OR_RETURN(descriptor, Open(path));
+    }
+    std::ignore = ftruncate(descriptor.get(), 0);
   }
-  if (descriptor < 0) return CannotDo("write the trace", path, errno);
-  std::ignore = ftruncate(descriptor, 0);
-  std::unique_ptr<TraceFile> file(new TraceFile(std::move(path), descriptor));
+  std::unique_ptr<TraceFile> file(
+      new TraceFile(std::move(path), std::move(descriptor), is_stream));
   file->Add(Format(
-      R"({{"version":{},"displayTimeUnit":"ns","traceEvents":[)"
-      "\n"
+      "{}\n"
       R"({{"ph":"M","name":"process_name","pid":1,"args":{{"name":"mgpu"}}}})",
-      kTraceVersion));
+      is_stream
+          ? "["
+          : Format(R"({{"version":{},"displayTimeUnit":"ns","traceEvents":[)",
+                   kTraceVersion)));
   return file;
 }
 
-TraceFile::TraceFile(std::string path, int descriptor)
-    : path_(std::move(path)), descriptor_(descriptor), owner_(getpid()) {}
-
-TraceFile::~TraceFile() { close(descriptor_); }
+TraceFile::TraceFile(std::string path, Descriptor descriptor, bool is_stream)
+    : path_(std::move(path)),
+      descriptor_(std::move(descriptor)),
+      is_stream_(is_stream),
+      owner_(getpid()) {}
 
 void TraceFile::Add(std::string_view event) {
   if (failed_ || getpid() != owner_) return;
@@ -56,16 +66,18 @@ void TraceFile::Add(std::string_view event) {
   if (written) return;
   failed_ = true;
   // The brackets fitted here before, so they do again.
-  if (end_ > 0 && Extend(""))
-    std::ignore = ftruncate(descriptor_, end_ + kClosing.size());
+  if (!is_stream_ && end_ > 0 && Extend(""))
+    std::ignore = ftruncate(descriptor_.get(), end_ + kClosing.size());
   PrintToStderr(
       Format("mgpu: warning: {}; it ends here\n", written.error().message));
 }
 
 Status TraceFile::Extend(std::string_view text) {
-  const int error = lseek(descriptor_, end_, SEEK_SET) < 0
-                        ? errno
-                        : WriteAll(descriptor_, Format("{}{}", text, kClosing));
+  const int file = descriptor_.get();
+  const int error =
+      !is_stream_ && lseek(file, end_, SEEK_SET) < 0
+          ? errno
+          : WriteAll(file, Format("{}{}", text, is_stream_ ? "" : kClosing));
   if (error != 0) return CannotDo("write the trace", path_, error);
   end_ += text.size();
   return {};

@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 
+#include "runtime/descriptor.h"
 #include "runtime/result.h"
 
 namespace mgpu {
@@ -17,7 +18,8 @@ namespace mgpu {
 // dropped.
 inline constexpr int kTraceVersion = 1;
 
-// The file is whole JSON after every event, so a crash loses nothing. Not
+// The file is whole JSON after every event, so a crash loses nothing. A stream
+// gets the format's array form, which needs no closing bracket. Not
 // thread-safe.
 class TraceFile {
  public:
@@ -25,22 +27,19 @@ class TraceFile {
   // running process is writing to that file, "." and the number are added.
   static Result<std::unique_ptr<TraceFile>> Create(std::string path);
 
-  ~TraceFile();
-  TraceFile(const TraceFile&) = delete;
-  TraceFile& operator=(const TraceFile&) = delete;
-
   // `event` is a JSON object. If it cannot be written, a warning is printed and
   // the trace ends before it. A forked child's events are dropped.
   void Add(std::string_view event);
 
  private:
-  TraceFile(std::string path, int descriptor);
+  TraceFile(std::string path, Descriptor descriptor, bool is_stream);
 
   // Writes `text` over the closing brackets, and those after it.
   Status Extend(std::string_view text);
 
   const std::string path_;
-  const int descriptor_;
+  const Descriptor descriptor_;
+  const bool is_stream_;
   const pid_t owner_;
   off_t end_ = 0;  // Where the closing brackets start.
   bool failed_ = false;

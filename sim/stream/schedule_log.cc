@@ -1,11 +1,14 @@
 #include "sim/stream/schedule_log.h"
 
 #include <fcntl.h>
-#include <unistd.h>
 
 #include <cerrno>
 #include <cstring>
 #include <tuple>
+#include <utility>
+
+#include "runtime/file.h"
+#include "runtime/output_file.h"
 
 namespace mgpu::sim {
 namespace {
@@ -30,16 +33,15 @@ constexpr char kPrinted = 'o';
 
 Result<std::unique_ptr<ScheduleLog>> ScheduleLog::Open(
     const std::string& path) {
-  const int file =
-      open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
-  if (file < 0) {
+  Descriptor file = OpenOutput(path, O_APPEND);
+  if (!file.is_open()) {
     return Fail(Kind::kInvalidArgument, "cannot write the schedule log {}: {}",
                 Quote(path), std::strerror(errno));
   }
-  return std::make_unique<ScheduleLog>(file);
+  return std::make_unique<ScheduleLog>(std::move(file));
 }
 
-ScheduleLog::ScheduleLog(int file) : file_(file) {
+ScheduleLog::ScheduleLog(Descriptor file) : file_(std::move(file)) {
   const auto print = [](void* log, const char* text, size_t size) -> ssize_t {
     static_cast<ScheduleLog*>(log)->Write(kPrinted, 0, 0, {text, size});
     return size;
@@ -49,10 +51,7 @@ ScheduleLog::ScheduleLog(int file) : file_(file) {
   Write(kProcess);
 }
 
-ScheduleLog::~ScheduleLog() {
-  std::fclose(kernel_output_);
-  close(file_);
-}
+ScheduleLog::~ScheduleLog() { std::fclose(kernel_output_); }
 
 void ScheduleLog::Delayed(uint64_t operation, uint32_t delay) const {
   Write(kDelayed, operation, delay);
@@ -74,7 +73,7 @@ void ScheduleLog::Write(char tag, uint64_t first, uint64_t second,
   std::string record(reinterpret_cast<const char*>(&header), sizeof(header));
   record += text;
   // A full disk must not stop the program.
-  std::ignore = write(file_, record.data(), record.size());
+  std::ignore = WriteAll(file_.get(), record);
 }
 
 ScheduleRecord ScheduleRecord::Parse(std::string_view log) {

@@ -11,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include "runtime/descriptor.h"
 #include "runtime/result.h"
 #include "sim/stream/plan.h"
 
@@ -21,7 +22,7 @@ namespace mgpu::sim {
 class ScheduleLog {
  public:
   static Result<std::unique_ptr<ScheduleLog>> Open(const std::string& path);
-  explicit ScheduleLog(int file);
+  explicit ScheduleLog(Descriptor file);
   ~ScheduleLog();
   ScheduleLog(const ScheduleLog&) = delete;
   ScheduleLog& operator=(const ScheduleLog&) = delete;
@@ -40,7 +41,7 @@ class ScheduleLog {
   void Write(char tag, uint64_t first = 0, uint64_t second = 0,
              std::string_view text = "") const;
 
-  const int file_;
+  const Descriptor file_;
   std::FILE* kernel_output_;
 };
 

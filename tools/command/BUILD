@@ -8,6 +8,8 @@ mgpu_cc_library(
         "info.cc",
         "run.cc",
         "test.cc",
+        "traces.cc",
+        "traces.h",
     ],
     hdrs = [
         "explore.h",
@@ -19,6 +21,7 @@ mgpu_cc_library(
         "//runtime:file",
         "//runtime:headers",
         "//runtime:options",
+        "//runtime:output_file",
         "//runtime:result",
         "//runtime:text",
         "//tools/explore",
@@ -49,10 +52,12 @@ mgpu_cc_library(
     deps = [
         ":subcommands",
         "//runtime:options",
+        "//runtime:output_file",
         "//third_party:cli11",
         "//tools/diff",
         "//tools/process",
         "//tools/program:prepare",
+        "//tools/timeline",
     ],
     alwayslink = True,
 )

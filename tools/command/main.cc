@@ -4,11 +4,13 @@
 #include <algorithm>
 #include <cstdio>
 #include <new>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "runtime/options.h"
+#include "runtime/output_file.h"
 #include "tools/command/explore.h"
 #include "tools/command/info.h"
 #include "tools/command/run.h"
@@ -21,6 +23,7 @@
 #include "tools/program/installation.h"
 #include "tools/program/spec.h"
 #include "tools/program/stand_ins.h"
+#include "tools/timeline/page.h"
 
 namespace mgpu::tools {
 namespace {
@@ -268,9 +271,32 @@ Result<int> Diff(Request& request) {
   return diff::DiffCommand(request.diff);
 }
 
+// Those of `--keep` are known only after lowering, and are checked then.
+RunFiles FilesNamedBy(const Request& request) {
+  const ProgramSpec& spec = request.spec;
+  RunFiles files = FilesOf(OptionsOf(spec.settings));
+  if (spec.file != "-") files.inputs.push_back({"the source", spec.file});
+  for (const std::string& library : spec.shared_libraries) {
+    files.inputs.push_back({"--shared-lib", library});
+  }
+  if (!spec.command.empty()) {
+    files.inputs.push_back(
+        {"the program", FindProgram(spec.command.front()).value_or("")});
+    for (const std::string& argument : std::span(spec.command).subspan(1)) {
+      if (IsFile(argument)) files.inputs.push_back({"the argument", argument});
+    }
+  }
+  files.inputs.push_back({"--expect-output", request.test.expected_output});
+  files.outputs.push_back({"--html", request.run.html, kPageKind});
+  diff::AddFiles(request.diff, files);
+  return files;
+}
+
 Result<int> Dispatch(const CLI::App& command, Request& request) {
   ProgramSpec& spec = request.spec;
   MGPU_ASSIGN_OR_RETURN(spec.settings, ResolveSettings(request.settings));
+  spec.files = FilesNamedBy(request);
+  MGPU_RETURN_IF_ERROR(CheckOutputs(spec.files));
   const std::string& name = command.get_name();
   if (name == "info" || name == "diff") {
     if (!spec.command.empty()) {

@@ -32,6 +32,7 @@ mgpu_cc_library(
         "//runtime:format",
         "//runtime:headers",
         "//runtime:number",
+        "//runtime:output_file",
         "//runtime:result",
         "//runtime:text",
         "//runtime/driver:shared_library",

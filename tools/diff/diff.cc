@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
@@ -15,6 +16,7 @@
 
 #include "runtime/file.h"
 #include "runtime/format.h"
+#include "runtime/output_file.h"
 #include "runtime/result.h"
 #include "runtime/text.h"
 #include "tools/diff/case.h"
@@ -56,6 +58,11 @@ std::string DescribeOperands(const DiffOptions& options) {
                     : "--arg " + Join(options.file.arguments, " --arg "));
 }
 
+bool IsBackend(const std::string& side) {
+  const std::string name = Lowercase(side);
+  return name == "sim" || name == "cuda" || name == "hip";
+}
+
 Result<std::unique_ptr<Side>> OpenSide(const std::string& name,
                                        const Suite& suite,
                                        const DiffOptions& options) {
@@ -69,13 +76,14 @@ Result<std::unique_ptr<Side>> OpenSide(const std::string& name,
                   ? std::min(options.jobs, kMaxJobs)
                   : std::clamp(std::thread::hardware_concurrency(), 1U, 8U),
       .timeout = std::chrono::seconds(options.timeout_seconds)};
-  // Otherwise a kernel that faults would pass for one that wrote nothing.
-  if (Variable("MGPU_CHECK").empty()) {
-    live.environment.try_emplace("MGPU_CHECK", "error");
-  }
-  const std::string backend = Lowercase(name);
-  if (backend == "sim" || backend == "cuda" || backend == "hip") {
-    live.environment["MGPU_BACKEND"] = backend;
+  // Otherwise a kernel that faults would pass for one that wrote nothing: a
+  // worker's exit code counts only if it ends before its answer.
+  std::string& check =
+      live.environment.try_emplace("MGPU_CHECK", Variable("MGPU_CHECK"))
+          .first->second;
+  if (check.empty() || Lowercase(Trim(check)) == "report") check = "error";
+  if (IsBackend(name)) {
+    live.environment["MGPU_BACKEND"] = Lowercase(name);
   } else if (IsFile(name)) {
     live.library = AbsolutePath(name);
   } else {
@@ -87,6 +95,20 @@ Result<std::unique_ptr<Side>> OpenSide(const std::string& name,
 }
 
 }  // namespace
+
+void AddFiles(const DiffOptions& options, RunFiles& files) {
+  for (const std::string& side : options.sides) {
+    if (IsBackend(side)) continue;
+    files.inputs.push_back({"the side", side.substr(side.starts_with('@'))});
+  }
+  files.inputs.push_back({"--ptx", options.file.path});
+  for (const std::string& argument : options.file.arguments) {
+    if (const size_t at = argument.find("=@"); at != std::string::npos) {
+      files.inputs.push_back({"--arg", argument.substr(at + 2)});
+    }
+  }
+  files.outputs.push_back({"--record", options.record, kRecordingKind});
+}
 
 Result<int> DiffCommand(const DiffOptions& options, std::FILE* out) {
   MGPU_ASSIGN_OR_RETURN(const Suite suite, ChooseSuite(options));
@@ -100,6 +122,11 @@ Result<int> DiffCommand(const DiffOptions& options, std::FILE* out) {
   }
 
   const bool records = !options.record.empty();
+  // Found out now, rather than after the last kernel.
+  if (records && !IsStream(options.record) &&
+      !OpenOutput(options.record, 0).is_open()) {
+    return CannotDo("write", options.record, errno);
+  }
   std::string recording = RecordingHeader(DescribeOperands(options)) + "\n";
   size_t compared = 0;
   size_t agreed = 0;
@@ -129,7 +156,8 @@ Result<int> DiffCommand(const DiffOptions& options, std::FILE* out) {
       ++agreed;
     }
   }
-  if (records) MGPU_RETURN_IF_ERROR(WriteFile(options.record, recording));
+  std::fflush(out);  // The recording may go there too.
+  if (records) MGPU_RETURN_IF_ERROR(WriteOutput(options.record, recording));
   const std::string summary =
       compared == suite.size()
           ? Format("{} of {} kernels agree\n", agreed, compared)

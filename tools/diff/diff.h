@@ -8,6 +8,7 @@
 #include <cstdio>
 #include <string>
 
+#include "runtime/output_file.h"
 #include "runtime/result.h"
 #include "tools/diff/file_suite.h"
 #include "tools/process/process.h"
@@ -33,6 +34,9 @@ struct DiffOptions {
   uint32_t jobs = 0;  // Processes a side. 0 is one a core, up to 8.
   uint32_t timeout_seconds = 60;
 };
+
+// Adds those that `options` names.
+void AddFiles(const DiffOptions& options, RunFiles& files);
 
 // Prints differences and a summary to `out`. Returns the exit code: 0 if every
 // case agrees, and else 1. A case that a side cannot run does not agree. Forks,

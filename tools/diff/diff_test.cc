@@ -102,7 +102,10 @@ TEST_F(DiffTest, AKernelThatEndsItsProcessCostsOnlyItself) {
             "wild: sim exited with 66\n"
             "stopped at kernel 1 of 2; --all goes on\nexit 1");
   options_.all = true;
-  EXPECT_THAT(Diff(), EndsWith("1 of 2 kernels agree\nexit 1"));
+  for (const char* check : {"error", "report", ""}) {
+    options_.settings["MGPU_CHECK"] = check;
+    EXPECT_THAT(Diff(), EndsWith("1 of 2 kernels agree\nexit 1")) << check;
+  }
 }
 
 TEST_F(DiffTest, GivesUpOnASideThatDoesNotAnswer) {

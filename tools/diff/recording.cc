@@ -84,7 +84,7 @@ std::string RecordingLine(std::string_view name, const Case& launch,
 }
 
 std::string RecordingHeader(std::string_view operands) {
-  return Format("# Recorded by mgpu diff with {}", operands);
+  return Format("{}{}", kRecordingKind.start, operands);
 }
 
 Result<std::unique_ptr<Side>> OpenRecording(const Suite& suite,

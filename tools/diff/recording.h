@@ -10,12 +10,16 @@
 #include <string>
 #include <string_view>
 
+#include "runtime/output_file.h"
 #include "runtime/result.h"
 #include "tools/diff/case.h"
 #include "tools/diff/side.h"
 #include "tools/diff/suite.h"
 
 namespace mgpu::tools::diff {
+
+inline constexpr FileKind kRecordingKind = {"a recording",
+                                            "# Recorded by mgpu diff with "};
 
 // Returns the line for an answer that is no failure. A `compact` one has only
 // the digest of exact results, and only the first of approximate ones.

@@ -130,6 +130,19 @@ mgpu_cc_test(
 )
 
 mgpu_cc_test(
+    name = "outputs_test",
+    size = "medium",
+    srcs = ["outputs_test.cc"],
+    data = ["//conformance:mgpu-conformance"],
+    deps = [
+        ":command_fixture",
+        "//runtime:file",
+        "//runtime:format",
+        "//tools/process",
+    ],
+)
+
+mgpu_cc_test(
     name = "program_test",
     size = "medium",
     srcs = ["program_test.cc"],

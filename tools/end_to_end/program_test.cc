@@ -48,11 +48,13 @@ TEST_F(RunProgram, ReplacesUpstreamsRuntimeWhetherLinkedOrOpened) {
 }
 
 TEST_F(RunProgram, FailsOnAFindingThatAHarnessHides) {
-  const std::string report = Save("report", "earlier\n");
+  const std::string report = Save("report", R"({"version":1,"kind":"cut sh)");
   const std::string hide = Format("{} handle 2>/dev/null; true", kMisuse);
   EXPECT_THAT(Mgpu({"run", "--report", report, "--", "sh", "-c", hide}),
               Exits(66, "invalid-handle", "\"sh\" exited with 0"));
   EXPECT_THAT(Lines(ReadFile(report).value()), SizeIs(2));
+  EXPECT_THAT(Mgpu({"run", "--check=report", "--", "sh", "-c", hide}),
+              Exits(66));
   // Findings that others left in the report are not this run's.
   EXPECT_THAT(Mgpu({"run", "--report", report, "--", "true"}), Prints(""));
 }

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <array>
 
-#include "runtime/file.h"
 #include "runtime/text.h"
 #include "tools/mlir/compile.h"
 #include "tools/mlir/lower.h"
 #include "tools/process/failure.h"
 #include "tools/process/files.h"
+#include "tools/program/kept_files.h"
 
 namespace mgpu::tools {
 namespace {
@@ -77,26 +77,6 @@ Result<std::vector<std::string>> Libraries(const ProgramSpec& spec,
   return libraries;
 }
 
-// The path of the files that are built, without their extensions.
-Result<std::string> Stem(const ProgramSpec& spec, const std::string& scratch) {
-  if (spec.keep.empty()) return scratch + "/program";
-  MGPU_RETURN_IF_ERROR(MakeDirectory(spec.keep));
-  const std::string name = spec.file == "-" ? "stdin" : BaseName(spec.file);
-  return Format("{}/{}", AbsolutePath(spec.keep),
-                name.substr(0, name.rfind('.')));
-}
-
-Status KeepLowered(const std::string& stem, const std::string& lowered,
-                   const Toolchain& toolchain, const ToolRunner& runner) {
-  for (const auto& [name, ptx] : ExtractPtx(lowered)) {
-    MGPU_RETURN_IF_ERROR(
-        WriteFile(Format("{}.{}.ptx", stem, Replace(name, "/", "_")), ptx));
-  }
-  MGPU_ASSIGN_OR_RETURN(const std::string readable,
-                        InCustomForm(lowered, toolchain, runner));
-  return WriteFile(stem + ".lowered.mlir", readable);
-}
-
 }  // namespace
 
 Result<Command> BuildFile(const ProgramSpec& spec,
@@ -114,7 +94,7 @@ Result<Command> BuildFile(const ProgramSpec& spec,
   CompileOptions options;
   options.instrument = !spec.no_instrument && MayBeSimulated(settings) &&
                        settings.check != CheckMode::kOff;
-  MGPU_ASSIGN_OR_RETURN(options.stem, Stem(spec, scratch));
+  options.stem = scratch + "/program";
   MGPU_ASSIGN_OR_RETURN(
       options.libraries,
       Libraries(spec, installation, toolchain, options.instrument));
@@ -123,12 +103,16 @@ Result<Command> BuildFile(const ProgramSpec& spec,
   MGPU_ASSIGN_OR_RETURN(const std::string lowered,
                         Lower(plan, toolchain, runner));
   if (!spec.keep.empty()) {
-    MGPU_RETURN_IF_ERROR(KeepLowered(options.stem, lowered, toolchain, runner));
+    MGPU_ASSIGN_OR_RETURN(options.stem,
+                          KeepLowered(spec, lowered, toolchain, runner));
   }
   MGPU_ASSIGN_OR_RETURN(const std::string object,
                         Compile(lowered, options, toolchain, runner));
   Command command = {{installation.launcher, object, PortableName(entry.name),
                       entry.results.empty() ? "void" : "integer"}};
+  if (options.instrument && spec.shared_libraries.empty()) {
+    command.environment["MGPU_INSTRUMENTED"] = "1";
+  }
   command.environment["MGPU_SYMBOLIZER"] =
       FindSymbolizer(DirectoryOf(toolchain.llc)).value_or("");
   return command;

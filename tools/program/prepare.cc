@@ -80,8 +80,7 @@ Status PutUnderDebugger(Command& command) {
   command.arguments.insert(
       command.arguments.begin(),
       {"gdb", "-q", "-ex", "set breakpoint pending on", "-ex",
-       "break mgpuOnFinding", "-ex", "handle SIGSEGV nostop noprint pass",
-       "-ex", "run", "--args"});
+       "break mgpuOnFinding", "-ex", "run", "--args"});
   return {};
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "runtime/options.h"
+#include "runtime/output_file.h"
 #include "runtime/result.h"
 #include "tools/mlir/lower.h"
 #include "tools/process/environment.h"
@@ -20,6 +21,7 @@ struct ProgramSpec {
   std::vector<std::string> command;
 
   Environment settings;  // MGPU_* variables.
+  RunFiles files;        // All that the command line and the settings name.
   bool stand_ins = false;
   bool debugger = false;
   bool verbose = false;

@@ -36,6 +36,7 @@ mgpu_cc_library(
     deps = [
         ":history",
         ":layout",
+        "//runtime:output_file",
         "//runtime:result",
         "//runtime:text",
         "//runtime/report:source_file",

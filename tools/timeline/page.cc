@@ -186,17 +186,12 @@ Result<std::string> RenderTimelinePage(std::string_view trace,
   MGPU_ASSIGN_OR_RETURN(const History history, ReadHistory(trace, kMostSteps));
   const size_t count = history.findings.size();
   std::string html =
-      Format(R"(<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<title>mgpu: {0}</title>
+      Format(R"({4}{0}</title>
 <style>{1}</style>
 <h1>{0} <small>{2} finding{3}</small></h1>
 )",
              Escape(title), kStyle, count == 0 ? "no" : Format("{}", count),
-             count == 1 ? "" : "s");
+             count == 1 ? "" : "s", kPageKind.start);
   Sources sources;
   for (const TracedFinding& finding : history.findings)
     html += Card(finding, sources);

@@ -6,9 +6,18 @@
 #include <string>
 #include <string_view>
 
+#include "runtime/output_file.h"
 #include "runtime/result.h"
 
 namespace mgpu::tools {
+
+// Pages that users have kept start like this too, so it must not change.
+inline constexpr FileKind kPageKind = {"a timeline page", R"(<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>mgpu: )"};
 
 // One self-contained HTML page, without scripts, for the text of a trace that
 // MGPU_TRACE wrote. It quotes the source files that the trace names, which are
