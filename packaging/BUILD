@@ -73,3 +73,13 @@ sh_test(
     ],
     tags = ["no-sanitizer"],
 )
+
+sh_test(
+    name = "cmake_test",
+    size = "small",
+    srcs = ["cmake_test.sh"],
+    data = [
+        "mgpuConfig.cmake",
+        "mgpuConfigVersion.cmake.in",
+    ],
+)

@@ -1,8 +1,22 @@
-# find_package(mgpu) gives these targets:
+# find_package(mgpu) gives these targets, whose second halves are its components:
 #   mgpu::mgpu          the C ABI
 #   mgpu::hooks         for code compiled, but not linked, with -fsanitize=thread
 #   mgpu::registration  __cudaRegister* and __hipRegister* without a vendor's runtime
 #   mgpu::command       the mgpu command
+
+foreach(_mgpu_part IN LISTS ${CMAKE_FIND_PACKAGE_NAME}_FIND_COMPONENTS)
+  if(_mgpu_part MATCHES "^(mgpu|hooks|registration|command)$")
+    set(${CMAKE_FIND_PACKAGE_NAME}_${_mgpu_part}_FOUND TRUE)
+    continue()
+  endif()
+  set(${CMAKE_FIND_PACKAGE_NAME}_${_mgpu_part}_FOUND FALSE)
+  if(${CMAKE_FIND_PACKAGE_NAME}_FIND_REQUIRED_${_mgpu_part})
+    set(${CMAKE_FIND_PACKAGE_NAME}_FOUND FALSE)
+    set(${CMAKE_FIND_PACKAGE_NAME}_NOT_FOUND_MESSAGE
+      "mgpu has no component \"${_mgpu_part}\". It has mgpu, hooks, registration and command.")
+    return()
+  endif()
+endforeach()
 
 if(TARGET mgpu::mgpu)
   return()
