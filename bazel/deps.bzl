@@ -1,11 +1,13 @@
 """The repositories that mgpu needs, for its own WORKSPACE and for its users'."""
 
+load("//third_party:mlir_stamp.bzl", "mlir_stamp")
 load("//third_party:vendor_headers.bzl", "cuda_headers", "hip_headers")
 
 def mgpu_dependencies():
-    """Finds the vendors' headers. A backend whose headers are missing is left out."""
+    """Finds MLIR and the vendors' headers. A backend whose headers are missing is left out."""
     cuda_headers(name = "mgpu_cuda_headers")
     hip_headers(name = "mgpu_hip_headers")
+    mlir_stamp(name = "mgpu_mlir")
 
 def _native_python_rules(ctx):
     ctx.file("WORKSPACE")

@@ -35,7 +35,7 @@ def _mgpu_test_impl(ctx):
         '#!/bin/sh\nexec {} "$@"\n'.format(" ".join([_quote(word) for word in words])),
         is_executable = True,
     )
-    runfiles = ctx.runfiles(ctx.files.src + ctx.files.expected_output + ctx.files.data).merge_all([
+    runfiles = ctx.runfiles(ctx.files.src + ctx.files.expected_output + ctx.files.data + ctx.files._mlir).merge_all([
         target[DefaultInfo].default_runfiles
         for target in [ctx.attr._mgpu, ctx.attr.binary] + ctx.attr.data
         if target
@@ -62,6 +62,7 @@ _mgpu_test = rule(
         "schedules": attr.int(),
         "src": attr.label(allow_single_file = [".mlir", ".mlirbc"]),
         "_mgpu": attr.label(default = Label("//tools:mgpu"), executable = True, cfg = "target"),
+        "_mlir": attr.label(default = Label("@mgpu_mlir//:stamp"), allow_files = True),
     },
     test = True,
 )
