@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # What ./dev installs. Each setup_* function is quick and silent when nothing is
-# missing. setup_build sets $bazel, and setup_lint sets $buildifier.
+# missing. setup_build sets $bazel, and setup_format sets $buildifier.
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/mgpu
 bazel_version=$(<"${root:?}/.bazelversion")
@@ -47,7 +47,8 @@ install_packages() {
     apt=(sudo "${apt[@]}")
   fi
   # One unreachable source fails the update, yet the others may have it all.
-  quietly "${apt[@]}" update || true
+  [[ -n ${apt_is_updated-} ]] || quietly "${apt[@]}" update || true
+  apt_is_updated=1
   quietly "${apt[@]}" install -y --no-install-recommends --no-remove "${missing[@]}"
 }
 
@@ -129,24 +130,72 @@ install_vendor_headers() {
   fi
 }
 
-# They come with the first command, so that plain `bazel test //...` works after it.
+# Debian's packages, by what needs them.
+build_packages=(
+  g++ binutils bazel-rules-cc bazel-skylib
+  libcli11-dev libexpected-dev libfmt-dev liblz4-dev libzstd-dev nlohmann-json3-dev
+)
+mlir_packages=(mlir-22-tools libmlir-22 llvm-22)
+old_mlir_packages=(mlir-19-tools llvm-19)
+conformance_packages=(libgmock-dev libgtest-dev)
+format_packages=(git clang-format-22)
+lint_packages=("${conformance_packages[@]}" "${format_packages[@]}" libbenchmark-dev clang-tidy-22 shellcheck)
 test_packages=(
-  libbenchmark-dev clang-22 libclang-rt-22-dev
-  mlir-19-tools llvm-19 llvm-22-tools python3 cmake make pkgconf gdb jq chromium
+  "${mlir_packages[@]}" "${old_mlir_packages[@]}" "${conformance_packages[@]}"
+  libbenchmark-dev libmlir-22-dev clang-22 libclang-rt-22-dev llvm-22-tools
+  git python3 cmake make pkgconf gdb jq chromium
 )
 
+# Bazel, a compiler and the libraries, and the packages named.
 setup_build() {
-  install_packages g++ binutils git bazel-rules-cc bazel-skylib \
-    libcli11-dev libexpected-dev libfmt-dev libgmock-dev libgtest-dev \
-    liblz4-dev libzstd-dev nlohmann-json3-dev \
-    mlir-22-tools libmlir-22-dev llvm-22 "${test_packages[@]}"
-  install_vendor_headers
+  install_packages "${build_packages[@]}" "$@"
   find_bazel
   if [[ $bazel == /* ]]; then offer_bazel_on_path; fi
 }
 
+# Whether a flag of `mgpu run`, or else its variable, has a value that matches.
+# Usage: asks_for FLAG VARIABLE PATTERN ARGUMENT...
+asks_for() {
+  local flag=$1 value=${!2-} pattern=$3
+  shift 3
+  while (($# > 0)) && [[ $1 != -- ]]; do
+    case $1 in
+      "$flag") value=${2-} ;;
+      "$flag"=*) value=${1#*=} ;;
+    esac
+    shift
+  done
+  [[ ${value,,} =~ $pattern ]]
+}
+
+# Takes the arguments of `mgpu run`.
+setup_run() {
+  local packages=("${mlir_packages[@]}")
+  if asks_for --mlir MGPU_MLIR '^19$' "$@"; then packages+=("${old_mlir_packages[@]}"); fi
+  if [[ " $* " == *" --gdb "* ]]; then packages+=(gdb); fi
+  setup_build "${packages[@]}"
+  if asks_for --backend MGPU_BACKEND 'auto|cuda|hip' "$@"; then install_vendor_headers; fi
+}
+
+# Takes the packages that are needed beside the release's own.
+setup_release() {
+  setup_build "${conformance_packages[@]}" "$@"
+  install_vendor_headers
+}
+
+setup_test() {
+  setup_build "${test_packages[@]}"
+  install_vendor_headers
+}
+
 setup_lint() {
-  install_packages clang-format-22 clang-tidy-22 shellcheck
+  setup_build "${lint_packages[@]}"
+  install_vendor_headers
+  setup_format
+}
+
+setup_format() {
+  install_packages "${format_packages[@]}"
   for buildifier in buildifier "$cache/buildifier/bin/buildifier" "$cache/npm/node_modules/.bin/buildifier"; do
     if have "$buildifier"; then return 0; fi
   done

@@ -1,17 +1,31 @@
 load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
 load("//sim/exec/core:copts.bzl", "HOT_COPTS")
 
+LEVELS = [
+    "avx2",
+    "avx512",
+    "portable",
+]
+
+# Each level is slow to compile, so `--define=mgpu_simd=LEVEL` builds only one.
+[
+    config_setting(
+        name = "only_" + level,
+        define_values = {"mgpu_simd": level},
+    )
+    for level in LEVELS
+]
+
 mgpu_cc_library(
     name = "simd",
     srcs = [
         "affine.cc",
         "affine.h",
-        "avx2.cc",
-        "avx512.cc",
-        "portable.cc",
         "simd.cc",
         "targets.h",
-    ],
+    ] + select({":only_" + level: [level + ".cc"] for level in LEVELS} | {
+        "//conditions:default": [level + ".cc" for level in LEVELS],
+    }),
     hdrs = ["simd.h"],
     copts = HOT_COPTS + [
         "-fno-math-errno",
@@ -28,6 +42,8 @@ mgpu_cc_library(
         "//sim/exec/core:block",
         "//sim/exec/core:observer",
     ],
+    # simd.cc refers to the levels weakly.
+    alwayslink = True,
 )
 
 mgpu_cc_test(

@@ -8,6 +8,12 @@
 #include "sim/exec/simd/targets.h"
 
 namespace mgpu::sim::exec {
+
+// Null where the build left one out.
+[[gnu::weak]] std::span<const VectorEntry> PortableOps(VectorOps& ops);
+[[gnu::weak]] std::span<const VectorEntry> Avx2Ops(VectorOps& ops);
+[[gnu::weak]] std::span<const VectorEntry> Avx512Ops(VectorOps& ops);
+
 namespace {
 
 template <typename Visit>
@@ -36,7 +42,12 @@ void AddSpellings(std::string start, std::string_view rest,
 }
 
 template <Simd kLevel, std::span<const VectorEntry> (*kMake)(VectorOps&)>
-const VectorOps* Table() {
+Result<const VectorOps*> Table() {
+  if (const auto make = kMake; make == nullptr) {
+    return Fail(Kind::kUnsupported,
+                "this build has vector code for other instructions only; build "
+                "it without --define=mgpu_simd");
+  }
   static const VectorOps* const table = [] {
     auto* ops = new VectorOps{.level = kLevel};
     for (const VectorEntry& entry : kMake(*ops)) {
