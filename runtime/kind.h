@@ -29,11 +29,12 @@ enum class Kind {
   kUnawaitedWork,
   kUnrecordedEvent,
   kLeak,
+  kUnfinishedKernel,
   kDriverError,  // A driver's failure that no other kind covers.
 };
 
 // The names in messages, reports and suppressions, in the order of `Kind`.
-inline constexpr std::array<std::string_view, 18> kKindNames = {
+inline constexpr std::array<std::string_view, 19> kKindNames = {
     "race",
     "kernel-race",
     "use-after-free",
@@ -51,6 +52,7 @@ inline constexpr std::array<std::string_view, 18> kKindNames = {
     "unawaited-work",
     "unrecorded-event",
     "leak",
+    "unfinished-kernel",
     "driver-error",
 };
 static_assert(kKindNames.size() == static_cast<size_t>(Kind::kDriverError) + 1);

@@ -23,7 +23,7 @@ std::optional<uint64_t> ParseWhole(std::string_view text) {
 
 std::string Normalize(std::string_view value) { return Lowercase(Trim(value)); }
 
-// The position of `value` in `words`, which is like "warn|error|off".
+// The position of `value` in `words`, which is like "cuda|hip|strict".
 Result<int> IndexOfWord(std::string_view value, std::string_view words) {
   const std::vector<std::string_view> choices = Split(words, '|');
   const auto match = std::ranges::find(choices, Normalize(value));
@@ -36,7 +36,7 @@ Result<int> IndexOfWord(std::string_view value, std::string_view words) {
 
 // These lists are in the order of their enumerations.
 constexpr char kBackends[] = "auto|sim|cuda|hip";
-constexpr char kChecks[] = "warn|error|off";
+constexpr char kChecks[] = "report|warn|error|off";
 constexpr char kProfiles[] = "cuda|hip|strict";
 constexpr char kSchedules[] = "eager|lazy|random";
 constexpr char kSimds[] = "auto|avx512|avx2|portable";
@@ -121,7 +121,8 @@ constexpr auto kTable = std::to_array<OptionInfo>({
      "Where work runs; auto takes a GPU if there is one",
      SetWord<&Options::backend, kBackends>},
     {"MGPU_CHECK", "--check", kChecks,
-     "Whether an error is printed, ends the process, or is not looked for",
+     "What an error does: set the exit code, only print, end the process, or "
+     "go unsought",
      SetWord<&Options::check, kChecks>},
     {"MGPU_PROFILE", "--profile", kProfiles,
      "Whose extra ordering the simulator grants",
@@ -141,6 +142,9 @@ constexpr auto kTable = std::to_array<OptionInfo>({
      SetNumber<&Options::devices, 1, 64>},
     {"MGPU_DEVICE_MEMORY", "--device-memory", "SIZE",
      "The memory of each simulated device", SetDeviceMemory},
+    {"MGPU_INSTRUMENTED", "--instrumented", "0|1",
+     "Promise that all host code that touches a kernel's flags is instrumented",
+     SetSwitch<&Options::instrumented>},
     {"MGPU_LEAKS", "--leaks", "0|1",
      "Warn of handles and memory that are alive at exit",
      SetSwitch<&Options::leaks>},

@@ -14,7 +14,7 @@
 namespace mgpu {
 
 enum class BackendChoice { kAuto, kSim, kCuda, kHip };
-enum class CheckMode { kWarn, kError, kOff };
+enum class CheckMode { kReport, kWarn, kError, kOff };
 enum class Profile { kCuda, kHip, kStrict };
 enum class Schedule { kEager, kLazy, kRandom };
 enum class Simd { kAuto, kAvx512, kAvx2, kPortable };
@@ -31,7 +31,7 @@ struct Fault {
 // `OptionTable` explains each field.
 struct Options {
   BackendChoice backend = BackendChoice::kAuto;
-  CheckMode check = CheckMode::kWarn;
+  CheckMode check = CheckMode::kReport;
   Profile profile = Profile::kCuda;
   Schedule schedule = Schedule::kEager;
   uint64_t seed = 0;
@@ -39,6 +39,7 @@ struct Options {
   Simd simd = Simd::kAuto;
   int devices = 2;
   uint64_t device_memory = uint64_t{16} << 30;  // Of each simulated device.
+  bool instrumented = false;
   bool leaks = false;
   bool pool = true;
   bool log = false;
@@ -55,7 +56,7 @@ struct Options {
 struct OptionInfo {
   const char* variable;  // Such as "MGPU_DEVICE_MEMORY".
   const char* flag;      // Such as "--device-memory".
-  const char* values;    // Such as "warn|error|off" or "FILE".
+  const char* values;    // Such as "cuda|hip|strict" or "FILE".
   const char* help;
   // Parses `value` into its field. Words are read in any letter case.
   Status (*set)(std::string_view value, Options& options);

@@ -29,12 +29,12 @@ TEST(OptionsTest, ReadsWordsInAnyCaseAndSpacing) {
 }
 
 TEST(OptionsTest, EmptyMeansTheDefault) {
-  EXPECT_EQ(With("MGPU_CHECK", "")->check, CheckMode::kWarn);
+  EXPECT_EQ(With("MGPU_CHECK", "")->check, CheckMode::kReport);
 }
 
 TEST(OptionsTest, WrongWordListsTheRightOnes) {
   EXPECT_EQ(With("MGPU_CHECK", "fatal").error().message,
-            "MGPU_CHECK: \"fatal\" is not one of: warn, error, off");
+            "MGPU_CHECK: \"fatal\" is not one of: report, warn, error, off");
 }
 
 TEST(OptionsTest, NumbersAreWholeAndInRange) {

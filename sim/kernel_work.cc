@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <utility>
+#include <vector>
 
 #include "sim/exec/interpreter.h"
 
@@ -29,7 +30,7 @@ class KernelWork final : public Work {
   Progress Run() override {
     switch (launch_->Run()) {
       case exec::Launch::State::kRunnable:
-        return Progress::kBusy;
+        return launch_->ended_blocks() ? Progress::kBusy : Progress::kLooping;
       case exec::Launch::State::kPolling:
         return Progress::kPolling;
       case exec::Launch::State::kParkedOnHost:
@@ -54,6 +55,10 @@ class KernelWork final : public Work {
     const Finding& deadlock = launch_->finding();
     return deadlock.notes.empty() ? KernelLocation()
                                   : deadlock.notes.front().in_kernel;
+  }
+
+  std::vector<Note> DescribeThreads() const override {
+    return launch_->DescribeThreads();
   }
 
  private:

@@ -36,6 +36,7 @@ constexpr char kModule[] = R"(.version 8.0
 [[noreturn]] void RunWith(std::initializer_list<std::string> settings,
                           int (*calls)()) {
   setenv("MGPU_BACKEND", "sim", /*replace=*/1);
+  setenv("MGPU_CHECK", "warn", /*replace=*/1);
   for (const std::string& setting : settings)
     putenv(const_cast<char*>(setting.c_str()));
   std::exit(calls());

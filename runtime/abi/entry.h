@@ -78,6 +78,10 @@ class Entry {
   template <typename Body>
   std::invoke_result_t<Body, Backend&> Run(Body& body,
                                            const void* image) const {
+    if constexpr (std::is_same_v<std::invoke_result_t<Body, Backend&>,
+                                 Status>) {
+      if (Runtime::is_exiting_child()) return {};
+    }
     try {
       return body(unlogged_ != nullptr ? *unlogged_ : MakeBackend(image));
     } catch (const std::bad_alloc&) {

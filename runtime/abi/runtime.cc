@@ -1,8 +1,10 @@
 #include "runtime/abi/runtime.h"
 
-#include <unistd.h>
+#include <pthread.h>
 
+#include <cstdlib>
 #include <string>
+#include <string_view>
 #include <utility>
 
 #include "mgpu/extensions.h"
@@ -35,6 +37,12 @@ Result<Options> CheckedOptions() {
   return options;
 }
 
+// A mock fails a call because its test asked it to, and a death test may use it
+// after a fork.
+bool IsMock(const Backend& backend) {
+  return std::string_view(backend.Name()) == "mock";
+}
+
 // A library's destructors run after the `atexit` handlers, and after those of
 // the libraries that use it.
 [[gnu::destructor]] void FinishAtExit() {
@@ -58,6 +66,15 @@ Runtime::Runtime() : options_(ValueOrUsageError(CheckedOptions())) {
 }
 
 Backend& Runtime::MakeBackend(const void* image) {
+  if (is_forked_child_) {
+    reporter_->Report(FindingOf(
+        {Kind::kUnsupported,
+         "a call in a process that fork() made after its parent's first call\n"
+         "A GPU and its memory do not survive fork(). Fork before the first "
+         "call, or start the child with exec (in Python, use the \"spawn\" "
+         "start method)."}));
+    FlushAndExit(kExitUnsupported);  // Even if that is suppressed.
+  }
   const std::lock_guard lock(making_backend_);
   if (Backend* made = backend_if_made()) return *made;
   Result<std::unique_ptr<Backend>> created =
@@ -69,7 +86,10 @@ Backend& Runtime::MakeBackend(const void* image) {
   if (!options_.faults.empty())
     backend = WithFaults(std::move(backend), options_.faults);
   if (trace_) backend = WithTracing(std::move(backend), *trace_);
-  owner_ = getpid();
+  if (!IsMock(*backend)) {
+    pthread_atfork(nullptr, nullptr, LeaveBackendToParent);
+    std::at_quick_exit(FailIfThereWasAnError);
+  }
   backend_.store(backend.get(), std::memory_order_release);
   if (!options_.log) {
     unlogged_backend_.store(backend.get(), std::memory_order_release);
@@ -77,11 +97,26 @@ Backend& Runtime::MakeBackend(const void* image) {
   return *backend.release();
 }
 
+void Runtime::LeaveBackendToParent() {
+  backend_ = unlogged_backend_ = nullptr;
+  is_forked_child_ = true;
+  std::atexit([] { is_exiting_child_ = true; });
+}
+
 void Runtime::Finish() {
   Backend* backend = backend_if_made();
-  if (backend == nullptr || Get().owner_ != getpid()) return;
+  if (backend == nullptr) return;
   backend->Finish();
   Get().reporter_->PrintRepeats();
+  // A handler that is added now runs last, after the other libraries'
+  // destructors. Unlike `atexit`, this does not tie it to our own.
+  if (!IsMock(*backend)) {
+    on_exit([](int, void*) { FailIfThereWasAnError(); }, nullptr);
+  }
+}
+
+void Runtime::FailIfThereWasAnError() {
+  if (Get().reporter_->FailsTheProcess()) FlushAndExit(kExitFinding);
 }
 
 }  // namespace mgpu

@@ -3,8 +3,6 @@
 #ifndef MGPU_RUNTIME_ABI_RUNTIME_H_
 #define MGPU_RUNTIME_ABI_RUNTIME_H_
 
-#include <sys/types.h>
-
 #include <atomic>
 #include <memory>
 #include <mutex>
@@ -35,9 +33,12 @@ class Runtime {
     return unlogged_backend_.load(std::memory_order_acquire);
   }
 
-  // Lets the backend and the reporter have their last word. It does nothing in
-  // a process that was forked after the backend was made.
+  // Lets the backend and the reporter have their last word.
   static void Finish();
+
+  // A child that was forked after the backend was made has none, and a call
+  // ends it. But the exit handlers that it inherited may still clean up.
+  static bool is_exiting_child() { return is_exiting_child_; }
 
   // `image` is as for `CreateBackend`.
   Backend& backend(const void* image = nullptr) {
@@ -51,15 +52,18 @@ class Runtime {
   Runtime();
 
   Backend& MakeBackend(const void* image);
+  static void LeaveBackendToParent();
+  static void FailIfThereWasAnError();
 
   static inline constinit std::atomic<Backend*> backend_ = nullptr;
   static inline constinit std::atomic<Backend*> unlogged_backend_ = nullptr;
+  static inline constinit std::atomic<bool> is_forked_child_ = false;
+  static inline constinit std::atomic<bool> is_exiting_child_ = false;
 
   const Options options_;
   std::unique_ptr<Trace> trace_;
   std::unique_ptr<Reporter> reporter_;
   std::mutex making_backend_;
-  pid_t owner_ = 0;
 };
 
 }  // namespace mgpu

@@ -78,10 +78,14 @@ Reporter::Reporter(CheckMode mode, Listener listener)
 
 void Reporter::Report(const Finding& finding) {
   const bool is_error = finding.severity == Severity::kError;
-  if (mode_ == CheckMode::kOff && !is_error) return;
+  if (mode_ == CheckMode::kOff && !is_error &&
+      finding.kind != Kind::kUnfinishedKernel) {
+    return;
+  }
   if (suppressions_.Covers(finding)) return;
   // The lock is kept while the process ends, so that one error is the last.
   const std::lock_guard lock(mutex_);
+  if (is_error && mode_ == CheckMode::kReport) failed_process_ = getpid();
   if (Count(finding)) Publish(finding);
   if (finding.kind == Kind::kUnsupported) FlushAndExit(kExitUnsupported);
   if (AlwaysEndsTheProcess(finding.kind) ||
@@ -89,6 +93,8 @@ void Reporter::Report(const Finding& finding) {
     FlushAndExit(kExitFinding);
   }
 }
+
+bool Reporter::FailsTheProcess() const { return failed_process_ == getpid(); }
 
 bool Reporter::Count(const Finding& finding) {
   const auto [entry, is_first] =

@@ -3,6 +3,9 @@
 #ifndef MGPU_RUNTIME_REPORT_REPORTER_H_
 #define MGPU_RUNTIME_REPORT_REPORTER_H_
 
+#include <sys/types.h>
+
+#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -37,6 +40,9 @@ class Reporter final : public FindingSink {
   // Says how often each finding occurred, if that is more than was printed.
   void PrintRepeats();
 
+  // Whether this process is to exit with kExitFinding when it ends by itself.
+  bool FailsTheProcess() const;
+
  private:
   struct Bug {
     std::string headline;
@@ -53,6 +59,8 @@ class Reporter final : public FindingSink {
   const CheckMode mode_;
   const Listener listener_;
   Suppressions suppressions_;
+
+  std::atomic<pid_t> failed_process_ = 0;
 
   std::mutex mutex_;
   std::optional<ReportFile> report_;

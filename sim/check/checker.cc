@@ -19,8 +19,7 @@ class ChecksOff final : public Observer {
       : strays_(simulation.memory(), context.findings) {}
 
   void OnAllocated(Buffer& buffer) override {
-    if (!buffer.host_visible())
-      host::InstallFaultHandler(strays_, /*steps=*/false);
+    if (!buffer.host_visible()) host::InstallFaultHandler(strays_);
   }
 
  private:
@@ -70,7 +69,9 @@ class AllChecks final : public Observer {
     // If there are more, they have heard of each other as they paused.
     if (kernels_.size() == 1) kernels_.begin()->second.NoteOverlap();
     if (operation.kind != OperationInfo::Kind::kKernel) return nullptr;
-    return &kernels_.try_emplace(operation.id, findings_, operation.call)
+    return &kernels_
+                .try_emplace(operation.id, findings_, operation.call,
+                             [this] { host_.BeforeReleaseToHost(); })
                 .first->second;
   }
 
@@ -115,7 +116,7 @@ class AllChecks final : public Observer {
   }
 
   void Add(OperationId id, Footprint footprint) {
-    host_.OnTouches(footprint);
+    host_.OnTouches(order_.Running(id), footprint);
     order_.Add(id, std::move(footprint));
   }
 

@@ -185,6 +185,29 @@ Note Cluster::DescribeSpin() const {
   return block.Describe(*group.next, group.lanes.Lowest(), "repeated for ever");
 }
 
+std::vector<Cluster::Position> Cluster::Positions() const {
+  std::vector<Position> positions;
+  for (const auto& block : blocks_) {
+    const Flow& flow = block->flow();
+    if (flow.paused_at() != nullptr && !flow.active().empty()) {
+      positions.push_back(
+          {"running", block.get(), flow.paused_at(), flow.active()});
+    }
+    for (const Flow::Group& group : flow.set_aside()) {
+      positions.push_back({"in a loop", block.get(), group.next, group.lanes});
+    }
+    for (const Flow::Group& group : flow.blocked()) {
+      positions.push_back(
+          {"waiting at a barrier", block.get(), group.next - 1, group.lanes});
+    }
+    for (const Flow::Group& group : flow.ready()) {
+      positions.push_back(
+          {"ready to go on", block.get(), group.next, group.lanes});
+    }
+  }
+  return positions;
+}
+
 void Cluster::Pause() {
   for (const auto& block : blocks_) {
     if (block->observer() != nullptr) block->observer()->OnPause();

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string_view>
 #include <vector>
 
 #include "runtime/finding.h"
@@ -42,6 +43,16 @@ class alignas(64) Cluster {
   Finding TakeFault();
   // Where it spins, after it was found stuck.
   Note DescribeSpin() const;
+
+  // Threads of one block that stand at one op.
+  struct Position {
+    std::string_view activity;  // Such as "running".
+    const Block* block;
+    const Op* op;
+    LaneMask lanes;
+  };
+  // Of all its live threads, while it is paused.
+  std::vector<Position> Positions() const;
 
   // These only tell the observers.
   void Pause();

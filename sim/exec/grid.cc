@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "runtime/format.h"
+#include "sim/exec/core/location.h"
 #include "sim/exec/core/random.h"
 #include "sim/exec/launch_checks.h"
 #include "sim/numeric/host_state.h"
@@ -27,6 +28,7 @@ constexpr uint64_t kMaxBatch = 128;
 constexpr uint32_t kProbeTurns = 8;
 constexpr int kMaxProbeDoublings = 8;
 constexpr uint64_t kWorkspaceBytes = 64;
+constexpr size_t kMostPlacesDescribed = 8;
 
 }  // namespace
 
@@ -97,7 +99,7 @@ void Grid::Fault(Finding finding) {
 
 Launch::State Grid::Run() {
   const numeric::HostStateGuard guard;
-  progressed_ = false;
+  progressed_ = ended_blocks_ = false;
   if (std::exchange(found_stuck_, false)) {
     if (const std::optional<State> state = ProveStuck()) return *state;
   }
@@ -116,6 +118,37 @@ Launch::State Grid::Run() {
   wants_help_ = false;
   if (const std::optional<State> state = ProveStuck()) return *state;
   return progressed_ ? State::kRunnable : State::kPolling;
+}
+
+std::vector<Note> Grid::DescribeThreads() const {
+  std::vector<std::pair<Cluster::Position, uint64_t>> places;
+  for (const Clusters* list : {&paused_, &spinning_}) {
+    for (const auto& cluster : *list) {
+      for (const Cluster::Position& at : cluster->Positions()) {
+        const auto same = std::ranges::find_if(places, [&](const auto& place) {
+          return place.first.op == at.op && place.first.activity == at.activity;
+        });
+        if (same != places.end()) {
+          same->second += at.lanes.Count();
+        } else if (places.size() < kMostPlacesDescribed) {
+          places.emplace_back(at, at.lanes.Count());
+        }
+      }
+    }
+  }
+  std::vector<Note> notes;
+  for (const auto& [at, count] : places) {
+    const Index3 thread = at.block->shape().Thread(at.lanes.Lowest());
+    const Index3& block = at.block->info().position;
+    notes.push_back(
+        {.text =
+             Format("thread ({}, {}, {}) of block ({}, {}, {}) {} {}", thread.x,
+                    thread.y, thread.z, block.x, block.y, block.z,
+                    count == 1 ? "is" : Format("and {} more are", count - 1),
+                    at.activity),
+         .in_kernel = Locate(*context_.code->module, at.op->instruction)});
+  }
+  return notes;
 }
 
 bool Grid::CanStartMore() const {
@@ -169,6 +202,7 @@ void Grid::Work(uint32_t number) {
   const std::lock_guard lock(mutex_);
   if (!worker.batch.empty()) returned_.push_back(worker.batch);
   progressed_ |= worker.progressed;
+  ended_blocks_ |= worker.ended_blocks;
 }
 
 // The caller's budget is everyone's.
@@ -271,6 +305,7 @@ void Grid::RunCluster(std::unique_ptr<Cluster> cluster, Worker& worker) {
   if (state == Cluster::State::kFinished) {
     cluster->End();
     worker.spare = std::move(cluster);
+    worker.ended_blocks = true;
   } else if (state == Cluster::State::kFaulted) {
     Fault(cluster->TakeFault());
     cluster->End();

@@ -48,6 +48,8 @@ class Grid final : public Launch, private WorkerPool::Job {
   void Start(const MemoryView& view, LaunchObserver* observer,
              std::optional<uint64_t> seed) override;
   State Run() override;
+  bool ended_blocks() const override { return ended_blocks_; }
+  std::vector<Note> DescribeThreads() const override;
   const Finding& finding() const override { return finding_; }
 
  private:
@@ -66,6 +68,7 @@ class Grid final : public Launch, private WorkerPool::Job {
     size_t idle_runs = 0;  // In a row, of clusters that only spun.
     bool retry_first = false;
     bool progressed = false;
+    bool ended_blocks = false;
   };
   using Clusters = std::list<std::unique_ptr<Cluster>>;
 
@@ -109,7 +112,8 @@ class Grid final : public Launch, private WorkerPool::Job {
   std::vector<Batch> returned_;
   Clusters paused_;
   Clusters spinning_;
-  bool progressed_ = false;  // In this quantum.
+  bool progressed_ = false;    // In this quantum.
+  bool ended_blocks_ = false;  // The same.
   bool faulted_ = false;
   Finding finding_;
 };

@@ -17,6 +17,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "runtime/backend.h"
 #include "runtime/call.h"
@@ -66,6 +67,11 @@ class Launch {
   // worker, the same calls give the same results. Must not be called again
   // after kFinished or kFaulted.
   virtual State Run() = 0;
+
+  // Whether a block ended in the last quantum.
+  virtual bool ended_blocks() const { return true; }
+  // Between two quanta: where the threads that have started stand.
+  virtual std::vector<Note> DescribeThreads() const { return {}; }
 
   // The text of its first note ends with `kernel "name"`.
   virtual const Finding& finding() const = 0;

@@ -122,7 +122,41 @@ void AddressSpace::Forget(const Buffer& buffer) {
   Reservation& reservation =
       std::prev(reservations_.upper_bound(buffer.address()))->second;
   --reservation.buffers;
+  if (buffer.kind() == BufferKind::kHostShared) {
+    // A closed range between open ones takes two of the process's mappings.
+    mprotect(reinterpret_cast<void*>(buffer.address() -
+                                     Gap(buffer.kind(), buffer.size())),
+             Extent(buffer.kind(), buffer.size()), PROT_READ | PROT_WRITE);
+  }
   ReleaseIfUnused(reservation);
+}
+
+void AddressSpace::CopyForChild(const Buffer& buffer) {
+  Reservation& reservation =
+      std::prev(reservations_.upper_bound(buffer.address()))->second;
+  if (reservation.copy == nullptr) {
+    reservation.copy =
+        Map(reservation.size, PROT_READ | PROT_WRITE, MAP_PRIVATE);
+  }
+  if (reservation.copy == nullptr) return;
+  std::memcpy(reservation.copy + (buffer.address() - reservation.address),
+              buffer.bytes(), buffer.size());
+}
+
+void AddressSpace::EndFork(bool in_child) {
+  for (auto& [address, reservation] : reservations_) {
+    std::byte* const copy = std::exchange(reservation.copy, nullptr);
+    void* const view = reinterpret_cast<void*>(address);
+    const uint64_t size = reservation.size;
+    if (!in_child) {
+      if (copy != nullptr) munmap(copy, size);
+    } else if (reservation.mirror != nullptr &&
+               (copy == nullptr ||
+                mremap(copy, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, view) ==
+                    MAP_FAILED)) {
+      mprotect(view, size, PROT_NONE);
+    }
+  }
 }
 
 bool AddressSpace::Holds(uint64_t address) const {

@@ -38,6 +38,12 @@ class AddressSpace {
   // Lets the addresses of a dropped buffer go.
   void Forget(const Buffer& buffer);
 
+  // Host-shared pages would stay shared between a parent and its forked child.
+  // So the parent copies each live buffer, and afterwards drops the copies,
+  // while the child puts them in the originals' place.
+  void CopyForChild(const Buffer& buffer);
+  void EndFork(bool in_child);
+
   // Whether `address` lies in a reservation.
   bool Holds(uint64_t address) const;
   // Whether it lies in the part that has been handed out, gaps included.
@@ -50,6 +56,7 @@ class AddressSpace {
     uint64_t used = 0;
     uint64_t buffers = 0;
     std::byte* mirror = nullptr;  // The second mapping of host-shared memory.
+    std::byte* copy = nullptr;    // During a fork.
   };
 
   Reservation* Reserve(bool host_shared, uint64_t size);

@@ -1,5 +1,7 @@
 #include "sim/memory/memory.h"
 
+#include <pthread.h>
+
 #include <algorithm>
 #include <cstring>
 #include <iterator>
@@ -23,6 +25,9 @@ constexpr size_t kRememberedRegistrations = 64;
 // Registered memory has no gaps around it, but `malloc` keeps this many bytes
 // between two blocks. Further out, another of the program's arrays may start.
 constexpr uint64_t kRegisteredGap = 8;
+
+std::mutex forking;  // Held throughout a fork.
+Memory* latest = nullptr;
 
 // Whether `address` lies in `buffer` or within `gap` bytes of it.
 bool IsNear(const Buffer& buffer, uint64_t address, uint64_t gap) {
@@ -59,9 +64,39 @@ __attribute__((no_sanitize("address", "thread"))) void CopyRemains(
 Memory::Memory(const Options& options)
     : device_bytes_(options.device_memory),
       used_bytes_(options.devices),
-      moments_(1) {}
+      moments_(1) {
+  static std::once_flag first;
+  std::call_once(
+      first, pthread_atfork, BeginFork, [] { EndFork(/*in_child=*/false); },
+      [] { EndFork(/*in_child=*/true); });
+  const std::lock_guard lock(forking);
+  latest = this;
+}
+
+// A child could not release an exclusive lock, which knows its owner's thread.
+void Memory::BeginFork() {
+  forking.lock();
+  if (latest == nullptr) return;
+  latest->mutex_.lock_shared();
+  for (const auto& [address, buffer] : latest->allocated_) {
+    if (buffer->kind() == BufferKind::kHostShared &&
+        buffer->gone_from_ == Buffer::kNever) {
+      latest->addresses_.CopyForChild(*buffer);
+    }
+  }
+}
+
+void Memory::EndFork(bool in_child) {
+  if (latest != nullptr) {
+    latest->addresses_.EndFork(in_child);
+    latest->mutex_.unlock_shared();
+  }
+  if (in_child) latest = nullptr;
+  forking.unlock();
+}
 
 Memory::~Memory() {
+  if (const std::lock_guard lock(forking); latest == this) latest = nullptr;
   for (const auto& [address, buffer] : allocated_) {
     if (buffer->bytes_ != nullptr) AddressSpace::Drop(*buffer);
   }

@@ -37,7 +37,8 @@ struct Lookup {
   std::shared_ptr<Buffer> buffer;
 };
 
-// Thread-safe. It outlives its views.
+// Thread-safe. It outlives its views. A forked child gets a copy of the
+// host-shared buffers of the latest `Memory`, as of all ordinary memory.
 class Memory {
  public:
   // Takes the number of devices and the size of each from `options`.
@@ -82,6 +83,8 @@ class Memory {
     std::shared_ptr<Buffer> freed;  // At its end; null for the present.
   };
 
+  static void BeginFork();
+  static void EndFork(bool in_child);
   uint64_t Pin();
   void Unpin(uint64_t moment);
   Lookup FindAt(uint64_t moment, uint64_t address, uint64_t size) const;

@@ -30,8 +30,10 @@ mgpu_cc_library(
         "//tools/explore:__pkg__",
     ],
     deps = [
+        "//runtime:file",
         "//runtime:number",
         "//runtime:options",
+        "//runtime:output_file",
         "//runtime:result",
         "//runtime:text",
     ],
@@ -63,12 +65,14 @@ mgpu_cc_library(
     srcs = [
         "engine.cc",
         "host_threads.cc",
+        "interrupt_watch.cc",
         "streams.cc",
     ],
     hdrs = [
         "engine.h",
         "fair_lock.h",
         "host_threads.h",
+        "interrupt_watch.h",
         "streams.h",
     ],
     linkopts = ["-pthread"],

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <chrono>
-#include <csignal>
+#include <cstring>
 #include <utility>
 
 #include "runtime/format.h"
@@ -20,6 +20,9 @@ constexpr int kLongestSleepMicroseconds = 1024;
 constexpr int kSleepsPerInquiry = 16;
 // The background thread looks this often in each idle period.
 constexpr int kLooksPerIdlePeriod = 4;
+// How long queued work may hold up the end of the process.
+constexpr std::chrono::seconds kExitTime{3};
+constexpr size_t kMostKernelsDescribed = 4;
 
 std::unique_ptr<Observer> MakeObserver(const ObserverFactory& factory,
                                        const BackendContext& context,
@@ -41,8 +44,25 @@ Engine::Engine(const BackendContext& context, Memory& memory, Plan plan,
       memory_(memory),
       log_(log),
       observer_(MakeObserver(observer_factory, context_, *this)),
-      scheduler_(std::move(plan), {observer_.get(), context.timeline, log,
-                                   [this] { Yield(); }}) {}
+      scheduler_(
+          std::move(plan),
+          {.observer = observer_.get(),
+           .timeline = context.timeline,
+           .log = log,
+           .between_quanta = [this] { Yield(); },
+           .has_time =
+               [this] {
+                 return !exiting_ ||
+                        std::chrono::steady_clock::now() < exit_deadline_;
+               },
+           .on_unfinished = [this](bool any) { interrupts_.SetArmed(any); }}),
+      interrupts_([this](int signal) {
+        const std::lock_guard lock(*this);
+        ReportUnfinished(
+            Format("the process got SIG{} while a kernel was running",
+                   sigabbrev_np(signal)),
+            /*only_computing=*/false);
+      }) {}
 
 Engine::~Engine() { StopBackground(); }
 
@@ -114,9 +134,14 @@ void Engine::Exit() {
           return buffer->kind() == BufferKind::kRegistered;
         });
     exiting_ = true;
-    memory_.WithHostMemoryCopied(
-        [&] { may_resume ? scheduler_.Drain() : scheduler_.DrainUnstarted(); });
+    exit_deadline_ = std::chrono::steady_clock::now() + kExitTime;
+    memory_.WithHostMemoryCopied([&] { scheduler_.DrainToEnd(may_resume); });
     exiting_ = false;
+    ReportUnfinished(
+        "the process ended while a kernel was running, so the rest of its work "
+        "was not checked",
+        /*only_computing=*/true);
+    interrupts_.SetArmed(false);
   }
   observer_->OnExit();
 }
@@ -172,6 +197,28 @@ void Engine::ReportDeadlock() {
   context_.findings.Report(finding);
 }
 
+void Engine::ReportUnfinished(std::string summary, bool only_computing) {
+  Finding finding{.kind = Kind::kUnfinishedKernel,
+                  .severity = Severity::kWarning,
+                  .summary = std::move(summary),
+                  .advice =
+                      "If the kernel should have ended by now, check the "
+                      "bounds and steps of the loops around these lines."};
+  for (const auto& [id, slot] : scheduler_.unfinished()) {
+    if (only_computing && !slot->is_computing) continue;
+    const OperationInfo& info = slot->work->info;
+    finding.notes.push_back(
+        {Format("{} on {}", info.Describe(), DescribeStream(info.stream)),
+         info.call});
+    for (Note& note : slot->work->DescribeThreads()) {
+      finding.notes.push_back(std::move(note));
+    }
+    finding.kernels.emplace_back(info.kernel_name);
+    if (finding.kernels.size() == kMostKernelsDescribed) break;
+  }
+  if (!finding.kernels.empty()) context_.findings.Report(finding);
+}
+
 void Engine::NoteUnrepeatable() {
   if (std::exchange(repeatable_, false) && log_ != nullptr) {
     log_->Unrepeatable();
@@ -181,25 +228,9 @@ void Engine::NoteUnrepeatable() {
 void Engine::StartBackground() {
   if (background_running_ || exited_) return;
   if (background_) pthread_join(*std::exchange(background_, {}), nullptr);
-  // The program's signals are for its own threads. Faults cannot be blocked.
-  sigset_t blocked;
-  sigset_t before;
-  sigfillset(&blocked);
-  for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) {
-    sigdelset(&blocked, fault);
-  }
-  pthread_sigmask(SIG_SETMASK, &blocked, &before);
-  const auto run = [](void* engine) -> void* {
-    pthread_setname_np(pthread_self(), "mgpu:streams");
-    static_cast<Engine*>(engine)->RunBackground();
-    return nullptr;
-  };
   // If this fails, the next call tries again.
-  if (pthread_t thread; pthread_create(&thread, nullptr, run, this) == 0) {
-    background_ = thread;
-    background_running_ = true;
-  }
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  background_ = StartOwnThread("mgpu:streams", [this] { RunBackground(); });
+  background_running_ = background_.has_value();
 }
 
 void Engine::RunBackground() {

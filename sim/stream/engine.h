@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <sys/types.h>
 
+#include <chrono>
 #include <condition_variable>
 #include <cstdint>
 #include <functional>
@@ -13,12 +14,14 @@
 #include <mutex>
 #include <optional>
 #include <span>
+#include <string>
 #include <thread>
 #include <vector>
 
 #include "runtime/backend.h"
 #include "sim/memory/memory.h"
 #include "sim/stream/fair_lock.h"
+#include "sim/stream/interrupt_watch.h"
 #include "sim/stream/observer.h"
 #include "sim/stream/plan.h"
 #include "sim/stream/schedule_log.h"
@@ -54,11 +57,13 @@ class Engine final : public Simulation {
   // Runs work, or sleeps, until none of `markers` is pending. Reports a
   // deadlock if that can never be, and then abandons the kernels that spin.
   void Wait(std::span<const Marker> markers);
-  // Runs what can still run as the process ends. Waits for no work.
+  // Runs what can still run as the process ends, for a short time. Waits for
+  // no work, and reports the kernels that it cuts short.
   void Exit();
 
   bool Locked(const std::function<void()>& work) override;
-  void RunQueuedWork() override { scheduler_.Drain(); }
+  // Runs all queued work until it ends or parks, whatever the schedule.
+  void RunQueuedWork() { scheduler_.Drain(); }
   Memory& memory() override { return memory_; }
 
  private:
@@ -71,6 +76,7 @@ class Engine final : public Simulation {
   void SleepUnlocked(int microseconds);
   bool NobodyCanHelp() const;
   void ReportDeadlock();
+  void ReportUnfinished(std::string summary, bool only_computing);
   void NoteUnrepeatable();
   void StartBackground();
   void StopBackground();  // Without the lock.
@@ -87,6 +93,7 @@ class Engine final : public Simulation {
   bool repeatable_ = true;
   bool exiting_ = false;
   bool exited_ = false;
+  std::chrono::steady_clock::time_point exit_deadline_;
 
   std::optional<pthread_t> background_;  // Not yet joined.
   bool background_running_ = false;
@@ -94,6 +101,8 @@ class Engine final : public Simulation {
   std::mutex stop_mutex_;
   std::condition_variable stop_signal_;
   bool stop_ = false;
+
+  InterruptWatch interrupts_;  // Last, since its thread uses the rest.
 };
 
 }  // namespace mgpu::sim

@@ -8,11 +8,14 @@
 
 #include <algorithm>
 #include <array>
+#include <csignal>
 #include <cstdlib>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <tuple>
+#include <utility>
 #include <vector>
 
 #include "runtime/format.h"
@@ -77,6 +80,32 @@ std::optional<std::string> Survey(std::span<const pid_t> except) {
 }
 
 }  // namespace
+
+std::optional<pthread_t> StartOwnThread(const char* name,
+                                        std::function<void()> run) {
+  sigset_t blocked;
+  sigset_t before;
+  sigfillset(&blocked);
+  // Faults cannot be blocked.
+  for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) {
+    sigdelset(&blocked, fault);
+  }
+  using Job = std::pair<const char*, std::function<void()>>;
+  auto job = std::make_unique<Job>(name, std::move(run));
+  const auto start = [](void* argument) -> void* {
+    const std::unique_ptr<Job> own(static_cast<Job*>(argument));
+    pthread_setname_np(pthread_self(), own->first);
+    own->second();
+    return nullptr;
+  };
+  pthread_t thread;
+  pthread_sigmask(SIG_SETMASK, &blocked, &before);
+  const int error = pthread_create(&thread, nullptr, start, job.get());
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  if (error != 0) return std::nullopt;
+  std::ignore = job.release();
+  return thread;
+}
 
 // One survey could miss a wake-up that passes from thread to thread behind it.
 // If none has woken between two, there was an instant when all were waiting.

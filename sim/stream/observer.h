@@ -140,9 +140,6 @@ class Simulation {
   // fault in the program's code. It is no call, so it does not put off the
   // background thread.
   virtual bool Locked(const std::function<void()>& work) = 0;
-  // Runs all queued work until it ends or parks, whatever the schedule. Only
-  // for the `work` above.
-  virtual void RunQueuedWork() = 0;
   virtual Memory& memory() = 0;
 
  protected:

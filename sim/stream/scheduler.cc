@@ -15,8 +15,11 @@ namespace {
 // stream. So it runs on without a break only while its fuel lasts, and then has
 // one quantum a turn.
 constexpr int kFuel = 1024;
-constexpr int kFuelForBusy = 1;
-constexpr int kFuelForPolling = 64;
+
+int FuelFor(Progress progress) {
+  if (progress == Progress::kPolling) return 64;
+  return progress == Progress::kLooping ? 8 : 1;
+}
 
 // Keeps the cost of a call that does not wait apart from the number of kernels
 // that are parked.
@@ -108,9 +111,13 @@ void Scheduler::Drain() {
   } while (ResumePaused(paused_.size()).finished);
 }
 
-void Scheduler::DrainUnstarted() {
-  const std::deque<Slot*> started = std::exchange(paused_, {});
-  Drain();
+void Scheduler::DrainToEnd(bool may_resume) {
+  std::deque<Slot*> started;
+  if (!may_resume) started.swap(paused_);
+  do {
+    Drain();
+  } while (std::ranges::any_of(paused_, &Slot::is_computing) &&
+           listeners_.has_time());
   paused_.insert(paused_.begin(), started.begin(), started.end());
 }
 
@@ -188,13 +195,16 @@ Progress Scheduler::RunTurn(Slot& slot) {
   Progress progress = slot.work->Run();
   for (; progress != Progress::kFinished; progress = slot.work->Run()) {
     listeners_.observer->OnPause(slot.work->info);
-    if (progress != Progress::kBusy && progress != Progress::kPolling) break;
+    if (unfinished_.try_emplace(slot.work->info.id, &slot).second) {
+      listeners_.on_unfinished(true);
+    }
+    slot.is_computing =
+        progress == Progress::kBusy || progress == Progress::kLooping;
+    if (!slot.is_computing && progress != Progress::kPolling) break;
     ++changes_;
-    const int cost =
-        progress == Progress::kBusy ? kFuelForBusy : kFuelForPolling;
-    slot.fuel = std::max(slot.fuel - cost, 0);
+    slot.fuel = std::max(slot.fuel - FuelFor(progress), 0);
     listeners_.between_quanta();
-    if (slot.fuel == 0) break;
+    if (slot.fuel == 0 || !listeners_.has_time()) break;
   }
   --running_;
   if (progress == Progress::kFinished) {
@@ -221,6 +231,9 @@ Scheduler::Round Scheduler::ResumePaused(size_t limit) {
 void Scheduler::Finish(Slot& slot) {
   ++changes_;
   const OperationInfo& info = slot.work->info;
+  if (unfinished_.erase(info.id) != 0) {
+    listeners_.on_unfinished(!unfinished_.empty());
+  }
   listeners_.observer->OnFinish(info);
   if (listeners_.timeline != nullptr) {
     listeners_.timeline->OperationFinished(info.call.number);

@@ -30,6 +30,10 @@ class Scheduler {
     const ScheduleLog* log = nullptr;
     // Called between two quanta. Others may use the scheduler meanwhile.
     std::function<void()> between_quanta = [] {};
+    // Once it returns false, a kernel has one quantum a turn.
+    std::function<bool()> has_time = [] { return true; };
+    // Told whether `unfinished()` has any, when that may have changed.
+    std::function<void(bool)> on_unfinished = [](bool) {};
   };
 
   // Why a waiting host got nowhere, if it did not.
@@ -61,10 +65,13 @@ class Scheduler {
 
   // Runs everything until it ends, parks or has had its share of time.
   void Drain();
-  // The same, but leaves the kernels that have already started alone.
-  void DrainUnstarted();
+  // The same, but goes on while there is time and a kernel computes. Without
+  // `may_resume`, it leaves the kernels that have already started alone.
+  void DrainToEnd(bool may_resume);
 
-  // The kernels that have started and not ended.
+  // The kernels that have had a quantum and not ended, in the order of calls.
+  const std::map<OperationId, Slot*>& unfinished() const { return unfinished_; }
+  // Those of them that no caller is running.
   const std::deque<Slot*>& paused() const { return paused_; }
   void AbandonPaused();
 
@@ -108,6 +115,7 @@ class Scheduler {
   std::deque<Slot*> paused_;
   std::vector<Slot*> finished_;  // Has run, and is not yet complete.
 
+  Slots unfinished_;
   std::vector<Slot*> completing_;  // Scratch.
   int running_ = 0;
   uint64_t changes_ = 0;

@@ -39,6 +39,7 @@ struct Slot {
   uint32_t delay = 0;          // What is left of it.
   uint64_t queued_at = 0;
   int fuel = 0;
+  bool is_computing = false;  // Its last quantum did not wait for anyone.
   bool needed = false;  // The host waits for it, or for something after it.
 };
 

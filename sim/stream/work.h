@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "runtime/finding.h"
 #include "sim/stream/observer.h"
@@ -15,6 +16,7 @@ namespace mgpu::sim {
 enum class Progress : uint8_t {
   kFinished,  // Or was abandoned after a fault.
   kBusy,
+  kLooping,  // Busy, but none of its blocks ended, so it may never end.
   kPolling,  // Busy, but perhaps only to wait for others.
   // These two changed nothing, and will not until someone else writes memory.
   kParkedOnDevice,
@@ -39,6 +41,8 @@ class Work {
   virtual void Abandon() {}
   // Where a parked kernel spins.
   virtual KernelLocation Whereabouts() const { return {}; }
+  // What the threads of a kernel that has paused are doing.
+  virtual std::vector<Note> DescribeThreads() const { return {}; }
 
   OperationInfo info;  // `Streams::Queue` sets its id, stream and call.
 };

@@ -19,6 +19,16 @@ mgpu_cc_test(
         "races_test.cc",
         "random_programs_test.cc",
     ],
+    deps = [
+        "//runtime:headers",
+        "//tests/support:gpu",
+        "//tests/support:process",
+    ],
+)
+
+mgpu_cc_test(
+    name = "host_checker_test",
+    srcs = ["host_checker_test.cc"],
     # The handler of page faults allocates. That is safe for a fault in the program's own
     # access, but ThreadSanitizer forbids it in any handler.
     tags = ["no-tsan"],
@@ -30,12 +40,11 @@ mgpu_cc_test(
 )
 
 mgpu_cc_test(
-    name = "host_checker_test",
-    srcs = ["host_checker_test.cc"],
-    # Its atomics fault on protected pages, which ThreadSanitizer's runtime cannot survive.
-    tags = ["no-tsan"],
+    name = "process_end_test",
+    srcs = ["process_end_test.cc"],
     deps = [
         "//runtime:headers",
+        "//runtime:result",
         "//tests/support:gpu",
         "//tests/support:process",
     ],

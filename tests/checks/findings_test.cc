@@ -158,8 +158,9 @@ INSTANTIATE_TEST_SUITE_P(EachKind, FindingsTest, testing::ValuesIn(kCases),
                            return name;
                          });
 
-// The simulator has no driver, so it has no `driver-error`.
-static_assert(kCases.size() + 1 == kKindNames.size());
+// The simulator has no driver, so it has no `driver-error`. An
+// `unfinished-kernel` has tests of its own.
+static_assert(kCases.size() + 2 == kKindNames.size());
 
 }  // namespace
 }  // namespace mgpu::sim::test

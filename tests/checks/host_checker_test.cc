@@ -1,4 +1,4 @@
-// The host's accesses, in programs that are not instrumented.
+// The host's accesses, in programs that the compiler did not instrument.
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -10,12 +10,14 @@
 #include <atomic>
 #include <csignal>
 #include <cstring>
+#include <functional>
 #include <string>
 #include <thread>
 #include <utility>
 #include <vector>
 
 #include "mgpu/cpp_kernel.h"
+#include "mgpu/extensions.h"
 #include "tests/support/gpu.h"
 #include "tests/support/process.h"
 
@@ -30,19 +32,50 @@ Findings RaceIf(bool races) { return races ? Findings{"race"} : Findings{}; }
 Word Load(Word& word) { return std::atomic_ref(word).load(); }
 void Store(Word& word, Word value) { std::atomic_ref(word).store(value); }
 
+constexpr int kPageWords = 1024;
+
+// As instrumented code does it.
+[[gnu::noinline]] Word CheckedLoad(Word& word) {
+  mgpuCheckHostAccess(&word, sizeof(word), /*is_write=*/false,
+                      __builtin_return_address(0));
+  return Load(word);
+}
+
+[[gnu::noinline]] void CheckedStore(Word& word, Word value) {
+  mgpuCheckHostAccess(&word, sizeof(word), /*is_write=*/true,
+                      __builtin_return_address(0));
+  Store(word, value);
+}
+
+// Whether the system can read `word`, which it cannot on a protected page.
+bool IsOpen(const Word& word) {
+  static const int file = memfd_create("sink", 0);
+  return write(file, &word, sizeof(word)) == sizeof(word);
+}
+
+// Pages are protected only once the work has run.
+void ExpectEagerFindings(const Findings& findings,
+                         const std::function<void()>& program) {
+  const Outcome outcome = RunProgram({}, program);
+  EXPECT_EQ(outcome.findings, findings) << outcome;
+  EXPECT_EQ(outcome.exit_code, 0) << outcome;
+}
+
 void Poll(Word& flag) {
   while (Load(flag) == 0) std::this_thread::yield();
 }
 
 TEST(SnapshotTest, AWriteToAnUnawaitedSourceRaces) {
-  for (const int index : {7, 8}) {
-    ExpectFindings(RaceIf(index == 7), [=] {
-      Word* const source = Registered(16);
-      Copy(nullptr, Device(8), source, 8);
-      source[index] = 1;
-      Synchronize({nullptr});
-      source[0] = 1;
-    });
+  for (const auto allocate : {Registered, Shared}) {
+    for (const int index : {7, 8}) {
+      ExpectFindings(RaceIf(index == 7), [=] {
+        Word* const source = allocate(16);
+        Copy(nullptr, Device(8), source, 8);
+        source[index] = 1;
+        Synchronize({nullptr});
+        source[0] = 1;
+      });
+    }
   }
 }
 
@@ -111,24 +144,22 @@ TEST(SnapshotTest, AFlagOrdersTheCopyBeforeTheWrite) {
 }
 
 TEST(SharedMemoryTest, AnEarlyReadNamesBothSides) {
-  for (const char* schedule : kSchedules) {
-    const Outcome outcome = RunProgram({.schedule = schedule}, [] {
-      Word* const data = Shared(8);
-      Step(mgpuStreamCreate(), data, data, 8);
-      Load(data[2]);
-      mgpuMemFree(data, nullptr);
-    });
-    EXPECT_THAT(outcome.output,
-                AllOf(HasSubstr("race on bytes [8, 12) of host-shared buffer"),
-                      HasSubstr("written by kernel \"step\" on stream #1"),
-                      HasSubstr("read by the host"),
-                      HasSubstr("The host has not waited for the kernel.")));
-  }
+  const Outcome outcome = RunProgram({}, [] {
+    Word* const data = Shared(8);
+    Step(mgpuStreamCreate(), data, data, 8);
+    Load(data[2]);
+    mgpuMemFree(data, nullptr);
+  });
+  EXPECT_THAT(outcome.output,
+              AllOf(HasSubstr("race on bytes [8, 9) of host-shared buffer"),
+                    HasSubstr("written by kernel \"step\" on stream #1"),
+                    HasSubstr("read by the host"),
+                    HasSubstr("The host has not waited for the kernel.")));
 }
 
 TEST(SharedMemoryTest, OnlyAWriteRacesWithARead) {
   for (const bool writes : {false, true}) {
-    ExpectFindings(RaceIf(writes), [=] {
+    ExpectEagerFindings(RaceIf(writes), [=] {
       Word* const data = Shared(8);
       Step(nullptr, Device(8), data, 8);
       Load(data[0]);
@@ -138,19 +169,70 @@ TEST(SharedMemoryTest, OnlyAWriteRacesWithARead) {
   }
 }
 
-TEST(SharedMemoryTest, AWideLoadRacesOnItsLastByte) {
-  for (const int offset : {3, 4}) {
-    ExpectFindings(RaceIf(offset == 3), [=] {
-      Word* const data = Shared(8);
-      Launch("store_byte", nullptr, 1,
-             {reinterpret_cast<char*>(data) + offset});
-      Load(data[0]);
-      Synchronize({nullptr});
-    });
-  }
+TEST(SharedMemoryTest, OnlyPagesThatAreWrittenThroughoutAreProtected) {
+  ExpectEagerFindings({}, [] {
+    Word* const data = Shared(4 * kPageWords + 5);
+    const MgpuStream first = mgpuStreamCreate();
+    const MgpuStream second = mgpuStreamCreate();
+    const auto open_pages = [&] {
+      std::string pages;
+      for (int page = 0; page < 5; ++page) {
+        pages += IsOpen(data[page * kPageWords]) ? 'o' : '-';
+      }
+      return pages;
+    };
+    Fill(first, data + 1, 3 * kPageWords - 2);
+    Require(open_pages() == "o-ooo");
+    Fill(second, data + 3 * kPageWords - 1, kPageWords + 6);
+    Require(open_pages() == "o----");
+    Synchronize({first});
+    Require(open_pages() == "ooo--");
+    Synchronize({second});
+    Require(open_pages() == "ooooo");
+  });
 }
 
-TEST(SharedMemoryTest, ThreadsWorkOnTheBytesInBetween) {
+TEST(SharedMemoryTest, PagesOpenBeforeAKernelReleasesAFlagToTheHost) {
+  ExpectEagerFindings({}, [] {
+    Word* const data = Shared(8);
+    Word* const flag = Shared(1);
+    Fill(nullptr, data, 8);
+    Require(!IsOpen(*data));
+    CppKernel<Word*>("signal", [=](Thread& thread, Word* to) {
+      thread.AtomicStore(to, 1);
+      Require(IsOpen(*data));
+    }).Launch({}, {}, nullptr, flag);
+    Require(Load(*flag) == 1 && IsOpen(*data));
+  });
+}
+
+TEST(SharedMemoryTest, AnAccessPastTheEndOfAProtectedPageIsOutOfBounds) {
+  ExpectEagerFindings({"out-of-bounds"}, [] {
+    Word* const data = Shared(8);
+    Fill(nullptr, data, 8);
+    Load(data[8]);
+    Synchronize({nullptr});
+  });
+}
+
+TEST(SharedMemoryTest, MoreBuffersThanTheSystemHasMappings) {
+  ExpectEagerFindings({"race"}, [] {
+    std::vector<Word*> buffers(70'000);
+    for (Word*& buffer : buffers) {
+      buffer = static_cast<Word*>(mgpuMemAlloc(4, nullptr, true));
+      Fill(nullptr, buffer, 1, 7);
+    }
+    Load(*buffers.back());
+    Synchronize({nullptr});
+    for (size_t i = 0; i < buffers.size(); i += 2) {
+      mgpuMemFree(buffers[i], nullptr);
+    }
+    // It takes a mapping for its stack.
+    std::jthread([&] { Require(*buffers[1] == 7); }).join();
+  });
+}
+
+TEST(SharedMemoryTest, ThreadsThatBlockSignalsWorkOnTheBytesInBetween) {
   ExpectFindings({}, [] {
     constexpr int kRounds = 100;
     Word* const data = Shared(64);
@@ -159,6 +241,9 @@ TEST(SharedMemoryTest, ThreadsWorkOnTheBytesInBetween) {
       std::array<std::jthread, 4> threads;
       for (std::jthread& thread : threads) {
         thread = std::jthread([=] {
+          sigset_t all;
+          sigfillset(&all);
+          pthread_sigmask(SIG_BLOCK, &all, nullptr);
           for (int i = 0; i < kRounds; ++i) ++std::atomic_ref(data[1]);
         });
       }
@@ -168,53 +253,41 @@ TEST(SharedMemoryTest, ThreadsWorkOnTheBytesInBetween) {
   });
 }
 
-TEST(SharedMemoryTest, TheCLibraryWorksUpToTheLastByte) {
-  for (const size_t count : {1, 3, 7, 20, 100, 5000}) {
-    for (const size_t more : {0, 1}) {
-      ExpectFindings(RaceIf(more != 0), [=] {
-        Word* const data = Shared(count + 8);
-        Step(nullptr, data + count, data + count, 8);
-        std::vector<Word> copy(count + 1, 1);
-        std::memset(data, 3, count * sizeof(Word));
-        std::memcpy(copy.data(), data, count * sizeof(Word) + more);
-        Require(copy[count - 1] == 0x03030303);
-        Require(std::memcmp(data, copy.data(), count * sizeof(Word)) == 0);
-        Synchronize({nullptr});
-      });
-    }
-  }
-}
-
-TEST(SharedMemoryTest, WorkThatHasNotRunIsFollowedThroughAPointer) {
-  ExpectFindings({"race"}, [] {
-    Word* data = Shared(8);
-    Word* const table = Device(2);
-    mgpuMemcpy(table, static_cast<void*>(&data), sizeof(data), nullptr);
-    Launch("store_indirect", nullptr, 1, {table});
-    Load(data[0]);
-    Synchronize({nullptr});
-  });
-}
-
-TEST(SharedMemoryTest, APolledFlagOrdersTheDataBesideIt) {
-  for (const bool fence : {true, false}) {
-    ExpectFindings(RaceIf(!fence), [=] {
-      Word* const page = Shared(2);
-      Publish(nullptr, &page[0], &page[1], fence);
-      Poll(page[1]);
-      Require(Load(page[0]) == 7);
+TEST(SharedMemoryTest, InstrumentationSeesPagesThatStayOpen) {
+  for (const int index : {3, 4}) {
+    ExpectFindings(RaceIf(index == 3), [=] {
+      Word* const data = Shared(8);
+      Step(nullptr, data, data, 4);
+      CheckedLoad(data[index]);
       Synchronize({nullptr});
     });
   }
 }
 
+TEST(SharedMemoryTest, APolledFlagOrdersTheDataBesideIt) {
+  for (const bool fence : {true, false}) {
+    ExpectFindings(RaceIf(!fence),
+                   [=] {
+                     Word* const page = Shared(2);
+                     Publish(nullptr, &page[0], &page[1], fence);
+                     while (CheckedLoad(page[1]) == 0)
+                       std::this_thread::yield();
+                     Require(CheckedLoad(page[0]) == 7);
+                     Synchronize({nullptr});
+                   },
+                   {.instrumented = true});
+  }
+}
+
 TEST(SharedMemoryTest, AFlagThatIsNotReadOrdersNothing) {
-  ExpectFindings({"race"}, [] {
-    Word* const page = Shared(2);
-    Publish(nullptr, &page[0], &page[1], /*fence=*/true);
-    Load(page[0]);
-    Synchronize({nullptr});
-  });
+  ExpectFindings({"race"},
+                 [] {
+                   Word* const page = Shared(2);
+                   Publish(nullptr, &page[0], &page[1], /*fence=*/true);
+                   CheckedLoad(page[0]);
+                   Synchronize({nullptr});
+                 },
+                 {.instrumented = true});
 }
 
 TEST(SharedMemoryTest, APolledFlagIsAsGoodAsAWait) {
@@ -233,29 +306,33 @@ TEST(SharedMemoryTest, APolledFlagIsAsGoodAsAWait) {
 
 TEST(SharedMemoryTest, TheHostsFlagOrdersOnlyWhatCameBeforeIt) {
   for (const bool is_late : {false, true}) {
-    ExpectFindings(RaceIf(is_late), [=] {
-      Word* const out = Device(1);
-      Word* const page = Shared(2);
-      Gate(nullptr, &page[1]);
-      Step(nullptr, out, &page[0], 1);
-      if (!is_late) Store(page[0], 5);
-      Store(page[1], 1);
-      if (is_late) *static_cast<volatile Word*>(&page[0]) = 5;
-      Synchronize({nullptr});
-    });
+    ExpectFindings(RaceIf(is_late),
+                   [=] {
+                     Word* const out = Device(1);
+                     Word* const page = Shared(2);
+                     Gate(nullptr, &page[1]);
+                     Step(nullptr, out, &page[0], 1);
+                     if (!is_late) CheckedStore(page[0], 5);
+                     CheckedStore(page[1], 1);
+                     if (is_late) CheckedStore(page[0], 5);
+                     Synchronize({nullptr});
+                   },
+                   {.instrumented = true});
   }
 }
 
-TEST(SharedMemoryTest, SystemCallsWorkOnOtherBuffersAndAfterTheWait) {
+TEST(SharedMemoryTest, SystemCallsWorkOnEveryByteThatIsInNoRace) {
   ExpectFindings({}, [] {
+    constexpr size_t kHalf = 3 * kPageWords / 2;
+    constexpr ssize_t kBytes = kHalf * sizeof(Word);
     std::array<int, 2> ends;
     Require(pipe(ends.data()) == 0);
-    Word* const busy = Shared(8);
-    Word* const idle = Shared(8);
-    Step(nullptr, busy, busy, 8);
-    Require(write(ends[1], idle, 4) == 4);
+    Word* const input = Shared(kHalf);
+    Word* const output = Shared(2 * kHalf);
+    Copy(nullptr, output, input, kHalf);
+    Require(write(ends[1], input, kBytes) == kBytes);
+    Require(read(ends[0], output + kHalf, kBytes) == kBytes);
     Synchronize({nullptr});
-    Require(read(ends[0], busy, 4) == 4);
   });
 }
 
@@ -331,14 +408,14 @@ void FaultElsewhere() {
 }
 
 TEST(FaultTest, DeviceMemoryEndsTheProgramInEveryMode) {
-  for (const char* check : {"error", "warn", "off"}) {
+  for (const char* check : {"report", "error", "warn", "off"}) {
     const Outcome outcome = RunProgram({.check = check}, [] {
       Install(ExitHandled);
       Load(Device(8)[1]);
     });
     EXPECT_EQ(outcome.exit_code, 66);
     EXPECT_THAT(outcome.output,
-                AllOf(HasSubstr("device-memory-access on bytes [4, 8) of"),
+                AllOf(HasSubstr("device-memory-access at byte 4 of"),
                       HasSubstr("read by the host")));
   }
 }
@@ -403,7 +480,7 @@ TEST(FaultTest, ALaterHandlerGetsOtherFaultsOnceAndNoneOfOurs) {
           sigaction(SIGSEGV, &earlier, nullptr);
         },
         &earlier);
-    Step(nullptr, data, data, 4);
+    Step(nullptr, data, data, 8);
     Store(data[4], 1);
     expects_fault = true;
     FaultElsewhere();

@@ -218,8 +218,7 @@ class Program {
     });
   }
 
-  // Host-shared memory is simply touched; registered memory as instrumented
-  // code would.
+  // As instrumented code would make it.
   void AddHostAccess() {
     const int buffer = Below(2) == 0 ? kShared : kRegistered;
     const int word = buffer * kWords + Below(kWords);
@@ -228,9 +227,7 @@ class Program {
     Order(std::nullopt, words, is_write ? words : Words());
     calls_.emplace_back([=](State& state) {
       volatile Word* const at = state.At(word);
-      if (buffer == kRegistered) {
-        mgpuCheckHostAccess(state.At(word), sizeof(Word), is_write, nullptr);
-      }
+      mgpuCheckHostAccess(state.At(word), sizeof(Word), is_write, nullptr);
       const Word value = *at;
       if (is_write) *at = value + 1;
     });

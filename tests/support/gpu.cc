@@ -23,8 +23,6 @@ constexpr std::array kKernels = {
       add.u32 %v, %v, 1;
       st.global.u32 [%a], %v;)"},
     Kernel{"store_byte", "st.global.u8 [%a], 7;"},
-    Kernel{"store_indirect",
-           "ld.global.u64 %at, [%a]; st.global.u32 [%at], 7;"},
     Kernel{"store_own_index", "st.global.u32 [%a], %i;"},
     Kernel{"count", "red.global.add.u32 [%a], 1;"},
     Kernel{"gate", R"(
@@ -79,6 +77,11 @@ constexpr std::array kKernels = {
       mad.lo.s32 %n, %i, -4, %n; ld.shared.u32 %n, [%n+252];
       add.u32 %v, %v, %n;
       mad.wide.u32 %a, %i, 4, %a; st.global.u32 [%a], %v;)"},
+    // The second warp waits for the first, which never comes.
+    Kernel{"count_for_ever", R"(
+      mad.wide.u32 %a, %i, 4, %a; setp.ge.u32 %p, %i, 32; @%p bar.sync 0;
+      again: ld.global.u32 %v, [%a]; add.u32 %v, %v, 1; st.global.u32 [%a], %v;
+      bra again;)"},
     Kernel{"trap_unless_null", "setp.ne.u64 %p, %a, 0; @%p trap;"},
     Kernel{"sample_texture", "tex.1d.v4.u32.s32 {%v, %v, %v, %v}, [%a, {%i}];"},
 };

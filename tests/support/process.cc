@@ -76,6 +76,7 @@ Outcome RunProgram(const Settings& settings,
     set("MGPU_CHECK", settings.check);
     set("MGPU_SEED", std::to_string(settings.seed));
     set("MGPU_LEAKS", settings.leaks ? "1" : "0");
+    set("MGPU_INSTRUMENTED", settings.instrumented ? "1" : "0");
     set("MGPU_REPORT", report.path());
     set("MGPU_SUPPRESSIONS",
         settings.suppressions.empty() ? "" : suppressions.path());

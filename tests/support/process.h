@@ -23,6 +23,7 @@ struct Settings {
   std::string check = "warn";
   int seed = 0;
   bool leaks = false;
+  bool instrumented = false;
   std::string suppressions;  // The text of the file.
 };
 

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <cerrno>
 #include <csignal>
 #include <cstring>
@@ -25,6 +26,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr size_t kLargestOutput = size_t{1} << 30;
+constexpr std::chrono::seconds kTimeForLastWords{5};
 
 Failure SystemFailure(std::string_view call, int error = errno) {
   return Fail(kToolFailed, "{} failed: {}", call, std::strerror(error));
@@ -145,6 +147,8 @@ Result<Outcome> Await(pid_t child, Streams& streams,
   const Descriptor ended(static_cast<int>(syscall(SYS_pidfd_open, child, 0)));
   const int tick_ms = ended.is_open() ? 50 : 2;
   Outcome outcome;
+  std::optional<Clock::time_point> asked_to_end;
+  const pid_t target = options.capture ? -child : child;
   int forwarded = 0;
   int status = 0;
   while (true) {
@@ -159,16 +163,23 @@ Result<Outcome> Await(pid_t child, Streams& streams,
     if (reaped == child) break;
 
     const Interrupt interrupt = LatestInterrupt();
-    outcome.timed_out =
-        options.timeout && Clock::now() - start > *options.timeout;
-    if (outcome.timed_out || (options.capture && interrupt.signal != 0) ||
+    const Clock::time_point now = Clock::now();
+    outcome.timed_out = options.timeout && now - start > *options.timeout;
+    if ((asked_to_end && now - *asked_to_end > kTimeForLastWords) ||
         (options.keep_running && !options.keep_running())) {
-      kill(options.capture ? -child : child, SIGKILL);
+      kill(target, SIGKILL);
+    } else if (outcome.timed_out ||
+               (options.capture && interrupt.signal != 0)) {
+      if (asked_to_end) continue;
+      asked_to_end = now;
+      kill(target, SIGTERM);
     } else if (interrupt.signal != forwarded && !interrupt.from_terminal) {
       forwarded = interrupt.signal;
       kill(child, forwarded);
     }
   }
+  // What the child started must not go on without it.
+  if (asked_to_end && options.capture) kill(target, SIGKILL);
   outcome.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
   outcome.exit_code =
       outcome.signal != 0 ? 128 + outcome.signal : WEXITSTATUS(status);
@@ -203,8 +214,13 @@ Result<Outcome> Run(const Command& command, const RunOptions& options) {
   if (options.capture) MGPU_RETURN_IF_ERROR(streams.Open(options.input));
   MGPU_ASSIGN_OR_RETURN(const pid_t child, Start(command, streams));
   MGPU_ASSIGN_OR_RETURN(Outcome outcome, Await(child, streams, options));
-  if (options.capture) MGPU_RETURN_IF_ERROR(CheckNotInterrupted());
-  return outcome;
+  if (!options.capture || LatestInterrupt().signal == 0) return outcome;
+  // Of several children that were interrupted together, one speaks for all.
+  static std::atomic_flag has_spoken;
+  if (!outcome.err.empty() && !has_spoken.test_and_set()) {
+    WriteAll(STDERR_FILENO, outcome.err);
+  }
+  return Fail(kToolFailed, "interrupted");
 }
 
 }  // namespace mgpu::tools

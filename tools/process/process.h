@@ -39,7 +39,7 @@ struct Outcome {
   std::string out;  // The first 1 GiB of each stream.
   std::string err;
 
-  bool ok() const { return exit_code == 0; }
+  bool ok() const { return exit_code == 0 && !timed_out; }
   // Such as "exited with 3" or "was killed by SIGSEGV (Segmentation fault)".
   std::string Describe() const;
 };
@@ -49,10 +49,11 @@ struct Outcome {
 // loses exit codes. Call it first.
 void PrepareToRunPrograms();
 
-// Runs `command` to its end. Fails if it cannot be started. After an interrupt
-// (see interrupt.h) a captured child is killed and the call fails, while any
-// other child is handed the signal and decides for itself. No child outlives
-// this process. Thread-safe.
+// Runs `command` to its end. Fails if it cannot be started. A child that runs
+// out of time gets SIGTERM, and a moment to say where it was before it is
+// killed. After an interrupt (see interrupt.h) a captured child is ended in the
+// same way and the call fails, while any other child is handed the signal and
+// decides for itself. No child outlives this process. Thread-safe.
 Result<Outcome> Run(const Command& command, const RunOptions& options = {});
 
 }  // namespace mgpu::tools

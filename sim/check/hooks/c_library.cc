@@ -4,7 +4,9 @@
 
 #include <sys/types.h>
 
+#include <cerrno>
 #include <cstddef>
+#include <utility>
 
 #include "sim/check/hooks/hooks.h"
 
@@ -82,19 +84,24 @@ MGPU_HOOK size_t fwrite(const void* from, size_t size, size_t count,
   return hidden(from, size, count, file);
 }
 
-// Only afterwards is it known how much these two write.
+// Only afterwards is it known how much these two write. A protected page stops
+// them short, and then its first byte counts too.
 
 MGPU_HOOK ssize_t read(int file, void* to, size_t bytes) {
   static const auto hidden = MGPU_HIDDEN(read);
   const ssize_t done = hidden(file, to, bytes);
-  if (done > 0 && IsInstrumented(MGPU_CALLER)) Write(to, done, MGPU_CALLER);
+  const size_t touched = done >= 0 ? done : errno == EFAULT ? 1 : 0;
+  if (IsInstrumented(MGPU_CALLER)) Write(to, touched, MGPU_CALLER);
   return done;
 }
 
 MGPU_HOOK size_t fread(void* to, size_t size, size_t count, void* file) {
   static const auto hidden = MGPU_HIDDEN(fread);
+  const int earlier_error = std::exchange(errno, 0);
   const size_t done = hidden(to, size, count, file);
-  if (IsInstrumented(MGPU_CALLER)) Write(to, size * done, MGPU_CALLER);
+  const size_t touched = size * (errno == EFAULT ? done + 1 : done);
+  if (errno == 0) errno = earlier_error;
+  if (IsInstrumented(MGPU_CALLER)) Write(to, touched, MGPU_CALLER);
   return done;
 }
 

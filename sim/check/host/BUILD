@@ -1,10 +1,4 @@
-load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
-
-mgpu_cc_library(
-    name = "x86_access",
-    srcs = ["x86_access.cc"],
-    hdrs = ["x86_access.h"],
-)
+load("//bazel:cc.bzl", "mgpu_cc_library")
 
 mgpu_cc_library(
     name = "host",
@@ -28,7 +22,6 @@ mgpu_cc_library(
     ],
     visibility = ["//sim/check:__pkg__"],
     deps = [
-        ":x86_access",
         "//runtime:backend",
         "//runtime:finding",
         "//runtime:format",
@@ -39,10 +32,4 @@ mgpu_cc_library(
         "//sim/memory",
         "//sim/stream:observer",
     ],
-)
-
-mgpu_cc_test(
-    name = "x86_access_test",
-    srcs = ["x86_access_test.cc"],
-    deps = [":x86_access"],
 )

@@ -6,8 +6,6 @@
 #include <atomic>
 #include <cstdint>
 #include <map>
-#include <optional>
-#include <thread>
 
 #include "runtime/backend.h"
 #include "sim/check/host/faulting_access.h"
@@ -41,34 +39,31 @@ class HostChecker final : private FaultHandler {
   void OnIdle();
   void OnHostAccess(const HostAccess& access);
   void OnExitBegin();
+  // A running kernel is about to release a flag that the host can read, which
+  // may end any race. Any of the kernel's threads may call it.
+  void BeforeReleaseToHost() { guards_.OpenAll(); }
 
   // Comes before `OrderChecker::Add`.
-  void OnTouches(const Footprint& footprint);
+  void OnTouches(const order::TrackedOperation& operation,
+                 const Footprint& footprint);
   // Calls `OrderChecker::EndHostWait`.
   void EndHostWait(uint64_t wait);
 
  private:
   bool Owns(uintptr_t address) override { return strays_.Owns(address); }
-  bool OnFault(uintptr_t address, ucontext_t& context) override;
-  void OnStep() override;
+  bool OnFault(uintptr_t address, const ucontext_t& context) override;
   bool Guards(uintptr_t page) override;
 
-  // Returns false if `address` is in no live host-shared buffer.
-  bool LetThrough(uintptr_t address, ucontext_t& context, bool checks);
-  void RunString(const StringChunk& chunk, const void* return_address,
-                 ucontext_t& context, bool checks);
   void Check(const HostAccess& access);
   ByteRange QuietAround(uintptr_t address) const;
-  void NoteThread();
 
   order::OrderChecker& order_;
   Simulation& simulation_;
   StrayAccesses strays_;
-  SharedMemoryGuards guards_{order_};
+  SharedMemoryGuards guards_{order_.history()};
   SourceSnapshots snapshots_{order_};
   std::map<uintptr_t, Buffer*> visible_;  // Live buffers, by address.
   ByteRange pageable_;  // Holds all that unawaited copies use in their turn.
-  std::optional<std::thread::id> thread_;
   bool is_ending_wait_ = false;
   // 0 while no access can race. Otherwise it changes whenever one might where
   // none could before.

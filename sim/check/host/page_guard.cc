@@ -8,89 +8,98 @@
 namespace mgpu::sim::host {
 namespace {
 
-// Each separate range of pages takes two of the process's limited mappings.
-constexpr uint64_t kMostRanges = 128;
+// Of each kind of protection, in one buffer.
+constexpr size_t kMostRanges = 256;
 
 uint64_t PageBytes() { return getpagesize(); }
+
+// The pages that hold any of `bytes`, which is not empty.
+ByteRange PagesOf(ByteRange bytes) {
+  return {bytes.begin / PageBytes(), (bytes.end - 1) / PageBytes() + 1};
+}
 
 ByteSet Without(ByteSet set, const ByteSet& other) {
   set.Remove(other);
   return set;
 }
 
-ByteSet WithFewRanges(const ByteSet& pages) {
-  uint64_t ranges = 0;
-  pages.ForEachRange([&](ByteRange /*range*/) { ++ranges; });
-  return ranges <= kMostRanges ? pages : ByteSet(pages.Hull());
+// Adds the number of ranges that it keeps to `total`.
+ByteSet FirstRanges(const ByteSet& pages, size_t& total) {
+  size_t kept = 0;
+  uint64_t end = 0;
+  pages.ForEachRange([&](ByteRange range) {
+    if (kept == kMostRanges) return;
+    ++kept;
+    end = range.end;
+  });
+  total += kept;
+  return pages.Intersection(ByteSet({0, end}));
 }
 
 }  // namespace
 
 PageGuard::PageGuard(const Buffer& buffer)
     : address_(buffer.address()),
-      page_count_((buffer.size() - 1) / PageBytes() + 1) {}
+      size_(buffer.size()),
+      page_count_(PagesOf({0, size_}).end) {}
 
 void PageGuard::Add(const ByteSet& bytes, Use use) {
-  const bool hides = use == Use::kWritten || use == Use::kReleased;
-  if (!hides && use != Use::kRead) return;
-  const uint64_t lines_per_page = PageBytes() / kLineBytes;
-  ByteSet pages;
-  uint64_t end = 0;
-  for (const ByteSet::Run& run : bytes.runs()) {
-    const uint64_t run_end = (run.end - 1) / lines_per_page + 1;
-    if (std::exchange(end, run_end) != run_end) {
-      pages.Add(ByteRange{run.begin / lines_per_page, run_end});
+  if (bytes.empty() || (use != Use::kRead && use != Use::kWritten)) return;
+  Extend(used_, bytes);
+  if (use == Use::kWritten) Extend(written_, bytes);
+}
+
+void PageGuard::Extend(Coverage& coverage, const ByteSet& bytes) const {
+  coverage.bytes.Add(bytes);
+  const ByteRange near = PagesOf(bytes.Hull());
+  ByteSet covered = coverage.bytes.Intersection(
+      ByteSet({near.begin * PageBytes(), near.end * PageBytes()}));
+  // No correct program touches the rest of the last page.
+  covered.Add(ByteRange{size_, page_count_ * PageBytes()});
+  const uint64_t lines = PageBytes() / kLineBytes;
+  for (const ByteSet::Run& run : covered.runs()) {
+    const ByteRange pages{(run.begin + lines - 1) / lines, run.end / lines};
+    if (run.mask == kWholeLine && pages.begin < pages.end) {
+      coverage.pages.Add(pages);
     }
   }
-  touched_.unwritable.Add(pages);
-  if (hides) touched_.unreadable.Add(pages);
 }
 
-PageGuard::Pages PageGuard::Wanted() const {
-  if (!wants_faults()) return {};
-  if (holds_ > 0) {
-    const ByteSet all({0, page_count_});
-    return {all, all};
+void PageGuard::Apply() {
+  ranges_ = 0;
+  const ByteSet was_inaccessible =
+      std::exchange(inaccessible_, FirstRanges(written_.pages, ranges_));
+  const ByteSet was_read_only = std::exchange(
+      read_only_, FirstRanges(Without(used_.pages, inaccessible_), ranges_));
+  ByteSet opened = was_inaccessible;
+  opened.Add(was_read_only);
+  opened.Remove(inaccessible_);
+  opened.Remove(read_only_);
+  if (!Protect(opened, PROT_READ | PROT_WRITE) ||
+      !Protect(Without(read_only_, was_read_only), PROT_READ) ||
+      !Protect(Without(inaccessible_, was_inaccessible), PROT_NONE)) {
+    Open();  // The process has no mappings left, and this gives some back.
   }
-  Pages wanted{WithFewRanges(touched_.unwritable),
-               WithFewRanges(touched_.unreadable)};
-  wanted.unwritable.Add(wanted.unreadable);
-  return wanted;
 }
 
-bool PageGuard::Apply() {
-  const Pages old = std::exchange(applied_, Wanted());
-  if (old == applied_) return true;
-  const auto read_only = [](const Pages& pages) {
-    return Without(pages.unwritable, pages.unreadable);
-  };
-  const bool opened = Protect(Without(old.unwritable, applied_.unwritable),
-                              PROT_READ | PROT_WRITE);
-  const bool limited =
-      Protect(Without(read_only(applied_), read_only(old)), PROT_READ);
-  const bool closed =
-      Protect(Without(applied_.unreadable, old.unreadable), PROT_NONE);
-  return opened && limited && closed;
+void PageGuard::Open() {
+  Clear();
+  read_only_ = inaccessible_ = {};
+  ranges_ = 0;
+  Protect(ByteSet({0, page_count_}), PROT_READ | PROT_WRITE);
 }
 
-void PageGuard::Open(uintptr_t address) const {
-  const uint64_t page = PageOf(address);
-  Protect(ByteSet({page, page + 1}), PROT_READ | PROT_WRITE);
-}
-
-void PageGuard::Close(uintptr_t address) const {
-  const uint64_t page = PageOf(address);
-  if (!applied_.unwritable.Contains(page)) return;
-  Protect(ByteSet({page, page + 1}),
-          applied_.unreadable.Contains(page) ? PROT_NONE : PROT_READ);
-}
+void PageGuard::Close() const { Protect(ByteSet({0, page_count_}), PROT_NONE); }
 
 bool PageGuard::Covers(uintptr_t address) const {
-  return PageOf(address) < page_count_;
+  return (address - address_) / PageBytes() < page_count_;
 }
 
-uint64_t PageGuard::PageOf(uintptr_t address) const {
-  return (address - address_) / PageBytes();
+bool PageGuard::Stops(ByteRange addresses, bool is_write) const {
+  const ByteRange pages =
+      PagesOf({addresses.begin - address_, addresses.end - address_});
+  return inaccessible_.Intersects(pages) ||
+         (is_write && read_only_.Intersects(pages));
 }
 
 bool PageGuard::Protect(const ByteSet& pages, int protection) const {

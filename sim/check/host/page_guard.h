@@ -3,6 +3,7 @@
 #ifndef MGPU_SIM_CHECK_HOST_PAGE_GUARD_H_
 #define MGPU_SIM_CHECK_HOST_PAGE_GUARD_H_
 
+#include <cstddef>
 #include <cstdint>
 
 #include "sim/check/shadow/byte_set.h"
@@ -11,58 +12,50 @@
 
 namespace mgpu::sim::host {
 
-// Makes those of the host's accesses fault that may race with work, or that may
-// read a flag from it, and as few others as pages allow. Changes take effect
-// with `Apply`.
+// A page cannot be read while unawaited work has written all of the buffer's
+// bytes on it, and cannot be written while such work has read or written them
+// all. So every access that faults is a race. Changes take effect with `Apply`.
 class PageGuard {
  public:
   explicit PageGuard(const Buffer& buffer);
 
-  // Guards against work that used `bytes` as `use`.
+  // Unawaited work has used `bytes` as `use`.
   void Add(const ByteSet& bytes, Use use);
   // Forgets all that `Add` was given.
-  void Clear() { touched_ = {}; }
-  bool has_touches() const { return !touched_.unwritable.empty(); }
+  void Clear() { used_ = written_ = {}; }
+  bool wants_faults() const { return !used_.pages.empty(); }
 
-  // Unfinished work may yet touch any byte. Each `Hold` needs its `Release`.
-  void Hold() { ++holds_; }
-  void Release() { --holds_; }
-
-  // While it is suspended nothing faults.
-  void set_suspended(bool is_suspended) { is_suspended_ = is_suspended; }
-  bool wants_faults() const {
-    return !is_suspended_ && (holds_ > 0 || has_touches());
-  }
-
-  // Returns false if the system refused.
-  bool Apply();
-
-  // Opens the page that holds `address` for a moment, and closes it again.
-  void Open(uintptr_t address) const;
-  void Close(uintptr_t address) const;
+  void Apply();
+  // Clears it, and lets every access through at once.
+  void Open();
+  // Lets no access through, for a buffer that is being freed.
+  void Close() const;
 
   // Whether `address` is on one of its pages.
   bool Covers(uintptr_t address) const;
+  // Whether such an access to `addresses` would fault.
+  bool Stops(ByteRange addresses, bool is_write) const;
+  // How many separate ranges of pages are protected.
+  size_t ranges() const { return ranges_; }
 
  private:
-  // Sets of page numbers, counted from the buffer's first.
-  struct Pages {
-    bool operator==(const Pages&) const = default;
-
-    ByteSet unwritable;
-    ByteSet unreadable;  // A subset of the former.
+  // Sets of pages hold their numbers, counted from the buffer's first.
+  struct Coverage {
+    ByteSet bytes;
+    ByteSet pages;  // Those that `bytes` fills.
   };
 
-  Pages Wanted() const;
-  uint64_t PageOf(uintptr_t address) const;
+  void Extend(Coverage& coverage, const ByteSet& bytes) const;
   bool Protect(const ByteSet& pages, int protection) const;
 
   const uintptr_t address_;
+  const uint64_t size_;
   const uint64_t page_count_;
-  Pages touched_;
-  Pages applied_;
-  uint64_t holds_ = 0;
-  bool is_suspended_ = false;
+  Coverage used_;
+  Coverage written_;
+  ByteSet read_only_;
+  ByteSet inaccessible_;
+  size_t ranges_ = 0;
 };
 
 }  // namespace mgpu::sim::host

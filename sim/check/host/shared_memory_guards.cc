@@ -1,136 +1,100 @@
 #include "sim/check/host/shared_memory_guards.h"
 
-#include <algorithm>
-#include <cstring>
 #include <iterator>
-#include <utility>
 
 namespace mgpu::sim::host {
-namespace {
 
-// How much of what might be a table of pointers is searched.
-constexpr uint64_t kTableBytes = 1024;
-
-}  // namespace
-
-void SharedMemoryGuards::Add(Buffer& buffer) {
+void SharedMemoryGuards::Add(const Buffer& buffer) {
   guards_.emplace(buffer.address(), Guarded{&buffer, PageGuard(buffer)});
 }
 
 void SharedMemoryGuards::Remove(const Buffer& buffer) {
-  PageGuard& pages = guards_.at(buffer.address()).pages;
-  pages.set_suspended(false);
-  pages.Hold();
-  pages.Apply();
-  guards_.erase(buffer.address());
-  for (auto* keys : {&escaped_, &touched_, &charged_, &changed_}) {
-    keys->erase(buffer.address());
-  }
+  const auto entry = guards_.extract(buffer.address());
+  entry.mapped().pages.Close();
+  ranges_ -= entry.mapped().pages.ranges();
+  closed_.erase(buffer.number());
 }
 
-void SharedMemoryGuards::Hold(order::TrackedOperation& operation,
-                              const OperationInfo& info) {
-  if (guards_.empty()) return;
-  for (const uintptr_t key : std::exchange(charged_, {})) {
-    Guarded& guarded = guards_.at(key);
-    guarded.faults = 0;
-    guarded.pages.set_suspended(false);
-    changed_.insert(key);
-  }
-
-  std::set<uintptr_t> held;
-  for (const std::optional<MemoryRange>& range : {info.read, info.written}) {
-    if (range && Find(range->address)) held.insert(range->buffer->address());
-  }
-  if (info.read) NoteEscapes(*info.read);
-  if (info.kind == OperationInfo::Kind::kKernel) {
-    FindPointers(info.arguments, held);
-    for (const uintptr_t key : held) {
-      Buffer* const buffer = guards_.at(key).buffer;
-      NoteEscapes({buffer, key, buffer->size()});
-    }
-    held.insert(escaped_.begin(), escaped_.end());
-  }
-  for (const uintptr_t key : held) guards_.at(key).pages.Hold();
-  changed_.insert(held.begin(), held.end());
-  operation.guarded_buffers.assign(held.begin(), held.end());
-}
-
-void SharedMemoryGuards::NoteEscapes(const MemoryRange& table) {
-  if (table.buffer != nullptr && !table.buffer->host_visible()) return;
-  FindPointers({table.bytes(), std::min(table.size, kTableBytes)}, escaped_);
-}
-
-void SharedMemoryGuards::FindPointers(std::span<const std::byte> bytes,
-                                      std::set<uintptr_t>& found) {
-  for (uintptr_t word = 0; bytes.size() >= sizeof(word);
-       bytes = bytes.subspan(sizeof(word))) {
-    std::memcpy(&word, bytes.data(), sizeof(word));
-    if (const Guarded* guarded = Find(word)) {
-      found.insert(guarded->buffer->address());
-    }
-  }
-}
-
-void SharedMemoryGuards::Release(const order::TrackedOperation& operation) {
-  for (const uintptr_t key : operation.guarded_buffers) {
-    if (Guarded* const guarded = Find(key)) {
-      guarded->pages.Release();
-      changed_.insert(key);
-    }
-  }
-}
-
-void SharedMemoryGuards::NoteTouches(const BufferFootprint& footprint) {
+void SharedMemoryGuards::NoteTouches(const BufferFootprint& footprint,
+                                     order::Epoch epoch) {
   const uintptr_t key = footprint.buffer->address();
   Guarded* const guarded = Find(key);
   if (guarded == nullptr) return;
-  for (const Use use : {Use::kRead, Use::kWritten, Use::kReleased}) {
+  for (const Use use : {Use::kRead, Use::kWritten}) {
     guarded->pages.Add(footprint[use], use);
   }
-  touched_.insert(key);
+  unawaited_.emplace(epoch, key);
   changed_.insert(key);
 }
 
-void SharedMemoryGuards::Charge(Guarded& guarded) {
-  charged_.insert(guarded.buffer->address());
-  if (++guarded.faults != guarded.allowance) return;
-  guarded.allowance = std::max(guarded.allowance / 2, kLeastAllowance);
-  Suspend(guarded);
-}
-
-void SharedMemoryGuards::Suspend(Guarded& guarded) {
-  guarded.pages.set_suspended(true);
-  charged_.insert(guarded.buffer->address());
-  changed_.insert(guarded.buffer->address());
-  order_.LoseSightOfHost();
+void SharedMemoryGuards::NoteAwaited(order::Epoch last) {
+  auto next = unawaited_.lower_bound({{last.chain, 0}, 0});
+  for (; next != unawaited_.end() && next->first <= last;
+       next = unawaited_.erase(next)) {
+    stale_.insert(next->second);
+  }
 }
 
 void SharedMemoryGuards::Apply(const std::function<void()>& before_closing) {
-  if (std::exchange(has_waited_, false)) {
-    for (const uintptr_t key : std::exchange(touched_, {})) {
-      Guarded& guarded = guards_.at(key);
-      guarded.pages.Clear();
-      for (const order::Touch& touch :
-           order_.history().Unawaited(*guarded.buffer)) {
-        guarded.pages.Add(touch.bytes(), touch.use);
-      }
-      if (guarded.pages.has_touches()) touched_.insert(key);
-      changed_.insert(key);
+  for (const uintptr_t key : std::exchange(stale_, {})) {
+    Guarded* const guarded = Find(key);
+    if (guarded == nullptr) continue;
+    guarded->pages.Clear();
+    for (const order::Touch& touch : history_.Unawaited(*guarded->buffer)) {
+      guarded->pages.Add(touch.bytes(), touch.use);
+      unawaited_.emplace(touch.access->epoch, key);
     }
+    changed_.insert(key);
   }
-  if (changed_.empty()) return;
-  if (std::ranges::any_of(changed_, [&](uintptr_t key) {
-        return guards_.at(key).pages.wants_faults();
-      })) {
-    before_closing();
-  }
+  bool is_announced = false;
   for (const uintptr_t key : std::exchange(changed_, {})) {
-    Guarded& guarded = guards_.at(key);
-    if (guarded.pages.Apply()) continue;
-    Suspend(guarded);
-    guarded.pages.Apply();
+    Guarded* const guarded = Find(key);
+    if (guarded == nullptr) continue;
+    PageGuard& pages = guarded->pages;
+    if (pages.wants_faults() && !std::exchange(is_announced, true)) {
+      before_closing();
+    }
+    ranges_ -= pages.ranges();
+    pages.Apply();
+    ranges_ += pages.ranges();
+    if (pages.ranges() == 0) {
+      closed_.erase(guarded->buffer->number());
+    } else {
+      closed_[guarded->buffer->number()] = guarded;
+    }
+    while (ranges_ > kMostRanges) Open(*closed_.begin()->second);
   }
+}
+
+bool SharedMemoryGuards::Open(uintptr_t address) {
+  Guarded* const guarded = Find(address);
+  if (guarded != nullptr) Open(*guarded);
+  return guarded != nullptr;
+}
+
+void SharedMemoryGuards::OpenIfItStops(ByteRange addresses, bool is_write) {
+  Guarded* const guarded = Find(addresses.begin);
+  if (guarded != nullptr && guarded->pages.Stops(addresses, is_write)) {
+    Open(*guarded);
+  }
+}
+
+void SharedMemoryGuards::OpenAll() {
+  if (ranges_ == 0) return;
+  const std::lock_guard lock(opening_all_);
+  while (!closed_.empty()) {
+    Guarded& guarded = *closed_.begin()->second;
+    stale_.insert(guarded.buffer->address());
+    Open(guarded);
+  }
+}
+
+// `ranges_` falls last, so that whoever finds it at 0 finds every page open.
+void SharedMemoryGuards::Open(Guarded& guarded) {
+  const size_t ranges = guarded.pages.ranges();
+  guarded.pages.Open();
+  closed_.erase(guarded.buffer->number());
+  ranges_ -= ranges;
 }
 
 SharedMemoryGuards::Guarded* SharedMemoryGuards::Find(uintptr_t address) {

@@ -1,81 +1,76 @@
-// Keeps host-shared memory protected while unawaited work may use it.
+// Keeps the pages of host-shared memory protected on which every access of the
+// host would be a race.
 
 #ifndef MGPU_SIM_CHECK_HOST_SHARED_MEMORY_GUARDS_H_
 #define MGPU_SIM_CHECK_HOST_SHARED_MEMORY_GUARDS_H_
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <mutex>
 #include <set>
-#include <span>
-#include <vector>
+#include <utility>
 
 #include "sim/check/host/page_guard.h"
-#include "sim/check/order/access.h"
-#include "sim/check/order/order_checker.h"
+#include "sim/check/order/clock.h"
+#include "sim/check/order/history.h"
 #include "sim/memory/buffer.h"
-#include "sim/stream/observer.h"
 
 namespace mgpu::sim::host {
 
-// Work that has run guards the pages that it touched. Unfinished work guards
-// whole buffers: not all, since a system call fails on protected memory, but
-// those whose addresses it may have. Not thread-safe.
+// Not thread-safe, but for `OpenAll`.
 class SharedMemoryGuards {
  public:
-  // Each access that faults and is no race takes many microseconds. So after
-  // this many between two calls a buffer is left open until the next, and each
-  // time that happens its allowance is halved.
-  static constexpr uint64_t kFirstAllowance = 1 << 15;
-  static constexpr uint64_t kLeastAllowance = 1 << 10;
+  // Each protected range takes two of the 65,530 mappings that Linux allows a
+  // process. Past this many, the oldest buffers are opened.
+  static constexpr size_t kMostRanges = 4096;
 
-  struct Guarded {
-    Buffer* buffer;
-    PageGuard pages;
-    uint64_t faults = 0;
-    uint64_t allowance = kFirstAllowance;
-  };
+  explicit SharedMemoryGuards(const order::History& history)
+      : history_(history) {}
 
-  explicit SharedMemoryGuards(order::OrderChecker& order) : order_(order) {}
-
-  void Add(Buffer& buffer);
+  void Add(const Buffer& buffer);
   // Leaves the buffer closed for good.
   void Remove(const Buffer& buffer);
 
-  // Sets `operation.guarded_buffers`.
-  void Hold(order::TrackedOperation& operation, const OperationInfo& info);
-  void Release(const order::TrackedOperation& operation);
-  void NoteTouches(const BufferFootprint& footprint);
-  // The host has waited for some work, so fewer pages may need guarding.
-  void NoteWait() { has_waited_ = true; }
+  // Work has touched a host-shared buffer, at `epoch` or later in its chain.
+  void NoteTouches(const BufferFootprint& footprint, order::Epoch epoch);
+  // The host has waited for the chain of `last`, up to and including it.
+  void NoteAwaited(order::Epoch last);
 
-  // Counts a fault against the buffer's allowance.
-  void Charge(Guarded& guarded);
-  // Opens the buffer until work is next queued.
-  void Suspend(Guarded& guarded);
-
-  // Brings the protection up to date. Calls `before_closing` first if there may
-  // be more faults than before.
+  // Brings the protection up to date. Calls `before_closing` first if any page
+  // is to be protected.
   void Apply(const std::function<void()>& before_closing);
 
-  // The live buffer that has `address` on one of its pages, or null.
-  Guarded* Find(uintptr_t address);
+  // Opens the live buffer that has `address` on one of its pages, until work
+  // touches it again. Returns false if there is none.
+  bool Open(uintptr_t address);
+  // The same, if such an access to these addresses of one buffer would fault.
+  void OpenIfItStops(ByteRange addresses, bool is_write);
+  // Opens every buffer until the next `Apply`. The threads that run a kernel
+  // may call it together.
+  void OpenAll();
 
  private:
-  // Adds the buffers to which aligned words of `bytes` point.
-  void FindPointers(std::span<const std::byte> bytes,
-                    std::set<uintptr_t>& found);
-  void NoteEscapes(const MemoryRange& table);
+  struct Guarded {
+    const Buffer* buffer;
+    PageGuard pages;
+  };
 
-  order::OrderChecker& order_;
+  Guarded* Find(uintptr_t address);
+  void Open(Guarded& guarded);
+
+  const order::History& history_;
   std::map<uintptr_t, Guarded> guards_;
-  // These hold keys of `guards_`.
-  std::set<uintptr_t> escaped_;  // Their addresses were seen in memory.
-  std::set<uintptr_t> touched_;
-  std::set<uintptr_t> charged_;
+  // These hold keys of `guards_`, some of buffers that have been removed since.
+  std::set<std::pair<order::Epoch, uintptr_t>> unawaited_;
+  std::set<uintptr_t> stale_;  // To be worked out afresh from the history.
   std::set<uintptr_t> changed_;
-  bool has_waited_ = false;
+
+  std::map<uint64_t, Guarded*> closed_;  // By the buffer's number.
+  std::atomic<size_t> ranges_ = 0;
+  std::mutex opening_all_;
 };
 
 }  // namespace mgpu::sim::host

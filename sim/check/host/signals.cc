@@ -1,14 +1,14 @@
 #include "sim/check/host/signals.h"
 
+#include <pthread.h>
+
 #include <algorithm>
 #include <array>
 #include <atomic>
 #include <cerrno>
 #include <csignal>
-#include <cstdio>
 #include <functional>
 #include <mutex>
-#include <string_view>
 #include <utility>
 
 #include "runtime/image/probe.h"
@@ -41,7 +41,6 @@ namespace {
 
 using Entry = void (*)(int, siginfo_t*, void*);
 
-constexpr greg_t kTrapFlag = 0x100;
 constexpr uintptr_t kRedZoneBytes = 128;
 
 // A handler that the program installs on top of ours may pass signals back to
@@ -49,16 +48,10 @@ constexpr uintptr_t kRedZoneBytes = 128;
 // uses an entry point of its own, which knows what it replaced.
 constexpr size_t kLayers = 8;
 
-struct Layers {
-  std::array<struct sigaction, kLayers> replaced;
-  size_t count;
-};
-
-Layers fault_layers;
-Layers trap_layers;
+std::array<struct sigaction, kLayers> replaced;
+size_t layers_used = 0;
 std::mutex install_mutex;
 std::atomic<FaultHandler*> fault_handler;
-thread_local bool has_stepped = false;
 
 // Does what the kernel would have done with `action`.
 void PassOn(struct sigaction& action, int signal, siginfo_t* info,
@@ -68,7 +61,7 @@ void PassOn(struct sigaction& action, int signal, siginfo_t* info,
   if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN) {
     std::signal(signal, SIG_DFL);
     // A fault comes again by itself, with its address for the core dump.
-    if (was_sent || signal != SIGSEGV) std::raise(signal);
+    if (was_sent) std::raise(signal);
     return;
   }
   const struct sigaction taken = action;
@@ -104,14 +97,8 @@ void OnThreadStack(const ucontext_t& context, std::function<void()> work) {
       (interrupted - kRedZoneBytes) & ~uintptr_t{15});
 }
 
-bool Take(int signal, const siginfo_t& info, ucontext_t& context) {
+bool Take(const siginfo_t& info, const ucontext_t& context) {
   FaultHandler* const handler = fault_handler;
-  if (signal == SIGTRAP) {
-    if (info.si_code != TRAP_TRACE || !has_stepped) return false;
-    context.uc_mcontext.gregs[REG_EFL] &= ~kTrapFlag;
-    if (handler) OnThreadStack(context, [handler] { handler->OnStep(); });
-    return true;
-  }
   const auto address = reinterpret_cast<uintptr_t>(info.si_addr);
   const bool has_address =
       info.si_code == SEGV_ACCERR || info.si_code == SEGV_MAPERR;
@@ -122,37 +109,30 @@ bool Take(int signal, const siginfo_t& info, ucontext_t& context) {
   return is_taken;
 }
 
-Layers& LayersOf(int signal) {
-  return signal == SIGTRAP ? trap_layers : fault_layers;
-}
-
 template <size_t kLayer>
 void Enter(int signal, siginfo_t* info, void* raw_context) {
   ucontext_t& context = *static_cast<ucontext_t*>(raw_context);
   const int saved_errno = errno;
-  const bool is_taken = Take(signal, *info, context);
+  const bool is_taken = Take(*info, context);
   errno = saved_errno;
-  if (!is_taken) {
-    PassOn(LayersOf(signal).replaced[kLayer], signal, info, context);
-  }
+  if (!is_taken) PassOn(replaced[kLayer], signal, info, context);
 }
 
 constexpr std::array<Entry, kLayers> kEntries = {Enter<0>, Enter<1>, Enter<2>,
                                                  Enter<3>, Enter<4>, Enter<5>,
                                                  Enter<6>, Enter<7>};
 
-void GetInFront(int signal) {
+void GetInFront() {
   struct sigaction current = {};
-  sigaction(signal, nullptr, &current);
+  sigaction(SIGSEGV, nullptr, &current);
   if (std::ranges::count(kEntries, current.sa_sigaction) != 0) return;
-  Layers& layers = LayersOf(signal);
   size_t layer = 0;
-  while (layer < std::min(layers.count, kLayers - 1) &&
-         layers.replaced[layer].sa_sigaction != current.sa_sigaction) {
+  while (layer < std::min(layers_used, kLayers - 1) &&
+         replaced[layer].sa_sigaction != current.sa_sigaction) {
     ++layer;
   }
-  layers.count = std::max(layers.count, layer + 1);
-  layers.replaced[layer] = current;
+  layers_used = std::max(layers_used, layer + 1);
+  replaced[layer] = current;
 
   struct sigaction ours = {};
   ours.sa_sigaction = kEntries[layer];
@@ -161,46 +141,29 @@ void GetInFront(int signal) {
   // Another signal would overwrite our frame there once we have left it.
   sigfillset(&ours.sa_mask);
   sigdelset(&ours.sa_mask, SIGSEGV);
-  sigdelset(&ours.sa_mask, SIGTRAP);
-  sigaction(signal, &ours, nullptr);
+  sigaction(SIGSEGV, &ours, nullptr);
 }
 
 }  // namespace
 
-void InstallFaultHandler(FaultHandler& handler, bool steps) {
+void InstallFaultHandler(FaultHandler& handler) {
   const std::lock_guard lock(install_mutex);
   fault_handler = &handler;
-  GetInFront(SIGSEGV);
-  if (!steps) return;
-  GetInFront(SIGTRAP);
-  // A call's arguments may lie on a page that is protected.
-  SetGuardedPages([](uintptr_t page) {
-    FaultHandler* const current = fault_handler;
-    return current != nullptr && current->Guards(page);
+  GetInFront();
+  static std::once_flag first;
+  std::call_once(first, [] {
+    pthread_atfork(nullptr, nullptr, [] { fault_handler = nullptr; });
+    // A call's arguments may lie on a page that is protected.
+    SetGuardedPages([](uintptr_t page) {
+      FaultHandler* const current = fault_handler;
+      return current != nullptr && current->Guards(page);
+    });
   });
 }
 
 void RemoveFaultHandler(FaultHandler& handler) {
   FaultHandler* expected = &handler;
   fault_handler.compare_exchange_strong(expected, nullptr);
-}
-
-void StepOnce(ucontext_t& context) {
-  has_stepped = true;
-  context.uc_mcontext.gregs[REG_EFL] |= kTrapFlag;
-}
-
-bool IsBeingDebugged() {
-  std::FILE* const status = std::fopen("/proc/self/status", "re");
-  if (status == nullptr) return false;
-  bool is_traced = false;
-  for (std::array<char, 256> line;
-       std::fgets(line.data(), line.size(), status) != nullptr;) {
-    const std::string_view text = line.data();
-    if (text.starts_with("TracerPid:")) is_traced = !text.ends_with("\t0\n");
-  }
-  std::fclose(status);
-  return is_traced;
 }
 
 }  // namespace mgpu::sim::host

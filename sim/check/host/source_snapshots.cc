@@ -17,13 +17,18 @@ ByteRange Shifted(ByteRange range, uint64_t distance) {
   return {range.begin + distance, range.end + distance};
 }
 
-const std::byte* At(uint64_t address) {
-  return reinterpret_cast<const std::byte*>(address);
+// Host-shared memory is read through the view that is never protected.
+const std::byte* At(const Buffer* buffer, uint64_t address) {
+  return buffer != nullptr && buffer->kind() == BufferKind::kHostShared
+             ? buffer->bytes() + (address - buffer->address())
+             : reinterpret_cast<const std::byte*>(address);
 }
 
-bool IsReadable(ByteRange addresses) {
-  return ReadableBytes(At(addresses.begin), addresses.size()) ==
-         addresses.size();
+// Null if the program no longer has that memory.
+const std::byte* Contents(const Buffer* buffer, ByteRange addresses) {
+  const std::byte* const bytes = At(buffer, addresses.begin);
+  return ReadableBytes(bytes, addresses.size()) == addresses.size() ? bytes
+                                                                    : nullptr;
 }
 
 }  // namespace
@@ -32,9 +37,9 @@ void SourceSnapshots::Watch(std::shared_ptr<const order::TrackedOperation> copy,
                             const BufferFootprint& source) {
   const ByteRange addresses =
       Shifted(source[Use::kRead].Hull(), BaseOf(source.buffer.get()));
-  if (total_bytes_ + addresses.size() > kMostBytes || !IsReadable(addresses)) {
-    return;
-  }
+  if (total_bytes_ + addresses.size() > kMostBytes) return;
+  const std::byte* const contents = Contents(source.buffer.get(), addresses);
+  if (contents == nullptr) return;
   const OperationId id = copy->id;
   const Index::Handle handle = by_address_.Insert(addresses, copy->stream, id);
   // The host cannot wait for this copy without waiting for an earlier one of
@@ -49,7 +54,7 @@ void SourceSnapshots::Watch(std::shared_ptr<const order::TrackedOperation> copy,
   snapshots_[id] = {std::move(copy),
                     source.buffer,
                     addresses,
-                    {At(addresses.begin), At(addresses.end)},
+                    {contents, contents + addresses.size()},
                     handle};
   total_bytes_ += addresses.size();
 }
@@ -61,10 +66,10 @@ void SourceSnapshots::BeforeRun(const order::TrackedOperation& operation,
     Snapshot& snapshot = own->second;
     if (operation.clock.host_time() == operation.queued_at) {
       Compare(operation.id);
-    } else if (IsReadable(snapshot.addresses)) {
+    } else if (const std::byte* const now =
+                   Contents(snapshot.buffer.get(), snapshot.addresses)) {
       // A flag from the host has ordered its writes so far before the copy.
-      std::memcpy(snapshot.bytes.data(), At(snapshot.addresses.begin),
-                  snapshot.bytes.size());
+      std::memcpy(snapshot.bytes.data(), now, snapshot.bytes.size());
     }
   }
   if (!info.written) return;
@@ -89,7 +94,7 @@ void SourceSnapshots::AfterWrites(const BufferFootprint& footprint) {
       written.Intersection(ByteSet(watched)).ForEachRange([&](ByteRange range) {
         const uint64_t address = base + range.begin;
         std::memcpy(&snapshot.bytes[address - snapshot.addresses.begin],
-                    At(address), range.size());
+                    At(footprint.buffer.get(), address), range.size());
       });
     }
   }
@@ -129,8 +134,8 @@ ByteSet SourceSnapshots::Changes(const Snapshot& snapshot) {
   const ByteRange addresses = snapshot.addresses;
   const uint64_t base = BaseOf(snapshot.buffer.get());
   const ByteRange offsets = Shifted(addresses, -base);
-  if (!IsReadable(addresses)) return ByteSet(offsets);
-  const std::byte* const now = At(addresses.begin);
+  const std::byte* const now = Contents(snapshot.buffer.get(), addresses);
+  if (now == nullptr) return ByteSet(offsets);
   ByteSet changes;
   if (std::memcmp(now, snapshot.bytes.data(), addresses.size()) == 0) {
     return changes;

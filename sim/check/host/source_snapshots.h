@@ -16,9 +16,9 @@
 
 namespace mgpu::sim::host {
 
-// Registered and pageable memory cannot be protected. So a source's bytes are
-// kept at the call, follow what the device writes to them, and are compared
-// when the copy starts and when the host has waited for it. Not thread-safe.
+// Most of the host's memory cannot be protected. So a source's bytes are kept
+// at the call, follow what the device writes to them, and are compared when the
+// copy starts and when the host has waited for it. Not thread-safe.
 class SourceSnapshots {
  public:
   // Sources go unwatched while those being watched add up to this.

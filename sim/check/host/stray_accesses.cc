@@ -24,10 +24,10 @@ Finding DeviceMemoryFinding(const Buffer* buffer, const HostAccess& access,
           "The host cannot touch device memory. Copy the bytes (gpu.memcpy), "
           "or allocate them as host_shared."};
   if (buffer == nullptr) return finding;
-  const auto first = static_cast<int64_t>(access.address - buffer->address());
   finding.summary =
-      Format("on bytes [{}, {}) of {}", first,
-             first + static_cast<int64_t>(access.bytes), buffer->Describe());
+      Format("at byte {} of {}",
+             static_cast<int64_t>(access.address - buffer->address()),
+             buffer->Describe());
   finding.allocated_at = buffer->made_by();
   return finding;
 }
@@ -67,7 +67,7 @@ bool StrayAccesses::Owns(uintptr_t address) {
                        : lookup.outcome != Lookup::Outcome::kHost;
 }
 
-bool StrayAccesses::OnFault(uintptr_t address, ucontext_t& context) {
+bool StrayAccesses::OnFault(uintptr_t address, const ucontext_t& context) {
   const HostAccess access = FaultingAccess(address, context);
   const Lookup lookup = memory_.Find(address, 1);
   Note note{access.is_write ? "written by the host" : "read by the host",

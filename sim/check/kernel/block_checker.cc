@@ -148,6 +148,7 @@ void BlockChecker::BeforeAtomic(const Access& access, const Event& event) {
   const bool releases = access.site->release || block_.order.has_fenced();
   if (access.buffer != nullptr && Writes(event.mode()) && releases) {
     launch_.relay.Release(Released(access, *access.lanes));
+    if (IsHostVisible(access)) launch_.before_release_to_host();
   }
   const bool mirrored =
       IsHostVisible(access) &&

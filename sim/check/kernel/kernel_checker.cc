@@ -4,6 +4,7 @@
 #include <list>
 #include <span>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 #include "sim/check/kernel/block_checker.h"
@@ -82,14 +83,18 @@ struct KernelChecker::State {
   std::vector<std::list<Crew>> crews;  // For each worker, those that it hired.
 };
 
-KernelChecker::KernelChecker(FindingSink& sink, const Call& call)
-    : sink_(sink), call_(call) {}
+KernelChecker::KernelChecker(FindingSink& sink, const Call& call,
+                             std::function<void()> before_release_to_host)
+    : sink_(sink),
+      call_(call),
+      before_release_to_host_(std::move(before_release_to_host)) {}
 
 KernelChecker::~KernelChecker() = default;
 
 void KernelChecker::OnLaunch(const exec::LaunchInfo& launch) {
   if (launch.kernel->sites.empty()) return;
-  state_.reset(new State{LaunchState(launch, call_, sink_)});
+  state_.reset(
+      new State{LaunchState(launch, call_, sink_, before_release_to_host_)});
   state_->crews.resize(launch.workers);
 }
 

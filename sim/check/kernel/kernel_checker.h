@@ -5,6 +5,7 @@
 #define MGPU_SIM_CHECK_KERNEL_KERNEL_CHECKER_H_
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 
 #include "runtime/call.h"
@@ -19,7 +20,11 @@ namespace mgpu::sim {
 class KernelChecker final : public exec::LaunchObserver {
  public:
   // `call` made the launch. `sink` outlives this, and is called by the workers.
-  KernelChecker(FindingSink& sink, const Call& call);
+  // So is `before_release_to_host`, ahead of each store that releases a flag in
+  // memory that the host can read.
+  KernelChecker(
+      FindingSink& sink, const Call& call,
+      std::function<void()> before_release_to_host = [] {});
   ~KernelChecker() override;
 
   void OnLaunch(const exec::LaunchInfo& launch) override;
@@ -44,6 +49,7 @@ class KernelChecker final : public exec::LaunchObserver {
 
   FindingSink& sink_;
   const Call call_;
+  const std::function<void()> before_release_to_host_;
   bool finished_ = false;
   std::unique_ptr<State> state_;
 };

@@ -4,6 +4,7 @@
 #define MGPU_SIM_CHECK_KERNEL_LAUNCH_STATE_H_
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <utility>
 #include <vector>
@@ -38,8 +39,10 @@ struct Worker {
 };
 
 struct LaunchState {
-  LaunchState(exec::LaunchInfo launch, const Call& call, FindingSink& sink)
+  LaunchState(exec::LaunchInfo launch, const Call& call, FindingSink& sink,
+              const std::function<void()>& before_release)
       : info(std::move(launch)),
+        before_release_to_host(before_release),
         bugs(info, call, sink),
         buffers(info.workers),
         stores(info.workers),
@@ -55,6 +58,7 @@ struct LaunchState {
   }
 
   const exec::LaunchInfo info;
+  const std::function<void()>& before_release_to_host;
   BugList bugs;
   BufferStates buffers;
   FlagTraffic traffic;

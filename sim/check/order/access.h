@@ -7,7 +7,6 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "runtime/call.h"
 #include "sim/check/order/clock.h"
@@ -29,9 +28,6 @@ struct TrackedOperation {
   HostTime queued_at = 0;
   bool has_started = false;
   Clock clock;  // Once it has started.
-  // The addresses of the host-shared buffers in which every access of the host
-  // is seen while this is unfinished.
-  std::vector<uint64_t> guarded_buffers;
 };
 
 // What one stretch of an operation, or one place in the host's code, did to one

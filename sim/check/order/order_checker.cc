@@ -49,6 +49,7 @@ Clock HostClock(HostTime time) {
 OrderChecker::OrderChecker(const BackendContext& context)
     : findings_(context.findings),
       pageable_copies_take_turns_(context.options.profile == Profile::kStrict),
+      is_instrumented_(context.options.instrumented),
       races_(chains_, context.findings, context.options.suppressions.empty()),
       uninitialized_(context.findings) {}
 
@@ -145,10 +146,10 @@ OrderChecker::OperationPtr OrderChecker::Finish(OperationId id) {
   return std::move(work.operation);
 }
 
-bool OrderChecker::SeesHost(const TrackedOperation& operation,
-                            const Buffer& buffer) const {
-  return sees_host_ &&
-         std::ranges::count(operation.guarded_buffers, buffer.address()) != 0;
+// A compiler may leave out the checks of its own stack and globals, which can
+// be registered.
+bool OrderChecker::SeesHost(const Buffer& buffer) const {
+  return is_instrumented_ && buffer.kind() == BufferKind::kHostShared;
 }
 
 void OrderChecker::Acquire(TrackedOperation& operation,
@@ -162,7 +163,7 @@ void OrderChecker::Acquire(TrackedOperation& operation,
     chains_.Join(clock, release.access->clock);
   }
   if (!buffer.host_visible()) return;
-  if (!SeesHost(operation, buffer)) {
+  if (!SeesHost(buffer)) {
     clock.FollowHost(chains_.HostStep().step);
     return;
   }
@@ -177,7 +178,7 @@ void OrderChecker::Acquire(TrackedOperation& operation,
 bool OrderChecker::HostTakesRelease(const Access& access) const {
   const ByteSet& flags = access.footprint[Use::kReleased];
   if (flags.empty() || !access.buffer()->host_visible()) return false;
-  if (!SeesHost(*access.operation, *access.buffer())) return true;
+  if (!SeesHost(*access.buffer())) return true;
   const Clock queued = HostClock(access.operation->queued_at);
   return std::ranges::any_of(
       std::array{Use::kRead, Use::kWritten}, [&](Use use) {
@@ -261,15 +262,6 @@ void OrderChecker::ReportChangedSource(
                      .is_inferred = true};
   races_.Report({std::make_shared<const Access>(std::move(read)), Use::kRead},
                 {std::make_shared<const Access>(write), Use::kWritten});
-}
-
-void OrderChecker::LoseSightOfHost() {
-  if (!std::exchange(sees_host_, false)) return;
-  for (const Touch& touch : history_.Unawaited()) {
-    if (touch.use == Use::kReleased && touch.access->buffer()->host_visible()) {
-      chains_.Await(touch.access->clock);
-    }
-  }
 }
 
 void OrderChecker::Settle() {

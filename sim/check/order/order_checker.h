@@ -41,6 +41,9 @@ class OrderChecker {
   void EndHostWait(uint64_t wait);
 
   const OperationPtr& Start(OperationId id);
+  const TrackedOperation& Running(OperationId id) const {
+    return *unfinished_.at(id).operation;
+  }
   // Takes what a running operation touched since the last call, while no other
   // ran.
   void Add(OperationId id, Footprint footprint);
@@ -55,8 +58,6 @@ class OrderChecker {
   // The host turns out to have written `changed`, of the source of `copy`.
   void ReportChangedSource(std::shared_ptr<const TrackedOperation> copy,
                            const BufferFootprint& changed);
-  // From now on some of the host's accesses to host-shared memory go unseen.
-  void LoseSightOfHost();
 
   // The process is ending.
   void Exit();
@@ -73,7 +74,7 @@ class OrderChecker {
   };
 
   void AddStretch(const OperationPtr& running, Footprint footprint);
-  bool SeesHost(const TrackedOperation& operation, const Buffer& buffer) const;
+  bool SeesHost(const Buffer& buffer) const;
   void Acquire(TrackedOperation& operation, const BufferFootprint& footprint);
   bool HostTakesRelease(const Access& access) const;
   void FindRaces(const std::shared_ptr<const Access>& access);
@@ -83,7 +84,7 @@ class OrderChecker {
 
   FindingSink& findings_;
   const bool pageable_copies_take_turns_;
-  bool sees_host_ = true;
+  const bool is_instrumented_;
   OperationId last_queued_ = 0;
   Chains chains_;
   StreamGraph graph_{chains_};

@@ -124,6 +124,9 @@ class Flow {
   // While probing, every loop is set aside at each turn, and the order is not
   // random. So each `Resume` is one round, which depends only on the state.
   void set_probing(bool probing);
+  // After a run that ended as kOutOfBudget: where the active lanes go on, if
+  // any.
+  const Op* paused_at() const { return paused_at_; }
   // After a run that ended as kSpinning or kBlocked, these are all live lanes.
   std::span<const Group> ready() const { return ready_; }
   std::span<const Group> blocked() const { return blocked_; }
