@@ -111,7 +111,7 @@ Result<Command> BuildFile(const ProgramSpec& spec,
   Command command = {{installation.launcher, object, PortableName(entry.name),
                       entry.results.empty() ? "void" : "integer"}};
   if (options.instrument && spec.shared_libraries.empty()) {
-    command.environment["MGPU_INSTRUMENTED"] = "1";
+    command.environment.emplace("MGPU_INSTRUMENTED", "1");
   }
   command.environment["MGPU_SYMBOLIZER"] =
       FindSymbolizer(DirectoryOf(toolchain.llc)).value_or("");
