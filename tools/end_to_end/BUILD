@@ -119,6 +119,7 @@ mgpu_cc_test(
     srcs = ["file_test.cc"],
     data = [
         "programs/bug_mixed_tokens.mlir",
+        "programs/endless.mlir",
         "//examples:early_read",
     ],
     deps = [

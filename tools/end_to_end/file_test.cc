@@ -2,6 +2,8 @@
 
 #include "runtime/file.h"
 
+#include <csignal>
+
 #include "runtime/text.h"
 #include "tools/end_to_end/command_fixture.h"
 #include "tools/process/files.h"
@@ -210,6 +212,12 @@ TEST_F(RunFile, WrongUsageNamesTheCause) {
               Exits(2, "--timeout is nan"));
   EXPECT_THAT(Mgpu({"run", "--mlir=99", kSaxpy}),
               Exits(69, "MLIR 99 is not installed", "apt install"));
+}
+
+TEST_F(CommandTest, AKernelThatIsCutShortIsShownAtItsLines) {
+  EXPECT_THAT(Mgpu({"test", "tools/end_to_end/programs/endless.mlir"}),
+              Exits(128 + SIGTERM, "unfinished-kernel", "main_kernel",
+                    "and 7 more are", "12 | scf.for"));
 }
 
 TEST_F(CommandTest, TestFailsWhenAnExpectationDoesNotHold) {

@@ -42,7 +42,9 @@ TEST(Process, NamesTheSignal) {
 
 TEST(Process, StopsAtTheTimeoutOrOnRequest) {
   const std::string spin = "while :; do :; done";
-  EXPECT_TRUE(Shell(spin, {.timeout = std::chrono::milliseconds(1)}).timed_out);
+  const Outcome late = Shell(spin, {.timeout = std::chrono::milliseconds(1)});
+  EXPECT_TRUE(late.timed_out);
+  EXPECT_EQ(late.signal, SIGTERM);
   EXPECT_EQ(Shell(spin, {.keep_running = [] { return false; }}).signal,
             SIGKILL);
 }
