@@ -17,6 +17,8 @@
 #include "conformance/harness/settings.h"
 #include "conformance/harness/supervisor.h"
 #include "runtime/number.h"
+#include "runtime/options.h"
+#include "runtime/output_file.h"
 #include "runtime/text.h"
 
 namespace mgpu::conformance {
@@ -30,6 +32,7 @@ Checks a library that has the mgpu ABI against the ordering rules.
   --library=PATH      the library (default: the libmgpu.so installed with this)
   --backend=NAME      sim, cuda or hip: fail unless mgpu can use that backend
   --kernels=FORMAT    ptx or amd (default: amd where an AMD GPU is to be used)
+  --devices=COUNT     how many devices there are (default: 1, or the simulator's)
   --litmus=COUNT      how many litmus programs to run (default: 200)
   --litmus-seed=SEED  the seed of the first of them (default: 1)
   --junit=FILE        write the results as JUnit XML
@@ -94,6 +97,8 @@ void Apply(std::string_view flag, const std::string& value,
     }
     settings.kernels =
         format == "ptx" ? KernelFormat::kPtx : KernelFormat::kAmd;
+  } else if (flag == "devices") {
+    ParsePositive(flag, value, settings.devices);
   } else if (flag == "litmus") {
     ParsePositive(flag, value, settings.litmus_programs);
   } else if (flag == "litmus-seed") {
@@ -114,6 +119,7 @@ Settings ParseOptions(int argc, char** argv) {
       {"library", required_argument},
       {"backend", required_argument},
       {"kernels", required_argument},
+      {"devices", required_argument},
       {"litmus", required_argument},
       {"litmus-seed", required_argument},
       {"junit", required_argument},
@@ -142,6 +148,30 @@ Settings ParseOptions(int argc, char** argv) {
   return settings;
 }
 
+// `--junit` is one way to set GoogleTest's `--gtest_output=FORMAT[:FILE]`.
+void RefuseToDamageFiles(const Settings& settings) {
+  constexpr FileKind kXml = {
+      "JUnit XML", R"(<?xml version="1.0" encoding="UTF-8"?><testsuites)"};
+  constexpr FileKind kJson = {"GoogleTest's JSON", R"({"tests":)"};
+  RunFiles files = FilesOf(OptionsFromEnvironment().value_or(Options()));
+  files.inputs.push_back({"--library", settings.library});
+  if (const std::string output = GTEST_FLAG_GET(output); !output.empty()) {
+    const size_t colon = output.find(':');
+    const std::string path = colon == std::string::npos
+                                 ? "test_detail." + output
+                                 : output.substr(colon + 1);
+    files.outputs.push_back(
+        output.starts_with("json")
+            ? RunFiles::Output{"--gtest_output", path, kJson}
+            : RunFiles::Output{"--junit", path, kXml});
+  }
+  if (const Status safe = CheckOutputs(files); !safe) {
+    std::fprintf(stderr, "mgpu-conformance: %s\n",
+                 safe.error().message.c_str());
+    std::exit(kExitUsage);
+  }
+}
+
 // GoogleTest succeeds with no test run after a misspelt option or filter.
 void RefuseARunOfNothing() {
   if (testing::UnitTest::GetInstance()->test_to_run_count() == 0 &&
@@ -159,6 +189,7 @@ int main(int argc, char** argv) {
   mgpu::conformance::Supervisor supervisor(settings);
   supervisor.RegisterTests();
   testing::InitGoogleTest(&argc, argv);
+  mgpu::conformance::RefuseToDamageFiles(settings);
   const int status = RUN_ALL_TESTS();
   mgpu::conformance::RefuseARunOfNothing();
   if (!supervisor.description().empty()) {

@@ -29,10 +29,11 @@ struct Outcome {
 Outcome RunSuite(const std::string& bug, const std::string& options) {
   const std::string variable =
       bug.empty() ? "" : std::string(kBugVariable) + "=" + bug;
-  const std::string command = "env -i " + variable +
-                              " conformance/mgpu-conformance --hold=5"
-                              " --library=conformance/broken/libbroken.so " +
-                              options + " 2>&1";
+  const std::string command =
+      "env -i " + variable +
+      " conformance/mgpu-conformance --hold=5 --devices=2"
+      " --library=conformance/broken/libbroken.so " +
+      options + " 2>&1";
   // NOLINTNEXTLINE(bugprone-command-processor): all of the text is this file's.
   FILE* pipe = popen(command.c_str(), "r");
   std::string output;

@@ -1,6 +1,8 @@
 // The least of the ABI that the suite accepts, over `Slots`. The device is the
 // host, and its only kernels are the suite's own.
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
@@ -10,6 +12,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -37,9 +40,12 @@ struct Module {
   std::map<std::string, Function> functions;
 };
 
+thread_local std::optional<int> chosen_device;
+
 struct Runtime {
   Stream& StreamOf(MgpuStream handle) {
-    return handle == nullptr ? slots.NullStream()
+    const int device = chosen_device.value_or(inherited_device);
+    return handle == nullptr ? slots.NullStream(device)
                              : *reinterpret_cast<Stream*>(handle);
   }
 
@@ -52,6 +58,7 @@ struct Runtime {
   }
 
   Slots slots;
+  int inherited_device = 0;
   std::deque<Module> modules;
   std::deque<Bytes> allocations;
   std::multimap<size_t, void*> freed;
@@ -132,6 +139,7 @@ std::function<bool()> Launch(const Function& function, unsigned threads,
 
 using mgpu::conformance::Bug;
 using mgpu::conformance::broken::Bytes;
+using mgpu::conformance::broken::chosen_device;
 using mgpu::conformance::broken::Contains;
 using mgpu::conformance::broken::EventOf;
 using mgpu::conformance::broken::Function;
@@ -169,6 +177,14 @@ void mgpuLaunchKernel(MgpuFunction function, intptr_t grid_x, intptr_t,
       runtime->StreamOf(stream),
       {Launch(*reinterpret_cast<Function*>(function), grid_x * block_x,
               std::vector<void*>(params, params + count))});
+}
+
+void mgpuSetDefaultDevice(int32_t device) {
+  const bool global = Has(Bug::kAChoiceMovesAllThreads);
+  if (!global) chosen_device = device;
+  if (global || (gettid() == getpid() && !Has(Bug::kWorkersStartOnDevice0))) {
+    Locked()->inherited_device = device;
+  }
 }
 
 MgpuStream mgpuStreamCreate() {

@@ -51,7 +51,7 @@ bool Has(Bug bug) {
 }
 
 Stream& Slots::NewStream() {
-  if (Has(Bug::kAllStreamsShareOneQueue)) return null_stream_;
+  if (Has(Bug::kAllStreamsShareOneQueue)) return NullStream(0);
   if (Has(Bug::kBusyStreamsAreReused) && !streams_.empty() &&
       std::exchange(streams_.back().destroyed, false)) {
     return streams_.back();

@@ -4,6 +4,7 @@
 #ifndef MGPU_CONFORMANCE_BROKEN_SLOTS_H_
 #define MGPU_CONFORMANCE_BROKEN_SLOTS_H_
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <deque>
@@ -53,7 +54,7 @@ class Slots {
   std::mutex mutex;
 
   Stream& NewStream();
-  Stream& NullStream() { return null_stream_; }
+  Stream& NullStream(int device) { return null_streams_.at(device); }
   Event& NewEvent();
   void Destroy(Stream& stream);
 
@@ -69,7 +70,7 @@ class Slots {
   // Waits for the slot and runs the post actions up to it.
   void Complete(Position position);
 
-  Stream null_stream_;
+  std::array<Stream, 2> null_streams_;
   std::deque<Stream> streams_;
   std::deque<Event> events_;
   std::vector<Stream*> busy_;

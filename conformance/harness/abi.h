@@ -36,7 +36,8 @@
   X(MemHostUnregister)         \
   X(MemHostUnregisterMemRef)   \
   X(Memset16)                  \
-  X(ModuleLoadJIT)
+  X(ModuleLoadJIT)             \
+  X(SetDefaultDevice)
 
 namespace mgpu::conformance {
 

@@ -19,6 +19,11 @@ std::string SimulatorProfile() {
   return profile.empty() ? "cuda" : profile;
 }
 
+int SimulatorDevices() {
+  const char* count = std::getenv("MGPU_DEVICES");
+  return count != nullptr && Trim(count) == "1" ? 1 : 2;
+}
+
 bool HasDeviceFile(const char* path) { return access(path, F_OK) == 0; }
 
 }  // namespace
@@ -32,6 +37,8 @@ std::string Device::Open() {
     return "the library does not use mgpu's " + settings.backend + " backend";
   }
   if (backend == "sim") profile = SimulatorProfile();
+  if (settings.devices == 0)
+    settings.devices = backend == "sim" ? SimulatorDevices() : 1;
 
   amd_kernels = settings.kernels == KernelFormat::kAmd;
   if (settings.kernels == KernelFormat::kAuto && HasDeviceFile("/dev/kfd")) {

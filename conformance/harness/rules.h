@@ -30,6 +30,7 @@ inline constexpr auto kRules = std::to_array<Rule>({
     {"M2", "Copies happen in their turn"},
     {"M3", "A queued kernel survives ModuleUnload"},
     {"T1", "Calls and handles may cross threads"},
+    {"T2", "Threads inherit the main thread's device"},
     {"V1", "Vendor: copies to pageable memory wait"},
     {"V2", "Vendor: copies from pageable memory are staged"},
     {"V3", "Vendor: MemFree and unregistering wait"},

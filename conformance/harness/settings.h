@@ -14,6 +14,8 @@ struct Settings {
   std::string library;
   std::string backend;  // That the library must turn out to use, if not empty.
   KernelFormat kernels = KernelFormat::kAuto;
+  int devices =
+      0;  // That tests may use. 0 until `Device::Open` sets the default.
   int hold_ms = 25;        // How long a gate stays closed against a wait.
   int timeout_ms = 20000;  // After which a test counts as hung.
   int litmus_programs = 200;

@@ -1,4 +1,4 @@
-// Rules S1 to S5, on streams, and T1, on threads.
+// Rules S1 to S5, on streams, and T1 and T2, on threads.
 
 #include <array>
 #include <cstdint>
@@ -221,6 +221,45 @@ CONFORMANCE_TEST(T1, ManyThreadsCallAtOnce) {
   p.Copy(total, counter, shared);
   p.Synchronize(shared);
   EXPECT_EQ(*total, kThreads * kRounds);
+}
+
+// Runs `test` while the main thread is on device 1, whose null stream is held
+// behind a gate. Waiting for the null stream thus shows a thread's device.
+void WithDevice1Held(Program& p, void (*test)(Program&, const Gate&)) {
+  REQUIRE_FUNCTION(SetDefaultDevice);
+  if (p.device().settings.devices < 2)
+    GTEST_SKIP() << "it needs two devices; see --devices";
+  p.abi().SetDefaultDevice(1);
+  Device second = p.device();
+  second.kernels = second.LoadKernels();
+  {
+    Program there(second);
+    there.WarmUp(second.kernels);
+    const Gate gate = there.Close(nullptr);
+    test(there, gate);
+    gate.Open();
+    there.Synchronize(MgpuStream{});
+  }
+  p.abi().ModuleUnload(second.kernels.module);
+  p.abi().SetDefaultDevice(0);
+}
+
+CONFORMANCE_TEST(T2, AWorkerThatChoseNoneHasTheMainThreads) {
+  WithDevice1Held(p, [](Program& there, const Gate& gate) {
+    std::thread([&] {
+      EXPECT_WAITS(gate, there.Synchronize(MgpuStream{}));
+    }).join();
+  });
+}
+
+CONFORMANCE_TEST(T2, AWorkersChoiceIsItsAlone) {
+  WithDevice1Held(p, [](Program& there, const Gate& gate) {
+    std::thread([&] {
+      there.abi().SetDefaultDevice(0);
+      there.Synchronize(MgpuStream{});
+    }).join();
+    EXPECT_WAITS(gate, there.Synchronize(MgpuStream{}));
+  });
 }
 
 }  // namespace
