@@ -2,10 +2,12 @@ load("@rules_cc//cc:defs.bzl", "cc_library")
 load("//bazel:cc.bzl", "mgpu_cc_binary")
 
 exports_files([
+    ".bazelversion",
     ".clang-tidy",
     "LICENSE",
     "MODULE.bazel",
     "README.md",
+    "dev",
 ])
 
 mgpu_cc_binary(
@@ -24,7 +26,9 @@ mgpu_cc_binary(
         "//runtime:backend",
         "//runtime/abi",
         "//runtime/cuda",
+        "//runtime/driver",
         "//runtime/hip",
+        "//runtime/image",
         "//runtime/registration:abi",
         "//sim:simulator",
         "//sim/check:checker",

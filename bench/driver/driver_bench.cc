@@ -185,7 +185,7 @@ class Comparison {
   const char* wanted_;
 };
 
-void Sequences(const Comparison& c, void (*wait_for_device)()) {
+void Sequences(const Comparison& c) {
   const Fixture& f = c.fixture();
   const auto with_module = [](const Runtime& r, const std::string& ptx) {
     return Time(20, [&](int) {
@@ -194,11 +194,10 @@ void Sequences(const Comparison& c, void (*wait_for_device)()) {
       r.ModuleUnload(module);
     });
   };
-  const auto bound = [&](const Runtime& r, bool wait) {
+  const auto bound = [&](const Runtime& r) {
     return Time(20, [&](int) {
       r.Launch(f.kernel, f.stream);
       r.StreamSynchronize(f.stream);
-      if (wait) wait_for_device();
     });
   };
   const std::string with_global =
@@ -206,12 +205,11 @@ void Sequences(const Comparison& c, void (*wait_for_device)()) {
   c.Rows({"look-up, create, launch, synchronize, destroy",
           "the same inside a module's load and unload",
           "the same, with a global to reset",
-          "bound of the first: launch and synchronize, on a kept stream",
-          "bound of the second: the same and cuCtxSynchronize"},
+          "bound of the first: launch and synchronize, on a kept stream"},
          [&](const Runtime& r) {
            return Times{Time(20, [&](int) { r.LaunchSequence(f.module); }),
                         with_module(r, f.ptx), with_module(r, with_global),
-                        bound(r, false), bound(r, true)};
+                        bound(r)};
          });
   c.Row("allocate and free 4 MiB", 20, [](const Runtime& r) {
     r.MemFree(r.MemAlloc(kLarge, nullptr, 0), nullptr);
@@ -256,7 +254,7 @@ void QueueingCalls(const Comparison& c) {
         [](const Runtime& r) { r.SetDefaultDevice(0); });
 }
 
-// Each comes twice: within what its pool holds, and far beyond.
+// What is pooled comes twice: within what its pool holds, and far beyond.
 void MakingAndReleasingCalls(const Comparison& c) {
   const auto names = [](const std::string& make, const std::string& release,
                         const std::string& detail) {
@@ -283,11 +281,6 @@ void MakingAndReleasingCalls(const Comparison& c) {
     c.Pair(
         names("MemAlloc", "MemFree", size), 8,
         [&](const Runtime& r, int) { return r.MemAlloc(bytes, nullptr, 0); },
-        free);
-    size_t next = bytes;
-    c.Pair(
-        names("MemAlloc", "MemFree", "from " + size + ", no size twice"), 32,
-        [&](const Runtime& r, int) { return r.MemAlloc(++next, nullptr, 0); },
         free);
   }
   c.Pair(
@@ -344,8 +337,7 @@ int main(int argc, char** argv) {
   const bench::Comparison comparison(plain, mgpu, argc == 4 ? argv[3] : "");
   std::puts(
       "| | plain (µs) | mgpu (µs) | speed-up |\n| --- | --: | --: | --: |");
-  bench::Sequences(comparison, reinterpret_cast<void (*)()>(
-                                   dlsym(plain.library, "WaitForDevice")));
+  bench::Sequences(comparison);
   bench::QueueingCalls(comparison);
   bench::MakingAndReleasingCalls(comparison);
 }

@@ -53,12 +53,6 @@ void RaiseSharedMemoryLimit(CUfunction function, int32_t bytes) {
 
 }  // namespace
 
-// Not in the ABI: the least that an unload which waits can cost.
-extern "C" MGPU_API void WaitForDevice() {
-  const PushedContext context;
-  Check(cuCtxSynchronize());
-}
-
 MgpuModule mgpuModuleLoad(const void* data, size_t) {
   const PushedContext context;
   CUmodule module = nullptr;

@@ -3,11 +3,23 @@ load("//conformance:defs.bzl", "HARDWARE_TAGS", "conformance_test")
 load("//third_party:vendors.bzl", "NEEDS_CUDA_HEADERS")
 
 mgpu_cc_library(
+    name = "start",
+    srcs = ["start.cc"],
+    hdrs = ["start.h"],
+    deps = [
+        "//runtime:format",
+        "//runtime:result",
+        "//runtime/driver:shared_library",
+    ],
+)
+
+mgpu_cc_library(
     name = "api",
     srcs = ["cuda_api.cc"],
     hdrs = ["cuda_api.h"],
     target_compatible_with = NEEDS_CUDA_HEADERS,
     deps = [
+        ":start",
         "//runtime:headers",
         "//runtime:result",
         "//runtime/driver:shared_library",
@@ -22,6 +34,7 @@ mgpu_cc_library(
         ":api",
         "//runtime:headers",
         "//runtime:result",
+        "//runtime:thread_devices",
         "//third_party:cuda_headers",
     ],
 )
@@ -42,6 +55,20 @@ mgpu_cc_library(
 )
 
 mgpu_cc_library(
+    name = "pool_support",
+    srcs = ["pool_support.cc"],
+    hdrs = ["pool_support.h"],
+    deps = [
+        ":api",
+        ":contexts",
+        "//runtime:headers",
+        "//runtime:result",
+        "//runtime/driver",
+        "//third_party:cuda_headers",
+    ],
+)
+
+mgpu_cc_library(
     name = "cuda",
     srcs = ["cuda_left_out.cc" if NEEDS_CUDA_HEADERS else "cuda_backend.cc"],
     hdrs = ["cuda_backend.h"],
@@ -49,7 +76,8 @@ mgpu_cc_library(
     deps = [
         "//runtime:backend",
         "//runtime:result",
-    ] + ([] if NEEDS_CUDA_HEADERS else [
+    ] + ([":start"] if NEEDS_CUDA_HEADERS else [
+        ":pool_support",
         ":api",
         ":contexts",
         ":launcher",
@@ -97,6 +125,7 @@ mgpu_cc_test(
 [
     conformance_test(
         name = name,
+        args = ["--devices=2"],
         backend = "cuda",
         data = [DOUBLE],
         env = ON_DOUBLE | {"MGPU_POOL": pool},

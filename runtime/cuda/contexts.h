@@ -6,11 +6,13 @@
 #include <cuda.h>
 
 #include <atomic>
+#include <cstdint>
 #include <vector>
 
 #include "mgpu/mgpu.h"
 #include "runtime/cuda/cuda_api.h"
 #include "runtime/result.h"
+#include "runtime/thread_devices.h"
 
 namespace mgpu::cuda {
 
@@ -30,32 +32,30 @@ class Contexts {
 
   int count() const { return count_; }
 
-  // The calling thread's own device.
-  static int picked() { return picked_; }
-  // False if there is no such device.
-  bool Pick(int device) const {
-    if (device < 0 || device >= count_) return false;
-    picked_ = device;
-    return true;
-  }
+  ThreadDevices& devices() { return devices_; }
 
-  // Not inlined, which keeps the calls that need no context short.
-  template <typename Call>
-  [[gnu::noinline, gnu::flatten]] Status OnDevice(int ordinal, Call call) {
-    CUcontext context = primary_[ordinal].load(std::memory_order_acquire);
-    if (context == nullptr) [[unlikely]] {
-      CUdevice device = 0;
-      MGPU_RETURN_IF_ERROR(MGPU_CALL(cuDeviceGet, &device, ordinal));
-      MGPU_RETURN_IF_ERROR(
-          MGPU_CALL(cuDevicePrimaryCtxRetain, &context, device));
-      primary_[ordinal].store(context, std::memory_order_release);
-    }
-    return InContext(context, call);
+  // As `Driver::ContextId`.
+  uint64_t Id(int device) const {
+    CUcontext context = primary_[device];
+    unsigned long long id = 0;
+    return context != nullptr && api_.cuCtxGetId != nullptr &&
+                   api_.cuCtxGetId(context, &id) == CUDA_SUCCESS
+               ? id
+               : 0;
   }
 
   template <typename Call>
   Status OnOwnDevice(Call call) {
-    return OnDevice(picked_, call);
+    const int ordinal = devices_.Current();
+    CUcontext context = primary_[ordinal];
+    if (!IsAlive(context)) {
+      CUdevice device = 0;
+      MGPU_RETURN_IF_ERROR(MGPU_CALL(cuDeviceGet, &device, ordinal));
+      MGPU_RETURN_IF_ERROR(
+          MGPU_CALL(cuDevicePrimaryCtxRetain, &context, device));
+      primary_[ordinal] = context;
+    }
+    return InContext(context, call);
   }
 
   // For the calls that take their context from their stream.
@@ -74,6 +74,16 @@ class Contexts {
   }
 
  private:
+  // A reset leaves a context dead until somebody retains it again.
+  bool IsAlive(CUcontext context) const {
+    unsigned long long id = 0;
+    unsigned version = 0;
+    return context != nullptr &&
+           (api_.cuCtxGetId != nullptr
+                ? api_.cuCtxGetId(context, &id)
+                : api_.cuCtxGetApiVersion(context, &version)) == CUDA_SUCCESS;
+  }
+
   template <typename Call>
   Status InContext(CUcontext context, Call call) {
     const CUresult pushed = api_.cuCtxPushCurrent(context);
@@ -83,10 +93,9 @@ class Contexts {
     return status;
   }
 
-  static inline constinit thread_local int picked_ = 0;
-
   const Api api_;
   const int count_;
+  ThreadDevices devices_;
   // Retained on first use and never released, so two threads may both do so.
   std::vector<std::atomic<CUcontext>> primary_;
 };

@@ -2,6 +2,7 @@
 
 #include <cuda.h>
 
+#include "runtime/cuda/start.h"
 #include "runtime/driver/shared_library.h"
 #include "runtime/result.h"
 
@@ -42,13 +43,15 @@ Kind KindOf(CUresult result) {
 }  // namespace
 
 Result<Api> Api::Load() {
-  MGPU_ASSIGN_OR_RETURN(auto library,
-                        driver::SharedLibrary::Open({"libcuda.so.1"}));
+  MGPU_ASSIGN_OR_RETURN(auto library, StartDriver());
   Api api;
 #define MGPU_REQUIRE(name) library.Require(MGPU_SYMBOL_NAME(name), api.name);
 #define MGPU_FIND(name) library.Find(MGPU_SYMBOL_NAME(name), api.name);
   MGPU_CUDA_REQUIRED(MGPU_REQUIRE)
   MGPU_CUDA_OPTIONAL(MGPU_FIND)
+  MGPU_FIND(cuFuncLoad)
+  MGPU_FIND(cuModuleGetFunctionCount)
+  MGPU_FIND(cuModuleEnumerateFunctions)
   MGPU_RETURN_IF_ERROR(library.CheckComplete());
   return api;
 }

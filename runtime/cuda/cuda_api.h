@@ -10,9 +10,9 @@
 #include "runtime/result.h"
 
 #define MGPU_CUDA_REQUIRED(X)  \
+  X(cuCtxGetApiVersion)        \
   X(cuCtxPopCurrent)           \
   X(cuCtxPushCurrent)          \
-  X(cuCtxSynchronize)          \
   X(cuDeviceGet)               \
   X(cuDeviceGetAttribute)      \
   X(cuDeviceGetCount)          \
@@ -28,13 +28,11 @@
   X(cuFuncSetAttribute)        \
   X(cuGetErrorName)            \
   X(cuGetErrorString)          \
-  X(cuInit)                    \
   X(cuLaunchCooperativeKernel) \
   X(cuLaunchKernel)            \
   X(cuMemAlloc)                \
   X(cuMemAllocManaged)         \
   X(cuMemFree)                 \
-  X(cuMemGetAddressRange)      \
   X(cuMemHostGetDevicePointer) \
   X(cuMemHostRegister)         \
   X(cuMemHostUnregister)       \
@@ -52,10 +50,16 @@
   X(cuStreamSynchronize)       \
   X(cuStreamWaitEvent)
 
-// Null in drivers before CUDA 12.
+// Null in drivers before CUDA 12, or an earlier version for some.
 #define MGPU_CUDA_OPTIONAL(X) \
+  X(cuCtxGetId)               \
+  X(cuFuncSetCacheConfig)     \
   X(cuLaunchKernelEx)         \
-  X(cuTensorMapEncodeTiled)
+  X(cuStreamCopyAttributes)   \
+  X(cuStreamGetFlags)         \
+  X(cuStreamIsCapturing)      \
+  X(cuTensorMapEncodeTiled)   \
+  X(cuThreadExchangeStreamCaptureMode)
 
 namespace mgpu::cuda {
 
@@ -73,7 +77,7 @@ inline CUdeviceptr Address(const void* pointer) {
 }
 
 struct Api {
-  // Fails with kUnsupported.
+  // Also starts the driver. Fails as `CreateCudaBackend` does.
   static Result<Api> Load();
 
   // The driver shuts down in an exit handler of its own, and MLIR unloads its
@@ -93,6 +97,11 @@ struct Api {
   MGPU_CUDA_REQUIRED(MGPU_DECLARE)
   MGPU_CUDA_OPTIONAL(MGPU_DECLARE)
 #undef MGPU_DECLARE
+  // Null before CUDA 12.4, whose headers lack them too.
+  CUresult (*cuFuncLoad)(CUfunction) = nullptr;
+  CUresult (*cuModuleGetFunctionCount)(unsigned*, CUmodule) = nullptr;
+  CUresult (*cuModuleEnumerateFunctions)(CUfunction*, unsigned,
+                                         CUmodule) = nullptr;
 };
 
 }  // namespace mgpu::cuda

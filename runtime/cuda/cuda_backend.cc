@@ -3,15 +3,11 @@
 #include <cuda.h>
 
 #include <array>
-#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <memory>
-#include <optional>
-#include <span>
 #include <string>
-#include <tuple>
 #include <vector>
 
 #include "mgpu/mgpu.h"
@@ -19,8 +15,10 @@
 #include "runtime/cuda/contexts.h"
 #include "runtime/cuda/cuda_api.h"
 #include "runtime/cuda/launcher.h"
+#include "runtime/cuda/pool_support.h"
 #include "runtime/driver/driver.h"
 #include "runtime/driver/driver_backend.h"
+#include "runtime/driver/vendor.h"
 #include "runtime/format.h"
 #include "runtime/result.h"
 #include "runtime/text.h"
@@ -35,9 +33,10 @@ class CudaDriver final : public driver::Driver {
       : api_(api),
         contexts_(api, devices),
         launcher_(api),
-        empty_streams_(devices) {}
+        pool_support_(api, contexts_) {}
 
   const char* Name() const override { return "cuda"; }
+  driver::Vendor vendor() const override { return driver::Vendor::kNvidia; }
 
   std::vector<std::string> DescribeDevices() override {
     std::vector<std::string> lines;
@@ -49,17 +48,21 @@ class CudaDriver final : public driver::Driver {
   }
 
   Status SetDevice(int device) override {
-    if (contexts_.Pick(device)) return {};
-    return Fail(Kind::kInvalidArgument,
-                "there is no device {}: CUDA has devices 0 to {}", device,
-                contexts_.count() - 1);
+    if (device < 0 || device >= contexts_.count()) {
+      return Fail(Kind::kInvalidArgument,
+                  "there is no device {}: CUDA has devices 0 to {}", device,
+                  contexts_.count() - 1);
+    }
+    contexts_.devices().Choose(device);
+    return {};
   }
 
-  int CurrentDevice() override { return Contexts::picked(); }
+  int CurrentDevice() override { return contexts_.devices().Current(); }
 
-  Status SynchronizeDevice(int device) override {
-    return contexts_.OnDevice(device,
-                              [&] { return MGPU_CALL(cuCtxSynchronize); });
+  uint64_t ContextId(int device) override { return contexts_.Id(device); }
+
+  driver::PoolSupport* pool_support() override {
+    return pool_support_.IsAvailable() ? &pool_support_ : nullptr;
   }
 
   Result<MgpuModule> LoadModule(const ModuleImage& image) override {
@@ -92,18 +95,6 @@ class CudaDriver final : public driver::Driver {
     return reinterpret_cast<MgpuFunction>(function);
   }
 
-  std::optional<std::span<std::byte>> FindGlobal(MgpuModule module,
-                                                 const char* name) override {
-    CUdeviceptr address = 0;
-    size_t bytes = 0;
-    const Status found = contexts_.OnOwnDevice([&] {
-      return MGPU_CALL(cuModuleGetGlobal, &address, &bytes, Native(module),
-                       name);
-    });
-    if (!found) return std::nullopt;
-    return std::span(reinterpret_cast<std::byte*>(address), bytes);
-  }
-
   Status Launch(MgpuFunction function, const LaunchConfig& config,
                 MgpuStream stream) override {
     return contexts_.InContextOf(
@@ -118,7 +109,11 @@ class CudaDriver final : public driver::Driver {
   }
 
   Result<MgpuStream> CreateStream() override {
-    return CreateStreamOn(Contexts::picked());
+    CUstream stream = nullptr;
+    MGPU_RETURN_IF_ERROR(contexts_.OnOwnDevice([&] {
+      return MGPU_CALL(cuStreamCreate, &stream, CU_STREAM_NON_BLOCKING);
+    }));
+    return reinterpret_cast<MgpuStream>(stream);
   }
 
   Status DestroyStream(MgpuStream stream) override {
@@ -128,10 +123,6 @@ class CudaDriver final : public driver::Driver {
   Status SynchronizeStream(MgpuStream stream) override {
     return contexts_.OnStream(
         stream, [&] { return MGPU_CALL(cuStreamSynchronize, Native(stream)); });
-  }
-
-  bool IsIdle(MgpuStream stream) override {
-    return api_.cuStreamQuery(Native(stream)) == CUDA_SUCCESS;
   }
 
   Status WaitEvent(MgpuStream stream, MgpuEvent event) override {
@@ -156,18 +147,6 @@ class CudaDriver final : public driver::Driver {
     return MGPU_CALL(cuEventSynchronize, Native(event));
   }
 
-  // Recording an empty stream is quicker than asking whether the event is
-  // complete, and always works.
-  bool Reset(MgpuEvent event, int device) override {
-    std::atomic<CUstream>& empty = empty_streams_[device];
-    if (empty.load() == nullptr) [[unlikely]] {
-      const Result<MgpuStream> stream = CreateStreamOn(device);
-      if (!stream) return false;
-      empty.store(Native(*stream));
-    }
-    return api_.cuEventRecord(Native(event), empty.load()) == CUDA_SUCCESS;
-  }
-
   Status RecordEvent(MgpuEvent event, MgpuStream stream) override {
     return contexts_.OnStream(stream, [&] {
       return MGPU_CALL(cuEventRecord, Native(event), Native(stream));
@@ -187,15 +166,6 @@ class CudaDriver final : public driver::Driver {
 
   Status Free(void* address, MgpuStream) override {
     return MGPU_CALL(cuMemFree, Address(address));
-  }
-
-  uint64_t AllocationSize(void* address, int device) override {
-    CUdeviceptr start = 0;
-    size_t bytes = 0;
-    const Status found = contexts_.OnDevice(device, [&] {
-      return MGPU_CALL(cuMemGetAddressRange, &start, &bytes, Address(address));
-    });
-    return found && start == Address(address) ? bytes : 0;
   }
 
   Status Copy(void* to, const void* from, size_t bytes,
@@ -256,14 +226,6 @@ class CudaDriver final : public driver::Driver {
   }
 
  private:
-  Result<MgpuStream> CreateStreamOn(int device) {
-    CUstream stream = nullptr;
-    MGPU_RETURN_IF_ERROR(contexts_.OnDevice(device, [&] {
-      return MGPU_CALL(cuStreamCreate, &stream, CU_STREAM_NON_BLOCKING);
-    }));
-    return reinterpret_cast<MgpuStream>(stream);
-  }
-
   Result<std::string> Describe(int ordinal) const {
     CUdevice device = 0;
     std::array<char, 256> name = {};
@@ -289,8 +251,7 @@ class CudaDriver final : public driver::Driver {
   const Api api_;
   Contexts contexts_;
   Launcher launcher_;
-  // Made on first use and never released, so two threads may both make one.
-  std::vector<std::atomic<CUstream>> empty_streams_;
+  PoolSupport pool_support_;
 };
 
 }  // namespace
@@ -300,14 +261,13 @@ Result<std::unique_ptr<Backend>> CreateCudaBackend(
     const BackendContext& context) {
   MGPU_ASSIGN_OR_RETURN(const cuda::Api api, cuda::Api::Load());
   int devices = 0;
-  const Status started = api.Check(api.cuInit(0), "cuInit").and_then([&] {
-    return api.Check(api.cuDeviceGetCount(&devices), "cuDeviceGetCount");
-  });
-  if (!started || devices == 0) {
-    return Fail(Kind::kUnsupported, "no device: {}",
-                started ? "the driver counts none" : started.error().message);
+  if (const CUresult error = api.cuDeviceGetCount(&devices)) {
+    return Fail(
+        error == CUDA_ERROR_NO_DEVICE ? Kind::kUnsupported : Kind::kDriverError,
+        "{}", api.Failed(error, "cuDeviceGetCount").value().message);
   }
-  return std::make_unique<driver::DriverBackend<cuda::CudaDriver>>(
+  if (devices == 0) return Fail(Kind::kUnsupported, "the driver has no device");
+  return driver::WithChecksAndPools(
       std::make_unique<cuda::CudaDriver>(api, devices), context);
 }
 

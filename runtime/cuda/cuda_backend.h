@@ -12,8 +12,9 @@ namespace mgpu {
 
 // Opens libcuda.so.1 and works in each device's primary context, which it
 // retains on first use. Every call leaves the caller's current context as it
-// was. Fails with kUnsupported, and says why, if there is no driver or no
-// device, or if mgpu was built without CUDA's headers.
+// was. Fails with kUnsupported if there is no driver or no device, and with
+// kDriverError if there may be a GPU that cannot be used: the driver is broken
+// or too old, or mgpu was built without CUDA's headers.
 Result<std::unique_ptr<Backend>> CreateCudaBackend(
     const BackendContext& context);
 

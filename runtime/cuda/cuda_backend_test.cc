@@ -11,6 +11,7 @@
 #include <cstdint>
 #include <cstring>
 #include <memory>
+#include <set>
 #include <thread>
 #include <vector>
 
@@ -28,6 +29,10 @@ namespace {
 
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
+
+// Calls the driver as the program's other code would.
+#define MGPU_DRIVER(function, ...) \
+  Driver<decltype(function)>(MGPU_SYMBOL_NAME(function))(__VA_ARGS__)
 
 constexpr const char* kPtx = R"(.version 8.0
 .target sm_90
@@ -85,6 +90,22 @@ class CudaBackendTest : public testing::Test {
     Function* function = nullptr;
     driver::SharedLibrary::Open({"libcuda.so.1"})->Find(symbol, function);
     return function;
+  }
+
+  // Leaves streams, events and a module in the pools.
+  void FillPools() {
+    MgpuModule module = nullptr;
+    for (int i = 0; i < 3; ++i) {
+      for (MgpuStream stream :
+           {*cuda_->CreateStream(), *cuda_->CreateStream()}) {
+        EXPECT_THAT(cuda_->DestroyStream(stream), Succeeds());
+      }
+      EXPECT_THAT(cuda_->DestroyEvent(*cuda_->CreateEvent()), Succeeds());
+      module = *cuda_->LoadModule({kPtx});
+      EXPECT_THAT(cuda_->UnloadModule(module), Succeeds());
+    }
+    EXPECT_THAT(cuda_->UnloadModule(module),
+                FailsWith(Kind::kInvalidHandle, "an unloaded module"));
   }
 
   // Uses each kind of call, failing ones too, on a new and the null stream.
@@ -232,6 +253,100 @@ TEST_F(CudaBackendTest, AStreamGivenAsAnEventStandsForItsWork) {
               Succeeds());
   EXPECT_THAT(Words(waiter), ElementsAre(0, 9, 9, 9));
   EXPECT_THAT(findings_.Kinds(), ElementsAre("invalid-handle"));
+}
+
+TEST_F(CudaBackendTest, AProgramGoesOnAfterAReset) {
+  for (int round = 0; round < 3; ++round) {
+    FillPools();
+    ASSERT_EQ(MGPU_DRIVER(cuDevicePrimaryCtxReset, 0), CUDA_SUCCESS);
+    EXPECT_THAT(cuda_->UnloadModule(module_), Succeeds());
+    EXPECT_THAT(cuda_->DestroyStream(stream_), Succeeds());
+    stream_ = cuda_->CreateStream().value();
+    module_ = cuda_->LoadModule({kPtx}).value();
+    words_ = cuda_->Allocate(16, false, nullptr).value();
+    EXPECT_THAT(
+        Launch("cluster_rank", {.grid = {4}, .cluster = Dim3{2}}, stream_),
+        Succeeds());
+    EXPECT_THAT(Words(stream_), ElementsAre(0, 1, 0, 1));
+    EXPECT_THAT(cuda_->RecordEvent(*cuda_->CreateEvent(), stream_), Succeeds());
+  }
+}
+
+TEST_F(CudaBackendTest, ThePoolsInvalidateNoCapture) {
+  for (const auto mode :
+       {CU_STREAM_CAPTURE_MODE_GLOBAL, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL,
+        CU_STREAM_CAPTURE_MODE_RELAXED}) {
+    FillPools();
+    ASSERT_EQ(MGPU_DRIVER(cuStreamBeginCapture, cuda::Native(stream_), mode),
+              CUDA_SUCCESS);
+    module_ = cuda_->LoadModule({kPtx}).value();
+    for (int i = 0; i < 100; ++i) {
+      MgpuStream branch = *cuda_->CreateStream();
+      MgpuEvent event = *cuda_->CreateEvent();
+      ASSERT_THAT(cuda_->RecordEvent(event, stream_), Succeeds());
+      ASSERT_THAT(cuda_->WaitEvent(branch, event), Succeeds());
+      ASSERT_THAT(Launch("cluster_rank", {}, branch), Succeeds());
+      ASSERT_THAT(cuda_->RecordEvent(event, branch), Succeeds());
+      ASSERT_THAT(cuda_->WaitEvent(stream_, event), Succeeds());
+      ASSERT_THAT(cuda_->DestroyEvent(event), Succeeds());
+      ASSERT_THAT(cuda_->DestroyStream(branch), Succeeds());
+    }
+    // In this mode the driver allows frees and unloads too.
+    if (mode == CU_STREAM_CAPTURE_MODE_RELAXED) {
+      FillPools();
+      EXPECT_THAT(cuda_->Free(*cuda_->Allocate(64, false, nullptr), nullptr),
+                  Succeeds());
+    }
+    CUgraph graph = nullptr;
+    EXPECT_EQ(MGPU_DRIVER(cuStreamEndCapture, cuda::Native(stream_), &graph),
+              CUDA_SUCCESS);
+  }
+}
+
+TEST_F(CudaBackendTest, AReusedStreamHasTheAttributesOfANewOne) {
+  constexpr auto kPolicy = CU_STREAM_ATTRIBUTE_SYNCHRONIZATION_POLICY;
+  CUstreamAttrValue fresh = {};
+  MGPU_DRIVER(cuStreamGetAttribute, cuda::Native(stream_), kPolicy, &fresh);
+  for (int i = 0; i < 6; ++i) {
+    MgpuStream stream = *cuda_->CreateStream();
+    CUstreamAttrValue value = {};
+    MGPU_DRIVER(cuStreamGetAttribute, cuda::Native(stream), kPolicy, &value);
+    EXPECT_EQ(value.syncPolicy, fresh.syncPolicy);
+    value.syncPolicy = CU_SYNC_POLICY_YIELD;
+    EXPECT_EQ(MGPU_DRIVER(cuStreamSetAttribute, cuda::Native(stream), kPolicy,
+                          &value),
+              CUDA_SUCCESS);
+    EXPECT_THAT(cuda_->DestroyStream(stream), Succeeds());
+  }
+}
+
+TEST_F(CudaBackendTest, AReloadedKernelHasTheAttributesOfANewOne) {
+  for (const auto& [attribute, changed] :
+       {std::pair{CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 100 << 10},
+        {CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, 50},
+        {CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH, 3},
+        {CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT, 3},
+        {CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH, 3},
+        {CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1},
+        {CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE, 1}}) {
+    SCOPED_TRACE(attribute);
+    std::set<int> first_values;
+    for (int load = 0; load < 4; ++load) {
+      module_ = *cuda_->LoadModule({kPtx});
+      const auto kernel = reinterpret_cast<CUfunction>(
+          *cuda_->GetFunction(module_, "cluster_rank"));
+      int value = 0;
+      EXPECT_EQ(api_.cuFuncGetAttribute(&value, attribute, kernel),
+                CUDA_SUCCESS);
+      first_values.insert(value);
+      EXPECT_THAT(Launch("cluster_rank", {.grid = {4}}, stream_), Succeeds());
+      EXPECT_THAT(Words(stream_), ElementsAre(0, 0, 0, 0));
+      EXPECT_EQ(api_.cuFuncSetAttribute(kernel, attribute, changed),
+                CUDA_SUCCESS);
+      EXPECT_THAT(cuda_->UnloadModule(module_), Succeeds());
+    }
+    EXPECT_THAT(first_values, ElementsAre(testing::Ne(changed)));
+  }
 }
 
 TEST_F(CudaBackendTest, EachThreadHasItsDevice) {

@@ -6,12 +6,16 @@ VENDORS = ["//runtime:__subpackages__"]
 
 mgpu_cc_library(
     name = "driver",
-    hdrs = ["driver.h"],
-    visibility = VENDORS,
+    hdrs = [
+        "driver.h",
+        "vendor.h",
+    ],
+    visibility = VENDORS + ["//:__pkg__"],
     deps = [
         "//runtime:backend",
         "//runtime:headers",
         "//runtime:result",
+        "//runtime/image",
     ],
 )
 
@@ -43,12 +47,6 @@ mgpu_cc_library(
 )
 
 mgpu_cc_library(
-    name = "handle_table",
-    srcs = ["handle_table.cc"],
-    hdrs = ["handle_table.h"],
-)
-
-mgpu_cc_library(
     name = "module_globals",
     srcs = ["module_globals.cc"],
     hdrs = ["module_globals.h"],
@@ -63,24 +61,17 @@ mgpu_cc_library(
 mgpu_cc_library(
     name = "pools",
     srcs = [
-        "handle_pool.cc",
-        "memory_pool.cc",
+        "handles.cc",
         "module_cache.cc",
         "module_snapshot.cc",
     ],
     hdrs = [
-        "block_table.h",
-        "handle_pool.h",
-        "memory_pool.h",
+        "handles.h",
         "module_cache.h",
         "module_snapshot.h",
-        "recent_sizes.h",
-        "record_memory.h",
-        "spin_lock.h",
     ],
     deps = [
         ":driver",
-        ":handle_table",
         ":module_globals",
         "//runtime:backend",
         "//runtime:headers",
@@ -91,7 +82,10 @@ mgpu_cc_library(
 
 mgpu_cc_library(
     name = "driver_backend",
-    srcs = ["messages.cc"],
+    srcs = [
+        "driver_backend.cc",
+        "messages.cc",
+    ],
     hdrs = [
         "driver_backend.h",
         "messages.h",
@@ -99,14 +93,15 @@ mgpu_cc_library(
     visibility = VENDORS,
     deps = [
         ":driver",
-        ":handle_table",
         ":pools",
         "//runtime:backend",
         "//runtime:call",
         "//runtime:finding",
         "//runtime:format",
         "//runtime:headers",
+        "//runtime:options",
         "//runtime:result",
+        "//runtime/image",
     ],
 )
 
@@ -114,14 +109,12 @@ mgpu_cc_test(
     name = "driver_test",
     srcs = [
         "driver_backend_test.cc",
-        "handle_table_test.cc",
         "module_globals_test.cc",
         "program_symbols_test.cc",
     ],
     data = ["testdata/globals.fatbin"],
     deps = [
         ":driver_backend",
-        ":handle_table",
         ":module_globals",
         ":pools",
         ":program_symbols",
@@ -137,4 +130,19 @@ mgpu_cc_test(
         "//runtime/image",
         "//runtime/image:fatbin",
     ],
+)
+
+CHOICE_FILES = [
+    "//runtime/driver/testing:make_calls",
+    "//runtime/driver/testing:libbare_driver.so",
+    "//runtime/cuda/double:libcuda.so.1",
+    "//runtime/hip/double:libamdhip64.so.7",
+]
+
+sh_test(
+    name = "choice_test",
+    size = "small",
+    srcs = ["choice_test.sh"],
+    args = ["$(rootpath {})".format(file) for file in CHOICE_FILES],
+    data = CHOICE_FILES,
 )

@@ -9,16 +9,16 @@
 #include <fstream>
 #include <iterator>
 #include <memory>
-#include <memory_resource>
 #include <set>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "conformance/kernels/images.h"
 #include "mgpu/mgpu.h"
 #include "runtime/backend.h"
 #include "runtime/collecting_sink.h"
-#include "runtime/driver/memory_pool.h"
+#include "runtime/driver/handles.h"
 #include "runtime/driver/module_cache.h"
 #include "runtime/driver/testing/fake_driver.h"
 #include "runtime/driver/testing/result_matchers.h"
@@ -29,17 +29,14 @@
 namespace mgpu::driver {
 namespace {
 
-constexpr uint64_t kMiB = uint64_t{1} << 20;
-constexpr const char* kWait = "wait for device 0";
-
 class DriverBackendTest : public testing::Test {
  protected:
   explicit DriverBackendTest(bool pool = true) {
     options_.pool = pool;
     auto driver = std::make_unique<FakeDriver>();
     driver_ = driver.get();
-    backend_ = std::make_unique<DriverBackend<FakeDriver>>(
-        std::move(driver), BackendContext{options_, findings_});
+    backend_ = WithChecksAndPools(std::move(driver),
+                                  BackendContext{options_, findings_});
   }
 
   // What the driver has been asked since the last time.
@@ -54,6 +51,11 @@ class DriverBackendTest : public testing::Test {
     return backend_->LoadModule({.data = text.c_str(), .jit_level = level})
         .value();
   }
+  // Loads it for the second time, after which its module stays loaded.
+  MgpuModule Reload(const std::string& text) {
+    Release(Load(text));
+    return Load(text);
+  }
   void Release(MgpuStream stream) { Expect(backend_->DestroyStream(stream)); }
   void Release(MgpuEvent event) { Expect(backend_->DestroyEvent(event)); }
   void Release(MgpuModule module) { Expect(backend_->UnloadModule(module)); }
@@ -63,7 +65,7 @@ class DriverBackendTest : public testing::Test {
   Options options_;
   CollectingSink findings_;
   FakeDriver* driver_;
-  std::unique_ptr<DriverBackend<FakeDriver>> backend_;
+  std::unique_ptr<Backend> backend_;
 };
 
 TEST_F(DriverBackendTest, ALaunchSequenceSettlesOnTwoStreams) {
@@ -76,34 +78,75 @@ TEST_F(DriverBackendTest, ALaunchSequenceSettlesOnTwoStreams) {
     Release(stream);
   }
   EXPECT_EQ(streams.size(), 2);
-  EXPECT_EQ(Calls(), "launch, query stream, wait for stream");
+  EXPECT_EQ(Calls(), "launch, renew stream, wait for stream");
 }
 
 TEST_F(DriverBackendTest, OnlyIdleStreamsAreReused) {
-  const std::vector pooled = {Stream(), Stream()};
+  const std::vector pooled = {Stream(), Stream(), Stream()};
   for (MgpuStream stream : pooled) {
     driver_->busy.insert(stream);
     Release(stream);
   }
-  Expect(backend_->SynchronizeStream(nullptr));
   for (int i = 0; i < 4; ++i) EXPECT_FALSE(driver_->busy.contains(Stream()));
   driver_->busy.erase(pooled[1]);
-  EXPECT_THAT((std::vector{Stream(), Stream()}), testing::Contains(pooled[1]));
+  EXPECT_THAT((std::vector{Stream(), Stream(), Stream()}),
+              testing::Contains(pooled[1]));
 }
 
-TEST_F(DriverBackendTest, OnlyEventsThatCanBeResetAreReused) {
+TEST_F(DriverBackendTest, AnEventIsRenewedBeforeItIsReused) {
   const std::vector pooled = {Event(), Event()};
-  driver_->busy.insert(pooled[0]);
   for (MgpuEvent event : pooled) Release(event);
   Calls();
-  EXPECT_NE(Event(), pooled[0]);
-  EXPECT_EQ(Event(), pooled[1]);
-  EXPECT_EQ(Calls(), "reset event, create event, reset event");
+  EXPECT_EQ(Event(), pooled[0]);
+  EXPECT_NE(Event(), pooled[1]);
+  EXPECT_EQ(Calls(), "renew event, create event");
+}
+
+TEST_F(DriverBackendTest, ACapturingStreamIsDestroyedAtOnce) {
+  MgpuStream stream = Stream();
+  driver_->capturing.insert(stream);
+  Release(stream);
+  EXPECT_EQ(Calls(), "create stream, destroy stream");
+}
+
+TEST_F(DriverBackendTest, NothingFromBeforeAResetIsReusedOrDestroyed) {
+  MgpuStream live_stream = Stream();
+  MgpuEvent live_event = Event();
+  MgpuModule live_module = Reload("live");
+  for (MgpuStream stream : {Stream(), Stream(), Stream()}) Release(stream);
+  Release(Event());
+  Release(Reload("text"));
+  driver_->Reset();
+  Calls();
+  Release(live_stream);
+  Release(live_event);
+  Release(live_module);
+  Stream();
+  Load("text");
+  EXPECT_EQ(Calls(), "create stream, load");
+  for (size_t i = 0; i < ModuleCache::kMaxModules; ++i)
+    Release(Load(std::to_string(i)));
+  EXPECT_EQ(driver_->calls.size(), 2 * ModuleCache::kMaxModules);
+  Calls();
+  Event();
+  EXPECT_EQ(Calls(), "create event");
+}
+
+TEST_F(DriverBackendTest, AfterAResetOtherCodeMayGetTheSameHandles) {
+  MgpuStream stream = Stream();
+  MgpuEvent event = Event();
+  Release(stream);
+  driver_->Reset();
+  ASSERT_EQ(*driver_->CreateStream(), stream);
+  MgpuStream foreign = *driver_->CreateStream();
+  ASSERT_EQ(static_cast<void*>(foreign), event);
+  Expect(backend_->SynchronizeStream(stream));
+  Expect(backend_->SynchronizeStream(foreign));
 }
 
 TEST_F(DriverBackendTest, HandlePoolsAreBounded) {
-  std::vector<MgpuStream> streams(kMaxPooledStreams + 1);
-  std::vector<MgpuEvent> events(kMaxPooledEvents + 1);
+  std::vector<MgpuStream> streams(Handles::kMaxPooledStreams + 1);
+  std::vector<MgpuEvent> events(Handles::kMaxPooledEvents + 1);
   for (MgpuStream& stream : streams) stream = Stream();
   for (MgpuEvent& event : events) event = Event();
   Calls();
@@ -115,14 +158,12 @@ TEST_F(DriverBackendTest, HandlePoolsAreBounded) {
 TEST_F(DriverBackendTest, NothingIsReusedOnAnotherDevice) {
   const std::vector streams = {Stream(), Stream()};
   for (MgpuStream stream : streams) Release(stream);
-  Release(Allocate(64));
-  Release(Load("text"));
+  Release(Reload("text"));
   Expect(backend_->SetDevice(1));
   Calls();
   Stream();
-  Allocate(64);
   Load("text");
-  EXPECT_EQ(Calls(), "create stream, allocate, load");
+  EXPECT_EQ(Calls(), "create stream, load");
 }
 
 TEST_F(DriverBackendTest, ForeignHandlesPassThrough) {
@@ -152,14 +193,12 @@ TEST_F(DriverBackendTest, AStreamGivenAsAnEventIsReportedAndStandsForItsWork) {
 TEST_F(DriverBackendTest, StaleAndWrongHandlesNeverReachTheDriver) {
   MgpuStream stream = Stream();
   MgpuEvent event = Event();
-  MgpuModule module = Load("text");
-  void* memory = Allocate(64);
+  MgpuModule module = Reload("text");
   EXPECT_THAT(backend_->SynchronizeStream(reinterpret_cast<MgpuStream>(event)),
               FailsWith(Kind::kInvalidHandle, "an event, where a stream"));
   Release(stream);
   Release(event);
   Release(module);
-  Release(memory);
   Calls();
   for (const Status& status :
        {backend_->DestroyStream(stream), backend_->SynchronizeStream(stream),
@@ -173,8 +212,6 @@ TEST_F(DriverBackendTest, StaleAndWrongHandlesNeverReachTheDriver) {
   EXPECT_THAT(backend_->UnloadModule(module),
               FailsWith(Kind::kInvalidHandle, "an unloaded module"));
   EXPECT_FALSE(backend_->GetFunction(module, "kernel"));
-  EXPECT_THAT(backend_->Free(memory, nullptr),
-              FailsWith(Kind::kInvalidArgument, "freed already"));
   EXPECT_EQ(Calls(), "");
 }
 
@@ -189,122 +226,42 @@ TEST_F(DriverBackendTest, LaunchSizesDoNotWrap) {
   EXPECT_EQ(Calls(), "");
 }
 
-TEST_F(DriverBackendTest, AFreeWaitsAndOnlyItsSizeIsReused) {
-  void* memory = Allocate(4 * kMiB);
-  Calls();
-  Expect(backend_->SetDevice(1));
-  Release(memory);
-  EXPECT_EQ(Calls(), kWait);
-  Expect(backend_->SetDevice(0));
-  EXPECT_NE(Allocate(4 * kMiB - 1), memory);
-  EXPECT_NE(*backend_->Allocate(4 * kMiB, true, nullptr), memory);
-  EXPECT_EQ(Allocate(4 * kMiB), memory);
-  EXPECT_NE(Allocate(4 * kMiB), memory);
-}
-
-TEST_F(DriverBackendTest, PooledMemoryIsBounded) {
-  const uint64_t total = driver_->free_bytes;
-  for (const uint64_t step : {uint64_t{1}, kMiB}) {
-    for (uint64_t i = 2; i < 600; ++i) {
-      Release(Allocate(i / 2 * step));
-      ASSERT_LE(total - driver_->free_bytes, MemoryPool::kMaxBytes);
-      ASSERT_LE(driver_->sizes.size(), MemoryPool::kMaxBlocks);
-    }
-  }
-}
-
-TEST_F(DriverBackendTest, ManyLiveBlocksHideNoIdleOneAndNoneIsLost) {
-  std::vector<void*> idle(MemoryPool::kMaxBlocks / 2);
-  for (void*& block : idle) block = Allocate(32);
-  for (void* block : idle) Release(block);
-  std::vector<void*> live(20000);
-  for (void*& block : live) block = Allocate(64);
-  for (void* block : idle) {
-    EXPECT_THAT(backend_->Free(block, nullptr),
-                FailsWith(Kind::kInvalidArgument, "freed already"));
-  }
-  for (void* block : live) Release(block);
-  EXPECT_EQ(driver_->sizes.size(), MemoryPool::kMaxBlocks);
-  EXPECT_FALSE(backend_->Allocate(UINT64_MAX, false, nullptr));
-  EXPECT_TRUE(driver_->sizes.empty());
-}
-
-TEST_F(DriverBackendTest, AFullPoolMakesRoomOnlyForASizeThatComesAgain) {
-  Release(Allocate(MemoryPool::kMaxBytes));
-  Calls();
-  Release(Allocate(64));
-  EXPECT_EQ(Calls(), "allocate, free");
-  Release(Allocate(64));
-  Calls();
-  Release(Allocate(64));
-  EXPECT_EQ(Calls(), kWait);
-}
-
-TEST_F(DriverBackendTest, PoolsAreGivenBackBeforeAnythingFails) {
-  driver_->free_bytes = 100 * kMiB;
-  Release(Load("text"));
-  Release(Allocate(60 * kMiB));
-  Calls();
-  Release(Allocate(100 * kMiB));
-  EXPECT_EQ(Calls(), std::string("free, unload, allocate, ") + kWait);
-  Load("text");
-  EXPECT_EQ(Calls(), "free, load");
-  EXPECT_THAT(backend_->Allocate(101 * kMiB, true, nullptr),
-              FailsWith(Kind::kOutOfMemory, "allocate 105906176 bytes"));
-}
-
-TEST_F(DriverBackendTest, ABlockThatOtherCodeReplacedIsNotPooled) {
-  for (const uint64_t bytes : {uint64_t{32}, 4 * kMiB}) {
-    void* memory = Allocate(64);
-    driver_->sizes[memory] = bytes;
-    Release(memory);
+TEST_F(DriverBackendTest, FreedMemoryGoesBackToTheDriver) {
+  for (int i = 0; i < 3; ++i) {
+    Release(Allocate(64));
     EXPECT_EQ(Calls(), "allocate, free");
   }
 }
 
-TEST_F(DriverBackendTest, HostSharedMemoryInALostBlocksPlaceIsNotPooled) {
-  const uintptr_t before = driver_->last_handle;
-  void* lost = Allocate(64);
-  Expect(driver_->Free(lost, nullptr));
-  driver_->last_handle = before;
-  ASSERT_EQ(*backend_->Allocate(64, true, nullptr), lost);
+TEST_F(DriverBackendTest, IdleModulesAreGivenBackBeforeAnythingFails) {
+  Release(Reload("text"));
+  driver_->free_bytes = 0;
   Calls();
-  Release(lost);
-  EXPECT_EQ(Calls(), "free");
+  EXPECT_THAT(backend_->Allocate(64, false, nullptr),
+              FailsWith(Kind::kOutOfMemory, "allocate 64 bytes"));
+  EXPECT_EQ(Calls(), "unload*");
 }
 
-TEST_F(DriverBackendTest, ABlockInALostBlocksPlaceIsOfItsOwnDevice) {
-  const uintptr_t before = driver_->last_handle;
-  void* lost = Allocate(64);
-  Release(Allocate(MemoryPool::kMaxBytes));
-  Expect(driver_->Free(lost, nullptr));
-  driver_->last_handle = before;
-  Expect(backend_->SetDevice(1));
-  ASSERT_EQ(Allocate(kMiB), lost);
-  Expect(backend_->SetDevice(0));
-  Allocate(MemoryPool::kMaxBytes);
-  Calls();
-  Release(lost);
-  EXPECT_EQ(Calls(), "wait for device 1");
+TEST_F(DriverBackendTest, AModuleStaysLoadedFromItsSecondLoadOnAndStillWaits) {
+  for (const char* expected : {"load, unload", "load*, wait for device",
+                               "wait for device*, wait for device"}) {
+    Release(Load("text"));
+    EXPECT_EQ(Calls(), expected);
+  }
 }
 
-TEST_F(DriverBackendTest, ALostDeviceIsReportedAndNothingIsKept) {
-  void* memory = Allocate(64);
-  MgpuModule module = Load("text");
-  driver_->lost = true;
-  EXPECT_THAT(backend_->Free(memory, nullptr),
-              FailsWith(Kind::kDriverError, "lost"));
-  EXPECT_THAT(backend_->UnloadModule(module),
-              FailsWith(Kind::kDriverError, "lost"));
-  EXPECT_TRUE(driver_->sizes.empty() && driver_->counters.empty());
-}
-
-TEST_F(DriverBackendTest, ACachedUnloadWaitsAndOnlyTheSameImageIsReused) {
-  std::string text = "first";
-  MgpuModule module = Load(text);
+TEST_F(DriverBackendTest, AnUnloadThatCannotWaitIsLeftToTheDriver) {
+  MgpuModule module = Reload("text");
+  driver_->cannot_wait = true;
   Calls();
   Release(module);
-  EXPECT_EQ(Calls(), kWait);
+  EXPECT_EQ(Calls(), "unload");
+}
+
+TEST_F(DriverBackendTest, OnlyTheSameImageIsReused) {
+  std::string text = "first";
+  MgpuModule module = Reload(text);
+  Release(module);
   EXPECT_NE(Load(text, 3), module);
   text[0] = 'F';  // At the same address.
   EXPECT_NE(Load(text), module);
@@ -317,12 +274,11 @@ TEST_F(DriverBackendTest, ACachedUnloadWaitsAndOnlyTheSameImageIsReused) {
 TEST_F(DriverBackendTest, ABinaryImageThatChangesInPlaceIsLoadedAgain) {
   std::ifstream file("runtime/driver/testdata/globals.fatbin");
   std::string fatbin(std::istreambuf_iterator<char>(file), {});
-  Release(Load(fatbin));
+  Release(Reload(fatbin));
   fatbin.back() ^= 1;
   Calls();
   Load(fatbin);
   EXPECT_EQ(Calls(), "load");
-  EXPECT_EQ(driver_->counters.size(), 2);
 }
 
 TEST_F(DriverBackendTest, AReloadedModulesGlobalsStartAfresh) {
@@ -334,30 +290,33 @@ TEST_F(DriverBackendTest, AReloadedModulesGlobalsStartAfresh) {
       Release(module);
     }
     EXPECT_EQ(Calls(), name == "counter"
-                           ? std::string("copy, wait for stream, ") + kWait
-                           : "load, unload");
+                           ? "wait for device*, copy*, wait for device"
+                           : "load*, unload");
   }
+}
+
+TEST_F(DriverBackendTest, AReloadedModulesAttributesStartAfresh) {
+  for (const int value : {1, 2, 3, -1, 4, 5}) {
+    MgpuModule module = Load("text");
+    EXPECT_EQ(std::exchange(driver_->attributes.at(module), value), 0);
+    Release(module);
+  }
+  EXPECT_EQ(driver_->counters.size(), 1);
 }
 
 TEST_F(DriverBackendTest, CachedModulesAreBounded) {
-  for (size_t i = 0; i < 2 * ModuleCache::kMaxModules; ++i) {
-    Release(Load(std::to_string(i)));
-  }
+  for (size_t i = 0; i < 2 * ModuleCache::kMaxModules; ++i)
+    Release(Reload(std::to_string(i)));
   EXPECT_EQ(driver_->counters.size(), ModuleCache::kMaxModules);
   Calls();
-  Release(Load(std::string(ModuleCache::kMaxBytes + 1, ' ')));
-  EXPECT_EQ(Calls(), "load, unload");
+  Release(Reload(std::string(ModuleCache::kMaxBytes + 1, ' ')));
+  EXPECT_EQ(Calls(), "load, unload, load, unload");
 }
 
-TEST_F(DriverBackendTest, TheProgramsDefaultMemoryResourceIsNotUsed) {
-  auto* usual =
-      std::pmr::set_default_resource(std::pmr::null_memory_resource());
-  DriverBackend<FakeDriver> backend(std::make_unique<FakeDriver>(),
-                                    {options_, findings_});
-  const std::string text(100, 'x');
-  EXPECT_NO_THROW(
-      Expect(backend.UnloadModule(*backend.LoadModule({text.c_str()}))));
-  std::pmr::set_default_resource(usual);
+TEST_F(DriverBackendTest, TheOtherVendorsModuleNeverReachesTheDriver) {
+  EXPECT_THAT(backend_->LoadModule({conformance::AmdImage().data()}),
+              FailsWith(Kind::kUnsupported, "for an AMD GPU"));
+  EXPECT_EQ(Calls(), "");
 }
 
 TEST_F(DriverBackendTest, AModuleFollowsAThreadToItsDevice) {
@@ -368,7 +327,7 @@ TEST_F(DriverBackendTest, AModuleFollowsAThreadToItsDevice) {
   EXPECT_NE(second, first);
   EXPECT_EQ(*backend_->GetFunction(module, "kernel"), second);
   Release(module);
-  EXPECT_EQ(Calls(), std::string("load, load, unload, ") + kWait);
+  EXPECT_EQ(Calls(), "load, load, unload, unload");
 }
 
 class WithoutPoolsTest : public DriverBackendTest {

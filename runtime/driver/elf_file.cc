@@ -49,7 +49,7 @@ std::optional<ElfFile> ParseElf(std::string_view bytes) {
   for (const Elf64_Shdr& section : *sections) {
     file.sections.push_back(
         {Name(bytes, (*sections)[header.e_shstrndx], section.sh_name),
-         section.sh_size, (section.sh_flags & SHF_WRITE) != 0});
+         section.sh_size});
     if (section.sh_type != SHT_SYMTAB) continue;
     const auto symbols = ReadArray<Elf64_Sym>(
         bytes, section.sh_offset, section.sh_size / sizeof(Elf64_Sym));

@@ -15,7 +15,6 @@ struct ElfFile {
   struct Section {
     std::string_view name;
     uint64_t size = 0;
-    bool writable = false;
   };
   struct Symbol {
     std::string_view name;

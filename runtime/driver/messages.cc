@@ -5,28 +5,24 @@
 
 #include "runtime/backend.h"
 #include "runtime/call.h"
-#include "runtime/driver/handle_table.h"
+#include "runtime/driver/handles.h"
+#include "runtime/driver/vendor.h"
 #include "runtime/finding.h"
 #include "runtime/format.h"
+#include "runtime/image/image.h"
 #include "runtime/result.h"
 
 namespace mgpu::driver {
 namespace {
 
-std::string_view Describe(HandleType type) {
-  switch (type) {
+std::string_view Describe(const HandleInfo& info) {
+  switch (info.type) {
     case HandleType::kStream:
-      return "a stream";
+      return info.pooled ? "a destroyed stream" : "a stream";
     case HandleType::kEvent:
-      return "an event";
+      return info.pooled ? "a destroyed event" : "an event";
     case HandleType::kModule:
-      return "a module";
-    case HandleType::kPooledStream:
-      return "a destroyed stream";
-    case HandleType::kPooledEvent:
-      return "a destroyed event";
-    case HandleType::kPooledModule:
-      return "an unloaded module";
+      return info.pooled ? "an unloaded module" : "a module";
     case HandleType::kForeign:
       break;
   }
@@ -39,14 +35,22 @@ std::string Describe(const Dim3& size) {
 
 }  // namespace
 
-Failure WrongHandle(const void* handle, HandleType found, HandleType wanted) {
-  const bool destroyed =
-      found == HandleType::kPooledStream || found == HandleType::kPooledEvent;
+Failure WrongHandle(const void* handle, const HandleInfo& found,
+                    HandleType wanted) {
+  const bool destroyed = found.pooled && found.type != HandleType::kModule;
   return Fail(Kind::kInvalidHandle, "{} is {}, where {} is needed{}", handle,
-              Describe(found), Describe(wanted),
+              Describe(found), Describe(HandleInfo{wanted}),
               destroyed ? "\nMLIR emits this for an event token with two uses, "
                           "and for a gpu.wait on two tokens of one stream."
                         : "");
+}
+
+Failure WrongVendor(ImageFormat format, Vendor wanted, Vendor in_use) {
+  return Fail(Kind::kUnsupported,
+              "the module is {}, which is for an {} GPU, and an earlier call "
+              "has started the program on an {} GPU\nSet MGPU_BACKEND to {}.",
+              mgpu::Describe(format), NameOf(wanted), NameOf(in_use),
+              wanted == Vendor::kNvidia ? "cuda or sim" : "hip");
 }
 
 Failure Explain(const Error& error, const std::string& attempt) {

@@ -6,24 +6,28 @@
 #include <string>
 
 #include "runtime/backend.h"
-#include "runtime/driver/handle_table.h"
+#include "runtime/driver/handles.h"
+#include "runtime/driver/vendor.h"
 #include "runtime/finding.h"
+#include "runtime/image/image.h"
 #include "runtime/result.h"
 
 namespace mgpu::driver {
 
-[[gnu::cold]] Failure WrongHandle(const void* handle, HandleType found,
-                                  HandleType wanted);
+Failure WrongHandle(const void* handle, const HandleInfo& found,
+                    HandleType wanted);
+
+// For a module that is meant for `wanted`'s GPUs, on one of `in_use`'s.
+Failure WrongVendor(ImageFormat format, Vendor wanted, Vendor in_use);
 
 // The finding for the current call, given `WrongHandle`'s error.
-[[gnu::cold]] Finding StreamAsEvent(const Error& error);
+Finding StreamAsEvent(const Error& error);
 
 // Puts what the call was for, such as "free 0x10", before the driver's words.
-[[gnu::cold]] Failure Explain(const Error& error, const std::string& attempt);
-[[gnu::cold]] Failure ExplainLaunch(const Error& error,
-                                    const LaunchConfig& config);
+Failure Explain(const Error& error, const std::string& attempt);
+Failure ExplainLaunch(const Error& error, const LaunchConfig& config);
 
-[[gnu::cold]] Failure LaunchOutOfRange(const LaunchConfig& config);
+Failure LaunchOutOfRange(const LaunchConfig& config);
 
 }  // namespace mgpu::driver
 

@@ -1,11 +1,8 @@
 #include "runtime/driver/module_cache.h"
 
 #include <algorithm>
-#include <cstdint>
-#include <cstring>
 #include <deque>
 #include <iterator>
-#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -16,8 +13,7 @@
 #include "mgpu/mgpu.h"
 #include "runtime/backend.h"
 #include "runtime/driver/driver.h"
-#include "runtime/driver/handle_table.h"
-#include "runtime/driver/module_globals.h"
+#include "runtime/driver/handles.h"
 #include "runtime/driver/module_snapshot.h"
 #include "runtime/image/image.h"
 #include "runtime/result.h"
@@ -25,93 +21,55 @@
 namespace mgpu::driver {
 
 struct ModuleCache::Module {
+  struct Instance {
+    MgpuModule handle;
+    Context context;
+  };
+
   ModuleImage Source() const {
     return {bytes.c_str(), bytes.size(), jit_level};
   }
-  HandleInfo As(HandleType type) const {
-    return {type, static_cast<uint8_t>(device)};
-  }
-
-  // Reads a page only if those before it match, so it stays inside a shorter
-  // image that has taken this one's place.
-  bool IsStillAtOrigin() const {
-    if (format == ImageFormat::kPtx)
-      return std::strcmp(bytes.c_str(), origin) == 0;
-    constexpr size_t kPage = 4096;
-    const size_t size = bytes.size();
-    for (size_t at = 0, step = 0; at < size; at += step) {
-      const size_t in_page = reinterpret_cast<uintptr_t>(origin + at) % kPage;
-      step = std::min(size - at, kPage - in_page);
-      if (std::memcmp(&bytes[at], origin + at, step) != 0) return false;
-    }
-    return true;
-  }
 
   ImageFormat format;
-  std::pmr::string bytes;
+  std::string bytes;
   std::optional<int> jit_level;
-  int device;
-  const char* origin = nullptr;  // Where the program last had the bytes.
-  // Null in an idle module that cannot be reset, which is kept to remember so.
-  MgpuModule handle = nullptr;
-  // The image is studied at its second load, so that a program which loads it
-  // once pays nothing. If that gives no snapshot, it cannot be reset.
-  bool studied = false;
-  std::optional<ModuleSnapshot> snapshot;
-  std::map<int, MgpuModule> other_devices;  // Guarded by `mutex_`.
+  Context context;
+  MgpuModule handle = nullptr;  // Null if only the image is remembered.
+  std::optional<ModuleSnapshot> snapshot;  // Without it, it cannot stay loaded.
+  bool may_be_restorable = true;
+  std::vector<Instance> elsewhere;  // On other devices. Guarded by `mutex_`.
 };
 
-ModuleCache::ModuleCache(Driver& driver, HandleTable& handles, bool enabled)
-    : driver_(driver), handles_(handles), enabled_(enabled) {}
+ModuleCache::ModuleCache(Driver& driver, PoolSupport* pools, Handles& handles)
+    : driver_(driver), pools_(pools), handles_(handles) {}
 
-ModuleCache::~ModuleCache() = default;
-
-Result<MgpuModule> ModuleCache::Load(const ModuleImage& source) {
-  MGPU_ASSIGN_OR_RETURN(const std::shared_ptr<Module> module,
-                        TakeOrMake(source));
-  if (Status renewed = Renew(*module); !renewed) {
-    MGPU_RETURN_IF_ERROR(Discard(*module));
-    return Failure(std::move(renewed).error());
+Result<MgpuModule> ModuleCache::Load(const Image& image,
+                                     std::optional<int> jit_level) {
+  std::shared_ptr<Module> module = TakeIdle(image, jit_level);
+  Status loaded;
+  if (module != nullptr) {
+    pools_->BesideCaptures([&] { loaded = Renew(*module); });
+  } else {
+    module = std::make_shared<Module>(
+        Module{image.format, std::string(image.bytes), jit_level});
+    loaded = LoadAfresh(*module);
   }
+  MGPU_RETURN_IF_ERROR(loaded);
   if (module->handle == nullptr) return nullptr;
-  handles_.Set(module->handle, module->As(HandleType::kModule));
+  handles_.Set(module->handle, {HandleType::kModule, module->context});
   const std::lock_guard lock(mutex_);
   in_use_[module->handle] = module;
   return module->handle;
 }
 
-// Finding an image's extent takes system calls, which an image at an address
-// that is known can do without.
-Result<std::shared_ptr<ModuleCache::Module>> ModuleCache::TakeOrMake(
-    const ModuleImage& source) {
-  std::shared_ptr<Module> module = TakeIdle(source, [&](const Module& idle) {
-    return idle.origin == source.data && idle.IsStillAtOrigin();
-  });
-  if (module != nullptr) return module;
-  MGPU_ASSIGN_OR_RETURN(
-      const Image image,
-      InspectImage(source.data, source.size_hint.value_or(0)));
-  module = TakeIdle(
-      source, [&](const Module& idle) { return idle.bytes == image.bytes; });
-  if (module == nullptr) {
-    module = std::allocate_shared<Module>(
-        std::pmr::polymorphic_allocator<>(&records_),
-        Module{image.format, std::pmr::string(image.bytes, &records_),
-               source.jit_level, driver_.CurrentDevice()});
-  }
-  module->origin = image.bytes.data();
-  return module;
-}
-
-template <typename IsImage>
 std::shared_ptr<ModuleCache::Module> ModuleCache::TakeIdle(
-    const ModuleImage& source, IsImage is_image) {
-  const int device = driver_.CurrentDevice();
+    const Image& image, std::optional<int> jit_level) {
+  const Context context = driver_.CurrentContext();
   const std::lock_guard lock(mutex_);
   const auto newest =
       std::find_if(idle_.rbegin(), idle_.rend(), [&](const auto& module) {
-        return module->device == device &&
-               module->jit_level == source.jit_level && is_image(*module);
+        return module->context == context && module->jit_level == jit_level &&
+               module->bytes == image.bytes;
       });
   if (newest == idle_.rend()) return nullptr;
   std::shared_ptr<Module> module = std::move(*newest);
@@ -120,63 +78,56 @@ std::shared_ptr<ModuleCache::Module> ModuleCache::TakeIdle(
   return module;
 }
 
-// Makes a new or idle module the same as one just loaded.
-Status ModuleCache::Renew(Module& module) {
-  if (module.handle != nullptr && !module.studied) {
-    module.studied = true;
-    if (const auto names = ListGlobals({module.format, module.bytes})) {
-      if (!names->empty()) {
-        // Kernels may have changed the variables since the first load.
-        MGPU_RETURN_IF_ERROR(Discard(module));
-        MGPU_ASSIGN_OR_RETURN(module.handle,
-                              driver_.LoadModule(module.Source()));
-      }
-      module.snapshot = ModuleSnapshot::Take(driver_, module.handle, *names);
-      return {};
-    }
-  }
-  if (module.snapshot) return module.snapshot->Restore(driver_);
-  MGPU_RETURN_IF_ERROR(Discard(module));
+Status ModuleCache::LoadAfresh(Module& module) {
   MGPU_ASSIGN_OR_RETURN(module.handle, driver_.LoadModule(module.Source()));
+  module.context = driver_.CurrentContext();
   return {};
 }
 
-std::optional<Status> ModuleCache::Unload(MgpuModule handle) {
-  handles_.Prefetch(handle);
+// Makes an idle module the same as one just loaded.
+Status ModuleCache::Renew(Module& module) {
+  if (module.snapshot && pools_->WaitForDevice() &&
+      module.snapshot->Restore(*pools_, module.handle))
+    return {};
+  MGPU_RETURN_IF_ERROR(Discard(module));
+  MGPU_RETURN_IF_ERROR(LoadAfresh(module));
+  if (module.may_be_restorable) {
+    module.snapshot = ModuleSnapshot::Take(*pools_, module.handle,
+                                           {module.format, module.bytes});
+    module.may_be_restorable = module.snapshot.has_value();
+  }
+  return {};
+}
+
+Status ModuleCache::Unload(MgpuModule handle) {
   std::unique_lock lock(mutex_);
   auto entry = in_use_.extract(handle);
-  if (entry.empty()) return std::nullopt;
+  if (entry.empty()) {
+    lock.unlock();
+    return driver_.UnloadModule(handle);
+  }
   std::shared_ptr<Module> module = std::move(entry.mapped());
-  const auto other_devices = std::exchange(module->other_devices, {});
-  const bool keep = IsWorthKeeping(*module);
+  const auto elsewhere = std::exchange(module->elsewhere, {});
   lock.unlock();
 
-  for (const auto& [device, instance] : other_devices) {
-    MGPU_RETURN_IF_ERROR(driver_.UnloadModule(instance));
-  }
-  if (!keep) return Discard(*module);
-  if (module->studied && !module->snapshot) {
+  if (module->snapshot && module->context == driver_.CurrentContext() &&
+      pools_->WaitForDevice()) {
+    handles_.Set(handle,
+                 {HandleType::kModule, module->context, /*pooled=*/true});
+  } else {
+    handles_.Forget(handle);
     MGPU_RETURN_IF_ERROR(Discard(*module));
-  } else if (Status waited = driver_.SynchronizeDevice(module->device);
-             !waited) {
-    return Discard(*module).and_then([&] { return waited; });
   }
-  return Keep(std::move(module));
+  MGPU_RETURN_IF_ERROR(Remember(std::move(module)));
+  for (const auto& [instance, context] : elsewhere) {
+    if (!driver_.WasReset(context))
+      MGPU_RETURN_IF_ERROR(driver_.UnloadModule(instance));
+  }
+  return {};
 }
 
-bool ModuleCache::IsWorthKeeping(const Module& module) {
-  const size_t size = module.bytes.size();
-  if (!enabled_ || size > kMaxBytes) return false;
-  if (idle_.size() < kMaxModules && idle_bytes_ + size <= kMaxBytes)
-    return true;
-  // Nothing is gained by taking the place of what looks like the same image.
-  const Module& oldest = *idle_.front();
-  return (oldest.origin != module.origin || oldest.bytes.size() != size) &&
-         refused_.Repeats(size);
-}
-
-Status ModuleCache::Keep(std::shared_ptr<Module> module) {
-  handles_.Set(module->handle, module->As(HandleType::kPooledModule));
+Status ModuleCache::Remember(std::shared_ptr<Module> module) {
+  if (pools_ == nullptr || module->bytes.size() > kMaxBytes) return {};
   std::vector<std::shared_ptr<Module>> evicted;
   {
     const std::lock_guard lock(mutex_);
@@ -193,30 +144,35 @@ Status ModuleCache::Keep(std::shared_ptr<Module> module) {
 }
 
 Status ModuleCache::Discard(Module& module) {
+  module.snapshot.reset();
   const MgpuModule handle = std::exchange(module.handle, nullptr);
-  if (handle == nullptr) return {};
-  handles_.Set(handle, {});
+  if (handle == nullptr || driver_.WasReset(module.context)) return {};
+  handles_.Forget(handle);
   return driver_.UnloadModule(handle);
 }
 
 Result<MgpuModule> ModuleCache::OnCurrentDevice(MgpuModule handle) {
-  const int device = driver_.CurrentDevice();
+  Context here = driver_.CurrentContext();
   std::unique_lock lock(mutex_);
   const auto entry = in_use_.find(handle);
-  if (entry == in_use_.end() || entry->second->device == device) return handle;
+  if (entry == in_use_.end()) return handle;
   const std::shared_ptr<Module> module = entry->second;
-  if (module->other_devices.contains(device)) {
-    return module->other_devices[device];
-  }
+  const auto instance_here = [&] {
+    const auto found =
+        std::ranges::find(module->elsewhere, here, &Module::Instance::context);
+    return found == module->elsewhere.end() ? nullptr : found->handle;
+  };
+  if (MgpuModule known = instance_here()) return known;
   lock.unlock();
+  // Its handle may now be that of a module of other code.
+  if (driver_.WasReset(module->context)) return handle;
   MGPU_ASSIGN_OR_RETURN(const MgpuModule loaded,
                         driver_.LoadModule(module->Source()));
+  here = driver_.CurrentContext();
+  // Of two threads that have both loaded it, the first wins.
   lock.lock();
-  const MgpuModule first =
-      module->other_devices.emplace(device, loaded).first->second;
-  lock.unlock();
-  if (first != loaded) MGPU_RETURN_IF_ERROR(driver_.UnloadModule(loaded));
-  return first;
+  module->elsewhere.push_back({loaded, here});
+  return instance_here();
 }
 
 bool ModuleCache::Release() {
@@ -227,7 +183,10 @@ bool ModuleCache::Release() {
     idle_bytes_ = 0;
   }
   bool released = false;
-  for (const auto& module : modules) released |= Discard(*module).has_value();
+  for (const auto& module : modules) {
+    if (module->handle == nullptr) continue;
+    pools_->BesideCaptures([&] { released |= Discard(*module).has_value(); });
+  }
   return released;
 }
 

@@ -124,16 +124,6 @@ bool AddFromCubin(std::string_view bytes, Names& names) {
   return true;
 }
 
-// A private variable leaves no symbol here, so any writable data is too much.
-bool IsStatelessCodeObject(std::string_view bytes) {
-  const std::optional<ElfFile> file = ParseElf(bytes);
-  return file && std::ranges::none_of(file->sections, [](const auto& section) {
-           return section.writable && section.size != 0 &&
-                  section.name != ".dynamic" && section.name != ".got" &&
-                  section.name != ".relro_padding";
-         });
-}
-
 // The driver may pick any entry, so all count.
 bool AddFromFatbin(std::string_view bytes, Names& names) {
   const auto entries = ListFatbinEntries(bytes);
@@ -153,10 +143,9 @@ bool AddFrom(const Image& image, Names& names) {
       return AddFromPtx(image.bytes, names);
     case ImageFormat::kCubin:
       return AddFromCubin(image.bytes, names);
-    case ImageFormat::kAmdCodeObject:
-      return IsStatelessCodeObject(image.bytes);
     case ImageFormat::kFatbin:
       return AddFromFatbin(image.bytes, names);
+    case ImageFormat::kAmdCodeObject:
     case ImageFormat::kBitcode:
     case ImageFormat::kOffloadBundle:
       break;

@@ -70,14 +70,11 @@ TEST(ModuleGlobalsTest, ReadsCubinsAndFatbins) {
   }
 }
 
-TEST(ModuleGlobalsTest, AnAmdCodeObjectMustHaveNoData) {
+TEST(ModuleGlobalsTest, AmdCodeIsNotUnderstood) {
   const std::string_view bundle = conformance::AmdImage();
   EXPECT_EQ(Globals(bundle, ImageFormat::kOffloadBundle), "unknown");
-  std::string object(bundle.substr(bundle.find("\177ELF")));
+  const std::string_view object = bundle.substr(bundle.find("\177ELF"));
   EXPECT_EQ(Globals(object, ImageFormat::kAmdCodeObject), "unknown");
-  object.replace(object.find(".data"), 5, std::string(".got\0", 5));
-  object.replace(object.find(".bss"), 4, ".got");
-  EXPECT_EQ(Globals(object, ImageFormat::kAmdCodeObject), "");
 }
 
 }  // namespace

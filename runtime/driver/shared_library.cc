@@ -2,6 +2,8 @@
 
 #include <dlfcn.h>
 
+#include <cerrno>
+#include <cstring>
 #include <string>
 #include <vector>
 
@@ -17,24 +19,23 @@ Result<SharedLibrary> SharedLibrary::Open(
       return SharedLibrary(handle, name);
     }
   }
-  std::string reason;
   for (const std::string& name : names) {
     if (void* handle = dlopen(name.c_str(), RTLD_LAZY | RTLD_LOCAL)) {
       return SharedLibrary(handle, name);
     }
-    // A library that is there but broken says more than one that is absent.
+    // The message names the file that is missing, which may be a dependency.
     const std::string error = dlerror();
-    if (reason.empty() || !error.starts_with(name + ": cannot open")) {
-      reason = error;
+    if (!error.starts_with(name + ": ") ||
+        !error.ends_with(std::strerror(ENOENT))) {
+      return Fail(Kind::kDriverError, "{} cannot be loaded: {}", name, error);
     }
   }
-  return Fail(Kind::kUnsupported, "no driver library could be loaded ({})",
-              reason);
+  return Fail(Kind::kUnsupported, "there is no {}", Join(names, " or "));
 }
 
 Status SharedLibrary::CheckComplete() const {
   if (missing_.empty()) return {};
-  return Fail(Kind::kUnsupported, "{} is too old or not a driver: it lacks {}",
+  return Fail(Kind::kDriverError, "{} is too old or not a driver: it lacks {}",
               name_, Join(missing_, ", "));
 }
 

@@ -24,8 +24,9 @@ namespace mgpu::driver {
 class SharedLibrary {
  public:
   // Takes one of `names` that the process has loaded already, so that handles
-  // can pass between mgpu and the program, else the first that loads. Fails
-  // with kUnsupported.
+  // can pass between mgpu and the program, else the first that exists. Fails
+  // with kUnsupported if none exists, and with kDriverError if that one cannot
+  // be loaded.
   static Result<SharedLibrary> Open(const std::vector<std::string>& names);
 
   // Sets `function`, to null if the library lacks it.
@@ -41,7 +42,7 @@ class SharedLibrary {
     if (function == nullptr) missing_.emplace_back(symbol);
   }
 
-  // Fails with kUnsupported, naming every required function that is missing.
+  // Fails with kDriverError, naming every required function that is missing.
   Status CheckComplete() const;
 
  private:

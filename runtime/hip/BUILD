@@ -3,11 +3,23 @@ load("//conformance:defs.bzl", "conformance_test")
 load("//third_party:vendors.bzl", "NEEDS_HIP_HEADERS")
 
 mgpu_cc_library(
+    name = "library",
+    srcs = ["library.cc"],
+    hdrs = ["library.h"],
+    deps = [
+        "//runtime:format",
+        "//runtime:result",
+        "//runtime/driver:shared_library",
+    ],
+)
+
+mgpu_cc_library(
     name = "api",
     srcs = ["hip_api.cc"],
     hdrs = ["hip_api.h"],
     target_compatible_with = NEEDS_HIP_HEADERS,
     deps = [
+        ":library",
         "//runtime:result",
         "//runtime/driver:shared_library",
         "//third_party:hip_headers",
@@ -22,7 +34,8 @@ mgpu_cc_library(
     deps = [
         "//runtime:backend",
         "//runtime:result",
-    ] + ([] if NEEDS_HIP_HEADERS else [
+    ] + ([":library"] if NEEDS_HIP_HEADERS else [
+        "//runtime:thread_devices",
         ":api",
         "//runtime:format",
         "//runtime:headers",
@@ -60,7 +73,7 @@ mgpu_cc_test(
     name = "hip_backend_test",
     args = ["--gtest_filter=HipBackendTest.*"],
     data = [DOUBLE],
-    env = ON_DOUBLE,
+    env = ON_DOUBLE | {"MGPU_SCHEDULE": "lazy"},
     deps = [":backend_tests"],
 )
 
@@ -74,7 +87,10 @@ mgpu_cc_test(
 
 conformance_test(
     name = "conformance_test",
-    args = ["--kernels=ptx"],
+    args = [
+        "--devices=2",
+        "--kernels=ptx",
+    ],
     backend = "hip",
     data = [DOUBLE],
     env = ON_DOUBLE,

@@ -2,23 +2,12 @@
 
 #include <hip/hip_runtime_api.h>
 
-#include <cstdlib>
-#include <string>
-#include <vector>
-
 #include "runtime/driver/shared_library.h"
+#include "runtime/hip/library.h"
 #include "runtime/result.h"
 
 namespace mgpu::hip {
 namespace {
-
-// ROCm's own packages do not put their directory on the loader's path.
-std::vector<std::string> LibraryNames() {
-  const char* rocm = std::getenv("ROCM_PATH");
-  return {"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5",
-          std::string(rocm != nullptr ? rocm : "/opt/rocm") +
-              "/lib/libamdhip64.so"};
-}
 
 Kind KindOf(hipError_t result) {
   switch (result) {
@@ -53,8 +42,7 @@ Kind KindOf(hipError_t result) {
 }  // namespace
 
 Result<Api> Api::Load() {
-  MGPU_ASSIGN_OR_RETURN(auto library,
-                        driver::SharedLibrary::Open(LibraryNames()));
+  MGPU_ASSIGN_OR_RETURN(auto library, OpenLibrary());
   Api api;
 #define MGPU_REQUIRE(name) library.Require(MGPU_SYMBOL_NAME(name), api.name);
   MGPU_HIP_REQUIRED(MGPU_REQUIRE)

@@ -14,11 +14,9 @@
 // device properties and attributes.
 #define MGPU_HIP_REQUIRED(X) \
   X(hipDeviceGetName)        \
-  X(hipDeviceSynchronize)    \
   X(hipDeviceTotalMem)       \
   X(hipEventCreateWithFlags) \
   X(hipEventDestroy)         \
-  X(hipEventQuery)           \
   X(hipEventRecord)          \
   X(hipEventSynchronize)     \
   X(hipFree)                 \
@@ -27,26 +25,23 @@
   X(hipGetErrorName)         \
   X(hipHostRegister)         \
   X(hipHostUnregister)       \
-  X(hipMemGetAddressRange)   \
   X(hipMemcpyAsync)          \
   X(hipMemsetD16Async)       \
   X(hipMemsetD32Async)       \
   X(hipModuleGetFunction)    \
-  X(hipModuleGetGlobal)      \
   X(hipModuleLaunchKernel)   \
   X(hipModuleLoadData)       \
   X(hipModuleUnload)         \
   X(hipSetDevice)            \
   X(hipStreamCreate)         \
   X(hipStreamDestroy)        \
-  X(hipStreamQuery)          \
   X(hipStreamSynchronize)    \
   X(hipStreamWaitEvent)
 
 namespace mgpu::hip {
 
 struct Api {
-  // Fails with kUnsupported.
+  // Fails as `CreateHipBackend` does.
   static Result<Api> Load();
 
   // A call that comes after HIP has shut down, at exit, is no fault.

@@ -1,13 +1,13 @@
 #include "runtime/hip/hip_backend.h"
 
 #include <hip/hip_runtime_api.h>
+#include <unistd.h>
 
 #include <array>
+#include <cerrno>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -15,9 +15,15 @@
 #include "runtime/backend.h"
 #include "runtime/driver/driver.h"
 #include "runtime/driver/driver_backend.h"
+#include "runtime/driver/vendor.h"
 #include "runtime/format.h"
 #include "runtime/hip/hip_api.h"
 #include "runtime/result.h"
+#include "runtime/thread_devices.h"
+
+// As MGPU_CALL, for a function that may look at HIP's current device.
+#define MGPU_CALL_ON_DEVICE(function, ...) \
+  OnOwnDevice([&] { return MGPU_CALL(function, __VA_ARGS__); })
 
 namespace mgpu {
 namespace hip {
@@ -34,11 +40,15 @@ hipEvent_t Native(MgpuEvent handle) {
 }
 dim3 Native(const Dim3& size) { return dim3(size.x, size.y, size.z); }
 
+// It supports no pools, so each call waits wherever HIP's own does:
+// `hipStreamDestroy` for the stream's work, and `hipFree` for the device. HIP
+// also gives no sign of a `hipDeviceReset`, which destroys streams.
 class HipDriver final : public driver::Driver {
  public:
   HipDriver(const Api& api, int devices) : api_(api), devices_(devices) {}
 
   const char* Name() const override { return "hip"; }
+  driver::Vendor vendor() const override { return driver::Vendor::kAmd; }
 
   std::vector<std::string> DescribeDevices() override {
     std::vector<std::string> lines;
@@ -61,27 +71,21 @@ class HipDriver final : public driver::Driver {
                   "there is no device {}: HIP has devices 0 to {}", device,
                   devices_ - 1);
     }
-    return MGPU_CALL(hipSetDevice, device);
+    return MGPU_CALL(hipSetDevice, device).map([&] {
+      threads_.Choose(device);
+    });
   }
 
+  // A thread may also choose with `hipSetDevice`. That shows unless it chose 0.
   int CurrentDevice() override {
-    int device = 0;
-    return devices_ > 1 && api_.hipGetDevice(&device) == hipSuccess ? device
-                                                                    : 0;
-  }
-
-  Status SynchronizeDevice(int device) override {
-    const int current = CurrentDevice();
-    if (device == current) return MGPU_CALL(hipDeviceSynchronize);
-    MGPU_RETURN_IF_ERROR(MGPU_CALL(hipSetDevice, device));
-    Status waited = MGPU_CALL(hipDeviceSynchronize);
-    MGPU_RETURN_IF_ERROR(MGPU_CALL(hipSetDevice, current));
-    return waited;
+    const int device = HipsDevice();
+    return device != 0 || threads_.HasChosen() ? device : threads_.Current();
   }
 
   Result<MgpuModule> LoadModule(const ModuleImage& image) override {
     hipModule_t module = nullptr;
-    const Status loaded = MGPU_CALL(hipModuleLoadData, &module, image.data);
+    const Status loaded =
+        MGPU_CALL_ON_DEVICE(hipModuleLoadData, &module, image.data);
     if (loaded) return reinterpret_cast<MgpuModule>(module);
     return Fail(loaded.error().kind, "{}{}", loaded.error().message,
                 image.jit_level ? "\nHIP compiles nothing at run time. Lower "
@@ -90,26 +94,15 @@ class HipDriver final : public driver::Driver {
   }
 
   Status UnloadModule(MgpuModule module) override {
-    return MGPU_CALL(hipModuleUnload, Native(module));
+    return MGPU_CALL_ON_DEVICE(hipModuleUnload, Native(module));
   }
 
   Result<MgpuFunction> GetFunction(MgpuModule module,
                                    const char* name) override {
     hipFunction_t function = nullptr;
-    MGPU_RETURN_IF_ERROR(
-        MGPU_CALL(hipModuleGetFunction, &function, Native(module), name));
+    MGPU_RETURN_IF_ERROR(MGPU_CALL_ON_DEVICE(hipModuleGetFunction, &function,
+                                             Native(module), name));
     return reinterpret_cast<MgpuFunction>(function);
-  }
-
-  std::optional<std::span<std::byte>> FindGlobal(MgpuModule module,
-                                                 const char* name) override {
-    void* address = nullptr;
-    size_t bytes = 0;
-    if (!MGPU_CALL(hipModuleGetGlobal, &address, &bytes, Native(module),
-                   name)) {
-      return std::nullopt;
-    }
-    return std::span(static_cast<std::byte*>(address), bytes);
   }
 
   Status Launch(MgpuFunction handle, const LaunchConfig& config,
@@ -119,30 +112,32 @@ class HipDriver final : public driver::Driver {
     const dim3 grid = Native(config.grid);
     const dim3 block = Native(config.block);
     if (!config.cooperative) {
-      return MGPU_CALL(hipModuleLaunchKernel, function, grid.x, grid.y, grid.z,
-                       block.x, block.y, block.z, config.shared_bytes,
-                       Native(stream), config.params, config.extra);
+      return MGPU_CALL_ON_DEVICE(hipModuleLaunchKernel, function, grid.x,
+                                 grid.y, grid.z, block.x, block.y, block.z,
+                                 config.shared_bytes, Native(stream),
+                                 config.params, config.extra);
     }
     if (api_.hipModuleLaunchCooperativeKernel == nullptr) {
       return Fail(Kind::kUnsupported,
                   "this ROCm has no hipModuleLaunchCooperativeKernel");
     }
-    return MGPU_CALL(hipModuleLaunchCooperativeKernel, function, grid.x, grid.y,
-                     grid.z, block.x, block.y, block.z, config.shared_bytes,
-                     Native(stream), config.params);
+    return MGPU_CALL_ON_DEVICE(hipModuleLaunchCooperativeKernel, function,
+                               grid.x, grid.y, grid.z, block.x, block.y,
+                               block.z, config.shared_bytes, Native(stream),
+                               config.params);
   }
 
   // HIP's driver and runtime are one library, so this is the program's own.
   Status LaunchRegistered(const void* key, const LaunchConfig& config,
                           MgpuStream stream) override {
-    return MGPU_CALL(hipLaunchKernel, key, Native(config.grid),
-                     Native(config.block), config.params, config.shared_bytes,
-                     Native(stream));
+    return MGPU_CALL_ON_DEVICE(hipLaunchKernel, key, Native(config.grid),
+                               Native(config.block), config.params,
+                               config.shared_bytes, Native(stream));
   }
 
   Result<MgpuStream> CreateStream() override {
     hipStream_t stream = nullptr;
-    MGPU_RETURN_IF_ERROR(MGPU_CALL(hipStreamCreate, &stream));
+    MGPU_RETURN_IF_ERROR(MGPU_CALL_ON_DEVICE(hipStreamCreate, &stream));
     return reinterpret_cast<MgpuStream>(stream);
   }
 
@@ -151,21 +146,18 @@ class HipDriver final : public driver::Driver {
   }
 
   Status SynchronizeStream(MgpuStream stream) override {
-    return MGPU_CALL(hipStreamSynchronize, Native(stream));
-  }
-
-  bool IsIdle(MgpuStream stream) override {
-    return api_.hipStreamQuery(Native(stream)) == hipSuccess;
+    return MGPU_CALL_ON_DEVICE(hipStreamSynchronize, Native(stream));
   }
 
   Status WaitEvent(MgpuStream stream, MgpuEvent event) override {
-    return MGPU_CALL(hipStreamWaitEvent, Native(stream), Native(event), 0);
+    return MGPU_CALL_ON_DEVICE(hipStreamWaitEvent, Native(stream),
+                               Native(event), 0);
   }
 
   Result<MgpuEvent> CreateEvent() override {
     hipEvent_t event = nullptr;
-    MGPU_RETURN_IF_ERROR(
-        MGPU_CALL(hipEventCreateWithFlags, &event, hipEventDisableTiming));
+    MGPU_RETURN_IF_ERROR(MGPU_CALL_ON_DEVICE(hipEventCreateWithFlags, &event,
+                                             hipEventDisableTiming));
     return reinterpret_cast<MgpuEvent>(event);
   }
 
@@ -177,22 +169,17 @@ class HipDriver final : public driver::Driver {
     return MGPU_CALL(hipEventSynchronize, Native(event));
   }
 
-  // HIP does not allow a pending event to be recorded again. A complete one
-  // behaves as one never recorded.
-  bool Reset(MgpuEvent event, int /*device*/) override {
-    return api_.hipEventQuery(Native(event)) == hipSuccess;
-  }
-
   Status RecordEvent(MgpuEvent event, MgpuStream stream) override {
-    return MGPU_CALL(hipEventRecord, Native(event), Native(stream));
+    return MGPU_CALL_ON_DEVICE(hipEventRecord, Native(event), Native(stream));
   }
 
   Result<void*> Allocate(uint64_t bytes, bool host_shared,
                          MgpuStream) override {
     void* address = nullptr;
-    MGPU_RETURN_IF_ERROR(host_shared ? MGPU_CALL(hipMallocManaged, &address,
-                                                 bytes, hipMemAttachGlobal)
-                                     : MGPU_CALL(hipMalloc, &address, bytes));
+    MGPU_RETURN_IF_ERROR(host_shared
+                             ? MGPU_CALL_ON_DEVICE(hipMallocManaged, &address,
+                                                   bytes, hipMemAttachGlobal)
+                             : MGPU_CALL_ON_DEVICE(hipMalloc, &address, bytes));
     return address;
   }
 
@@ -200,40 +187,33 @@ class HipDriver final : public driver::Driver {
     return MGPU_CALL(hipFree, address);
   }
 
-  uint64_t AllocationSize(void* address, int /*device*/) override {
-    void* start = nullptr;
-    size_t bytes = 0;
-    return MGPU_CALL(hipMemGetAddressRange, &start, &bytes, address) &&
-                   start == address
-               ? bytes
-               : 0;
-  }
-
   Status Copy(void* to, const void* from, size_t bytes,
               MgpuStream stream) override {
-    return MGPU_CALL(hipMemcpyAsync, to, from, bytes, hipMemcpyDefault,
-                     Native(stream));
+    return MGPU_CALL_ON_DEVICE(hipMemcpyAsync, to, from, bytes,
+                               hipMemcpyDefault, Native(stream));
   }
 
   Status Fill(void* to, uint32_t value, size_t element_bytes, size_t count,
               MgpuStream stream) override {
     return element_bytes == 2
-               ? MGPU_CALL(hipMemsetD16Async, to, value, count, Native(stream))
-               : MGPU_CALL(hipMemsetD32Async, to, value, count, Native(stream));
+               ? MGPU_CALL_ON_DEVICE(hipMemsetD16Async, to, value, count,
+                                     Native(stream))
+               : MGPU_CALL_ON_DEVICE(hipMemsetD32Async, to, value, count,
+                                     Native(stream));
   }
 
   Status Register(void* address, uint64_t bytes) override {
-    return MGPU_CALL(hipHostRegister, address, bytes, 0);
+    return MGPU_CALL_ON_DEVICE(hipHostRegister, address, bytes, 0);
   }
 
   Status Unregister(void* address) override {
-    return MGPU_CALL(hipHostUnregister, address);
+    return MGPU_CALL_ON_DEVICE(hipHostUnregister, address);
   }
 
   Result<void*> DeviceAddress(void* registered) override {
     void* address = nullptr;
     MGPU_RETURN_IF_ERROR(
-        MGPU_CALL(hipHostGetDevicePointer, &address, registered, 0));
+        MGPU_CALL_ON_DEVICE(hipHostGetDevicePointer, &address, registered, 0));
     return address;
   }
 
@@ -242,8 +222,27 @@ class HipDriver final : public driver::Driver {
   }
 
  private:
+  int HipsDevice() const {
+    int device = 0;
+    return devices_ > 1 && api_.hipGetDevice(&device) == hipSuccess ? device
+                                                                    : 0;
+  }
+
+  // Leaves HIP's current device as it found it.
+  template <typename Call>
+  Status OnOwnDevice(Call call) {
+    const int wanted = CurrentDevice();
+    const int found = HipsDevice();
+    if (wanted == found) return call();
+    MGPU_RETURN_IF_ERROR(MGPU_CALL(hipSetDevice, wanted));
+    Status status = call();
+    MGPU_RETURN_IF_ERROR(MGPU_CALL(hipSetDevice, found));
+    return status;
+  }
+
   const Api api_;
   const int devices_;
+  ThreadDevices threads_;
 };
 
 }  // namespace
@@ -253,14 +252,21 @@ Result<std::unique_ptr<Backend>> CreateHipBackend(
     const BackendContext& context) {
   MGPU_ASSIGN_OR_RETURN(const hip::Api api, hip::Api::Load());
   int devices = 0;
-  const Status counted =
-      api.Check(api.hipGetDeviceCount(&devices), "hipGetDeviceCount");
-  if (!counted || devices == 0) {
-    return Fail(Kind::kUnsupported, "no device: {}",
-                counted ? "HIP counts none" : counted.error().message);
+  const hipError_t error = api.hipGetDeviceCount(&devices);
+  if (error != hipSuccess && error != hipErrorNoDevice) {
+    return Fail(Kind::kDriverError, "{}",
+                api.Failed(error, "hipGetDeviceCount").value().message);
   }
-  return std::make_unique<driver::DriverBackend<hip::HipDriver>>(
-      std::make_unique<hip::HipDriver>(api, devices), context);
+  if (error == hipSuccess && devices > 0) {
+    return driver::WithChecksAndPools(
+        std::make_unique<hip::HipDriver>(api, devices), context);
+  }
+  // HIP also counts no device when it is locked out of the kernel's driver.
+  if (access("/dev/kfd", R_OK | W_OK) != 0 && errno == EACCES) {
+    return Fail(Kind::kDriverError,
+                "HIP finds no device, since this user may not open /dev/kfd");
+  }
+  return Fail(Kind::kUnsupported, "no device: hipGetDeviceCount counts none");
 }
 
 }  // namespace mgpu

@@ -10,9 +10,10 @@
 
 namespace mgpu {
 
-// Opens the libamdhip64 of ROCm 5, 6 or 7. The thread's device is HIP's own
-// current one. Fails with kUnsupported, and says why, if there is no library or
-// no device, or if mgpu was built without HIP's headers.
+// Opens the libamdhip64 of ROCm 5, 6 or 7. Fails with kUnsupported if there is
+// no library or no device, and with kDriverError if there may be a GPU that
+// cannot be used: the library is broken or too old, the user may not open the
+// device, or mgpu was built without HIP's headers.
 Result<std::unique_ptr<Backend>> CreateHipBackend(
     const BackendContext& context);
 

@@ -42,7 +42,7 @@ TEST(RealHipLibraryTest, SaysThatThereIsNoDevice) {
 // On the double.
 class HipBackendTest : public testing::Test {
  protected:
-  Options options_;
+  Options options_ = {.backend = BackendChoice::kHip};
   CollectingSink findings_;
   std::unique_ptr<Backend> hip_ =
       CreateHipBackend({options_, findings_}).value();
@@ -92,7 +92,35 @@ TEST_F(HipBackendTest, TheThreadsDeviceIsHipsOwnAndIsLeftAsFound) {
     EXPECT_EQ(hip::Api::Load()->hipGetDevice(&device), hipSuccess);
     EXPECT_EQ(device, 1);
   }).join();
-  EXPECT_EQ(*hip_->Allocate(64, false, nullptr), on_first);
+}
+
+// The double finds a race if the host reads what a queued kernel writes.
+TEST_F(HipBackendTest, DestroyingAStreamWaitsForItsWork) {
+  auto* word = static_cast<uint32_t*>(*hip_->Allocate(4, true, nullptr));
+  for (uint32_t value = 1; value < 5; ++value) {
+    uint32_t count = 1;
+    std::array<void*, 3> params = {&word, &value, &count};
+    MgpuStream stream = *hip_->CreateStream();
+    EXPECT_THAT(hip_->Launch(store_, {.params = params.data()}, stream),
+                Succeeds());
+    EXPECT_THAT(hip_->DestroyStream(stream), Succeeds());
+    EXPECT_EQ(*word, value);
+  }
+}
+
+TEST_F(HipBackendTest, AWorkerInheritsADeviceWithoutAChangeToHipsOwn) {
+  ASSERT_THAT(hip_->SetDevice(1), Succeeds());
+  constexpr uint64_t kMost = uint64_t{768} << 20;
+  void* most = *hip_->Allocate(kMost, false, nullptr);
+  std::thread([&] {
+    EXPECT_THAT(hip_->Allocate(kMost, false, nullptr),
+                FailsWith(Kind::kOutOfMemory, "hipMalloc"));
+    int device = -1;
+    EXPECT_EQ(hip::Api::Load()->hipGetDevice(&device), hipSuccess);
+    EXPECT_EQ(device, 0);
+  }).join();
+  EXPECT_THAT(hip_->Free(most, nullptr), Succeeds());
+  EXPECT_THAT(hip_->SetDevice(0), Succeeds());
 }
 
 }  // namespace

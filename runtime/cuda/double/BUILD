@@ -10,6 +10,7 @@ mgpu_cc_binary(
     target_compatible_with = NEEDS_CUDA_HEADERS,
     visibility = [
         "//runtime/cuda:__pkg__",
+        "//runtime/driver:__pkg__",
         "//tools/end_to_end:__pkg__",
     ],
     deps = [

@@ -1,13 +1,18 @@
 // A double of libcuda that runs PTX on the simulator. It is as strict about
-// contexts as the real one, and shuts down at exit as that does.
+// contexts, resets and captures as the real one, and shuts down at exit as that
+// does.
 
 #pragma GCC visibility push(default)
 #include <cuda.h>
 extern "C" CUresult cuCtxCreate_v2(CUcontext*, unsigned, CUdevice);
+extern "C" CUresult cuFuncLoad(CUfunction);
+extern "C" CUresult cuModuleGetFunctionCount(unsigned*, CUmodule);
+extern "C" CUresult cuModuleEnumerateFunctions(CUfunction*, unsigned, CUmodule);
 #pragma GCC visibility pop
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <cstdio>
@@ -15,6 +20,10 @@ extern "C" CUresult cuCtxCreate_v2(CUcontext*, unsigned, CUdevice);
 #include <map>
 #include <mutex>
 #include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 #include "mgpu/mgpu.h"
 #include "runtime/backend.h"
@@ -24,6 +33,7 @@ extern "C" CUresult cuCtxCreate_v2(CUcontext*, unsigned, CUdevice);
 
 struct CUctx_st {
   int device;
+  std::atomic<uint64_t> id;  // 0 from a reset until the next retain.
 };
 
 namespace {
@@ -38,15 +48,37 @@ using Body = std::function<Status(Device&)>;
 constexpr int kDefaultSharedBytes = 48 << 10;
 constexpr int kMostSharedBytes = 227 << 10;
 
-std::array<CUctx_st, Device::kDevices> primary_contexts = {{{0}, {1}}};
-CUctx_st users_context = {0};
+std::array<CUctx_st, Device::kDevices> primary_contexts = {{{0, 0}, {1, 0}}};
+CUctx_st users_context = {0, 1};
+std::atomic<uint64_t> last_context_id = 1;
 thread_local std::array<CUcontext, 8> context_stack;
 thread_local size_t context_depth = 0;
+
+// One capture at a time. It records nothing: the stream's work runs as usual.
+struct {
+  CUstream stream = nullptr;
+  bool relaxed = false;
+  bool invalidated = false;
+} capture;
+thread_local CUstreamCaptureMode capture_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
+
+// For a call that may wait or allocate. True if it has ruined a capture.
+bool InvalidatesCapture(CUstream stream = nullptr) {
+  if (capture.stream == nullptr) return false;
+  if (stream != capture.stream &&
+      (capture.relaxed || capture_mode == CU_STREAM_CAPTURE_MODE_RELAXED))
+    return false;
+  return capture.invalidated = true;
+}
 
 // What the double knows of a stream, an event, a module or a function.
 struct Facts {
   CUcontext context = nullptr;
-  int shared_bytes = kDefaultSharedBytes;
+  uint64_t context_id = 0;
+  std::map<CUfunction_attribute, int> function_attributes = {
+      {CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, kDefaultSharedBytes}};
+  std::map<CUstreamAttrID, CUstreamAttrValue> stream_attributes;
+  std::vector<std::string> kernels;
 };
 
 Facts& FactsOf(const void* handle) {
@@ -62,17 +94,22 @@ CUcontext Current() {
 
 // The null stream belongs to the current context.
 CUcontext ContextOf(const void* handle) {
-  return handle == nullptr ? Current() : FactsOf(handle).context;
+  if (handle == nullptr) return Current();
+  const Facts& facts = FactsOf(handle);
+  return facts.context != nullptr && facts.context->id == facts.context_id
+             ? facts.context
+             : nullptr;
 }
 
 Device& TheDevice() { return Device::Get(mgpu::Profile::kCuda); }
 
 // For a call that finds the context of its argument by itself.
-CUcontext AnyContext() { return primary_contexts.data(); }
+CUcontext AnyContext() { return &users_context; }
 
 CUresult Run(const char* name, CUcontext context, const Body& body) {
   if (Device::HasShutDown()) return CUDA_ERROR_DEINITIALIZED;
   if (context == nullptr) return CUDA_ERROR_INVALID_CONTEXT;
+  if (context->id == 0) return CUDA_ERROR_CONTEXT_IS_DESTROYED;
   const Status status = TheDevice().Call(name, context->device, body);
   if (status) return CUDA_SUCCESS;
   if (status.error().kind == Kind::kOutOfMemory)
@@ -85,7 +122,9 @@ template <typename Handle>
 CUresult Create(const char* name, CUcontext context, Handle* handle,
                 const Body& body) {
   const CUresult result = Run(name, context, body);
-  if (result == CUDA_SUCCESS) FactsOf(*handle).context = context;
+  if (result != CUDA_SUCCESS) return result;
+  FactsOf(*handle).context = context;
+  FactsOf(*handle).context_id = context->id;
   return result;
 }
 
@@ -109,17 +148,15 @@ CUresult Launch(const char* name, CUfunction function, CUstream stream,
   if (ContextOf(function) != Current() || ContextOf(stream) != Current()) {
     return CUDA_ERROR_INVALID_HANDLE;
   }
-  if (config.shared_bytes > FactsOf(function).shared_bytes) {
+  if (config.shared_bytes >
+      FactsOf(function).function_attributes.at(
+          CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)) {
     return CUDA_ERROR_INVALID_VALUE;
   }
   return Queue(name, stream, [&](Device& device) {
     return device.Launch(reinterpret_cast<MgpuFunction>(function), config,
                          Ours(stream));
   });
-}
-
-CUresult Query(const void* handle) {
-  return TheDevice().IsBusy(handle) ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS;
 }
 
 template <typename T>
@@ -129,6 +166,10 @@ CUresult Answer(T* out, T value) {
 }
 
 }  // namespace
+
+#define MGPU_NOT_IN_CAPTURE(...)       \
+  if (InvalidatesCapture(__VA_ARGS__)) \
+  return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED
 
 // Calls a method of the device `d`.
 #define MGPU_BODY(expression) [&](Device& d) -> Status { return expression; }
@@ -166,7 +207,22 @@ CUresult cuDeviceTotalMem(size_t* bytes, CUdevice) {
 }
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
-  return Answer(context, &primary_contexts.at(device));
+  *context = &primary_contexts.at(device);
+  uint64_t dead = 0;
+  (*context)->id.compare_exchange_strong(dead, ++last_context_id);
+  return CUDA_SUCCESS;
+}
+CUresult cuDevicePrimaryCtxReset(CUdevice device) {
+  primary_contexts.at(device).id = 0;
+  return CUDA_SUCCESS;
+}
+CUresult cuCtxGetId(CUcontext context, unsigned long long* id) {
+  if (Device::HasShutDown()) return CUDA_ERROR_DEINITIALIZED;
+  *id = context->id;
+  return *id == 0 ? CUDA_ERROR_CONTEXT_IS_DESTROYED : CUDA_SUCCESS;
+}
+CUresult cuCtxGetApiVersion(CUcontext context, unsigned* version) {
+  return context->id == 0 ? CUDA_ERROR_INVALID_CONTEXT : Answer(version, 3020U);
 }
 CUresult cuCtxCreate_v2(CUcontext* context, unsigned, CUdevice) {
   return cuCtxPushCurrent(*context = &users_context);
@@ -182,9 +238,6 @@ CUresult cuCtxPopCurrent(CUcontext*) {
   if (context_depth == 0) return CUDA_ERROR_INVALID_CONTEXT;
   return Answer(&context_depth, context_depth - 1);
 }
-CUresult cuCtxSynchronize() {
-  return Run(__func__, Current(), MGPU_BODY(d.SynchronizeDevice()));
-}
 
 CUresult cuModuleLoadDataEx(CUmodule* module, const void* image, unsigned,
                             CUjit_option* options, void** values) {
@@ -195,10 +248,19 @@ CUresult cuModuleLoadDataEx(CUmodule* module, const void* image, unsigned,
                     reinterpret_cast<size_t>(values[1]), "%s",
                     loaded.error().message.c_str());
     }
+    if (!loaded) return loaded;
+    const std::string_view text = static_cast<const char*>(image);
+    constexpr std::string_view kEntry = ".entry ";
+    for (size_t at = 0; (at = text.find(kEntry, at)) != text.npos;) {
+      at += kEntry.size();
+      FactsOf(*module).kernels.emplace_back(
+          text.substr(at, text.find('(', at) - at));
+    }
     return loaded;
   });
 }
 CUresult cuModuleUnload(CUmodule module) {
+  MGPU_NOT_IN_CAPTURE();
   return Run(__func__, ContextOf(module), [&](Device& d) -> Status {
     MGPU_RETURN_IF_ERROR(d.SynchronizeDevice());
     return d.UnloadModule(Ours(module));
@@ -209,20 +271,35 @@ CUresult cuModuleGetFunction(CUfunction* function, CUmodule module,
   return Create(__func__, ContextOf(module), function,
                 MGPU_BODY(Store(d.GetFunction(Ours(module), name), function)));
 }
+CUresult cuModuleGetFunctionCount(unsigned* count, CUmodule module) {
+  return Answer<unsigned>(count, FactsOf(module).kernels.size());
+}
+CUresult cuModuleEnumerateFunctions(CUfunction* functions, unsigned count,
+                                    CUmodule module) {
+  CUresult result = CUDA_SUCCESS;
+  for (unsigned i = 0; i < count && result == CUDA_SUCCESS; ++i) {
+    result = cuModuleGetFunction(&functions[i], module,
+                                 FactsOf(module).kernels.at(i).c_str());
+  }
+  return result;
+}
 // The simulator does not give a variable's address to the host.
 CUresult cuModuleGetGlobal(CUdeviceptr*, size_t*, CUmodule, const char*) {
   return CUDA_ERROR_NOT_FOUND;
 }
 
-CUresult cuFuncGetAttribute(int* value, CUfunction_attribute,
+CUresult cuFuncGetAttribute(int* value, CUfunction_attribute which,
                             CUfunction function) {
-  return Answer(value, FactsOf(function).shared_bytes);
+  const auto& attributes = FactsOf(function).function_attributes;
+  return Answer(value, attributes.contains(which) ? attributes.at(which) : 0);
 }
-CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute,
+CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute which,
                             int value) {
   if (value > kMostSharedBytes) return CUDA_ERROR_INVALID_VALUE;
-  return Answer(&FactsOf(function).shared_bytes, value);
+  return Answer(&FactsOf(function).function_attributes[which], value);
 }
+CUresult cuFuncLoad(CUfunction) { return CUDA_SUCCESS; }
+CUresult cuFuncSetCacheConfig(CUfunction, CUfunc_cache) { return CUDA_SUCCESS; }
 CUresult cuLaunchKernel(CUfunction function, unsigned gx, unsigned gy,
                         unsigned gz, unsigned bx, unsigned by, unsigned bz,
                         unsigned shared, CUstream stream, void** params,
@@ -279,8 +356,46 @@ CUresult cuStreamDestroy(CUstream stream) {
 CUresult cuStreamGetCtx(CUstream stream, CUcontext* context) {
   return Answer(context, ContextOf(stream));
 }
-CUresult cuStreamQuery(CUstream stream) { return Query(stream); }
+CUresult cuStreamGetFlags(CUstream, unsigned* flags) {
+  return Answer<unsigned>(flags, CU_STREAM_NON_BLOCKING);
+}
+CUresult cuStreamGetAttribute(CUstream stream, CUstreamAttrID which,
+                              CUstreamAttrValue* value) {
+  return Answer(value, FactsOf(stream).stream_attributes[which]);
+}
+CUresult cuStreamSetAttribute(CUstream stream, CUstreamAttrID which,
+                              const CUstreamAttrValue* value) {
+  return Answer(&FactsOf(stream).stream_attributes[which], *value);
+}
+CUresult cuStreamCopyAttributes(CUstream to, CUstream from) {
+  if (ContextOf(to) != ContextOf(from)) return CUDA_ERROR_INVALID_VALUE;
+  return Answer(&FactsOf(to).stream_attributes,
+                FactsOf(from).stream_attributes);
+}
+CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode mode) {
+  capture = {stream, mode == CU_STREAM_CAPTURE_MODE_RELAXED};
+  return CUDA_SUCCESS;
+}
+CUresult cuStreamEndCapture(CUstream, CUgraph*) {
+  return std::exchange(capture, {}).invalidated
+             ? CUDA_ERROR_STREAM_CAPTURE_INVALIDATED
+             : CUDA_SUCCESS;
+}
+CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus* status) {
+  return Answer(status, stream == capture.stream
+                            ? CU_STREAM_CAPTURE_STATUS_ACTIVE
+                            : CU_STREAM_CAPTURE_STATUS_NONE);
+}
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode* mode) {
+  std::swap(*mode, capture_mode);
+  return CUDA_SUCCESS;
+}
+CUresult cuStreamQuery(CUstream stream) {
+  MGPU_NOT_IN_CAPTURE(stream);
+  return TheDevice().IsBusy(stream) ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS;
+}
 CUresult cuStreamSynchronize(CUstream stream) {
+  MGPU_NOT_IN_CAPTURE(stream);
   return Run(__func__, ContextOf(stream),
              MGPU_BODY(d.SynchronizeStream(Ours(stream))));
 }
@@ -308,6 +423,7 @@ CUresult cuEventSynchronize(CUevent event) {
 }
 
 CUresult cuMemAlloc(CUdeviceptr* address, size_t bytes) {
+  MGPU_NOT_IN_CAPTURE();
   return Run(__func__, Current(),
              MGPU_BODY(Store(d.Allocate(bytes, false, nullptr), address)));
 }
@@ -316,14 +432,8 @@ CUresult cuMemAllocManaged(CUdeviceptr* address, size_t bytes, unsigned) {
              MGPU_BODY(Store(d.Allocate(bytes, true, nullptr), address)));
 }
 CUresult cuMemFree(CUdeviceptr address) {
+  MGPU_NOT_IN_CAPTURE();
   return Run(__func__, AnyContext(), MGPU_BODY(d.Free(Ours(address), nullptr)));
-}
-CUresult cuMemGetAddressRange(CUdeviceptr* start, size_t* bytes,
-                              CUdeviceptr address) {
-  if (Current() == nullptr) return CUDA_ERROR_INVALID_CONTEXT;
-  *start = address;
-  *bytes = TheDevice().SizeOf(Ours(address)).value_or(0);
-  return *bytes == 0 ? CUDA_ERROR_NOT_FOUND : CUDA_SUCCESS;
 }
 CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes,
                        CUstream stream) {

@@ -1,4 +1,4 @@
-load("//bazel:cc.bzl", "mgpu_cc_library")
+load("//bazel:cc.bzl", "mgpu_cc_binary", "mgpu_cc_library")
 
 package(
     default_testonly = True,
@@ -40,5 +40,22 @@ mgpu_cc_library(
         "//runtime/report:render",
         "//sim:simulator",
         "//sim/check:checker",
+    ],
+)
+
+mgpu_cc_binary(
+    name = "libbare_driver.so",
+    srcs = ["bare_driver.cc"],
+    linkshared = True,
+    deps = ["//runtime:headers"],
+)
+
+mgpu_cc_binary(
+    name = "make_calls",
+    srcs = ["make_calls.cc"],
+    deps = [
+        "//:mgpu",
+        "//conformance/kernels:images",
+        "//runtime:headers",
     ],
 )

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <functional>
 #include <map>
 #include <optional>
 #include <set>
@@ -16,12 +17,14 @@
 #include "mgpu/mgpu.h"
 #include "runtime/backend.h"
 #include "runtime/driver/driver.h"
+#include "runtime/driver/vendor.h"
 #include "runtime/result.h"
 
 namespace mgpu::driver {
 
-// Each module has one variable, "counter". Not thread-safe.
-class FakeDriver final : public Driver {
+// Each module has one variable, "counter", and one attribute. A call beside
+// captures is written down with a star. Not thread-safe.
+class FakeDriver final : public Driver, public PoolSupport {
  public:
   static constexpr int kFirstCount = 7;
 
@@ -32,16 +35,31 @@ class FakeDriver final : public Driver {
     return {};
   }
   int CurrentDevice() override { return device; }
-  Status SynchronizeDevice(int number) override {
-    calls.push_back("wait for device " + std::to_string(number));
-    if (lost) return Fail(Kind::kDriverError, "the device is lost");
-    return {};
+  Vendor vendor() const override { return Vendor::kNvidia; }
+  uint64_t ContextId(int number) override { return 1 + 2 * resets + number; }
+  PoolSupport* pool_support() override { return this; }
+
+  // What is made next gets the handles of what was made first.
+  void Reset() {
+    ++resets;
+    last_handle = 0;
+    counters.clear();
+  }
+  void BesideCaptures(const std::function<void()>& body) override {
+    star_ = "*";
+    body();
+    star_ = "";
+  }
+  Status WaitForDevice() override {
+    if (cannot_wait) return Fail(Kind::kOutOfMemory, "full");
+    return Note("wait for device");
   }
 
   Result<MgpuModule> LoadModule(const ModuleImage&) override {
     if (free_bytes == 0) return Fail(Kind::kOutOfMemory, "full");
     const auto module = Make<MgpuModule>("load");
     counters[module] = kFirstCount;
+    attributes[module] = 0;
     return module;
   }
   Status UnloadModule(MgpuModule module) override {
@@ -55,6 +73,19 @@ class FakeDriver final : public Driver {
                                                  const char* name) override {
     if (std::strcmp(name, "counter") != 0) return std::nullopt;
     return std::as_writable_bytes(std::span(&counters.at(module), 1));
+  }
+  std::optional<std::vector<int>> SaveAttributes(MgpuModule module,
+                                                 size_t) override {
+    return std::vector{attributes.at(module)};
+  }
+  bool RestoreAttributes(MgpuModule module,
+                         std::span<const int> saved) override {
+    if (attributes.at(module) < 0) return false;
+    attributes[module] = saved[0];
+    return true;
+  }
+  Status CopyNow(void* to, const void* from, size_t bytes) override {
+    return Copy(to, from, bytes, nullptr);
   }
   Status Launch(MgpuFunction, const LaunchConfig&, MgpuStream) override {
     return Note("launch");
@@ -71,8 +102,11 @@ class FakeDriver final : public Driver {
   Status SynchronizeStream(MgpuStream) override {
     return Note("wait for stream");
   }
-  bool IsIdle(MgpuStream stream) override {
-    calls.emplace_back("query stream");
+  bool IsCapturing(MgpuStream stream) override {
+    return capturing.contains(stream);
+  }
+  bool Renew(MgpuStream stream) override {
+    calls.emplace_back("renew stream");
     return !busy.contains(stream);
   }
   Status WaitEvent(MgpuStream, MgpuEvent) override {
@@ -84,14 +118,8 @@ class FakeDriver final : public Driver {
   }
   Status DestroyEvent(MgpuEvent) override { return Note("destroy event"); }
   Status SynchronizeEvent(MgpuEvent) override { return Note("wait for event"); }
-  bool Reset(MgpuEvent event, int) override {
-    calls.emplace_back("reset event");
-    return !busy.contains(event);
-  }
-  Status RecordEvent(MgpuEvent, MgpuStream) override {
-    if (lost) return Fail(Kind::kDriverError, "the device is lost");
-    return Note("record");
-  }
+  bool Renew(MgpuEvent) override { return Note("renew event").has_value(); }
+  Status RecordEvent(MgpuEvent, MgpuStream) override { return Note("record"); }
 
   Result<void*> Allocate(uint64_t bytes, bool, MgpuStream) override {
     if (bytes > free_bytes) return Fail(Kind::kOutOfMemory, "full");
@@ -102,9 +130,6 @@ class FakeDriver final : public Driver {
     free_bytes += sizes[address];
     sizes.erase(address);
     return Note("free");
-  }
-  uint64_t AllocationSize(void* address, int) override {
-    return sizes.contains(address) ? sizes[address] : 0;
   }
   Status Copy(void* to, const void* from, size_t bytes, MgpuStream) override {
     std::memcpy(to, from, bytes);
@@ -122,24 +147,29 @@ class FakeDriver final : public Driver {
 
   std::vector<std::string> calls;
   int device = 0;
-  bool lost = false;
+  uint64_t resets = 0;
+  bool cannot_wait = false;
   uintptr_t last_handle = 0;
   uint64_t free_bytes = uint64_t{1} << 30;
   std::set<const void*> busy;
+  std::set<const void*> capturing;
   std::map<void*, uint64_t> sizes;
+  std::map<MgpuModule, int> attributes;  // A negative one cannot be restored.
   std::map<MgpuModule, int> counters;
 
  private:
   Status Note(const char* call) {
-    calls.emplace_back(call);
+    calls.push_back(call + star_);
     return {};
   }
 
   template <typename Handle>
-  Handle Make(const char* call = nullptr) {
-    if (call != nullptr) calls.emplace_back(call);
+  Handle Make(const char* call) {
+    calls.push_back(call + star_);
     return reinterpret_cast<Handle>(last_handle += 512);
   }
+
+  std::string star_;
 };
 
 }  // namespace mgpu::driver

@@ -7,7 +7,6 @@
 #include <functional>
 #include <map>
 #include <mutex>
-#include <optional>
 
 #include "mgpu/mgpu.h"
 #include "runtime/call.h"
@@ -82,10 +81,6 @@ Status SimulatedDevice::SynchronizeStream(MgpuStream stream) {
   return WaitFor(stream, [&] { return inner().SynchronizeStream(stream); });
 }
 
-Status SimulatedDevice::SynchronizeEvent(MgpuEvent event) {
-  return WaitFor(event, [&] { return inner().SynchronizeEvent(event); });
-}
-
 // Under a vendor's profile a free waits for the device (V3).
 Status SimulatedDevice::SynchronizeDevice() {
   return WaitFor(nullptr, [&] {
@@ -108,29 +103,6 @@ Status SimulatedDevice::WaitFor(const void* handle,
            (handle == nullptr ? use.device == thread_device : used == handle);
   });
   return {};
-}
-
-Result<void*> SimulatedDevice::Allocate(uint64_t bytes, bool host_shared,
-                                        MgpuStream stream) {
-  MGPU_ASSIGN_OR_RETURN(void* address,
-                        inner().Allocate(bytes, host_shared, stream));
-  const std::lock_guard lock(mutex_);
-  sizes_[address] = bytes;
-  return address;
-}
-
-Status SimulatedDevice::Free(void* address, MgpuStream stream) {
-  MGPU_RETURN_IF_ERROR(inner().Free(address, stream));
-  const std::lock_guard lock(mutex_);
-  sizes_.erase(address);
-  return {};
-}
-
-std::optional<uint64_t> SimulatedDevice::SizeOf(void* allocation) {
-  const std::lock_guard lock(mutex_);
-  const auto entry = sizes_.find(allocation);
-  if (entry == sizes_.end()) return std::nullopt;
-  return entry->second;
 }
 
 }  // namespace mgpu::driver

@@ -9,7 +9,6 @@
 #include <map>
 #include <memory>
 #include <mutex>
-#include <optional>
 
 #include "mgpu/mgpu.h"
 #include "runtime/backend.h"
@@ -38,18 +37,12 @@ class SimulatedDevice final : public ForwardingBackend {
   // see.
   static bool HasShutDown();
 
-  // A stream or an event is busy from each use until the host has waited for it
+  // A stream is busy from each use until the host has waited for it
   // or for the device, which is as late as a driver could say otherwise.
   void MarkBusy(const void* handle);
   bool IsBusy(const void* handle);
   Status SynchronizeStream(MgpuStream stream) override;
-  Status SynchronizeEvent(MgpuEvent event) override;
   Status SynchronizeDevice();
-
-  Result<void*> Allocate(uint64_t bytes, bool host_shared,
-                         MgpuStream stream) override;
-  Status Free(void* address, MgpuStream stream) override;
-  std::optional<uint64_t> SizeOf(void* allocation);
 
  private:
   struct Use {
@@ -65,7 +58,6 @@ class SimulatedDevice final : public ForwardingBackend {
   std::mutex mutex_;
   uint64_t time_ = 0;
   std::map<const void*, Use> busy_;
-  std::map<void*, uint64_t> sizes_;
 };
 
 // Stores the value of `result`, if it has one, as the vendor's type.

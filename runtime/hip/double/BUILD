@@ -8,7 +8,10 @@ mgpu_cc_binary(
     copts = ["-O0"],
     linkshared = True,
     target_compatible_with = NEEDS_HIP_HEADERS,
-    visibility = ["//runtime/hip:__pkg__"],
+    visibility = [
+        "//runtime/driver:__pkg__",
+        "//runtime/hip:__pkg__",
+    ],
     deps = [
         "//runtime:backend",
         "//runtime:headers",

@@ -46,13 +46,6 @@ hipError_t Run(const char* name, const Body& body) {
   }
 }
 
-// Work that leaves `handle`, a stream or an event, busy.
-hipError_t Queue(const char* name, const void* handle, const Body& body) {
-  return Run(name, [&](Device& d) {
-    return body(d).map([&] { d.MarkBusy(handle); });
-  });
-}
-
 MgpuStream Ours(hipStream_t stream) {
   return reinterpret_cast<MgpuStream>(stream);
 }
@@ -63,7 +56,7 @@ MgpuModule Ours(hipModule_t module) {
 
 hipError_t Launch(const void* function, dim3 grid, dim3 block, size_t shared,
                   hipStream_t stream, void** params, bool cooperative) {
-  return Queue("a launch", stream, [&](Device& d) {
+  return Run("a launch", [&](Device& d) {
     return d.Launch(static_cast<MgpuFunction>(const_cast<void*>(function)),
                     {.grid = {grid.x, grid.y, grid.z},
                      .block = {block.x, block.y, block.z},
@@ -74,16 +67,10 @@ hipError_t Launch(const void* function, dim3 grid, dim3 block, size_t shared,
   });
 }
 
-hipError_t Query(const void* handle) {
-  return TheDevice().IsBusy(handle) ? hipErrorNotReady : hipSuccess;
-}
-
 }  // namespace
 
 // Calls a method of the device `d`.
 #define MGPU_RUN(call) Run(__func__, [&](Device& d) -> Status { return call; })
-#define MGPU_QUEUE(handle, call) \
-  Queue(__func__, handle, [&](Device& d) { return call; })
 
 const char* hipGetErrorName(hipError_t error) {
   return error == hipErrorOutOfMemory ? "hipErrorOutOfMemory"
@@ -110,7 +97,6 @@ hipError_t hipSetDevice(int device) {
   current_device = device;
   return hipSuccess;
 }
-hipError_t hipDeviceSynchronize() { return MGPU_RUN(d.SynchronizeDevice()); }
 
 hipError_t hipModuleLoadData(hipModule_t* module, const void* image) {
   return MGPU_RUN(Store(d.LoadModule({image}), module));
@@ -121,11 +107,6 @@ hipError_t hipModuleUnload(hipModule_t module) {
 hipError_t hipModuleGetFunction(hipFunction_t* function, hipModule_t module,
                                 const char* name) {
   return MGPU_RUN(Store(d.GetFunction(Ours(module), name), function));
-}
-// The simulator does not give a variable's address to the host.
-hipError_t hipModuleGetGlobal(hipDeviceptr_t*, size_t*, hipModule_t,
-                              const char*) {
-  return hipErrorNotFound;
 }
 hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned gx,
                                  unsigned gy, unsigned gz, unsigned bx,
@@ -151,15 +132,17 @@ hipError_t hipLaunchKernel(const void* key, dim3 grid, dim3 block,
 hipError_t hipStreamCreate(hipStream_t* stream) {
   return MGPU_RUN(Store(d.CreateStream(), stream));
 }
+// It waits, as `HostQueue::terminate` of ROCm's CLR does.
 hipError_t hipStreamDestroy(hipStream_t stream) {
-  return MGPU_RUN(d.DestroyStream(Ours(stream)));
+  const hipError_t waited = hipStreamSynchronize(stream);
+  return waited != hipSuccess ? waited
+                              : MGPU_RUN(d.DestroyStream(Ours(stream)));
 }
-hipError_t hipStreamQuery(hipStream_t stream) { return Query(stream); }
 hipError_t hipStreamSynchronize(hipStream_t stream) {
   return MGPU_RUN(d.SynchronizeStream(Ours(stream)));
 }
 hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned) {
-  return MGPU_QUEUE(stream, d.WaitEvent(Ours(stream), Ours(event)));
+  return MGPU_RUN(d.WaitEvent(Ours(stream), Ours(event)));
 }
 
 hipError_t hipEventCreateWithFlags(hipEvent_t* event, unsigned) {
@@ -168,9 +151,8 @@ hipError_t hipEventCreateWithFlags(hipEvent_t* event, unsigned) {
 hipError_t hipEventDestroy(hipEvent_t event) {
   return MGPU_RUN(d.DestroyEvent(Ours(event)));
 }
-hipError_t hipEventQuery(hipEvent_t event) { return Query(event); }
 hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream) {
-  return MGPU_QUEUE(event, d.RecordEvent(Ours(event), Ours(stream)));
+  return MGPU_RUN(d.RecordEvent(Ours(event), Ours(stream)));
 }
 hipError_t hipEventSynchronize(hipEvent_t event) {
   return MGPU_RUN(d.SynchronizeEvent(Ours(event)));
@@ -183,24 +165,18 @@ hipError_t hipMallocManaged(void** address, size_t bytes, unsigned) {
   return MGPU_RUN(Store(d.Allocate(bytes, true, nullptr), address));
 }
 hipError_t hipFree(void* address) { return MGPU_RUN(d.Free(address, nullptr)); }
-hipError_t hipMemGetAddressRange(hipDeviceptr_t* start, size_t* bytes,
-                                 hipDeviceptr_t address) {
-  *start = address;
-  *bytes = TheDevice().SizeOf(address).value_or(0);
-  return *bytes == 0 ? hipErrorNotFound : hipSuccess;
-}
 hipError_t hipMemcpyAsync(void* to, const void* from, size_t bytes,
                           hipMemcpyKind kind, hipStream_t stream) {
   if (kind != hipMemcpyDefault) return hipErrorNotSupported;
-  return MGPU_QUEUE(stream, d.Copy(to, from, bytes, Ours(stream)));
+  return MGPU_RUN(d.Copy(to, from, bytes, Ours(stream)));
 }
 hipError_t hipMemsetD16Async(hipDeviceptr_t to, unsigned short value,
                              size_t count, hipStream_t stream) {
-  return MGPU_QUEUE(stream, d.Fill(to, value, 2, count, Ours(stream)));
+  return MGPU_RUN(d.Fill(to, value, 2, count, Ours(stream)));
 }
 hipError_t hipMemsetD32Async(hipDeviceptr_t to, int value, size_t count,
                              hipStream_t stream) {
-  return MGPU_QUEUE(stream, d.Fill(to, value, 4, count, Ours(stream)));
+  return MGPU_RUN(d.Fill(to, value, 4, count, Ours(stream)));
 }
 hipError_t hipHostRegister(void* host, size_t bytes, unsigned) {
   return MGPU_RUN(d.Register(host, bytes));
