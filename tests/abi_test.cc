@@ -62,10 +62,11 @@ TEST_F(AbiTest, AFailedCallGivesNullAndNamesItself) {
                     HasSubstr("\n  Free some.\n")));
 }
 
-TEST_F(AbiTest, TheHostRunningOutOfMemoryIsAFinding) {
-  EXPECT_CALL(backend_, CreateEvent).WillOnce(testing::Throw(std::bad_alloc()));
-  EXPECT_THAT(FindingsOf(mgpuEventCreate),
-              HasSubstr("out-of-memory: the host has no memory"));
+TEST_F(AbiTest, TheHostRunningOutOfMemoryIsAFindingThatEndsTheRun) {
+  EXPECT_CALL(backend_, CreateEvent)
+      .WillRepeatedly(testing::Throw(std::bad_alloc()));
+  EXPECT_EXIT(mgpuEventCreate(), testing::ExitedWithCode(66),
+              "out-of-memory: the host has no memory");
 }
 
 TEST_F(AbiTest, ClusterAndCooperativeLaunchesOrderTheirSizesDifferently) {

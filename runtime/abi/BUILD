@@ -1,4 +1,4 @@
-load("//bazel:cc.bzl", "mgpu_cc_library")
+load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
 
 PROJECT = ["//:__subpackages__"]
 
@@ -66,4 +66,31 @@ mgpu_cc_library(
         "//runtime/image:probe",
     ],
     alwayslink = True,
+)
+
+mgpu_cc_test(
+    name = "exceptions_test",
+    size = "medium",
+    srcs = ["exceptions_test.cc"],
+    # It replaces `operator new`.
+    tags = ["no-sanitizer"],
+    deps = [
+        "//conformance/kernels:images",
+        "//runtime:headers",
+        "//runtime/registration/shim",
+    ],
+)
+
+LIBRARIES = [
+    "//:libmgpu.so",
+    "//runtime/registration/shim:libmgpu_registration.so",
+]
+
+sh_test(
+    name = "static_tls_test",
+    size = "small",
+    srcs = ["static_tls_test.sh"],
+    args = ["$(rootpath {})".format(library) for library in LIBRARIES],
+    data = LIBRARIES,
+    tags = ["no-sanitizer"],
 )

@@ -38,8 +38,9 @@ Backend& Entry::MakeBackend(const void* image) {
   return Runtime::Get().backend(image);
 }
 
-Error Entry::HostOutOfMemory() {
-  return {Kind::kOutOfMemory, "the host has no memory left for this call"};
+void Entry::EndForLackOfMemory() {
+  Report({Kind::kOutOfMemory, "the host has no memory left for this call"});
+  FlushAndExit(kExitFinding);
 }
 
 void Entry::LogIfAsked(const std::optional<Logged>& result) const {

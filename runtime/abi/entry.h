@@ -85,7 +85,7 @@ class Entry {
     try {
       return body(unlogged_ != nullptr ? *unlogged_ : MakeBackend(image));
     } catch (const std::bad_alloc&) {
-      return Failure(HostOutOfMemory());
+      EndForLackOfMemory();
     }
   }
 
@@ -96,7 +96,8 @@ class Entry {
   }
 
   static Backend& MakeBackend(const void* image);
-  static Error HostOutOfMemory();
+  // A call that stopped halfway may have left anything undone.
+  [[noreturn]] static void EndForLackOfMemory();
   void LogIfAsked(const std::optional<Logged>& result) const;
   static void Report(const Error& error);
 
