@@ -82,6 +82,7 @@ mgpu_cc_test(
 )
 
 LIBRARIES = [
+    "//sim/check/hooks:libmgpu_hooks.so",
     "//:libmgpu.so",
     "//runtime/registration/shim:libmgpu_registration.so",
 ]

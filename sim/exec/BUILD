@@ -22,6 +22,7 @@ mgpu_cc_library(
     srcs = ["worker_pool.cc"],
     hdrs = ["worker_pool.h"],
     linkopts = ["-pthread"],
+    deps = ["//runtime:boundary"],
 )
 
 mgpu_cc_library(

@@ -9,6 +9,8 @@
 #include <system_error>
 #include <thread>
 
+#include "runtime/boundary.h"
+
 namespace mgpu::sim::exec {
 namespace {
 
@@ -86,7 +88,7 @@ void WorkerPool::Serve(uint32_t worker) {
     if (job == nullptr) continue;
     ++working_;
     lock.unlock();
-    job->Work(worker);
+    AtBoundary("mgpu-worker", [&] { job->Work(worker); });
     lock.lock();
     if (--working_ == 0) left_.notify_one();
   }

@@ -81,6 +81,7 @@ mgpu_cc_library(
         ":plan",
         ":scheduler",
         "//runtime:backend",
+        "//runtime:boundary",
         "//runtime:call",
         "//runtime:format",
         "//runtime:options",

@@ -18,6 +18,7 @@
 #include <utility>
 #include <vector>
 
+#include "runtime/boundary.h"
 #include "runtime/format.h"
 #include "runtime/text.h"
 
@@ -95,7 +96,7 @@ std::optional<pthread_t> StartOwnThread(const char* name,
   const auto start = [](void* argument) -> void* {
     const std::unique_ptr<Job> own(static_cast<Job*>(argument));
     pthread_setname_np(pthread_self(), own->first);
-    own->second();
+    AtBoundary(own->first, own->second);
     return nullptr;
   };
   pthread_t thread;

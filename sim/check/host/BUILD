@@ -23,6 +23,7 @@ mgpu_cc_library(
     visibility = ["//sim/check:__pkg__"],
     deps = [
         "//runtime:backend",
+        "//runtime:boundary",
         "//runtime:finding",
         "//runtime:format",
         "//runtime/image:probe",

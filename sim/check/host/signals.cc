@@ -11,6 +11,7 @@
 #include <mutex>
 #include <utility>
 
+#include "runtime/boundary.h"
 #include "runtime/image/probe.h"
 
 // Calls `function(argument)` with the stack pointer at `top`.
@@ -104,8 +105,10 @@ bool Take(const siginfo_t& info, const ucontext_t& context) {
       info.si_code == SEGV_ACCERR || info.si_code == SEGV_MAPERR;
   if (!has_address || !handler || !handler->Owns(address)) return false;
   bool is_taken = false;
-  OnThreadStack(context,
-                [&] { is_taken = handler->OnFault(address, context); });
+  AtBoundary("the check of a host access", [&] {
+    OnThreadStack(context,
+                  [&] { is_taken = handler->OnFault(address, context); });
+  });
   return is_taken;
 }
 
