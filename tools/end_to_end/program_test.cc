@@ -47,6 +47,24 @@ TEST_F(RunProgram, ReplacesUpstreamsRuntimeWhetherLinkedOrOpened) {
               Prints("sim sim\n"));
 }
 
+TEST_F(RunProgram, StaysInAProgramThatGetsAnEnvironmentOfItsOwn) {
+  const std::string user = "tools/end_to_end/upstream_user";
+  const std::string library = "tools/end_to_end/libmlir_cuda_runtime.so.22.1";
+  EXPECT_THAT(Mgpu({"run", "--", "env", "-i", user, library}),
+              Prints("sim sim\n"));
+  for (const char* start : {"os.execve(a[0], a, e)", "subprocess.run(a, env=e)",
+                            "os.waitpid(os.posix_spawn(a[0], a, e), 0)",
+                            "os.waitpid(os.posix_spawnp(a[0], a, e), 0)"}) {
+    const std::string script = Format(
+        "import os, subprocess, sys; a = sys.argv[1:]; "
+        "e = dict(LD_PRELOAD='libm.so.6'); {}",
+        start);
+    EXPECT_THAT(Mgpu({"run", "--", "python3", "-c", script, user, library}),
+                Prints("sim sim\n"))
+        << start;
+  }
+}
+
 TEST_F(RunProgram, FailsOnAFindingThatAHarnessHides) {
   const std::string report = Save("report", R"({"version":1,"kind":"cut sh)");
   const std::string hide = Format("{} handle 2>/dev/null; true", kMisuse);
@@ -86,11 +104,11 @@ TEST_F(RunProgram, TheSymbolizerKeepsNoPipeOfTheProgramsOpen) {
               Exits(0, "invalid-handle"));
 }
 
-TEST_F(RunProgram, GdbPassesOverTheSimulatorsFaultsAndStopsAtTheFinding) {
-  EXPECT_THAT(
-      Mgpu({"run", "--gdb", "--", kMisuse, "touch"}, {{"DEBUGINFOD_URLS", ""}})
-          .out,
-      HasSubstr("Breakpoint 1, "));
+TEST_F(RunProgram, GdbGoesOnFromAFaultToItsFinding) {
+  EXPECT_THAT(Execute({kMgpu, "run", "--gdb", "--", kMisuse, "touch"},
+                      {{"DEBUGINFOD_URLS", ""}}, {.input = "continue\n"})
+                  .out,
+              HasSubstr("Breakpoint 1, "));
 }
 
 TEST_F(RunProgram, CleansUpAndDiesOfAnInterrupt) {

@@ -47,7 +47,7 @@ Result<std::string> KeepLowered(const ProgramSpec& spec,
                                 const Toolchain& toolchain,
                                 const ToolRunner& runner) {
   const std::string name = spec.file == "-" ? "stdin" : BaseName(spec.file);
-  const std::string stem =
+  std::string stem =
       Format("{}/{}", AbsolutePath(spec.keep), name.substr(0, name.rfind('.')));
   std::map<std::string, std::string> texts;
   RunFiles files = spec.files;

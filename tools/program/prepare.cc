@@ -72,7 +72,6 @@ void MakePathsAbsolute(Environment& environment) {
   }
 }
 
-// The simulator handles page faults of its own, at which gdb must not stop.
 Status PutUnderDebugger(Command& command) {
   if (!FindProgram("gdb")) {
     return Fail(kUnavailable, "--gdb needs gdb, which is not on PATH");

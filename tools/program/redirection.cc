@@ -33,7 +33,7 @@ Status Redirect(const Installation& installation,
   environment["LD_LIBRARY_PATH"] =
       List(directory.path(), Variable("LD_LIBRARY_PATH"));
   // ASan refuses to start after a preloaded library, lest that one hide its
-  // functions. Ours defines none of them.
+  // functions. Ours passes on the few calls that it takes.
   environment["ASAN_OPTIONS"] =
       List("verify_asan_link_order=0", Variable("ASAN_OPTIONS"));
 
