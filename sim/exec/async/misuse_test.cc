@@ -124,6 +124,28 @@ TEST(TensorCopy, RefusesWhatTheHardwareRefuses) {
               Is("invalid-argument", "data type lacks"));
 }
 
+TEST(TensorCopy, TakesAMapThatTheKernelBuiltFromZeros) {
+  std::string zeros;
+  for (int at = 0; at < 128; at += 8) {
+    zeros += "st.global.b64 [%map+" + std::to_string(at) + "], 0;";
+  }
+  // The rank and the element stride are left at 1. Bytes 16 to 19 are copied,
+  // and the rest of the box is outside.
+  const std::string built = zeros + R"(
+      tensormap.replace.tile.global_address.global.b1024.b64 [%map], %buffer;
+      tensormap.replace.tile.global_dim.global.b1024.b32 [%map], 0, 20;
+      tensormap.replace.tile.box_dim.global.b1024.b32 [%map], 0, 16;
+      st.global.b64 [%buffer+16], 0x1122334455667788;)";
+  const std::string load =
+      BulkLoad(".tensor.1d", "[tile], [%map, {16}], [bar];");
+  EXPECT_EQ(RunBody(built + load +
+                    "ld.shared.b64 %x, [tile]; setp.ne.b64 %p, %x, 0x55667788; "
+                    "@%p trap;"),
+            "");
+  EXPECT_THAT(RunBody(zeros + load),
+              Is("invalid-argument", "are not one that"));
+}
+
 TEST(TensorCopy, ChecksTheMapAndWhatItReaches) {
   const std::string last_rows =
       BulkLoad(".tensor.2d", "[tile], [%map, {0, 14}], [bar];");

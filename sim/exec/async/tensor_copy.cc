@@ -142,7 +142,6 @@ bool Store(Copier& copier, const Box& box, const Tile& tile,
 
 Result<Box> BoxOf(const Plan& plan, const TensorMap& map,
                   const Copier& copier) {
-  MGPU_RETURN_IF_ERROR(map.Validate());
   if (map.rank != plan.rank) {
     return Fail(Kind::kInvalidArgument,
                 "a copy of {} dimensions uses a tensor map of {}", plan.rank,
@@ -165,11 +164,13 @@ Result<Box> BoxOf(const Plan& plan, const TensorMap& map,
 void RunCopy(Block& block, const Op& op) {
   const auto& plan = op.payload_as<Plan>();
   Copier::ForEachThread(block, op, plan.route, [&](Copier& copier) {
-    TensorMap map;
-    const std::byte* encoded = copier.Read(plan.map, copier.Input(kMap),
-                                           sizeof map, TensorMap::kAlignment);
+    const std::byte* encoded = copier.Read(
+        plan.map, copier.Input(kMap), sizeof(TensorMap), TensorMap::kAlignment);
     if (encoded == nullptr) return false;
-    std::memcpy(&map, encoded, sizeof map);
+    const Result<TensorMap> decoded = TensorMap::Decode(encoded);
+    if (!decoded)
+      return copier.Refuse(decoded.error().kind, decoded.error().message);
+    const TensorMap& map = *decoded;
     const Result<Box> box = BoxOf(plan, map, copier);
     if (!box) return copier.Refuse(box.error().kind, box.error().message);
     const Tile tile(map, *box, copier.Input(kTile));

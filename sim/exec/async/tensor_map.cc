@@ -43,6 +43,15 @@ Status CheckEnumerations(int64_t rank, int type, int interleave, int swizzle,
   return InRange("fill mode", fill, 0, 1);
 }
 
+void AddToCounts(TensorMap& map, int step) {
+  map.rank += step;
+  for (uint32_t i = 0; i < TensorMap::kMaxRank; ++i) {
+    map.sizes[i] += step;
+    map.box[i] += step;
+    map.element_strides[i] += step;
+  }
+}
+
 }  // namespace
 
 uint32_t SizeOf(TensorType type) {
@@ -51,12 +60,21 @@ uint32_t SizeOf(TensorType type) {
   return kSizes[static_cast<int>(type)];
 }
 
-Status TensorMap::Validate() const {
-  if (magic != kMagic) {
+Result<TensorMap> TensorMap::Decode(const void* bytes) {
+  TensorMap map;
+  std::memcpy(&map, bytes, sizeof map);
+  if (map.magic != kMagic && (map.magic != 0 || map.address == 0)) {
     return Fail(Kind::kInvalidArgument,
                 "the 128 bytes given as a tensor map are not one that "
-                "mgpuTensorMapEncodeTiled made");
+                "mgpuTensorMapEncodeTiled made, nor zeros that "
+                "tensormap.replace gave an address");
   }
+  AddToCounts(map, 1);
+  MGPU_RETURN_IF_ERROR(map.Validate());
+  return map;
+}
+
+Status TensorMap::Validate() const {
   MGPU_RETURN_IF_ERROR(CheckEnumerations(rank, static_cast<int>(type),
                                          interleave, swizzle, fill));
   const uint64_t unit = interleave == kInterleave32 ? 32 : 16;
@@ -122,6 +140,7 @@ Status EncodeTensorMap(const TensorMapSpec& spec, void* map) {
     if (i > 0) encoded.byte_strides[i - 1] = spec.byte_strides[i - 1];
   }
   MGPU_RETURN_IF_ERROR(encoded.Validate());
+  AddToCounts(encoded, -1);
   std::memcpy(map, &encoded, sizeof encoded);
   return {};
 }

@@ -31,20 +31,23 @@ enum class TensorType : uint8_t {
 uint32_t SizeOf(TensorType type);
 
 // The simulator's own encoding, which is as opaque to programs as the driver's.
-// Dimension 0 is the innermost. A kernel may change fields or forge the whole,
-// so it must be validated before each use.
+// Dimension 0 is the innermost. A kernel may change fields, or build the whole
+// from zeros. In memory, as on the GPU, the rank, sizes, box and element
+// strides are each less by one, so a field that was never set means 1.
 struct TensorMap {
   static constexpr uint64_t kMagic = 0x70616d2d7570676d;  // "mgpu-map"
   static constexpr uint32_t kMaxRank = TensorMapSpec::kMaxRank;
   static constexpr uint32_t kAlignment = 64;  // In a kernel.
 
+  // Reads the 128 bytes of a map in memory, and validates them.
+  static Result<TensorMap> Decode(const void* bytes);
   // Fails with kInvalidArgument where the driver of an H100 would.
   Status Validate() const;
 
   // The width of the rows that are swizzled: 16 if nothing moves.
   uint32_t swizzle_bytes() const { return 16U << swizzle; }
 
-  uint64_t magic = kMagic;
+  uint64_t magic = kMagic;  // 0 in a map that a kernel built.
   uint64_t address = 0;
   std::array<uint64_t, kMaxRank> sizes = {};
   std::array<uint64_t, kMaxRank - 1> byte_strides = {};  // From dimension 1 on.

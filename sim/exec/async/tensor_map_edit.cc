@@ -30,7 +30,7 @@ struct Field {
   uint64_t (*convert)(uint64_t value) = nullptr;
 };
 
-uint64_t ToRank(uint64_t last_dimension) { return last_dimension + 1; }
+uint64_t LessOne(uint64_t count) { return count - 1; }
 
 // PTX numbers three types otherwise than the driver.
 uint64_t ToType(uint64_t number) {
@@ -45,11 +45,11 @@ Field RequireField(Decoder& d) {
   constexpr uint32_t kRank = TensorMap::kMaxRank;
   static constexpr auto kFields = std::to_array<Field>({
       {offsetof(TensorMap, address), 8, 0, Type::kB64},
-      {offsetof(TensorMap, rank), 1, 0, Type::kB32, ToRank},
-      {offsetof(TensorMap, box), 4, kRank},
-      {offsetof(TensorMap, sizes), 8, kRank},
+      {offsetof(TensorMap, rank), 1},
+      {offsetof(TensorMap, box), 4, kRank, Type::kB32, LessOne},
+      {offsetof(TensorMap, sizes), 8, kRank, Type::kB32, LessOne},
       {offsetof(TensorMap, byte_strides), 8, kRank - 1, Type::kB64},
-      {offsetof(TensorMap, element_strides), 1, kRank},
+      {offsetof(TensorMap, element_strides), 1, kRank, Type::kB32, LessOne},
       {offsetof(TensorMap, type), 1, 0, Type::kB32, ToType},
       {offsetof(TensorMap, interleave), 1},
       {offsetof(TensorMap, swizzle), 1},

@@ -30,7 +30,7 @@ std::string Encode(void (*change)(TensorMapSpec&)) {
   change(spec);
   TensorMap map = {.magic = 0};
   const Status status = EncodeTensorMap(spec, &map);
-  EXPECT_EQ(map.Validate().has_value(), status.has_value());
+  EXPECT_EQ(TensorMap::Decode(&map).has_value(), status.has_value());
   return status ? "" : status.error().message;
 }
 
