@@ -24,6 +24,7 @@ mgpu_cc_library(
         ":probe",
         "//runtime:format",
         "//runtime:result",
+        "//runtime:text",
     ],
 )
 

@@ -13,6 +13,7 @@
 #include "runtime/format.h"
 #include "runtime/image/probed_memory.h"
 #include "runtime/result.h"
+#include "runtime/text.h"
 
 namespace mgpu {
 namespace {
@@ -21,8 +22,40 @@ constexpr std::string_view kFatbinMagic = "\x50\xED\x55\xBA";
 constexpr std::string_view kCudaWrapperMagic = "\xB1\x43\x62\x46";
 constexpr std::string_view kHipWrapperMagic = "FPIH";
 constexpr std::string_view kBitcodeMagic = "BC\xC0\xDE";
+constexpr std::string_view kBitcodeWrapperMagic = "\xDE\xC0\x17\x0B";
 constexpr std::string_view kBundleMagic = "__CLANG_OFFLOAD_BUNDLE__";
 constexpr std::string_view kCompressedBundleMagic = "CCOB";
+
+// What compilers emit for GPUs and no backend loads, by a mark that it has.
+struct Foreign {
+  std::string_view mark;
+  std::string_view name;
+};
+constexpr Foreign kForeignMagics[] = {
+    {"\x03\x02\x23\x07", "SPIR-V"},
+    {"\x07\x23\x02\x03", "SPIR-V"},
+    {"\x10\xFF\x10\xAD", "an LLVM offload binary"},
+};
+constexpr Foreign kForeignTexts[] = {
+    {"OpCapability", "SPIR-V assembly"},
+    {"; SPIR-V", "SPIR-V assembly"},
+    {"spirv.module", "SPIR-V in MLIR's syntax"},
+    {"target triple", "LLVM IR"},
+    {"; ModuleID", "LLVM IR"},
+    {".amdgcn_target", "AMD assembly"},
+    {".amdhsa_", "AMD assembly"},
+    {"s_endpgm", "AMD assembly"},
+};
+constexpr uint16_t kIntelGpuMachine = 205;
+
+Result<Image> RefuseForeign(std::string_view name) {
+  return Fail(
+      Kind::kUnsupported,
+      "the module is {}, which no backend loads\nFor the simulator or "
+      "an NVIDIA GPU, lower with gpu-lower-to-nvvm-pipeline and "
+      "cubin-format=isa. For an AMD GPU, lower to ROCDL with format=bin.",
+      name);
+}
 
 // Follows an image's headers, and remembers the furthest byte that they claim.
 class Extent {
@@ -80,6 +113,8 @@ Result<Image> InspectElf(Extent extent, size_t size_hint) {
     return Fail(Kind::kInvalidArgument,
                 "the module is an ELF file that is truncated in its header");
   }
+  if (header.e_machine == kIntelGpuMachine)
+    return RefuseForeign("an Intel GPU binary");
   if (header.e_ident[EI_CLASS] != ELFCLASS64 ||
       (header.e_machine != EM_CUDA && header.e_machine != EM_AMDGPU)) {
     return Fail(Kind::kInvalidArgument,
@@ -140,6 +175,23 @@ bool IsControl(char c) {
   return static_cast<unsigned char>(c) < ' ' && (c < '\t' || c > '\r');
 }
 
+// Whether `.version` comes first, after any comments.
+bool StartsAsPtx(std::string_view text) {
+  text = WithoutByteOrderMark(text);
+  for (size_t at = 0; (at = text.find_first_not_of(" \t\n\v\f\r", at)) !=
+                      std::string_view::npos;) {
+    const std::string_view rest = text.substr(at);
+    if (rest.starts_with("/*")) {
+      at = std::min(text.find("*/", at + 2), text.size()) + 2;
+    } else if (rest.starts_with("//") || rest.starts_with('#')) {
+      at = text.find_first_of("\r\n", at);
+    } else {
+      return rest.starts_with(".version");
+    }
+  }
+  return false;
+}
+
 Result<Image> InspectText(ProbedMemory& memory) {
   const std::optional<std::string_view> text = memory.Text(kMaxPtxBytes);
   if (!text) {
@@ -170,6 +222,12 @@ Result<Image> InspectText(ProbedMemory& memory) {
                 "starts with the bytes{}",
                 bytes);
   }
+  if (!StartsAsPtx(*text)) {
+    for (const auto& [mark, name] : kForeignTexts) {
+      if (text->find(mark) != std::string_view::npos)
+        return RefuseForeign(name);
+    }
+  }
   return Image{ImageFormat::kPtx, *text};
 }
 
@@ -189,7 +247,11 @@ Result<Image> InspectUnwrapped(const void* data, size_t size_hint) {
   if (memory.StartsWith(kCompressedBundleMagic)) {
     return InspectCompressedBundle(extent, size_hint);
   }
-  if (memory.StartsWith(kBitcodeMagic)) {
+  for (const auto& [magic, name] : kForeignMagics) {
+    if (memory.StartsWith(magic)) return RefuseForeign(name);
+  }
+  if (memory.StartsWith(kBitcodeMagic) ||
+      memory.StartsWith(kBitcodeWrapperMagic)) {
     return Image{ImageFormat::kBitcode, memory.Prefix(kBitcodeMagic.size())};
   }
   return InspectText(memory);

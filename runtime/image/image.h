@@ -40,7 +40,8 @@ struct Image {
 // Never faults, whatever `data` is: each page is probed before it is read.
 // Callers older than LLVM 18 pass garbage as the size, so `size_hint` only
 // words messages. Fails with kInvalidArgument if the image is null, unreadable,
-// truncated, of no known format or past a limit. Thread-safe.
+// truncated, of no known format or past a limit, and with kUnsupported if it is
+// of a format that no backend loads, such as SPIR-V. Thread-safe.
 Result<Image> InspectImage(const void* data, size_t size_hint = 0);
 
 // An image that was cut short may be followed by readable memory, and then only

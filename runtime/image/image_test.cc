@@ -93,7 +93,7 @@ TEST(ImageTest, NamesWhatIsNoImage) {
   EXPECT_THAT(Refusal(GuardedBytes("").data()), HasSubstr("not readable"));
   EXPECT_THAT(Refusal(reinterpret_cast<void*>(-8)), HasSubstr("not readable"));
   EXPECT_THAT(Refusal(""), HasSubstr("empty"));
-  EXPECT_THAT(Refusal("\x03\x02\x23\x07"), HasSubstr("03 02 23 07"));
+  EXPECT_THAT(Refusal("\x03\x02\x23\x08"), HasSubstr("03 02 23 08"));
   EXPECT_THAT(Refusal("\xFF\xFE/\0/\0"), HasSubstr("UTF-16"));
   EXPECT_THAT(Refusal("\xFE\xFF\0/\0/"), HasSubstr("UTF-16"));
   EXPECT_THAT(Refusal(ElfFor(EM_X86_64).data()), HasSubstr("machine 62"));

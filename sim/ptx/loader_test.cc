@@ -45,6 +45,32 @@ TEST(LoaderTest, MachineCodeIsRefusedWithTheOptionThatWorks) {
   }
 }
 
+TEST(LoaderTest, OtherLanguagesAreRefusedUnderTheirOwnNames) {
+  using std::string_literals::operator""s;
+  std::string intel = SampleImage("fill.cubin");
+  intel[18] = static_cast<char>(205);
+  const std::pair<std::string, const char*> images[] = {
+      {"\x03\x02\x23\x07\0\0\1\0"s, "is SPIR-V,"},
+      {"\x07\x23\x02\x03\0\1\0\0"s, "is SPIR-V,"},
+      {"; Version: 1.0\n  OpCapability Kernel\n", "SPIR-V assembly"},
+      {"\t.text\n\t.amdgcn_target \"amdgcn-amd-amdhsa--gfx90a\"\n",
+       "AMD assembly"},
+      {"// A kernel.\nk:\n\ts_endpgm\n", "AMD assembly"},
+      {"target triple = \"nvptx64-nvidia-cuda\"\n", "LLVM IR"},
+      {"\xDE\xC0\x17\x0B", "LLVM bitcode"},
+      {intel, "an Intel GPU binary"},
+  };
+  for (const auto& [image, name] : images) {
+    for (const size_t size : {size_t{0}, image.size()}) {
+      const Error error = LoadModule(image.data(), size).error();
+      EXPECT_EQ(error.kind, Kind::kUnsupported);
+      EXPECT_THAT(error.message, HasSubstr(name));
+    }
+  }
+  EXPECT_TRUE(
+      LoadModule("// s_endpgm\n/* OpCapability */ .version 8.0 .target sm_80"));
+}
+
 TEST(LoaderTest, ATruncatedFatbinIsCalledSoWhateverFollowsIt) {
   for (const char* name : {"plain.fatbin", "lz4.fatbin", "zstd.fatbin"}) {
     const std::string whole = SampleImage(name);
