@@ -69,6 +69,14 @@ uint32_t Builder::AddVariable(Variable variable) {
   return static_cast<uint32_t>(module.variables.size() - 1);
 }
 
+uint32_t Builder::AddPrototypeOf(uint32_t callee) {
+  const Function& function = module.functions[callee];
+  CountDeclarations(function.results.size() + function.parameters.size());
+  function_->prototypes.push_back({SizesOf(module, function.results),
+                                   SizesOf(module, function.parameters)});
+  return static_cast<uint32_t>(function_->prototypes.size() - 1);
+}
+
 void Builder::CountDeclarations(uint64_t count) {
   lexer.CheckLimit(declarations_ += count, kMaxDeclarations,
                    "variables, functions and labels in a module");

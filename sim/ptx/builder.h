@@ -45,6 +45,10 @@ class Builder {
   // Returns its index.
   uint32_t AddVariable(Variable variable);
 
+  // Adds a function's signature to function().prototypes, and returns its
+  // index.
+  uint32_t AddPrototypeOf(uint32_t callee);
+
   // Counts more variables, functions or labels against the limit.
   void CountDeclarations(uint64_t count = 1);
 

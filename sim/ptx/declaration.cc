@@ -36,25 +36,28 @@ uint32_t ParseAlignment(Lexer& lexer) {
   return 1;
 }
 
+bool AtSpace(const Lexer& lexer) {
+  return lexer.Is(TokenKind::kDirective) &&
+         ParseSpace(lexer.token().text.substr(1)).has_value();
+}
+
 // `.ptr .global .align 16` describes the pointee, not the parameter.
 void SkipPointerAttributes(Lexer& lexer) {
-  if (AtDeclaration(lexer)) lexer.Take();
+  if (AtSpace(lexer)) lexer.Take();
   if (lexer.Accept(".align")) ParseAlignment(lexer);
 }
 
 Specifiers ParseSpecifiers(Lexer& lexer) {
   Specifiers specifiers;
   Variable& variable = specifiers.variable;
-  if (!AtDeclaration(lexer)) {
-    lexer.Expected("a state space");
-    return specifiers;
-  }
-  variable.space = *ParseSpace(lexer.Take().text.substr(1));
+  std::optional<Space> space;
   std::optional<Type> type;
   std::optional<uint32_t> alignment;
   while (lexer.Is(TokenKind::kDirective)) {
     if (lexer.Accept(".align")) {
-      alignment = ParseAlignment(lexer);
+      alignment = std::max(alignment.value_or(1), ParseAlignment(lexer));
+    } else if (!space && !type && AtSpace(lexer)) {
+      space = ParseSpace(lexer.Take().text.substr(1));
     } else if (lexer.Accept(".ptr")) {
       SkipPointerAttributes(lexer);
     } else if (lexer.Accept(".attribute")) {
@@ -69,7 +72,9 @@ Specifiers ParseSpecifiers(Lexer& lexer) {
       lexer.Take();
     }
   }
+  if (!space) lexer.Expected("a state space");
   if (!type) lexer.Expected("a type");
+  variable.space = space.value_or(Space::kGlobal);
   variable.type = type.value_or(Type::kB8);
   variable.size = SizeOf(variable.type) * specifiers.components;
   variable.alignment =
@@ -181,8 +186,7 @@ void ParseDeclarator(Builder& builder, const Specifiers& specifiers,
 }  // namespace
 
 bool AtDeclaration(const Lexer& lexer) {
-  return lexer.Is(TokenKind::kDirective) &&
-         ParseSpace(lexer.token().text.substr(1)).has_value();
+  return AtSpace(lexer) || lexer.Is(".align") || lexer.Is(".attribute");
 }
 
 std::optional<uint32_t> ParseRangeCount(Lexer& lexer) {
@@ -227,11 +231,11 @@ std::vector<Variable> ParseFormals(Lexer& lexer) {
   std::vector<Variable> formals;
   if (!lexer.Accept("(") || lexer.Accept(")")) return formals;
   do {
-    if (!lexer.Is(".param") && !lexer.Is(".reg")) {
-      lexer.Expected("a .param or .reg parameter");
-    }
     Variable formal = ParseSpecifiers(lexer).variable;
     formal.line = lexer.token().line;
+    if (formal.space != Space::kParam && formal.space != Space::kReg) {
+      lexer.Malformed(formal.line, "expected a .param or .reg parameter");
+    }
     formal.name = lexer.ExpectName("the parameter's name");
     ParseLengths(lexer, formal);
     formals.push_back(std::move(formal));

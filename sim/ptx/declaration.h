@@ -14,7 +14,7 @@
 
 namespace mgpu::ptx {
 
-// Whether the current token is a state space, which starts a declaration.
+// Whether the current token starts a declaration.
 bool AtDeclaration(const Lexer& lexer);
 
 // Parses the `<100>` that may follow a name.

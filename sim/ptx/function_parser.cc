@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "runtime/kind.h"
 #include "sim/ptx/builder.h"
 #include "sim/ptx/declaration.h"
 #include "sim/ptx/lexer.h"
@@ -180,9 +181,17 @@ void FunctionParser::ParseStatement() {
     SkipPragma(lexer_);
   } else if (lexer_.Accept(".file")) {
     lines_.ParseFile();
+  } else if (lexer_.Accept(".target")) {
+    do {
+      lexer_.ExpectName("a target like sm_80");
+    } while (lexer_.Accept(","));
   } else if (const bool is_extern = lexer_.Accept(".extern");
              AtDeclaration(lexer_)) {
     ParseDeclaration(builder_, is_extern);
+  } else if (lexer_.Is(".func") || lexer_.Peek().text == ".func") {
+    lexer_.Report(lexer_.token().line, Kind::kUnsupported,
+                  "a function that is declared inside another is not "
+                  "supported; declare it in the module");
   } else {
     lexer_.Expected("an instruction or a declaration");
   }
@@ -198,9 +207,11 @@ void FunctionParser::ParseLabeled(const Token& label) {
   } else if (lexer_.Is(".callprototype") || lexer_.Is(".calltargets")) {
     const auto index = static_cast<uint32_t>(function.prototypes.size());
     builder_.Declare(label.text, {OperandKind::kPrototype, index}, label.line);
-    function.prototypes.push_back(lexer_.Take().text == ".callprototype"
-                                      ? ParsePrototype()
-                                      : ParseCallTargets());
+    if (lexer_.Take().text == ".callprototype") {
+      function.prototypes.push_back(ParsePrototype());
+    } else {
+      ParseCallTargets();
+    }
     lexer_.Expect(";");
   } else {
     last_label_ = static_cast<uint32_t>(function.instructions.size());
@@ -247,16 +258,10 @@ Prototype FunctionParser::ParsePrototype() {
 }
 
 // All the targets have one signature, so the first stands for them.
-Prototype FunctionParser::ParseCallTargets() {
-  const Module& module = builder_.module;
+void FunctionParser::ParseCallTargets() {
   const std::optional<uint32_t> first = ParseFunctionName(builder_);
   while (lexer_.Accept(",")) ParseFunctionName(builder_);
-  if (!first) return {};
-  const Function& function = module.functions[*first];
-  builder_.CountDeclarations(function.results.size() +
-                             function.parameters.size());
-  return {SizesOf(module, function.results),
-          SizesOf(module, function.parameters)};
+  if (first) builder_.AddPrototypeOf(*first);
 }
 
 void FunctionParser::CloseScope() {

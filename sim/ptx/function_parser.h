@@ -35,7 +35,7 @@ class FunctionParser {
   void ParseLabeled(const Token& label);
   void ParseBranchTargets();
   Prototype ParsePrototype();
-  Prototype ParseCallTargets();
+  void ParseCallTargets();
   void CloseScope();
 
   Builder& builder_;

@@ -37,10 +37,11 @@ class InitializerParser {
         variable_(variable),
         element_bytes_(SizeOf(variable.type)) {}
 
-  // Parses an item of shape `lengths` at `offset`, and returns its size.
-  uint64_t Item(std::span<const uint64_t> lengths, uint64_t offset) {
+  // Parses an item of shape `lengths`, and returns its size. As with ptxas,
+  // each value follows the last, even if that ended a row early.
+  uint64_t Item(std::span<const uint64_t> lengths) {
     if (lengths.empty()) {
-      Scalar(offset);
+      Scalar(variable_.initializer.size());
       return element_bytes_;
     }
     uint64_t stride = element_bytes_;
@@ -53,8 +54,8 @@ class InitializerParser {
           lexer_.Malformed(lexer_.token().line, "too many values for {}",
                            Cite(variable_.name));
         }
-        Item(lengths.subspan(1), offset + count++ * stride);
-        lexer_.CheckLimit(count * stride, kMaxVariableBytes,
+        Item(lengths.subspan(1));
+        lexer_.CheckLimit(++count * stride, kMaxVariableBytes,
                           "bytes in a variable");
       } while (lexer_.Accept(","));
     }
@@ -85,7 +86,7 @@ class InitializerParser {
       lexer_.Malformed(line, "a value does not suit the type .{} of {}",
                        Name(variable_.type), Cite(variable_.name));
     }
-    Store(offset, bits.value_or(0));
+    Store(bits.value_or(0));
   }
 
   // `0xFF00(value)` selects one byte of a value.
@@ -99,7 +100,7 @@ class InitializerParser {
                .size = 1,
                .first_byte = static_cast<uint8_t>(byte)});
     } else {
-      Store(offset, (ParseIntegerConstant(lexer_) & mask) >> 8 * byte);
+      Store((ParseIntegerConstant(lexer_) & mask) >> 8 * byte);
     }
   }
 
@@ -121,7 +122,7 @@ class InitializerParser {
       lexer_.Malformed(line, "an initializer cannot hold the address of {}",
                        Cite(name));
     }
-    Store(relocation.offset, 0);
+    Store(0);
     // A relocation takes more memory than the bytes that it fills.
     builder_.initializer_bytes += sizeof(Relocation);
     variable_.relocations.push_back(relocation);
@@ -140,14 +141,12 @@ class InitializerParser {
     return space == Space::kGlobal || space == Space::kConst;
   }
 
-  // Offsets only ever grow.
-  void Store(uint64_t offset, uint64_t bits) {
+  void Store(uint64_t bits) {
     std::vector<uint8_t>& bytes = variable_.initializer;
-    builder_.initializer_bytes += offset + element_bytes_ - bytes.size();
+    builder_.initializer_bytes += element_bytes_;
     lexer_.CheckLimit(builder_.initializer_bytes, kMaxInitializerBytes,
                       "initialized bytes in a module");
     if (!lexer_.ok()) return;
-    bytes.resize(offset);
     for (uint32_t i = 0; i < element_bytes_; ++i, bits >>= 8) {
       bytes.push_back(static_cast<uint8_t>(bits));
     }
@@ -166,7 +165,7 @@ void ParseInitializer(Builder& builder, std::span<const uint64_t> lengths,
   if (variable.type == Type::kOpaque) {
     builder.lexer.SkipBraces();  // The fields of a sampler or texture.
   } else {
-    variable.size = InitializerParser(builder, variable).Item(lengths, 0);
+    variable.size = InitializerParser(builder, variable).Item(lengths);
   }
 }
 

@@ -3,12 +3,15 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "runtime/format.h"
+#include "runtime/kind.h"
 #include "runtime/text.h"
 #include "sim/ptx/builder.h"
 #include "sim/ptx/expression.h"
@@ -16,6 +19,7 @@
 #include "sim/ptx/limits.h"
 #include "sim/ptx/module.h"
 #include "sim/ptx/symbols.h"
+#include "sim/ptx/target.h"
 #include "sim/ptx/type.h"
 #include "sim/ptx/vocabulary.h"
 
@@ -26,11 +30,25 @@ bool IsName(const Token& token) {
   return token.kind == TokenKind::kWord && token.text != kWarpSizeName;
 }
 
+bool IsPlainName(const Token& token) {
+  return IsName(token) && token.text.find('.') == std::string_view::npos;
+}
+
 // Returns the index that `x`, `y`, ... or `r`, `g`, ... names, or npos.
 size_t ComponentIndex(std::string_view selector) {
   if (selector.size() != 1) return std::string_view::npos;
   return std::min(std::string_view("xyzw").find(selector),
                   std::string_view("rgba").find(selector));
+}
+
+Operand Integer(uint64_t value) {
+  return {.kind = OperandKind::kInteger, .value = value};
+}
+
+bool HasModifier(const Instruction& instruction, std::string_view prefix) {
+  return std::ranges::any_of(instruction.modifiers, [&](std::string_view word) {
+    return word.starts_with(prefix);
+  });
 }
 
 }  // namespace
@@ -40,6 +58,13 @@ void InstructionParser::ParseGuard(Instruction& instruction) {
   instruction.guard_negated = lexer_.Accept("!");
   const uint32_t line = lexer_.token().line;
   const std::string_view name = lexer_.ExpectName("a predicate");
+  if (name == "%is_explicit_cluster") {
+    instruction_ = &instruction;
+    instruction.line = line;
+    instruction.guard =
+        Compute("mov.pred", Type::kPred, {SpecialOperand(name)}).index;
+    return;
+  }
   const std::optional<Symbol> symbol = builder_.Resolve(name, line);
   if (symbol && symbol->kind == OperandKind::kRegister &&
       symbol->type == Type::kPred) {
@@ -74,6 +99,10 @@ void InstructionParser::ParseSpelling(const Token& mnemonic) {
     while (lexer_.Is(TokenKind::kDirective)) joined += lexer_.Take().text;
     text = builder_.arena.CopyText(joined);
   }
+  Spell(text, *instruction_);
+}
+
+void InstructionParser::Spell(std::string_view text, Instruction& instruction) {
   const auto [entry, added] = spellings_.try_emplace(text);
   if (added && lexer_.CheckLimit(std::ranges::count(text, '.'), kMaxNesting,
                                  "modifiers on an instruction")) {
@@ -81,13 +110,17 @@ void InstructionParser::ParseSpelling(const Token& mnemonic) {
     entry->second = {words[0],
                      builder_.arena.Copy(std::span(words).subspan(1))};
     if (!IsOpcode(words[0]) && builder_.module.version <= kNewestKnownVersion) {
-      lexer_.Malformed(mnemonic.line, "{} is not a PTX instruction",
+      lexer_.Malformed(instruction.line, "{} is not a PTX instruction",
                        Cite(text));
     }
   }
-  instruction_->spelling = entry->first;
-  instruction_->opcode = entry->second.opcode;
-  instruction_->modifiers = entry->second.modifiers;
+  instruction.spelling = entry->first;
+  instruction.opcode = entry->second.opcode;
+  instruction.modifiers = entry->second.modifiers;
+  if (!added) return;
+  if (const auto need = FindUnmetNeed(builder_.module, instruction)) {
+    lexer_.Malformed(instruction.line, "{} needs {}", Cite(text), *need);
+  }
 }
 
 void InstructionParser::ParseBranch() {
@@ -116,6 +149,9 @@ void InstructionParser::ParseCall() {
   if (!lexer_.ok()) return;
 
   const Module& module = builder_.module;
+  if (prototype && prototype->kind == OperandKind::kVariable) {
+    prototype = PrototypeOfTable(module.variables[prototype->index]);
+  }
   if (callee.kind == OperandKind::kFunction && !prototype) {
     const Function& function = module.functions[callee.index];
     CheckCallList(results, SizesOf(module, function.results), "results");
@@ -138,10 +174,22 @@ void InstructionParser::ParseCall() {
   instruction_->operands = Commit(0);
 }
 
+// A table's functions have one signature, so the first stands for them.
+Operand InstructionParser::PrototypeOfTable(const Variable& table) {
+  if (table.relocations.empty() || !table.relocations[0].is_function) return {};
+  return {.kind = OperandKind::kPrototype,
+          .index = builder_.AddPrototypeOf(table.relocations[0].target)};
+}
+
 void InstructionParser::CheckCallList(const Operand& list,
                                       std::span<const uint64_t> sizes,
                                       std::string_view what) {
   const uint32_t line = instruction_->line;
+  // An array without a length comes last, and takes any argument or none.
+  const bool variadic =
+      what == "arguments" && !sizes.empty() && sizes.back() == 0;
+  if (variadic && list.elements.size() != sizes.size())
+    sizes = sizes.first(sizes.size() - 1);
   if (list.elements.size() != sizes.size()) {
     lexer_.Malformed(line, "the call has {} {}, and its callee has {}",
                      list.elements.size(), what, sizes.size());
@@ -152,7 +200,8 @@ void InstructionParser::CheckCallList(const Operand& list,
     bool fits = sizes[i] <= SizeOf(Type::kB128);
     if (item.kind == OperandKind::kVariable) {
       const Variable& variable = builder_.module.variables[item.index];
-      fits = variable.space == Space::kParam && variable.size == sizes[i] &&
+      fits = variable.space == Space::kParam &&
+             (variable.size == sizes[i] || (variadic && sizes[i] == 0)) &&
              item.value == 0;
     }
     if (!fits) {
@@ -166,9 +215,12 @@ void InstructionParser::CheckCallList(const Operand& list,
 
 Operand InstructionParser::ParseOperand() {
   if (lexer_.Accept("[")) return ParseAddress();
+  const bool plain = IsPlainName(lexer_.token());
   const Operand operand = lexer_.Accept("{")
                               ? ParseGroup(OperandKind::kVector, "}")
                               : ParseElement();
+  if (lexer_.Is("+") && plain && TakesSum())
+    return ParseSum(operand, TypeOf(operand));
   if (!lexer_.Accept("|")) return operand;
   const Operand second = ParseElement();
   pending_.push_back(operand);
@@ -212,6 +264,7 @@ Operand InstructionParser::ParseAddress() {
                            : ParseElement());
   }
   lexer_.Expect("]");
+  lexer_.Accept(".unified");
   return {.kind = OperandKind::kAddress,
           .value = offset,
           .elements = Commit(first)};
@@ -225,6 +278,9 @@ Operand InstructionParser::ParseElement() {
   }
   const Token sign = lexer_.Take();
   Operand operand = ParseName();
+  if (operand.kind == OperandKind::kSpecial && TypeOf(operand) == Type::kPred) {
+    operand = Compute("mov.pred", Type::kPred, {operand});
+  }
   operand.negated = true;
   if (operand.kind != OperandKind::kRegister ||
       (sign.text == "!"
@@ -241,13 +297,16 @@ Operand InstructionParser::ParseName() {
     lexer_.Expected("a name");
     return {};
   }
-  const Token word = lexer_.Take();
+  Token word = lexer_.Take();
   if (word.text == "_") return {};
+  if (lexer_.Is(TokenKind::kDirective)) {  // As in `v .x`.
+    word.text =
+        builder_.arena.CopyText(Format("{}{}", word.text, lexer_.Take().text));
+    if (lexer_.Is("+")) lexer_.Expected("the end of the operand");
+  }
   const std::string_view name = word.text.substr(0, word.text.find('.'));
   const std::optional<Symbol> symbol = builder_.symbols.Find(name);
-  if (!symbol && IsSpecialRegister(word.text)) {
-    return {.kind = OperandKind::kSpecial, .name = word.text};
-  }
+  if (!symbol && IsSpecialRegister(word.text)) return SpecialOperand(word.text);
   if (symbol && symbol->kind == OperandKind::kRegister) {
     return RegisterOperand(word, *symbol);
   }
@@ -269,10 +328,19 @@ Operand InstructionParser::ParseVariableUse(uint32_t index) {
     variable.value = ParseOffset(lexer_);
     return variable;
   }
-  const uint64_t offset = ParseIntegerConstant(lexer_) *
-                          SizeOf(builder_.module.variables[index].type);
+  const Variable& array = builder_.module.variables[index];
+  const bool is_address =
+      instruction_->opcode == "mov" || instruction_->opcode == "cvta";
+  uint64_t offset = 0;
+  if (IsName(lexer_.token())) {
+    variable = ParseIndexing(
+        variable,
+        !is_address && !HasModifier(*instruction_, Name(array.space)));
+  } else {
+    offset = ParseIntegerConstant(lexer_) * SizeOf(array.type);
+  }
   lexer_.Expect("]");
-  if (instruction_->opcode == "mov" || instruction_->opcode == "cvta") {
+  if (is_address) {
     variable.value = offset;
     return variable;
   }
@@ -308,6 +376,98 @@ Operand InstructionParser::RegisterOperand(const Token& word,
                      Cite(selector));
   }
   return operand;
+}
+
+Operand InstructionParser::SpecialOperand(std::string_view word) {
+  const std::string_view name = word.substr(0, word.find('.'));
+  if (!IsSpecialVector(name))
+    return {.kind = OperandKind::kSpecial, .name = word};
+  const auto component = [&](size_t i) {
+    return Operand{
+        .kind = OperandKind::kSpecial,
+        .name = builder_.arena.CopyText(Format("{}.{}", name, "xyzw"[i]))};
+  };
+  if (name != word) {
+    const size_t i = ComponentIndex(word.substr(name.size() + 1));
+    return word.back() == "xyzw"[i]
+               ? Operand{.kind = OperandKind::kSpecial, .name = word}
+               : component(i);
+  }
+  builder_.census.AddOperands(3, instruction_->line);
+  for (size_t i = 0; i < 4; ++i) pending_.push_back(component(i));
+  return {.kind = OperandKind::kVector,
+          .elements = Commit(pending_.size() - 4)};
+}
+
+// Any source that has no video selector may be a sum. In most instructions the
+// first operand is no source.
+bool InstructionParser::TakesSum() const {
+  const std::string_view opcode = instruction_->opcode;
+  if (IsVideoOpcode(opcode))
+    return pending_.size() == 3 && !opcode.ends_with('2') &&
+           !opcode.ends_with('4');
+  if (!pending_.empty()) return true;
+  if (opcode.starts_with("bar")) return !HasModifier(*instruction_, "red");
+  return opcode == "brx" || opcode == "nanosleep";
+}
+
+// Parses the `+4` after a register. The sum wraps and is extended as `type`
+// says, whatever the instruction's type is.
+Operand InstructionParser::ParseSum(const Operand& base, Type type) {
+  using enum Type;
+  const uint64_t addend = lexer_.Accept("+") ? ParseIntegerConstant(lexer_) : 0;
+  if (const Type own = TypeOf(base);
+      IsFloat(own) || own == kPred || own == kB128) {
+    lexer_.Report(instruction_->line, Kind::kUnsupported,
+                  "in a sum or as an index, only an integer register of up to "
+                  "64 bits is supported");
+  }
+  if (!lexer_.ok()) return {};
+  const Operand wide =
+      Compute(Format("cvt.u64.u{}", 8 * SizeOf(TypeOf(base))), kB64, {base});
+  return Compute(
+      Format("cvt.{0}64.{0}{1}", IsSigned(type) ? 's' : 'u', 8 * SizeOf(type)),
+      kB64, {Compute("add.s64", kB64, {wide, Integer(addend)})});
+}
+
+// Parses the `r+1` of `array[r+1]`, and returns the element's address.
+Operand InstructionParser::ParseIndexing(const Operand& array, bool generic) {
+  const Variable& variable = builder_.module.variables[array.index];
+  if (!IsPlainName(lexer_.token()) || lexer_.Peek().text == "[")
+    lexer_.Expected("a register");
+  const Operand index = ParseSum(ParseName(), Type::kU32);
+  const Operand address = Compute(
+      "mad.lo.s64", Type::kB64, {index, Integer(SizeOf(variable.type)), array});
+  return generic ? Compute(Format("cvta.{}.u64", Name(variable.space)),
+                           Type::kB64, {address})
+                 : address;
+}
+
+// What is no scalar register counts as a .b128.
+Type InstructionParser::TypeOf(const Operand& operand) const {
+  if (operand.kind == OperandKind::kSpecial)
+    return SpecialRegisterType(operand.name);
+  if (operand.kind != OperandKind::kRegister) return Type::kB128;
+  return builder_.function().registers[operand.index].type;
+}
+
+Operand InstructionParser::Compute(std::string_view spelling, Type type,
+                                   std::initializer_list<Operand> sources) {
+  Function& function = builder_.function();
+  const Operand result{
+      .kind = OperandKind::kRegister,
+      .index = static_cast<uint32_t>(function.registers.size())};
+  function.registers.push_back({"for an operand's value", type});
+  builder_.census.AddOperands(sources.size() + 1, instruction_->line);
+  Instruction step{.line = instruction_->line,
+                   .source = instruction_->source,
+                   .inlined_at = instruction_->inlined_at};
+  Spell(builder_.arena.CopyText(spelling), step);
+  pending_.push_back(result);
+  pending_.insert(pending_.end(), sources);
+  step.operands = Commit(pending_.size() - sources.size() - 1);
+  function.instructions.push_back(step);
+  return result;
 }
 
 void InstructionParser::CountOperand() {

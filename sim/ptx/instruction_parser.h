@@ -2,6 +2,7 @@
 #define MGPU_SIM_PTX_INSTRUCTION_PARSER_H_
 
 #include <cstdint>
+#include <initializer_list>
 #include <span>
 #include <string_view>
 #include <unordered_map>
@@ -11,10 +12,13 @@
 #include "sim/ptx/lexer.h"
 #include "sim/ptx/module.h"
 #include "sim/ptx/symbols.h"
+#include "sim/ptx/type.h"
 
 namespace mgpu::ptx {
 
-// Parses the instructions of all of a module's functions.
+// Parses the instructions of all of a module's functions. An operand that takes
+// arithmetic, such as `r+4` or `array[r]`, becomes a new register, which
+// instructions of the same line compute first.
 class InstructionParser {
  public:
   explicit InstructionParser(Builder& builder)
@@ -37,8 +41,10 @@ class InstructionParser {
   };
 
   void ParseSpelling(const Token& mnemonic);
+  void Spell(std::string_view text, Instruction& instruction);
   void ParseBranch();
   void ParseCall();
+  Operand PrototypeOfTable(const Variable& table);
   void CheckCallList(const Operand& list, std::span<const uint64_t> sizes,
                      std::string_view what);
 
@@ -49,6 +55,16 @@ class InstructionParser {
   Operand ParseName();
   Operand ParseVariableUse(uint32_t index);
   Operand RegisterOperand(const Token& word, const Symbol& symbol);
+
+  Operand SpecialOperand(std::string_view word);
+
+  bool TakesSum() const;
+  Operand ParseSum(const Operand& base, Type type);
+  Operand ParseIndexing(const Operand& array, bool generic);
+  Type TypeOf(const Operand& operand) const;
+  // Adds `result = spelling(sources)` before the instruction that is parsed.
+  Operand Compute(std::string_view spelling, Type type,
+                  std::initializer_list<Operand> sources);
 
   void CountOperand();
 

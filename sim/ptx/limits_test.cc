@@ -111,8 +111,12 @@ TEST_F(LimitsTest, Variables) {
   EXPECT_EQ(Refusal(".global .b8 a[1 << 40] = {1};"), "");
   EXPECT_THAT(Refusal(".global .b64 a[1 << 32][1 << 32];"),
               HasSubstr("bytes in a variable"));
-  EXPECT_THAT(Refusal(".global .b8 a[2][1 << 30] = {{1}, {1}};"),
-              HasSubstr("initialized bytes"));
+  std::string tables = ".global .b8 a;";
+  for (int i = 0; i < 9; ++i) {
+    tables +=
+        Format(".global .b64 t{}[] = {{{}a}};", i, Repeat("a,", (1 << 20) - 1));
+  }
+  EXPECT_THAT(Refusal(tables), HasSubstr("initialized bytes"));
   EXPECT_THAT(Refusal(".global .b8 a<2000000>;"), HasSubstr("limit of 16384"));
   EXPECT_EQ(Refusal("", ".param .b8 a[32764]"), "");
   EXPECT_THAT(Refusal("", ".param .b8 a[32765]"), HasSubstr("limit of 32764"));

@@ -22,18 +22,10 @@
 #include "sim/ptx/lexer.h"
 #include "sim/ptx/line_table.h"
 #include "sim/ptx/module.h"
+#include "sim/ptx/target.h"
 
 namespace mgpu::ptx {
 namespace {
-
-// Reads the first few digits of `text` as one number, skipping anything else.
-uint32_t DigitsOf(std::string_view text) {
-  uint32_t number = 0;
-  for (const char c : text.substr(0, 8)) {
-    if (c >= '0' && c <= '9') number = number * 10 + (c - '0');
-  }
-  return number;
-}
 
 // Drops a byte-order mark, and ends with LF the lines that end in a lone CR.
 void Normalize(std::string& text) {
@@ -80,16 +72,17 @@ class ModuleParser {
       if (word.starts_with("sm_") || word.starts_with("compute_")) {
         module_.target = word;
       }
-    } while (lexer_.Accept(","));
-    if (DigitsOf(module_.target.substr(module_.target.find('_') + 1)) == 0) {
+    } while (lexer_.Accept(",") || lexer_.Accept(".target"));
+    if (DigitsOf(module_.target) == 0) {
       lexer_.Malformed(line, "expected a target like sm_80");
     }
     if (!lexer_.Accept(".address_size")) return;
-    if (lexer_.Is("32")) {
+    if (lexer_.token().value == 32) {
       lexer_.Report(lexer_.token().line, Kind::kUnsupported,
                     "32-bit addresses are not supported; compile for nvptx64");
     }
-    lexer_.Expect("64");
+    if (lexer_.token().value != 64) lexer_.Expected("'64'");
+    lexer_.Take();
   }
 
   void ParseDirective() {

@@ -189,7 +189,7 @@ TEST(ParserTest, ReadsInitializers) {
       .global .u64 links[4] = {generic(table)+2, f, links};
       .global .u8 packed[2] = {7, 0xFF00(generic(half))};)");
   EXPECT_THAT(Named(module, "table").initializer,
-              ElementsAre(1, 0, 0, 0, 0xFE, 0xFF, 3, 0));
+              ElementsAre(1, 0, 0xFE, 0xFF, 3, 0));
   EXPECT_EQ(Named(module, "table").size, 8);
   EXPECT_FALSE(Named(module, "table").is_extern);
   EXPECT_THAT(Named(module, "half").initializer, ElementsAre(0, 0, 0, 0x3F));
@@ -299,6 +299,14 @@ TEST(ParserTest, NamesEachMistake) {
       {Kernel("mov.b32 %r1, %tid.q;"), "'%tid.q' is not declared"},
       {Kernel("mov.b32 %r1.x, 1;"), "has no component 'x'"},
       {Kernel("add.s32 %r1, -%r1, 1;"), "'-' does not apply"},
+      {Kernel("add.s32 %r1+1, %r1, 1;"), "found '+'"},
+      {Kernel("add.s32 %r1, %r1-1, 1;"), "found '-'"},
+      {Kernel("add.s32 %r1, %r1+%r2, 1;"), "found '%r2'"},
+      {Kernel("add.s32 %r1, %r1+1.0, 1;"), "expected an integer"},
+      {Kernel("mov.b32 %r1, %tid.x+1;"), "found '+'"},
+      {Kernel("mov.b64 %d, {%r1+1, %r2};"), "found '+'"},
+      {".func f(.reg .b32 a);" + Kernel("call f, (%r1+1);"), "found '+'"},
+      {".global .u64 t[1];" + Kernel("call %d, t;"), "and a prototype"},
       {Kernel("@%r1 ret;"), "'%r1' is not a predicate"},
       {Kernel("{ L: ret; } bra L;"), "label 'L' is not defined"},
       {Kernel("L: L: ret;"), "label 'L' is defined twice"},
@@ -335,6 +343,35 @@ TEST(ParserTest, NamesEachMistake) {
     EXPECT_EQ(module.error().kind, Kind::kInvalidArgument);
     EXPECT_THAT(module.error().message, HasSubstr(message));
   }
+}
+
+TEST(ParserTest, TakesRareDirectivesAsPtxasDoes) {
+  const auto module = ParseModule(
+      ".version 8.0 .target sm_80 .target sm_90 .address_size 0x40 "
+      ".attribute(.managed) .global .u32 m; .align 64 .const .align 8 .u8 c;"
+      ".func f(.align 8 .param .b8 a[8]);" +
+      Kernel(".target sm_90 ld.global.u32 %r1, [%d].unified;"));
+  ASSERT_TRUE(module) << module.error().message;
+  EXPECT_EQ((*module)->target, "sm_90");
+  EXPECT_EQ(Named(**module, "c").alignment, 64);
+}
+
+TEST(ParserTest, RefusesWhatIsNewerThanTheHeader) {
+  const auto refusal = [](std::string_view header, std::string_view body) {
+    const auto module = ParseModule(Format("{} {}", header, Kernel(body)));
+    return module ? "" : module.error().message;
+  };
+  constexpr char kRedux[] = "redux.sync.add.u32 %r1, %r1, -1;";
+  EXPECT_EQ(refusal(".version 7.0 .target sm_80", kRedux), "");
+  EXPECT_THAT(refusal(".version 7.0 .target sm_75", kRedux),
+              HasSubstr("needs .target sm_80 and .version 7.0 or later, and "
+                        "the module has sm_75 and 7.0"));
+  EXPECT_THAT(
+      refusal(".version 7.8 .target sm_90", "cp.async.bulk.commit_group;"),
+      HasSubstr(".version 8.0"));
+  EXPECT_THAT(
+      refusal(".version 8.0 .target sm_90", "wgmma.fence.sync.aligned;"),
+      HasSubstr(".target sm_90a"));
 }
 
 TEST(ParserTest, ChecksTheHeader) {

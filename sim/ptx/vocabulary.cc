@@ -68,7 +68,19 @@ bool IsSpecialRegister(std::string_view word) {
     return Lists(kScalarRegisters, word) || Lists(kVectorRegisters, word);
   }
   return Lists(kVectorRegisters, word.substr(0, dot)) &&
-         Lists(" x y z w ", word.substr(dot + 1));
+         Lists(" x y z w r g b a ", word.substr(dot + 1));
+}
+
+bool IsSpecialVector(std::string_view name) {
+  return Lists(kVectorRegisters, name);
+}
+
+Type SpecialRegisterType(std::string_view word) {
+  if (word == "%is_explicit_cluster") return Type::kPred;
+  return word.ends_with("64") ||
+                 Lists(" %globaltimer %gridid %current_graph_exec ", word)
+             ? Type::kU64
+             : Type::kU32;
 }
 
 }  // namespace mgpu::ptx

@@ -7,6 +7,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "sim/ptx/type.h"
+
 namespace mgpu::ptx {
 
 // The newest ISA whose words are all known, as Module::version.
@@ -19,6 +21,8 @@ bool IsVideoOpcode(std::string_view word);
 
 // Takes the name with its component: "%tid.x".
 bool IsSpecialRegister(std::string_view word);
+bool IsSpecialVector(std::string_view name);  // Like "%tid".
+Type SpecialRegisterType(std::string_view word);
 
 }  // namespace mgpu::ptx
 

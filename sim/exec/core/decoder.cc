@@ -156,6 +156,10 @@ Value Decoder::RegisterSource(const ptx::Operand& operand, ptx::Type type) {
   const ptx::Register& reg = builder_.function().registers[operand.index];
   if (!operand.name.empty() || (operand.negated && type != kPred)) {
     Unsupported("this operand takes no selector and no negation");
+  } else if (reg.type == kB128 &&
+             (instruction_.opcode.starts_with("ld") ||
+              instruction_.opcode == "st" || instruction_.opcode == "cvt")) {
+    Unsupported("a narrower value in a .b128 register is not built");
   } else if ((reg.type == kPred) != (type == kPred) || reg.type == kB128 ||
              ptx::SizeOf(reg.type) < ptx::SizeOf(type)) {
     Malformed(Format("register {} is a .{}, which cannot hold a .{}",
@@ -254,6 +258,10 @@ std::vector<Value> Decoder::Halves(const ptx::Operand& operand) {
     return {builder_.Register(operand.index, 0),
             builder_.Register(operand.index, 1)};
   }
+  if (operand.kind == OperandKind::kInteger &&
+      &operand != instruction_.operands.data()) {
+    return {Constant(operand.value, kB64), Constant(0, kB64)};
+  }
   if (operand.kind != OperandKind::kSink) {
     Malformed("an operand must be a .b128 register");
   }
@@ -274,10 +282,14 @@ std::pair<Value, uint64_t> Decoder::AddressParts(const ptx::Operand& operand,
     }
     return {address, WindowOf(own) + operand.value};
   }
-  const bool narrow =
-      base.kind == OperandKind::kRegister &&
-      ptx::SizeOf(builder_.function().registers[base.index].type) < 8;
-  return {Source(base, narrow ? kS32 : kU64), WindowOf(space) + operand.value};
+  const uint32_t bytes =
+      base.kind == OperandKind::kRegister
+          ? ptx::SizeOf(builder_.function().registers[base.index].type)
+          : 8;
+  const uint64_t bias = WindowOf(space) + operand.value;
+  if (bytes >= 4) return {Source(base, bytes == 4 ? kS32 : kU64), bias};
+  const ptx::Type type = bytes == 2 ? kU16 : kU8;
+  return {{builder_.Extract(Source(base, type), 0, type).id, kS32}, bias};
 }
 
 Value Decoder::Address(const ptx::Operand& operand, AddressSpace space) {

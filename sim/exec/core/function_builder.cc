@@ -343,9 +343,10 @@ std::span<const Value> FunctionBuilder::Cells(uint32_t index) {
   if (!is_new) return cells;
   const ptx::Variable& variable = module().variables[index];
   if (variable.space == ptx::Space::kReg) {
-    cells.push_back(Register(variable.offset));
-    if (variable.size != ptx::SizeOf(cells.back().type)) {
-      Fail(Kind::kUnsupported, "a .reg parameter must be one scalar");
+    for (uint32_t i = 0; i < variable.size / ptx::SizeOf(variable.type); ++i) {
+      cells.push_back(Register(variable.offset + i));
+      if (variable.type == kB128)
+        cells.push_back(Register(variable.offset + i, 1));
     }
   } else if (variable.size > kMaxArgumentBytes) {
     Fail(Kind::kUnsupported, Format("parameter {} has more than {} bytes",

@@ -61,6 +61,7 @@ mgpu_cc_test(
     name = "simt_test",
     srcs = [
         "control_test.cc",
+        "operand_test.cc",
         "synchronization_test.cc",
     ],
     deps = [

@@ -32,7 +32,42 @@ class Transfers {
   void Put(Value value) { builder_.Move(Next(value.type), value); }
   void Get(Value value) { builder_.Move(value, Next(value.type)); }
 
+  // The parts of one parameter. A vector's are packed as a .param's cells are.
+  void Put(std::span<const Value> parts) {
+    for (size_t i = 0, count = PartsPerWord(parts); i < parts.size();
+         i += count) {
+      Value word = count == 1 ? parts[i] : builder_.Literal(0, WordType(parts));
+      for (size_t j = 0; count > 1 && j < count; ++j) {
+        word =
+            builder_.Insert(word, j * ptx::SizeOf(parts[i].type), parts[i + j]);
+      }
+      Put(word);
+    }
+  }
+  void Get(std::span<const Value> parts) {
+    for (size_t i = 0, count = PartsPerWord(parts); i < parts.size();
+         i += count) {
+      const Value word =
+          count == 1 ? parts[i] : builder_.NewValue(WordType(parts));
+      Get(word);
+      for (size_t j = 0; count > 1 && j < count; ++j) {
+        const ptx::Type type = parts[i].type;
+        builder_.Move(parts[i + j],
+                      builder_.Extract(word, j * ptx::SizeOf(type), type));
+      }
+    }
+  }
+
  private:
+  static size_t PartsPerWord(std::span<const Value> parts) {
+    return parts.empty()
+               ? 1
+               : std::min<size_t>(parts.size(), 8 / ptx::SizeOf(parts[0].type));
+  }
+  static ptx::Type WordType(std::span<const Value> parts) {
+    return parts.size() * ptx::SizeOf(parts[0].type) > 4 ? kB64 : kB32;
+  }
+
   FunctionBuilder& builder_;
   std::array<uint32_t, 3> counts_ = {};
 };
@@ -98,6 +133,14 @@ const Op* RunReturn(Block& block, const Op* op) {
 }
 
 void DecodeExtern(Decoder& d, std::string_view name) {
+  for (const size_t list : {0, 2}) {
+    if (std::ranges::count(d.Operand(list).elements, OperandKind::kVector,
+                           &ptx::Operand::kind) != 0) {
+      return d.Unsupported(
+          "passing a vector to or from the external function " + Quote(name) +
+          " is not built");
+    }
+  }
   for (const Family& family : d.builder().kernel().families()) {
     if (family.decode_extern != nullptr && family.decode_extern(d, name))
       return;
@@ -118,16 +161,26 @@ std::vector<Value> Passed(Decoder& d, const ptx::Operand& operand,
     const std::span<const Value> cells = d.builder().Cells(operand.index);
     return {cells.begin(), cells.end()};
   }
-  ptx::Type type = size > 4 ? kB64 : kB32;
-  if (operand.kind == OperandKind::kRegister) {
-    type = d.builder().function().registers[operand.index].type;
-  } else if (operand.kind == OperandKind::kFloat64 && size == 4) {
-    type = kF32;
+  const bool is_vector = operand.kind == OperandKind::kVector;
+  const ptx::Operand& first = is_vector ? operand.elements.front() : operand;
+  const size_t count = is_vector ? operand.elements.size() : 1;
+  ptx::Type type = size > 8 ? kB128 : size > 4 ? kB64 : kB32;
+  if (first.kind == OperandKind::kRegister) {
+    type = d.builder().function().registers[first.index].type;
+  } else if (first.kind == OperandKind::kFloat32 ||
+             first.kind == OperandKind::kFloat64) {
+    type = size > 4 ? kF64 : kF32;
   }
-  if (size > 8 || (ptx::SizeOf(type) > 4) != (size > 4)) {
+  const uint64_t bytes = count * ptx::SizeOf(type);
+  if (is_vector ? bytes != size : (bytes + 3) / 4 != (size + 3) / 4) {
     d.Malformed("an operand does not have the size of its parameter");
   }
-  return {is_result ? d.Target(operand, type) : d.Source(operand, type)};
+  if (is_result && first.kind == OperandKind::kInteger) {
+    d.Malformed("its result must go to a register");
+  }
+  if (type == kB128) return d.Halves(operand);
+  return is_result ? d.Targets(operand, type, count)
+                   : d.Sources(operand, type, count);
 }
 
 void DecodeCall(Decoder& d) {
@@ -152,28 +205,32 @@ void DecodeCall(Decoder& d) {
         std::ranges::binary_search(builder.position().cycle, callee.index);
   } else {
     prototype = builder.function().prototypes[d.Operand(3).index];
+    if (ptx::SizeOf(builder.function().registers[callee.index].type) < 8) {
+      return d.Unsupported(
+          "a function pointer of fewer than 64 bits is not built");
+    }
     call.run = RunIndirectCall;
     call.inputs = {d.Source(callee, kU64).id};
     call.immediate = Signature(prototype);
+  }
+  if (!prototype.parameter_sizes.empty() &&
+      prototype.parameter_sizes.back() == 0) {
+    return d.Unsupported(
+        "a parameter that is an array without a length is not built");
   }
   sites.push_back(nullptr);
 
   Transfers out(builder);
   out.Put(d.Constant(call.return_site, kU32));
   for (size_t i = 0; i < arguments.size(); ++i) {
-    for (Value value :
-         Passed(d, arguments[i], prototype.parameter_sizes[i], false)) {
-      out.Put(value);
-    }
+    out.Put(Passed(d, arguments[i], prototype.parameter_sizes[i], false));
   }
   if (may_recur) EmitRegisterSave(builder);
   builder.Close(std::move(call));
   if (may_recur) EmitRegisterRestore(builder);
   Transfers in(builder);
   for (size_t i = 0; i < results.size(); ++i) {
-    for (Value value : Passed(d, results[i], prototype.result_sizes[i], true)) {
-      in.Get(value);
-    }
+    in.Get(Passed(d, results[i], prototype.result_sizes[i], true));
   }
 }
 
@@ -183,7 +240,7 @@ void DecodeRet(Decoder& d) {
   if (builder.function().is_kernel) return EmitExit(d);
   Transfers out(builder);
   for (uint32_t result : builder.function().results) {
-    for (Value cell : builder.Cells(result)) out.Put(cell);
+    out.Put(builder.Cells(result));
   }
   if (builder.uses_stack()) EmitStackRestore(builder, builder.stack_mark());
   builder.Close({.run = RunReturn,
@@ -193,7 +250,8 @@ void DecodeRet(Decoder& d) {
 }
 
 constexpr Opcode kOpcodes[] = {
-    {"call", "direct, indirect and recursive; structures by value", DecodeCall},
+    {"call", "direct, indirect and recursive; structures and vectors by value",
+     DecodeCall},
     {"ret", "anywhere", DecodeRet},
 };
 
@@ -205,7 +263,7 @@ void EmitPrologue(FunctionBuilder& builder) {
     Transfers in(builder);
     in.Get(builder.return_address());
     for (uint32_t parameter : function.parameters) {
-      for (Value cell : builder.Cells(parameter)) in.Get(cell);
+      in.Get(builder.Cells(parameter));
     }
     if (builder.uses_stack()) EmitStackSave(builder, builder.stack_mark());
   }

@@ -36,6 +36,12 @@ std::vector<Value> ReadWords(Decoder& d, const ptx::Operand& operand,
                          : std::vector{d.Source(operand, type)};
   }
   const ptx::Type part = PartType(d, type, operand.elements.size());
+  for (const ptx::Operand& element : operand.elements) {
+    if (element.kind == ptx::OperandKind::kFloat64 && part != kB64) {
+      d.Unsupported(
+          "packing a double-precision literal into fewer bits is not built");
+    }
+  }
   std::vector<Value> parts = d.Sources(operand, part, operand.elements.size());
   if (part == kB64) return parts;
   std::vector<Value> words;
