@@ -149,7 +149,7 @@ constexpr auto kTable = std::to_array<OptionInfo>({
      "Warn of handles and memory that are alive at exit",
      SetSwitch<&Options::leaks>},
     {"MGPU_POOL", "--pool", "0|1",
-     "Reuse streams, events, memory and modules on a real GPU",
+     "Reuse streams, events and modules on an NVIDIA GPU",
      SetSwitch<&Options::pool>},
     {"MGPU_LOG", "--log", "0|1",
      "Print each call on one line of standard error", SetSwitch<&Options::log>},
