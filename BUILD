@@ -30,7 +30,7 @@ mgpu_cc_binary(
         "//runtime/hip",
         "//runtime/image",
         "//runtime/registration:abi",
-        "//sim:simulator",
+        "//sim/api:simulator",
         "//sim/check:checker",
     ],
 )

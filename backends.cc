@@ -13,8 +13,8 @@
 #include "runtime/driver/vendor.h"
 #include "runtime/hip/hip_backend.h"
 #include "runtime/image/image.h"
+#include "sim/api/simulator.h"
 #include "sim/check/checker.h"
-#include "sim/simulator.h"
 
 namespace mgpu {
 namespace {

@@ -11,10 +11,10 @@ mgpu_cc_binary(
         "//conformance/harness",
         "//conformance/harness:program",
         "//conformance/suite",
-        "//runtime:number",
         "//runtime:options",
         "//runtime:output_file",
-        "//runtime:text",
+        "//support:number",
+        "//support:text",
         "//third_party:gtest",
     ],
 )

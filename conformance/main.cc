@@ -16,10 +16,10 @@
 #include "conformance/harness/rule_table.h"
 #include "conformance/harness/settings.h"
 #include "conformance/harness/supervisor.h"
-#include "runtime/number.h"
 #include "runtime/options.h"
 #include "runtime/output_file.h"
-#include "runtime/text.h"
+#include "support/number.h"
+#include "support/text.h"
 
 namespace mgpu::conformance {
 namespace {

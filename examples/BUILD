@@ -24,7 +24,7 @@ MLIR_VERSIONS = [
         flags = ["--mlir=" + version],
         hardware = ["cuda"],
         schedules = 4,
-        visibility = ["//tools/end_to_end:__pkg__"],
+        visibility = ["//tests/command:__pkg__"],
     )
     for example in [
         "async_execute",
@@ -65,7 +65,10 @@ MLIR_VERSIONS = [
 cc_binary(
     name = "early_read",
     srcs = ["early_read.c"],
-    visibility = ["//tools:__subpackages__"],
+    visibility = [
+        "//tests/command:__pkg__",
+        "//tools:__subpackages__",
+    ],
     deps = ["//:mgpu"],
 )
 
@@ -78,7 +81,7 @@ mgpu_test(
 
 cc_library(
     name = "hooks",
-    srcs = ["//sim/check/hooks:libmgpu_hooks.so"],
+    srcs = ["//tools/shims/hooks:libmgpu_hooks.so"],
 )
 
 # The flag is for the compiler alone: the hooks stand in for the sanitizer's runtime.

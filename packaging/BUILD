@@ -24,7 +24,7 @@ LAYOUT = {
     "lib": [
         "//:libmgpu.so",
         "//runtime/registration/shim:libmgpu_registration.so",
-        "//sim/check/hooks:libmgpu_hooks.so",
+        "//tools/shims/hooks:libmgpu_hooks.so",
     ],
     "lib/cmake/mgpu": [
         "mgpuConfig.cmake",
@@ -32,8 +32,8 @@ LAYOUT = {
     ],
     "lib/pkgconfig": ["mgpu.pc"],
     "libexec/mgpu": [
-        "//tools/launch:launcher",
-        "//tools/launch:libmgpu_redirect.so",
+        "//tools/shims:launcher",
+        "//tools/shims:libmgpu_redirect.so",
     ],
     "share/doc/mgpu": ["//:LICENSE"],
 }

@@ -1,11 +1,10 @@
 load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
 
-PROJECT = ["//:__subpackages__"]
+package(default_visibility = ["//:__subpackages__"])
 
 filegroup(
     name = "public_headers",
     srcs = glob(["include/mgpu/*.h"]),
-    visibility = PROJECT,
 )
 
 # Included as "mgpu/mgpu.h" and the like.
@@ -17,52 +16,14 @@ mgpu_cc_library(
 )
 
 mgpu_cc_library(
-    name = "format",
-    srcs = ["format.cc"],
-    hdrs = ["format.h"],
-    prelude = False,  # It reads {fmt} with a macro of its own.
-    visibility = PROJECT,
-    deps = ["//third_party:fmt"],
-)
-
-mgpu_cc_library(
-    name = "text",
-    srcs = ["text.cc"],
-    hdrs = ["text.h"],
-    visibility = PROJECT,
-    deps = [":format"],
-)
-
-mgpu_cc_library(
-    name = "number",
-    hdrs = ["number.h"],
-    visibility = PROJECT,
-)
-
-mgpu_cc_library(
     name = "result",
     hdrs = [
         "kind.h",
         "result.h",
     ],
-    visibility = PROJECT,
     deps = [
-        ":format",
+        "//support:format",
         "//third_party:expected",
-    ],
-)
-
-mgpu_cc_library(
-    name = "file",
-    srcs = ["file.cc"],
-    hdrs = [
-        "descriptor.h",
-        "file.h",
-    ],
-    visibility = PROJECT,
-    deps = [
-        ":result",
-        ":text",
     ],
 )
 
@@ -70,12 +31,11 @@ mgpu_cc_library(
     name = "output_file",
     srcs = ["output_file.cc"],
     hdrs = ["output_file.h"],
-    visibility = PROJECT,
     deps = [
-        ":file",
         ":options",
         ":result",
-        ":text",
+        "//support:file",
+        "//support:text",
     ],
 )
 
@@ -83,8 +43,8 @@ mgpu_cc_test(
     name = "output_file_test",
     srcs = ["output_file_test.cc"],
     deps = [
-        ":file",
         ":output_file",
+        "//support:file",
     ],
 )
 
@@ -92,14 +52,12 @@ mgpu_cc_library(
     name = "call",
     srcs = ["call.cc"],
     hdrs = ["call.h"],
-    visibility = PROJECT,
 )
 
 mgpu_cc_library(
     name = "boundary",
     srcs = ["boundary.cc"],
     hdrs = ["boundary.h"],
-    visibility = PROJECT,
     deps = [
         ":result",
         "//runtime/report:output",
@@ -110,7 +68,6 @@ mgpu_cc_library(
     name = "thread_devices",
     srcs = ["thread_devices.cc"],
     hdrs = ["thread_devices.h"],
-    visibility = PROJECT,
 )
 
 mgpu_cc_test(
@@ -122,7 +79,6 @@ mgpu_cc_test(
 mgpu_cc_library(
     name = "finding",
     hdrs = ["finding.h"],
-    visibility = PROJECT,
     deps = [
         ":call",
         ":result",
@@ -133,7 +89,6 @@ mgpu_cc_library(
     name = "collecting_sink",
     testonly = True,
     hdrs = ["collecting_sink.h"],
-    visibility = PROJECT,
     deps = [":finding"],
 )
 
@@ -141,11 +96,10 @@ mgpu_cc_library(
     name = "options",
     srcs = ["options.cc"],
     hdrs = ["options.h"],
-    visibility = PROJECT,
     deps = [
-        ":number",
         ":result",
-        ":text",
+        "//support:number",
+        "//support:text",
     ],
 )
 
@@ -162,20 +116,10 @@ mgpu_cc_library(
         "backend_factory.h",
         "forwarding_backend.h",
     ],
-    visibility = PROJECT,
     deps = [
         ":finding",
         ":headers",
         ":options",
         ":result",
-    ],
-)
-
-mgpu_cc_test(
-    name = "text_test",
-    srcs = ["text_test.cc"],
-    deps = [
-        ":format",
-        ":text",
     ],
 )

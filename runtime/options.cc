@@ -8,8 +8,8 @@
 #include <limits>
 #include <optional>
 
-#include "runtime/number.h"
-#include "runtime/text.h"
+#include "support/number.h"
+#include "support/text.h"
 
 namespace mgpu {
 namespace {

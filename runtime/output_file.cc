@@ -10,8 +10,8 @@
 #include <filesystem>
 #include <optional>
 
-#include "runtime/file.h"
-#include "runtime/text.h"
+#include "support/file.h"
+#include "support/text.h"
 
 namespace mgpu {
 namespace {

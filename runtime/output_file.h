@@ -8,9 +8,9 @@
 #include <string_view>
 #include <vector>
 
-#include "runtime/descriptor.h"
 #include "runtime/options.h"
 #include "runtime/result.h"
+#include "support/descriptor.h"
 
 namespace mgpu {
 

@@ -9,7 +9,7 @@
 #include <cstdlib>
 #include <string>
 
-#include "runtime/file.h"
+#include "support/file.h"
 
 namespace mgpu {
 namespace {

@@ -7,8 +7,8 @@
 #include <tl/expected.hpp>
 #include <utility>
 
-#include "runtime/format.h"
 #include "runtime/kind.h"
+#include "support/format.h"
 
 namespace mgpu {
 

@@ -2,6 +2,8 @@
 
 load("//bazel:cc.bzl", "mgpu_cc_test")
 
+package(default_visibility = ["//:__subpackages__"])
+
 mgpu_cc_test(
     name = "abi_test",
     srcs = ["abi_test.cc"],
@@ -16,8 +18,8 @@ mgpu_cc_test(
     srcs = ["settings_test.cc"],
     deps = [
         "//:mgpu",
-        "//runtime:file",
         "//runtime:headers",
+        "//support:file",
         "//third_party:json",
     ],
 )

@@ -11,7 +11,7 @@
 #include <string>
 
 #include "mgpu/mgpu.h"
-#include "runtime/file.h"
+#include "support/file.h"
 
 namespace mgpu {
 namespace {

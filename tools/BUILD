@@ -5,9 +5,9 @@ mgpu_cc_binary(
     name = "mgpu",
     data = [
         "//:libmgpu.so",
-        "//sim/check/hooks:libmgpu_hooks.so",
-        "//tools/launch:launcher",
-        "//tools/launch:libmgpu_redirect.so",
+        "//tools/shims:launcher",
+        "//tools/shims:libmgpu_redirect.so",
+        "//tools/shims/hooks:libmgpu_hooks.so",
     ],
     visibility = ["//visibility:public"],
     deps = ["//tools/command:main"],

@@ -26,8 +26,8 @@ mgpu_cc_library(
     hdrs = ["engine.h"],
     deps = [
         "//:mgpu",
-        "//runtime:format",
         "//runtime:headers",
+        "//support:format",
     ],
 )
 

@@ -26,7 +26,7 @@
 #include "bench/kernels/engine.h"
 #include "bench/kernels/measure.h"
 #include "mgpu/mgpu.h"
-#include "runtime/format.h"
+#include "support/format.h"
 
 namespace mgpu::bench {
 namespace {

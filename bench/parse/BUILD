@@ -4,8 +4,8 @@ mgpu_cc_binary(
     name = "parse",
     srcs = ["parse_benchmark.cc"],
     deps = [
-        "//runtime:format",
-        "//sim/ptx:loader",
+        "//sim/ptx/parse:loader",
+        "//support:format",
         "//third_party:benchmark",
     ],
 )

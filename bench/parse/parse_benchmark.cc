@@ -9,8 +9,8 @@
 #include <iterator>
 #include <string>
 
-#include "runtime/format.h"
-#include "sim/ptx/loader.h"
+#include "sim/ptx/parse/loader.h"
+#include "support/format.h"
 
 namespace mgpu::ptx {
 namespace {

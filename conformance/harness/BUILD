@@ -25,7 +25,7 @@ mgpu_cc_library(
         "//conformance/kernels",
         "//conformance/kernels:images",
         "//runtime:headers",
-        "//runtime:text",
+        "//support:text",
     ],
 )
 

@@ -7,7 +7,7 @@
 
 #include "conformance/harness/settings.h"
 #include "conformance/kernels/images.h"
-#include "runtime/text.h"
+#include "support/text.h"
 
 namespace mgpu::conformance {
 namespace {

@@ -3,6 +3,7 @@ load("//bazel:cc.bzl", "mgpu_cc_library")
 package(default_visibility = [
     "//conformance:__subpackages__",
     "//runtime:__subpackages__",
+    "//tests/drivers:__pkg__",
 ])
 
 mgpu_cc_library(

@@ -4,8 +4,8 @@ mgpu_cc_library(
     name = "suite",
     srcs = [
         "abi_cases.cc",
-        "beginnings.h",
         "event_rules.cc",
+        "fixtures.h",
         "litmus_programs.cc",
         "memory_rules.cc",
         "mlir_sequences.cc",

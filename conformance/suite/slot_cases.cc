@@ -7,7 +7,7 @@
 #include "conformance/harness/gate.h"
 #include "conformance/harness/program.h"
 #include "conformance/harness/test.h"
-#include "conformance/suite/beginnings.h"
+#include "conformance/suite/fixtures.h"
 #include "mgpu/mgpu.h"
 
 namespace mgpu::conformance {

@@ -9,7 +9,7 @@
 #include "conformance/harness/program.h"
 #include "conformance/harness/test.h"
 #include "conformance/kernels/kernels.h"
-#include "conformance/suite/beginnings.h"
+#include "conformance/suite/fixtures.h"
 #include "mgpu/mgpu.h"
 
 namespace mgpu::conformance {

@@ -1,6 +1,6 @@
 load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
 
-PROJECT = ["//:__subpackages__"]
+package(default_visibility = ["//:__subpackages__"])
 
 # For a file that defines exported functions.
 mgpu_cc_library(
@@ -13,7 +13,6 @@ mgpu_cc_library(
         "entry.h",
         "runtime.h",
     ],
-    visibility = PROJECT,
     deps = [
         "//runtime:backend",
         "//runtime:boundary",
@@ -22,7 +21,6 @@ mgpu_cc_library(
         "//runtime:options",
         "//runtime:output_file",
         "//runtime:result",
-        "//runtime:text",
         "//runtime/fault:faulty_backend",
         "//runtime/image",
         "//runtime/report:output",
@@ -31,6 +29,8 @@ mgpu_cc_library(
         "//runtime/report:reporter",
         "//runtime/trace",
         "//runtime/trace:trace_file",
+        "//support:probed_memory",
+        "//support:text",
     ],
 )
 
@@ -41,7 +41,7 @@ mgpu_cc_library(
     deps = [
         "//runtime:headers",
         "//runtime:result",
-        "//runtime/image:probe",
+        "//support:probe",
     ],
 )
 
@@ -56,14 +56,13 @@ mgpu_cc_library(
         "stream_abi.cc",
         "tensor_map_abi.cc",
     ],
-    visibility = PROJECT,
     deps = [
         ":entry",
         ":memref",
         "//runtime:backend",
         "//runtime:boundary",
         "//runtime:headers",
-        "//runtime/image:probe",
+        "//support:probe",
     ],
     alwayslink = True,
 )
@@ -82,7 +81,7 @@ mgpu_cc_test(
 )
 
 LIBRARIES = [
-    "//sim/check/hooks:libmgpu_hooks.so",
+    "//tools/shims/hooks:libmgpu_hooks.so",
     "//:libmgpu.so",
     "//runtime/registration/shim:libmgpu_registration.so",
 ]

@@ -3,10 +3,10 @@
 #include <string_view>
 #include <vector>
 
-#include "runtime/image/probed_memory.h"
 #include "runtime/report/output.h"
 #include "runtime/report/place.h"
-#include "runtime/text.h"
+#include "support/probed_memory.h"
+#include "support/text.h"
 
 namespace mgpu {
 namespace {

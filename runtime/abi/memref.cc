@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "runtime/image/probe.h"
+#include "support/probe.h"
 
 namespace mgpu {
 

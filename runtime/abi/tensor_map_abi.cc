@@ -8,7 +8,7 @@
 #include "mgpu/mgpu.h"
 #include "runtime/abi/entry.h"
 #include "runtime/abi/memref.h"
-#include "runtime/image/probe.h"
+#include "support/probe.h"
 
 using mgpu::Backend;
 using mgpu::Fail;

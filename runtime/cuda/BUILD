@@ -2,14 +2,16 @@ load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
 load("//conformance:defs.bzl", "HARDWARE_TAGS", "conformance_test")
 load("//third_party:vendors.bzl", "NEEDS_CUDA_HEADERS")
 
+package(default_visibility = ["//:__subpackages__"])
+
 mgpu_cc_library(
     name = "start",
     srcs = ["start.cc"],
     hdrs = ["start.h"],
     deps = [
-        "//runtime:format",
         "//runtime:result",
-        "//runtime/driver:shared_library",
+        "//support:format",
+        "//support:shared_library",
     ],
 )
 
@@ -22,7 +24,7 @@ mgpu_cc_library(
         ":start",
         "//runtime:headers",
         "//runtime:result",
-        "//runtime/driver:shared_library",
+        "//support:shared_library",
         "//third_party:cuda_headers",
     ],
 )
@@ -46,10 +48,10 @@ mgpu_cc_library(
     deps = [
         ":api",
         "//runtime:backend",
-        "//runtime:format",
         "//runtime:headers",
         "//runtime:result",
         "//runtime/driver:program_symbols",
+        "//support:format",
         "//third_party:cuda_headers",
     ],
 )
@@ -72,7 +74,6 @@ mgpu_cc_library(
     name = "cuda",
     srcs = ["cuda_left_out.cc" if NEEDS_CUDA_HEADERS else "cuda_backend.cc"],
     hdrs = ["cuda_backend.h"],
-    visibility = ["//:__subpackages__"],
     deps = [
         "//runtime:backend",
         "//runtime:result",
@@ -81,9 +82,9 @@ mgpu_cc_library(
         ":api",
         ":contexts",
         ":launcher",
-        "//runtime:format",
+        "//support:format",
         "//runtime:headers",
-        "//runtime:text",
+        "//support:text",
         "//runtime/driver",
         "//runtime/driver:driver_backend",
         "//third_party:cuda_headers",
@@ -103,17 +104,17 @@ mgpu_cc_library(
         "//runtime:headers",
         "//runtime:options",
         "//runtime:result",
-        "//runtime/driver:shared_library",
         "//runtime/driver/testing:result_matchers",
+        "//support:shared_library",
         "//third_party:cuda_headers",
         "//third_party:gtest",
     ],
     alwayslink = True,
 )
 
-DOUBLE = "//runtime/cuda/double:libcuda.so.1"
+DOUBLE = "//tests/drivers/cuda:libcuda.so.1"
 
-ON_DOUBLE = {"LD_LIBRARY_PATH": "runtime/cuda/double"}
+ON_DOUBLE = {"LD_LIBRARY_PATH": "tests/drivers/cuda"}
 
 mgpu_cc_test(
     name = "cuda_backend_test",

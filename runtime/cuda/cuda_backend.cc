@@ -19,9 +19,9 @@
 #include "runtime/driver/driver.h"
 #include "runtime/driver/driver_backend.h"
 #include "runtime/driver/vendor.h"
-#include "runtime/format.h"
 #include "runtime/result.h"
-#include "runtime/text.h"
+#include "support/format.h"
+#include "support/text.h"
 
 namespace mgpu {
 namespace cuda {

@@ -3,7 +3,7 @@
 #include <array>
 #include <cstddef>
 
-#include "runtime/format.h"
+#include "support/format.h"
 
 namespace mgpu::cuda {
 namespace {

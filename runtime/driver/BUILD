@@ -2,7 +2,7 @@
 
 load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
 
-VENDORS = ["//runtime:__subpackages__"]
+package(default_visibility = ["//:__subpackages__"])
 
 mgpu_cc_library(
     name = "driver",
@@ -10,7 +10,6 @@ mgpu_cc_library(
         "driver.h",
         "vendor.h",
     ],
-    visibility = VENDORS + ["//:__pkg__"],
     deps = [
         "//runtime:backend",
         "//runtime:headers",
@@ -20,30 +19,11 @@ mgpu_cc_library(
 )
 
 mgpu_cc_library(
-    name = "shared_library",
-    srcs = ["shared_library.cc"],
-    hdrs = ["shared_library.h"],
-    linkopts = ["-ldl"],
-    visibility = VENDORS + ["//tools/diff:__pkg__"],
-    deps = [
-        "//runtime:result",
-        "//runtime:text",
-    ],
-)
-
-mgpu_cc_library(
-    name = "elf_file",
-    srcs = ["elf_file.cc"],
-    hdrs = ["elf_file.h"],
-)
-
-mgpu_cc_library(
     name = "program_symbols",
     srcs = ["program_symbols.cc"],
     hdrs = ["program_symbols.h"],
     linkopts = ["-ldl"],
-    visibility = VENDORS,
-    deps = [":elf_file"],
+    deps = ["//support:elf_file"],
 )
 
 mgpu_cc_library(
@@ -51,10 +31,10 @@ mgpu_cc_library(
     srcs = ["module_globals.cc"],
     hdrs = ["module_globals.h"],
     deps = [
-        ":elf_file",
         "//runtime:result",
         "//runtime/image",
         "//runtime/image:fatbin",
+        "//support:elf_file",
     ],
 )
 
@@ -90,18 +70,17 @@ mgpu_cc_library(
         "driver_backend.h",
         "messages.h",
     ],
-    visibility = VENDORS,
     deps = [
         ":driver",
         ":pools",
         "//runtime:backend",
         "//runtime:call",
         "//runtime:finding",
-        "//runtime:format",
         "//runtime:headers",
         "//runtime:options",
         "//runtime:result",
         "//runtime/image",
+        "//support:format",
     ],
 )
 
@@ -124,25 +103,10 @@ mgpu_cc_test(
         "//runtime:headers",
         "//runtime:options",
         "//runtime:result",
-        "//runtime:text",
         "//runtime/driver/testing:fake_driver",
         "//runtime/driver/testing:result_matchers",
         "//runtime/image",
         "//runtime/image:fatbin",
+        "//support:text",
     ],
-)
-
-CHOICE_FILES = [
-    "//runtime/driver/testing:make_calls",
-    "//runtime/driver/testing:libbare_driver.so",
-    "//runtime/cuda/double:libcuda.so.1",
-    "//runtime/hip/double:libamdhip64.so.7",
-]
-
-sh_test(
-    name = "choice_test",
-    size = "small",
-    srcs = ["choice_test.sh"],
-    args = ["$(rootpath {})".format(file) for file in CHOICE_FILES],
-    data = CHOICE_FILES,
 )

@@ -15,11 +15,11 @@
 #include "runtime/driver/module_cache.h"
 #include "runtime/driver/vendor.h"
 #include "runtime/finding.h"
-#include "runtime/format.h"
 #include "runtime/forwarding_backend.h"
 #include "runtime/image/image.h"
 #include "runtime/options.h"
 #include "runtime/result.h"
+#include "support/format.h"
 
 namespace mgpu::driver {
 namespace {

@@ -24,7 +24,7 @@
 #include "runtime/driver/testing/result_matchers.h"
 #include "runtime/options.h"
 #include "runtime/result.h"
-#include "runtime/text.h"
+#include "support/text.h"
 
 namespace mgpu::driver {
 namespace {

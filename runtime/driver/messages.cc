@@ -8,9 +8,9 @@
 #include "runtime/driver/handles.h"
 #include "runtime/driver/vendor.h"
 #include "runtime/finding.h"
-#include "runtime/format.h"
 #include "runtime/image/image.h"
 #include "runtime/result.h"
+#include "support/format.h"
 
 namespace mgpu::driver {
 namespace {

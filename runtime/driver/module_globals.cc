@@ -7,10 +7,10 @@
 #include <string>
 #include <string_view>
 
-#include "runtime/driver/elf_file.h"
 #include "runtime/image/fatbin.h"
 #include "runtime/image/image.h"
 #include "runtime/result.h"
+#include "support/elf_file.h"
 
 namespace mgpu::driver {
 namespace {

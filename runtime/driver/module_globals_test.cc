@@ -10,7 +10,7 @@
 #include "conformance/kernels/images.h"
 #include "runtime/image/fatbin.h"
 #include "runtime/image/image.h"
-#include "runtime/text.h"
+#include "support/text.h"
 
 namespace mgpu::driver {
 namespace {

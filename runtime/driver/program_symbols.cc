@@ -13,7 +13,7 @@
 #include <string_view>
 #include <vector>
 
-#include "runtime/driver/elf_file.h"
+#include "support/elf_file.h"
 
 namespace mgpu::driver {
 namespace {

@@ -1,10 +1,11 @@
 load("//bazel:cc.bzl", "mgpu_cc_library")
 
+package(default_visibility = ["//:__subpackages__"])
+
 mgpu_cc_library(
     name = "faulty_backend",
     srcs = ["faulty_backend.cc"],
     hdrs = ["faulty_backend.h"],
-    visibility = ["//runtime:__subpackages__"],
     deps = [
         "//runtime:backend",
         "//runtime:options",

@@ -2,14 +2,16 @@ load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
 load("//conformance:defs.bzl", "conformance_test")
 load("//third_party:vendors.bzl", "NEEDS_HIP_HEADERS")
 
+package(default_visibility = ["//:__subpackages__"])
+
 mgpu_cc_library(
     name = "library",
     srcs = ["library.cc"],
     hdrs = ["library.h"],
     deps = [
-        "//runtime:format",
         "//runtime:result",
-        "//runtime/driver:shared_library",
+        "//support:format",
+        "//support:shared_library",
     ],
 )
 
@@ -21,7 +23,7 @@ mgpu_cc_library(
     deps = [
         ":library",
         "//runtime:result",
-        "//runtime/driver:shared_library",
+        "//support:shared_library",
         "//third_party:hip_headers",
     ],
 )
@@ -30,14 +32,13 @@ mgpu_cc_library(
     name = "hip",
     srcs = ["hip_left_out.cc" if NEEDS_HIP_HEADERS else "hip_backend.cc"],
     hdrs = ["hip_backend.h"],
-    visibility = ["//:__subpackages__"],
     deps = [
         "//runtime:backend",
         "//runtime:result",
     ] + ([":library"] if NEEDS_HIP_HEADERS else [
         "//runtime:thread_devices",
         ":api",
-        "//runtime:format",
+        "//support:format",
         "//runtime:headers",
         "//runtime/driver",
         "//runtime/driver:driver_backend",
@@ -45,9 +46,9 @@ mgpu_cc_library(
     ]),
 )
 
-DOUBLE = "//runtime/hip/double:libamdhip64.so.7"
+DOUBLE = "//tests/drivers/hip:libamdhip64.so.7"
 
-ON_DOUBLE = {"LD_LIBRARY_PATH": "runtime/hip/double"}
+ON_DOUBLE = {"LD_LIBRARY_PATH": "tests/drivers/hip"}
 
 mgpu_cc_library(
     name = "backend_tests",

@@ -16,10 +16,10 @@
 #include "runtime/driver/driver.h"
 #include "runtime/driver/driver_backend.h"
 #include "runtime/driver/vendor.h"
-#include "runtime/format.h"
 #include "runtime/hip/hip_api.h"
 #include "runtime/result.h"
 #include "runtime/thread_devices.h"
+#include "support/format.h"
 
 // As MGPU_CALL, for a function that may look at HIP's current device.
 #define MGPU_CALL_ON_DEVICE(function, ...) \

@@ -1,30 +1,20 @@
 load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
 
-PROJECT = ["//:__subpackages__"]
-
-mgpu_cc_library(
-    name = "probe",
-    srcs = ["probe.cc"],
-    hdrs = ["probe.h"],
-    visibility = PROJECT,
-)
+package(default_visibility = ["//:__subpackages__"])
 
 mgpu_cc_library(
     name = "image",
     srcs = [
         "image.cc",
-        "probed_memory.cc",
     ],
     hdrs = [
         "image.h",
-        "probed_memory.h",
     ],
-    visibility = PROJECT,
     deps = [
-        ":probe",
-        "//runtime:format",
         "//runtime:result",
-        "//runtime:text",
+        "//support:format",
+        "//support:probed_memory",
+        "//support:text",
     ],
 )
 
@@ -32,7 +22,6 @@ mgpu_cc_library(
     name = "fatbin",
     srcs = ["fatbin.cc"],
     hdrs = ["fatbin.h"],
-    visibility = PROJECT,
     deps = [
         "//runtime:result",
         "//third_party:lz4",
@@ -46,7 +35,6 @@ filegroup(
         "testdata/*.cubin",
         "testdata/*.fatbin",
     ]),
-    visibility = PROJECT,
 )
 
 mgpu_cc_library(
@@ -57,7 +45,6 @@ mgpu_cc_library(
         "sample.h",
     ],
     data = [":samples"],
-    visibility = PROJECT,
 )
 
 mgpu_cc_test(
@@ -65,12 +52,10 @@ mgpu_cc_test(
     srcs = [
         "fatbin_test.cc",
         "image_test.cc",
-        "probe_test.cc",
     ],
     deps = [
         ":fatbin",
         ":image",
-        ":probe",
         ":testing",
     ],
 )

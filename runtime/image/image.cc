@@ -10,10 +10,10 @@
 #include <string_view>
 #include <utility>
 
-#include "runtime/format.h"
-#include "runtime/image/probed_memory.h"
 #include "runtime/result.h"
-#include "runtime/text.h"
+#include "support/format.h"
+#include "support/probed_memory.h"
+#include "support/text.h"
 
 namespace mgpu {
 namespace {

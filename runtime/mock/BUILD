@@ -1,5 +1,7 @@
 load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
 
+package(default_visibility = ["//:__subpackages__"])
+
 # The whole C ABI over a GoogleMock backend. Link it in place of //:mgpu.
 mgpu_cc_library(
     name = "mock",

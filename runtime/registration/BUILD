@@ -2,16 +2,17 @@
 
 load("//bazel:cc.bzl", "mgpu_cc_library")
 
+package(default_visibility = ["//:__subpackages__"])
+
 mgpu_cc_library(
     name = "registry",
     srcs = ["registry.cc"],
     hdrs = ["registry.h"],
-    visibility = ["//:__subpackages__"],
     deps = [
         "//runtime:backend",
-        "//runtime:format",
         "//runtime:headers",
         "//runtime:result",
+        "//support:format",
     ],
 )
 
@@ -19,15 +20,14 @@ mgpu_cc_library(
 mgpu_cc_library(
     name = "abi",
     srcs = ["registration_abi.cc"],
-    visibility = ["//:__subpackages__"],
     deps = [
         ":registry",
         "//runtime:backend",
         "//runtime:boundary",
-        "//runtime:format",
         "//runtime:headers",
         "//runtime:result",
         "//runtime/abi:entry",
+        "//support:format",
     ],
     alwayslink = True,
 )

@@ -5,9 +5,9 @@
 #include "runtime/abi/entry.h"
 #include "runtime/backend.h"
 #include "runtime/boundary.h"
-#include "runtime/format.h"
 #include "runtime/registration/registry.h"
 #include "runtime/result.h"
+#include "support/format.h"
 
 using mgpu::AtBoundary;
 using mgpu::KernelRegistry;

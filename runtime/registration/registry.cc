@@ -5,8 +5,8 @@
 
 #include "mgpu/mgpu.h"
 #include "runtime/backend.h"
-#include "runtime/format.h"
 #include "runtime/result.h"
+#include "support/format.h"
 
 namespace mgpu {
 

@@ -1,14 +1,13 @@
 load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
 
-PROJECT = ["//:__subpackages__"]
+package(default_visibility = ["//:__subpackages__"])
 
 mgpu_cc_library(
     name = "output",
     srcs = ["output.cc"],
     hdrs = ["output.h"],
-    visibility = PROJECT,
     deps = [
-        "//runtime:file",
+        "//support:file",
     ],
 )
 
@@ -16,7 +15,6 @@ mgpu_cc_library(
     name = "json_string",
     srcs = ["json_string.cc"],
     hdrs = ["json_string.h"],
-    visibility = ["//runtime:__subpackages__"],
     deps = ["//third_party:json"],
 )
 
@@ -24,9 +22,8 @@ mgpu_cc_library(
     name = "source_file",
     srcs = ["source_file.cc"],
     hdrs = ["source_file.h"],
-    visibility = PROJECT,
     deps = [
-        "//runtime:file",
+        "//support:file",
     ],
 )
 
@@ -40,13 +37,12 @@ mgpu_cc_library(
         "symbolizer_process.h",
     ],
     hdrs = ["place.h"],
-    visibility = PROJECT,
     deps = [
         "//runtime:call",
-        "//runtime:file",
-        "//runtime:format",
-        "//runtime:number",
-        "//runtime:text",
+        "//support:file",
+        "//support:format",
+        "//support:number",
+        "//support:text",
     ],
 )
 
@@ -54,14 +50,13 @@ mgpu_cc_library(
     name = "render",
     srcs = ["render.cc"],
     hdrs = ["render.h"],
-    visibility = PROJECT,
     deps = [
         ":json_string",
         ":place",
         ":source_file",
         "//runtime:finding",
-        "//runtime:format",
-        "//runtime:text",
+        "//support:format",
+        "//support:text",
     ],
 )
 
@@ -69,12 +64,11 @@ mgpu_cc_library(
     name = "suppressions",
     srcs = ["suppressions.cc"],
     hdrs = ["suppressions.h"],
-    visibility = ["//tools/program:__pkg__"],
     deps = [
         "//runtime:finding",
-        "//runtime:number",
         "//runtime:result",
-        "//runtime:text",
+        "//support:number",
+        "//support:text",
     ],
 )
 
@@ -82,11 +76,10 @@ mgpu_cc_library(
     name = "report_file",
     srcs = ["report_file.cc"],
     hdrs = ["report_file.h"],
-    visibility = ["//tools/program:__pkg__"],
     deps = [
-        "//runtime:file",
         "//runtime:output_file",
         "//runtime:result",
+        "//support:file",
     ],
 )
 
@@ -94,17 +87,16 @@ mgpu_cc_library(
     name = "reporter",
     srcs = ["reporter.cc"],
     hdrs = ["reporter.h"],
-    visibility = ["//runtime:__subpackages__"],
     deps = [
         ":output",
         ":render",
         ":report_file",
         ":suppressions",
-        "//runtime:file",
         "//runtime:finding",
         "//runtime:options",
         "//runtime:result",
-        "//runtime:text",
+        "//support:file",
+        "//support:text",
     ],
 )
 
@@ -115,7 +107,7 @@ mgpu_cc_test(
     data = ["render_test.cc"],
     deps = [
         ":render",
-        "//runtime:format",
+        "//support:format",
         "//third_party:json",
     ],
 )
@@ -129,7 +121,7 @@ mgpu_cc_test(
     deps = [
         ":reporter",
         ":suppressions",
-        "//runtime:file",
-        "//runtime:text",
+        "//support:file",
+        "//support:text",
     ],
 )

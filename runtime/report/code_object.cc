@@ -10,8 +10,8 @@
 #include <cstring>
 #include <string_view>
 
-#include "runtime/file.h"
-#include "runtime/format.h"
+#include "support/file.h"
+#include "support/format.h"
 
 namespace mgpu {
 namespace {

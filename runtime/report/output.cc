@@ -5,7 +5,7 @@
 #include <cstdio>
 #include <iostream>
 
-#include "runtime/file.h"
+#include "support/file.h"
 
 namespace mgpu {
 

@@ -9,10 +9,10 @@
 #include <unordered_map>
 #include <utility>
 
-#include "runtime/format.h"
 #include "runtime/report/code_object.h"
 #include "runtime/report/symbolizer_process.h"
-#include "runtime/text.h"
+#include "support/format.h"
+#include "support/text.h"
 
 namespace mgpu {
 namespace {

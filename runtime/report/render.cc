@@ -5,11 +5,11 @@
 #include <string_view>
 #include <vector>
 
-#include "runtime/format.h"
 #include "runtime/report/json_string.h"
 #include "runtime/report/place.h"
 #include "runtime/report/source_file.h"
-#include "runtime/text.h"
+#include "support/format.h"
+#include "support/text.h"
 
 namespace mgpu {
 namespace {

@@ -6,7 +6,7 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "runtime/format.h"
+#include "support/format.h"
 
 namespace mgpu {
 namespace {

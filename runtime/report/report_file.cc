@@ -9,9 +9,9 @@
 #include <climits>
 #include <tuple>
 
-#include "runtime/descriptor.h"
-#include "runtime/file.h"
 #include "runtime/output_file.h"
+#include "support/descriptor.h"
+#include "support/file.h"
 
 namespace mgpu {
 

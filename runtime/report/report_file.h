@@ -7,8 +7,8 @@
 #include <string_view>
 #include <utility>
 
-#include "runtime/descriptor.h"
 #include "runtime/result.h"
+#include "support/descriptor.h"
 
 namespace mgpu {
 

@@ -8,10 +8,10 @@
 #include <string_view>
 #include <utility>
 
-#include "runtime/file.h"
 #include "runtime/report/output.h"
 #include "runtime/report/render.h"
-#include "runtime/text.h"
+#include "support/file.h"
+#include "support/text.h"
 
 namespace mgpu {
 namespace {

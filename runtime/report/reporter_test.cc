@@ -9,8 +9,8 @@
 #include <cstdio>
 #include <fstream>
 
-#include "runtime/file.h"
-#include "runtime/text.h"
+#include "support/file.h"
+#include "support/text.h"
 
 namespace mgpu {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <sys/stat.h>
 
-#include "runtime/file.h"
+#include "support/file.h"
 
 namespace mgpu {
 

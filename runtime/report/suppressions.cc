@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "runtime/number.h"
-#include "runtime/text.h"
+#include "support/number.h"
+#include "support/text.h"
 
 namespace mgpu {
 namespace {

@@ -13,9 +13,9 @@
 #include <utility>
 #include <vector>
 
-#include "runtime/format.h"
-#include "runtime/number.h"
-#include "runtime/text.h"
+#include "support/format.h"
+#include "support/number.h"
+#include "support/text.h"
 
 namespace mgpu {
 namespace {

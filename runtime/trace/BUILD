@@ -1,18 +1,16 @@
 load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
 
+package(default_visibility = ["//:__subpackages__"])
+
 mgpu_cc_library(
     name = "trace_file",
     srcs = ["trace_file.cc"],
     hdrs = ["trace_file.h"],
-    visibility = [
-        "//runtime:__subpackages__",
-        "//tools/timeline:__pkg__",
-    ],
     deps = [
-        "//runtime:file",
         "//runtime:output_file",
         "//runtime:result",
         "//runtime/report:output",
+        "//support:file",
     ],
 )
 
@@ -26,18 +24,17 @@ mgpu_cc_library(
         "trace.h",
         "tracing_backend.h",
     ],
-    visibility = ["//runtime:__subpackages__"],
     deps = [
         ":trace_file",
         "//runtime:backend",
         "//runtime:call",
         "//runtime:finding",
-        "//runtime:format",
-        "//runtime:text",
         "//runtime:thread_devices",
         "//runtime/report:json_string",
         "//runtime/report:place",
         "//runtime/report:render",
+        "//support:format",
+        "//support:text",
     ],
 )
 
@@ -46,7 +43,7 @@ mgpu_cc_test(
     srcs = ["trace_test.cc"],
     deps = [
         ":trace",
-        "//runtime:file",
+        "//support:file",
         "//third_party:json",
     ],
 )

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "runtime/format.h"
 #include "runtime/report/json_string.h"
 #include "runtime/report/place.h"
 #include "runtime/report/render.h"
+#include "support/format.h"
 
 namespace mgpu {
 namespace {

@@ -8,9 +8,9 @@
 #include <tuple>
 #include <utility>
 
-#include "runtime/file.h"
 #include "runtime/output_file.h"
 #include "runtime/report/output.h"
+#include "support/file.h"
 
 namespace mgpu {
 namespace {

@@ -9,8 +9,8 @@
 #include <string>
 #include <string_view>
 
-#include "runtime/descriptor.h"
 #include "runtime/result.h"
+#include "support/descriptor.h"
 
 namespace mgpu {
 

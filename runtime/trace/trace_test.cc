@@ -8,7 +8,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
-#include "runtime/file.h"
+#include "support/file.h"
 
 namespace mgpu {
 namespace {

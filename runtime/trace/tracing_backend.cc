@@ -7,10 +7,10 @@
 #include <unordered_map>
 #include <utility>
 
-#include "runtime/format.h"
 #include "runtime/forwarding_backend.h"
-#include "runtime/text.h"
 #include "runtime/thread_devices.h"
+#include "support/format.h"
+#include "support/text.h"
 
 namespace mgpu {
 namespace {

@@ -1,10 +1,11 @@
 load("//bazel:cc.bzl", "mgpu_cc_library")
 
+package(default_visibility = ["//:__subpackages__"])
+
 mgpu_cc_library(
     name = "checker",
     srcs = ["checker.cc"],
     hdrs = ["checker.h"],
-    visibility = ["//:__subpackages__"],
     deps = [
         "//runtime:backend",
         "//sim/check/host",

@@ -1,5 +1,7 @@
 load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
 
+package(default_visibility = ["//:__subpackages__"])
+
 mgpu_cc_library(
     name = "memory",
     srcs = [
@@ -13,14 +15,13 @@ mgpu_cc_library(
         "buffer.h",
         "memory.h",
     ],
-    visibility = ["//:__subpackages__"],
     deps = [
         "//runtime:call",
         "//runtime:finding",
-        "//runtime:format",
         "//runtime:options",
         "//runtime:result",
-        "//runtime/image",
+        "//support:format",
+        "//support:probed_memory",
     ],
 )
 
@@ -29,6 +30,6 @@ mgpu_cc_test(
     srcs = ["memory_test.cc"],
     deps = [
         ":memory",
-        "//runtime/image:probe",
+        "//support:probe",
     ],
 )

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "runtime/format.h"
+#include "support/format.h"
 
 namespace mgpu::sim {
 

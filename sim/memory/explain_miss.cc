@@ -1,9 +1,9 @@
 #include <string>
 #include <utility>
 
-#include "runtime/format.h"
-#include "runtime/image/probed_memory.h"
 #include "sim/memory/memory.h"
+#include "support/format.h"
+#include "support/probed_memory.h"
 
 namespace mgpu::sim {
 namespace {

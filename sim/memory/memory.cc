@@ -10,7 +10,7 @@
 #include <string_view>
 #include <utility>
 
-#include "runtime/image/probed_memory.h"
+#include "support/probed_memory.h"
 
 namespace mgpu::sim {
 namespace {

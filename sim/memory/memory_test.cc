@@ -12,7 +12,7 @@
 #include <set>
 #include <vector>
 
-#include "runtime/image/probe.h"
+#include "support/probe.h"
 
 namespace mgpu::sim {
 namespace {

@@ -1,16 +1,16 @@
 load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
 
+package(default_visibility = ["//:__subpackages__"])
+
 mgpu_cc_library(
     name = "numeric",
     srcs = ["float.cc"],
     hdrs = ["float.h"],
-    visibility = ["//:__subpackages__"],
 )
 
 mgpu_cc_library(
     name = "host_state",
     hdrs = ["host_state.h"],
-    visibility = ["//sim:__subpackages__"],
 )
 
 mgpu_cc_test(

@@ -1,92 +1,79 @@
+# The front end for PTX.
+
 load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
 
-PROJECT = ["//:__subpackages__"]
+package(default_visibility = ["//:__subpackages__"])
 
 mgpu_cc_library(
-    name = "module",
+    name = "program",
     srcs = [
-        "module.cc",
-        "type.cc",
+        "launch_checks.cc",
+        "loaded_module.cc",
+        "program.cc",
     ],
     hdrs = [
-        "module.h",
-        "type.h",
+        "interpreter.h",
+        "launch_checks.h",
+        "loaded_module.h",
+        "program.h",
     ],
-    visibility = PROJECT,
     deps = [
-        "//runtime:format",
-        "//sim/numeric",
+        "//runtime:backend",
+        "//runtime:call",
+        "//runtime:finding",
+        "//runtime:options",
+        "//runtime:result",
+        "//sim/kernel:launch_arguments",
+        "//sim/kernel:observer",
+        "//sim/machine:block",
+        "//sim/memory",
+        "//sim/ptx/isa:families",
+        "//sim/ptx/lower:compile",
+        "//sim/ptx/lower:decoder",
+        "//sim/ptx/parse:module",
+        "//support:format",
     ],
 )
 
 mgpu_cc_library(
-    name = "loader",
+    name = "ptx",
     srcs = [
-        "arena.h",
-        "builder.cc",
-        "builder.h",
-        "census.cc",
-        "census.h",
-        "declaration.cc",
-        "declaration.h",
-        "expression.cc",
-        "expression.h",
-        "function_parser.cc",
-        "function_parser.h",
-        "initializer.cc",
-        "initializer.h",
-        "instruction_parser.cc",
-        "instruction_parser.h",
-        "lexer.cc",
-        "lexer.h",
-        "limits.h",
-        "line_table.cc",
-        "line_table.h",
-        "loader.cc",
-        "module_parser.cc",
-        "module_parser.h",
-        "symbols.cc",
-        "symbols.h",
-        "target.cc",
-        "target.h",
-        "vocabulary.cc",
-        "vocabulary.h",
+        "interpreter.cc",
+        "ptx_modules.cc",
     ],
-    hdrs = ["loader.h"],
-    visibility = PROJECT,
+    hdrs = ["ptx_modules.h"],
     deps = [
-        ":module",
-        "//runtime:format",
-        "//runtime:number",
+        ":program",
+        "//runtime:backend",
+        "//runtime:call",
+        "//runtime:options",
         "//runtime:result",
-        "//runtime:text",
         "//runtime/image",
-        "//runtime/image:fatbin",
-        "//sim/numeric",
-        "//sim/numeric:host_state",
+        "//sim/kernel:module",
+        "//sim/machine:grid",
+        "//sim/machine/simd",
+        "//sim/memory",
+        "//sim/ptx/parse:loader",
     ],
 )
 
 mgpu_cc_test(
-    name = "parser_test",
-    srcs = [
-        "loader_test.cc",
-        "module_parser_test.cc",
-    ],
+    name = "interpreter_test",
+    srcs = ["interpreter_test.cc"],
     deps = [
-        ":loader",
-        ":module",
-        "//runtime:format",
-        "//runtime/image:testing",
+        "//sim/ptx/testing:harness",
+        "//sim/ptx/testing:snippet",
     ],
 )
 
-mgpu_cc_library(
-    name = "memory_cap",
-    testonly = True,
-    hdrs = ["memory_cap.h"],
-    visibility = ["//sim/exec:__pkg__"],
-    deps = ["//third_party:gtest"],
+mgpu_cc_test(
+    name = "memory_test",
+    srcs = ["memory_test.cc"],
+    deps = [
+        "//sim/ptx/testing:harness",
+        "//sim/ptx/testing:snippet",
+        "//support:format",
+    ],
 )
 
 mgpu_cc_test(
@@ -94,9 +81,9 @@ mgpu_cc_test(
     srcs = ["limits_test.cc"],
     tags = ["no-sanitizer"],
     deps = [
-        ":loader",
-        ":memory_cap",
-        "//runtime:format",
-        "//runtime/image",
+        "//sim/ptx/parse:memory_cap",
+        "//sim/ptx/testing:harness",
+        "//sim/ptx/testing:snippet",
+        "//support:format",
     ],
 )

@@ -1,3 +1,6 @@
+// The device's limits that a kernel could otherwise turn into the host's
+// memory.
+
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
@@ -5,162 +8,121 @@
 #include <string>
 #include <string_view>
 
-#include "runtime/format.h"
-#include "runtime/image/image.h"
-#include "sim/ptx/loader.h"
-#include "sim/ptx/memory_cap.h"
+#include "sim/ptx/parse/memory_cap.h"
+#include "sim/ptx/testing/harness.h"
+#include "sim/ptx/testing/snippet.h"
+#include "support/format.h"
 
-namespace mgpu::ptx {
+namespace mgpu::sim::exec {
 namespace {
 
 using testing::HasSubstr;
-
 using LimitsTest = MemoryCapTest;
 
-std::string Repeat(std::string_view text, uint64_t count) {
-  std::string repeated;
-  repeated.reserve(text.size() * count);
-  for (uint64_t i = 0; i < count; ++i) repeated += text;
-  return repeated;
+constexpr uint64_t kHuge = uint64_t{1} << 39;
+
+// Runs one thread that loads the last byte of an array.
+std::string Touch(std::string_view space, uint64_t bytes,
+                  std::string_view target = "sm_90a") {
+  return Harness().Run(
+      Format(".version 8.0 .target {} .entry k() {{ .reg .b32 r; .{} .b8 a[{}];"
+             "ld.{}.u8 r, [a + {}]; }}",
+             target, space, bytes, space, bytes - 1),
+      {}, {});
 }
 
-// Returns "" if the kernel is accepted.
-std::string Refusal(std::string_view body, std::string_view parameters = "") {
-  const auto module = ParseModule(Format(
-      ".version 8.0 .target sm_80 .entry k({}) {{ {} }}", parameters, body));
-  return module ? "" : module.error().message;
-}
-
-TEST_F(LimitsTest, TextSize) {
-  const std::string text(kMaxPtxBytes + 1, ' ');
-  EXPECT_THAT(LoadModule(text.c_str()).error().message,
-              HasSubstr("limit of 268435456"));
-  EXPECT_THAT(ParseModule(text).error().message,
-              HasSubstr("limit is 268435456"));
-}
-
-TEST_F(LimitsTest, Nesting) {
-  const auto scopes = [](uint64_t n) {
-    return Repeat("{", n) + Repeat("}", n);
+TEST_F(LimitsTest, EachStateSpace) {
+  struct Limit {
+    const char* space;
+    uint64_t bytes;
+    const char* target = "sm_90a";
   };
-  EXPECT_EQ(Refusal(scopes(255)), "");
-  constexpr uint64_t kDeep = 1000000;
-  for (const std::string& body :
-       {scopes(256), scopes(kDeep), "trap " + Repeat("(", kDeep),
-        "trap " + Repeat("-", kDeep), "trap " + Repeat("1?", kDeep),
-        "trap" + Repeat(".a", kDeep), ".global .b8 a" + Repeat("[1]", kDeep)}) {
-    EXPECT_THAT(Refusal(body), HasSubstr("limit of 256")) << body.substr(0, 20);
+  for (const auto& [space, bytes, target] :
+       {Limit{"shared", 232448}, Limit{"shared", 49152, "sm_90"},
+        Limit{"const", 65536}, Limit{"local", 524288}}) {
+    EXPECT_EQ(Touch(space, bytes, target), "");
+    for (const uint64_t more : {bytes + 1, kHuge}) {
+      EXPECT_THAT(Touch(space, more, target), HasSubstr(Format(" {}", bytes)));
+    }
   }
 }
 
-TEST_F(LimitsTest, Registers) {
-  EXPECT_EQ(Refusal(".reg .b32 r<4194304>; mov.b32 r4194303, 0;"), "");
-  EXPECT_THAT(Refusal(".reg .b32 r<2000000000>;"),
-              HasSubstr("limit of 4194304"));
-  EXPECT_THAT(Refusal(".reg .b32 r<4194304>, s;"),
-              HasSubstr("limit of 4194304"));
+TEST_F(LimitsTest, DeviceMemory) {
+  constexpr uint64_t kDevice = uint64_t{16} << 30;
+  EXPECT_THAT(Touch("global", kDevice + 1), HasSubstr("MGPU_DEVICE_MEMORY"));
+  EXPECT_THAT(Touch("global", kDevice), HasSubstr("the host has no room"));
 }
 
-TEST_F(LimitsTest, Statements) {
-  constexpr uint64_t kLimit = 1 << 23;
-  EXPECT_THAT(Refusal(Repeat(Repeat("ret;\n", 1024), kLimit / 1024) + "ret;"),
-              HasSubstr("line 8388609: past the limit of 8388608 statements"));
-  const std::string semicolons(kLimit + 1, ';');
-  EXPECT_EQ(Refusal(Format("/*{0}*/ .pragma \"{0}\"; //{0}\n", semicolons)),
-            "");
+TEST_F(LimitsTest, Alignment) {
+  ExpectResults({.body = "mov.u64 %x, a0; mov.u64 %y, a1; or.b64 %x, %x, %y; "
+                         "cvt.u32.u64 %r, %x; shl.b32 %r, %r, 8;",
+                 .declarations = ".global .align 16777216 .b8 a<2>;"},
+                [](uint32_t) { return 0; });
+  EXPECT_THAT(
+      FaultOf({".shared .align 16777216 .b8 a[1]; st.shared.u8 [a], 0;"}),
+      HasSubstr("alignment takes shared variable \"a\""));
+  EXPECT_THAT(FaultOf({.declarations = ".const .align 16777216 .b8 a<100>;"}),
+              HasSubstr("alignment takes constant \"a4\""));
 }
 
-TEST_F(LimitsTest, Operands) {
-  const auto trap = [](uint64_t operands) {
-    return "trap 1" + Repeat(",1", operands - 1) + ";";
+TEST_F(LimitsTest, Stack) {
+  EXPECT_THAT(FaultOf({"again: alloca.u64 %x, 4096; bra again;"}),
+              HasSubstr("limited to 524288 bytes"));
+}
+
+TEST_F(LimitsTest, CallDepth) {
+  const auto recurse = [](int depth, int64_t threads, std::string_view after) {
+    return FaultOf(
+        {.body = Format("call f, ({});", depth),
+         .block = {threads},
+         .declarations = Format(
+             ".func f(.reg .b32 n) {{ .reg .pred p; .reg .b32 m, a, b, c;"
+             "setp.eq.u32 p, n, 0; @p ret; add.u32 a, n, 1; add.u32 b, n, 2;"
+             "add.u32 c, n, 3; sub.u32 m, n, 1; call f, (m); {} }}",
+             after)});
   };
-  EXPECT_EQ(Refusal(trap(65536)), "");
-  EXPECT_THAT(Refusal(trap(65537)), HasSubstr("limit of 65536 operands"));
-  EXPECT_THAT(Refusal("trap [0]" + Repeat(",[0]", 65536)),
-              HasSubstr("limit of 65536 operands"));
+  EXPECT_EQ(recurse(4096, 1, ""), "");
+  EXPECT_THAT(recurse(4097, 1, ""), HasSubstr("4097 recursive calls deep"));
+  EXPECT_THAT(recurse(4000, 1024, "st.v4.u32 [0], {n, a, b, c};"),
+              HasSubstr("67108864 bytes of registers"));
+}
 
-  // With the two statements that go before them, these are at the limit.
-  const std::string most = Repeat(trap(65536), 511) + trap(65534);
-  EXPECT_THAT(Refusal("ret; trap r;" + most), HasSubstr("not declared"));
-  for (const char* more : {"ret; trap 1, 1;", ".reg .v2 .b32 r; trap r;"}) {
-    EXPECT_THAT(Refusal(more + most), HasSubstr("limit of 33554432 operands"));
+TEST_F(LimitsTest, LiveRegisters) {
+  constexpr int kValues = 3000;
+  std::string body = Format(".reg .b32 %v<{}>;", kValues);
+  for (int i = 0; i < kValues; ++i) body += "@%p st.u32 [%memory], 0;";
+  for (int i = 0; i < kValues; ++i) body += Format("add.u32 %r, %r, %v{};", i);
+  EXPECT_TRUE(FaultOf({body}).starts_with(
+      "unsupported: function \"snippet\" is too large"));
+}
+
+TEST_F(LimitsTest, Malloc) {
+  for (const uint64_t bytes :
+       {uint64_t{8} << 20, (uint64_t{8} << 20) + 1, kHuge}) {
+    const std::string fault = FaultOf(
+        {.body = Format("call (%x), malloc, ({}); st.u32 [%x], 0;", bytes),
+         .block = {1},
+         .declarations =
+             ".extern .func (.param .b64 p) malloc(.param .b64 n);"});
+    EXPECT_EQ(fault.find("null pointer") != std::string::npos, bytes > 8 << 20)
+        << fault;
   }
 }
 
-TEST_F(LimitsTest, DataIsNoOperand) {
-  EXPECT_THAT(
-      ParseModule(".version 8.0 .target sm_80 .global .b8 a[] = {" +
-                  std::string((1 << 25) + 1, ',') + "}; .entry k() { ret; }")
-          .error()
-          .message,
-      HasSubstr("found ','"));
-}
-
-TEST_F(LimitsTest, Paths) {
-  const auto file = [](uint64_t bytes) {
-    return Format(".file 1 \"{}\"", std::string(bytes, 'a'));
-  };
-  EXPECT_EQ(Refusal(file(4096)), "");
-  EXPECT_THAT(Refusal(file(4097)), HasSubstr("limit of 4096"));
-}
-
-TEST_F(LimitsTest, Variables) {
-  EXPECT_EQ(Refusal(".global .align 16777216 .b8 a;"), "");
-  EXPECT_THAT(Refusal(".global .align 33554432 .b8 a;"),
-              HasSubstr("limit of 16777216"));
-  EXPECT_EQ(Refusal(".global .b8 a[1 << 40] = {1};"), "");
-  EXPECT_THAT(Refusal(".global .b64 a[1 << 32][1 << 32];"),
-              HasSubstr("bytes in a variable"));
-  std::string tables = ".global .b8 a;";
-  for (int i = 0; i < 9; ++i) {
-    tables +=
-        Format(".global .b64 t{}[] = {{{}a}};", i, Repeat("a,", (1 << 20) - 1));
+// An edge from each caller to each callee would not fit.
+TEST_F(LimitsTest, ManyCallsThroughPointers) {
+  constexpr int kFunctions = 10000;
+  std::string functions;
+  std::string body;
+  for (int i = 0; i < kFunctions; ++i) {
+    functions += Format(
+        ".func f{0}() {{}} .func g{0}(.reg .b64 f) {{"
+        "P: .callprototype _ (); call f, (), P; }}",
+        i);
+    body += Format("mov.u64 %x, f{0}; call g{0}, (%x);", i);
   }
-  EXPECT_THAT(Refusal(tables), HasSubstr("initialized bytes"));
-  EXPECT_THAT(Refusal(".global .b8 a<2000000>;"), HasSubstr("limit of 16384"));
-  EXPECT_EQ(Refusal("", ".param .b8 a[32764]"), "");
-  EXPECT_THAT(Refusal("", ".param .b8 a[32765]"), HasSubstr("limit of 32764"));
-}
-
-TEST_F(LimitsTest, ParametersOfCalls) {
-  const auto calls = [](uint64_t count) {
-    return Refusal(
-        ".reg .b64 f; .param .b8 a[16384];"
-        "P: .callprototype _ (.param .b8 _[16384]);" +
-        Repeat("call f, (a), P;", count));
-  };
-  EXPECT_EQ(calls(4095), "");
-  EXPECT_THAT(calls(4096), HasSubstr("limit of 67108864"));
-  EXPECT_THAT(
-      ParseModule(".version 8.0 .target sm_80 .func f(.param .b8 a[1 << 27]);")
-          .error()
-          .message,
-      HasSubstr("limit of 67108864"));
-}
-
-TEST_F(LimitsTest, Declarations) {
-  EXPECT_THAT(Refusal("T: .branchtargets L" + Repeat(",L", 1 << 21)),
-              HasSubstr("limit of 2097152"));
-  // Each list of targets copies a signature.
-  std::string results = ".reg .b32 r";
-  for (int i = 0; i < 30000; ++i) results += Format(", .reg .b32 r{}", i);
-  EXPECT_THAT(
-      ParseModule(
-          Format(
-              ".version 8.0 .target sm_80 .func ({}) f(); .entry k() {{ {} }}",
-              results, Repeat("{ T: .calltargets f; }", 100000)))
-          .error()
-          .message,
-      HasSubstr("limit of 2097152"));
-}
-
-TEST_F(LimitsTest, ALargeModuleFitsAndALargerOneSaysSo) {
-  const std::string body =
-      ".reg .b32 r;" + Repeat("add.u32 r, r, 1;\n", 500000);
-  EXPECT_EQ(Refusal(body), "");
-  Cap(64);
-  EXPECT_THAT(Refusal(body), HasSubstr("too little memory"));
+  EXPECT_EQ(FaultOf({.body = body, .declarations = functions}), "");
 }
 
 }  // namespace
-}  // namespace mgpu::ptx
+}  // namespace mgpu::sim::exec

@@ -1,17 +1,16 @@
 load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
 
-package(default_visibility = ["//sim:__pkg__"])
+package(default_visibility = ["//:__subpackages__"])
 
 mgpu_cc_library(
     name = "observer",
     srcs = ["observer.cc"],
     hdrs = ["observer.h"],
-    visibility = ["//:__subpackages__"],
     deps = [
         "//runtime:backend",
         "//runtime:call",
-        "//runtime:format",
         "//sim/memory",
+        "//support:format",
     ],
 )
 
@@ -25,17 +24,13 @@ mgpu_cc_library(
         "plan.h",
         "schedule_log.h",
     ],
-    visibility = [
-        "//sim:__pkg__",
-        "//tools/explore:__pkg__",
-    ],
     deps = [
-        "//runtime:file",
-        "//runtime:number",
         "//runtime:options",
         "//runtime:output_file",
         "//runtime:result",
-        "//runtime:text",
+        "//support:file",
+        "//support:number",
+        "//support:text",
     ],
 )
 
@@ -55,8 +50,8 @@ mgpu_cc_library(
         ":plan",
         "//runtime:backend",
         "//runtime:finding",
-        "//runtime:format",
         "//runtime/report:place",
+        "//support:format",
     ],
 )
 
@@ -83,10 +78,10 @@ mgpu_cc_library(
         "//runtime:backend",
         "//runtime:boundary",
         "//runtime:call",
-        "//runtime:format",
         "//runtime:options",
-        "//runtime:text",
         "//sim/memory",
+        "//support:format",
+        "//support:text",
     ],
 )
 

@@ -7,8 +7,8 @@
 #include <cstring>
 #include <utility>
 
-#include "runtime/format.h"
 #include "sim/stream/host_threads.h"
+#include "support/format.h"
 
 namespace mgpu::sim {
 namespace {

@@ -19,8 +19,8 @@
 #include <vector>
 
 #include "runtime/boundary.h"
-#include "runtime/format.h"
-#include "runtime/text.h"
+#include "support/format.h"
+#include "support/text.h"
 
 namespace mgpu::sim {
 namespace {

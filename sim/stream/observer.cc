@@ -1,6 +1,6 @@
 #include "sim/stream/observer.h"
 
-#include "runtime/format.h"
+#include "support/format.h"
 
 namespace mgpu::sim {
 

@@ -3,8 +3,8 @@
 #include <iterator>
 #include <vector>
 
-#include "runtime/number.h"
-#include "runtime/text.h"
+#include "support/number.h"
+#include "support/text.h"
 
 namespace mgpu::sim {
 namespace {

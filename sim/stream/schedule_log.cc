@@ -7,8 +7,8 @@
 #include <tuple>
 #include <utility>
 
-#include "runtime/file.h"
 #include "runtime/output_file.h"
+#include "support/file.h"
 
 namespace mgpu::sim {
 namespace {

@@ -11,9 +11,9 @@
 #include <string_view>
 #include <vector>
 
-#include "runtime/descriptor.h"
 #include "runtime/result.h"
 #include "sim/stream/plan.h"
+#include "support/descriptor.h"
 
 namespace mgpu::sim {
 

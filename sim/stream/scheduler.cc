@@ -5,8 +5,8 @@
 #include <optional>
 #include <utility>
 
-#include "runtime/format.h"
 #include "runtime/report/place.h"
+#include "support/format.h"
 
 namespace mgpu::sim {
 namespace {

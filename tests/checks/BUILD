@@ -2,6 +2,8 @@
 
 load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
 
+package(default_visibility = ["//:__subpackages__"])
+
 mgpu_cc_test(
     name = "findings_test",
     srcs = ["findings_test.cc"],
@@ -65,7 +67,7 @@ mgpu_cc_test(
     name = "hooks_test",
     srcs = [
         "hooks_test.cc",
-        "//sim/check/hooks:libmgpu_hooks.so",
+        "//tools/shims/hooks:libmgpu_hooks.so",
     ],
     # The hooks take the place of a sanitizer's runtime.
     tags = ["no-sanitizer"],

@@ -1,15 +1,14 @@
 load("//bazel:cc.bzl", "mgpu_cc_library")
 
-package(default_testonly = True)
+package(
+    default_testonly = True,
+    default_visibility = ["//:__subpackages__"],
+)
 
 mgpu_cc_library(
     name = "gpu",
     srcs = ["gpu.cc"],
     hdrs = ["gpu.h"],
-    visibility = [
-        "//bench/scale:__pkg__",
-        "//tests:__subpackages__",
-    ],
     deps = [
         "//:mgpu",
         "//runtime:headers",
@@ -20,10 +19,9 @@ mgpu_cc_library(
     name = "process",
     srcs = ["process.cc"],
     hdrs = ["process.h"],
-    visibility = ["//tests:__subpackages__"],
     deps = [
-        "//runtime:format",
-        "//runtime:text",
+        "//support:format",
+        "//support:text",
         "//third_party:gtest",
     ],
 )

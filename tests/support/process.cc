@@ -10,8 +10,8 @@
 #include <cstdlib>
 #include <string_view>
 
-#include "runtime/format.h"
-#include "runtime/text.h"
+#include "support/format.h"
+#include "support/text.h"
 
 namespace mgpu::sim::test {
 namespace {

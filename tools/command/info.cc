@@ -6,7 +6,7 @@
 #include <cstdlib>
 
 #include "mgpu/extensions.h"
-#include "runtime/text.h"
+#include "support/text.h"
 #include "tools/mlir/toolchain.h"
 #include "tools/process/failure.h"
 #include "tools/process/files.h"

@@ -4,8 +4,8 @@
 #include <cstdio>
 #include <optional>
 
-#include "runtime/file.h"
-#include "runtime/text.h"
+#include "support/file.h"
+#include "support/text.h"
 #include "tools/command/explore.h"
 #include "tools/explore/output.h"
 #include "tools/process/failure.h"

@@ -4,8 +4,8 @@
 #include <utility>
 #include <vector>
 
-#include "runtime/file.h"
 #include "runtime/output_file.h"
+#include "support/file.h"
 #include "tools/process/files.h"
 #include "tools/process/shell.h"
 #include "tools/timeline/page.h"

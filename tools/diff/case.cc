@@ -10,9 +10,9 @@
 #include <string>
 #include <string_view>
 
-#include "runtime/format.h"
 #include "sim/numeric/float.h"
-#include "sim/ptx/type.h"
+#include "sim/ptx/parse/type.h"
+#include "support/format.h"
 
 namespace mgpu::tools::diff {
 namespace {

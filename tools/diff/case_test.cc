@@ -7,7 +7,7 @@
 #include <optional>
 #include <string>
 
-#include "sim/ptx/type.h"
+#include "sim/ptx/parse/type.h"
 
 namespace mgpu::tools::diff {
 namespace {

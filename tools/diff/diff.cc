@@ -14,11 +14,11 @@
 #include <utility>
 #include <vector>
 
-#include "runtime/file.h"
-#include "runtime/format.h"
 #include "runtime/output_file.h"
 #include "runtime/result.h"
-#include "runtime/text.h"
+#include "support/file.h"
+#include "support/format.h"
+#include "support/text.h"
 #include "tools/diff/case.h"
 #include "tools/diff/file_suite.h"
 #include "tools/diff/instruction_suite.h"

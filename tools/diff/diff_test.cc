@@ -8,7 +8,7 @@
 #include <cstdlib>
 #include <string>
 
-#include "runtime/file.h"
+#include "support/file.h"
 #include "tools/process/files.h"
 #include "tools/process/temporary_directory.h"
 

@@ -12,15 +12,15 @@
 #include <utility>
 #include <vector>
 
-#include "runtime/file.h"
-#include "runtime/format.h"
-#include "runtime/number.h"
 #include "runtime/result.h"
-#include "runtime/text.h"
 #include "sim/numeric/float.h"
-#include "sim/ptx/loader.h"
-#include "sim/ptx/module.h"
-#include "sim/ptx/type.h"
+#include "sim/ptx/parse/loader.h"
+#include "sim/ptx/parse/module.h"
+#include "sim/ptx/parse/type.h"
+#include "support/file.h"
+#include "support/format.h"
+#include "support/number.h"
+#include "support/text.h"
 #include "tools/diff/case.h"
 #include "tools/diff/suite.h"
 #include "tools/process/failure.h"

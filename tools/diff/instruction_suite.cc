@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
-#include "runtime/format.h"
-#include "sim/ptx/type.h"
+#include "sim/ptx/parse/type.h"
+#include "support/format.h"
 #include "tools/diff/case.h"
 #include "tools/diff/operands.h"
 #include "tools/diff/spellings.h"

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "mgpu/mgpu.h"
-#include "runtime/driver/shared_library.h"
-#include "runtime/format.h"
 #include "runtime/result.h"
+#include "support/format.h"
+#include "support/shared_library.h"
 #include "tools/diff/case.h"
 #include "tools/process/failure.h"
 

@@ -19,10 +19,10 @@
 #include <utility>
 #include <vector>
 
-#include "runtime/descriptor.h"
-#include "runtime/file.h"
-#include "runtime/format.h"
 #include "runtime/result.h"
+#include "support/descriptor.h"
+#include "support/file.h"
+#include "support/format.h"
 #include "tools/diff/case.h"
 #include "tools/diff/library.h"
 #include "tools/diff/side.h"

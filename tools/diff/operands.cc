@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "sim/numeric/float.h"
-#include "sim/ptx/type.h"
+#include "sim/ptx/parse/type.h"
 
 namespace mgpu::tools::diff {
 namespace {

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "sim/ptx/type.h"
+#include "sim/ptx/parse/type.h"
 
 namespace mgpu::tools::diff {
 

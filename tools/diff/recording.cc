@@ -10,11 +10,11 @@
 #include <utility>
 #include <vector>
 
-#include "runtime/file.h"
-#include "runtime/format.h"
-#include "runtime/number.h"
 #include "runtime/result.h"
-#include "runtime/text.h"
+#include "support/file.h"
+#include "support/format.h"
+#include "support/number.h"
+#include "support/text.h"
 #include "tools/diff/case.h"
 #include "tools/diff/side.h"
 #include "tools/diff/suite.h"

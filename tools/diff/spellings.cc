@@ -7,9 +7,9 @@
 #include <utility>
 #include <vector>
 
-#include "runtime/format.h"
-#include "runtime/text.h"
-#include "sim/ptx/type.h"
+#include "sim/ptx/parse/type.h"
+#include "support/format.h"
+#include "support/text.h"
 #include "tools/diff/case.h"
 
 namespace mgpu::tools::diff {

@@ -5,7 +5,7 @@ mgpu_cc_library(
     srcs = ["output.cc"],
     hdrs = ["output.h"],
     visibility = ["//tools:__subpackages__"],
-    deps = ["//runtime:text"],
+    deps = ["//support:text"],
 )
 
 mgpu_cc_library(
@@ -42,13 +42,13 @@ mgpu_cc_library(
     deps = [
         ":output",
         ":search",
-        "//runtime:file",
-        "//runtime:format",
-        "//runtime:number",
         "//runtime:options",
         "//runtime:result",
-        "//runtime:text",
         "//sim/stream:plan",
+        "//support:file",
+        "//support:format",
+        "//support:number",
+        "//support:text",
         "//tools/process",
         "//tools/program",
     ],
@@ -66,7 +66,7 @@ mgpu_cc_test(
         ":output",
         ":search",
         "//runtime:collecting_sink",
-        "//sim:simulator",
+        "//sim/api:simulator",
         "//tools/process",
     ],
 )

@@ -4,8 +4,8 @@
 #include <utility>
 #include <vector>
 
-#include "runtime/format.h"
-#include "runtime/text.h"
+#include "support/format.h"
+#include "support/text.h"
 #include "tools/explore/shrink.h"
 
 namespace mgpu::tools {

@@ -9,10 +9,10 @@
 #include <utility>
 #include <vector>
 
-#include "runtime/format.h"
 #include "runtime/kind.h"
 #include "runtime/options.h"
 #include "sim/stream/plan.h"
+#include "support/format.h"
 #include "tools/explore/diagnosis.h"
 #include "tools/explore/orders.h"
 #include "tools/explore/progress_bar.h"

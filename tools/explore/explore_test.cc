@@ -17,7 +17,7 @@
 #include <utility>
 
 #include "runtime/collecting_sink.h"
-#include "sim/simulator.h"
+#include "sim/api/simulator.h"
 #include "tools/process/environment.h"
 #include "tools/process/files.h"
 #include "tools/process/temporary_directory.h"

@@ -6,7 +6,7 @@
 #include <string>
 #include <utility>
 
-#include "runtime/format.h"
+#include "support/format.h"
 #include "tools/process/environment.h"
 
 namespace mgpu::tools {

@@ -4,9 +4,9 @@
 #include <cstdlib>
 #include <string>
 
-#include "runtime/file.h"
-#include "runtime/format.h"
-#include "runtime/number.h"
+#include "support/file.h"
+#include "support/format.h"
+#include "support/number.h"
 #include "tools/process/environment.h"
 #include "tools/process/failure.h"
 

@@ -8,10 +8,10 @@
 #include <utility>
 #include <vector>
 
-#include "runtime/file.h"
-#include "runtime/format.h"
 #include "runtime/kind.h"
-#include "runtime/text.h"
+#include "support/file.h"
+#include "support/format.h"
+#include "support/text.h"
 #include "tools/process/temporary_directory.h"
 
 namespace mgpu::tools {

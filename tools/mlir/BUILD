@@ -19,10 +19,10 @@ mgpu_cc_library(
     ],
     visibility = ["//tools:__subpackages__"],
     deps = [
-        "//runtime:format",
-        "//runtime:number",
         "//runtime:result",
-        "//runtime:text",
+        "//support:format",
+        "//support:number",
+        "//support:text",
         "//tools/process",
     ],
 )
@@ -45,10 +45,10 @@ mgpu_cc_library(
     visibility = ["//tools:__subpackages__"],
     deps = [
         ":ir",
-        "//runtime:file",
-        "//runtime:number",
         "//runtime:result",
-        "//runtime:text",
+        "//support:file",
+        "//support:number",
+        "//support:text",
         "//tools/process",
     ],
 )
@@ -58,6 +58,6 @@ mgpu_cc_test(
     srcs = ["ir_test.cc"],
     deps = [
         ":ir",
-        "//runtime:text",
+        "//support:text",
     ],
 )

@@ -2,8 +2,8 @@
 
 #include <sys/utsname.h>
 
-#include "runtime/file.h"
-#include "runtime/text.h"
+#include "support/file.h"
+#include "support/text.h"
 #include "tools/process/files.h"
 
 namespace mgpu::tools {

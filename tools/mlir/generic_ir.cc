@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "runtime/format.h"
-#include "runtime/number.h"
-#include "runtime/text.h"
+#include "support/format.h"
+#include "support/number.h"
+#include "support/text.h"
 
 namespace mgpu::tools {
 namespace {

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "runtime/text.h"
+#include "support/text.h"
 #include "tools/mlir/generic_ir.h"
 #include "tools/mlir/pipeline.h"
 #include "tools/mlir/rewrite.h"

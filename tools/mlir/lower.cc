@@ -3,8 +3,8 @@
 #include <cstdio>
 #include <optional>
 
-#include "runtime/file.h"
-#include "runtime/text.h"
+#include "support/file.h"
+#include "support/text.h"
 #include "tools/mlir/generic_ir.h"
 #include "tools/mlir/pipeline.h"
 #include "tools/mlir/rewrite.h"

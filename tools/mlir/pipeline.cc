@@ -4,7 +4,7 @@
 #include <initializer_list>
 #include <vector>
 
-#include "runtime/text.h"
+#include "support/text.h"
 #include "tools/process/failure.h"
 
 // No pipeline here holds `canonicalize` or `cse`: they fold

@@ -6,8 +6,8 @@
 #include <span>
 #include <vector>
 
-#include "runtime/format.h"
-#include "runtime/text.h"
+#include "support/format.h"
+#include "support/text.h"
 #include "tools/mlir/generic_ir.h"
 #include "tools/mlir/survey.h"
 

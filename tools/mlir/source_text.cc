@@ -1,6 +1,6 @@
 #include "tools/mlir/source_text.h"
 
-#include "runtime/text.h"
+#include "support/text.h"
 
 namespace mgpu::tools {
 std::string CleanSource(std::string_view bytes) {

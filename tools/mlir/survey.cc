@@ -3,9 +3,9 @@
 #include <set>
 #include <utility>
 
-#include "runtime/format.h"
-#include "runtime/number.h"
-#include "runtime/text.h"
+#include "support/format.h"
+#include "support/number.h"
+#include "support/text.h"
 
 namespace mgpu::tools {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <cstdio>
 
-#include "runtime/text.h"
+#include "support/text.h"
 #include "tools/process/failure.h"
 #include "tools/process/files.h"
 #include "tools/process/process.h"

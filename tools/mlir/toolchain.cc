@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "runtime/number.h"
-#include "runtime/text.h"
+#include "support/number.h"
+#include "support/text.h"
 #include "tools/process/environment.h"
 #include "tools/process/failure.h"
 #include "tools/process/files.h"

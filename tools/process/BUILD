@@ -23,10 +23,10 @@ mgpu_cc_library(
     ],
     visibility = ["//:__subpackages__"],
     deps = [
-        "//runtime:file",
-        "//runtime:format",
         "//runtime:result",
-        "//runtime:text",
+        "//support:file",
+        "//support:format",
+        "//support:text",
     ],
 )
 
@@ -35,6 +35,6 @@ mgpu_cc_test(
     srcs = ["process_test.cc"],
     deps = [
         ":process",
-        "//runtime:file",
+        "//support:file",
     ],
 )

@@ -2,8 +2,8 @@
 
 #include <cstdlib>
 
-#include "runtime/format.h"
-#include "runtime/text.h"
+#include "support/format.h"
+#include "support/text.h"
 #include "tools/process/files.h"
 
 namespace mgpu::tools {

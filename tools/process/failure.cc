@@ -2,7 +2,7 @@
 
 #include <cstdio>
 
-#include "runtime/text.h"
+#include "support/text.h"
 
 namespace mgpu::tools {
 

@@ -6,7 +6,7 @@
 #include <cerrno>
 #include <filesystem>
 
-#include "runtime/file.h"
+#include "support/file.h"
 
 namespace mgpu::tools {
 

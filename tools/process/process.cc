@@ -14,8 +14,8 @@
 #include <csignal>
 #include <cstring>
 
-#include "runtime/descriptor.h"
-#include "runtime/file.h"
+#include "support/descriptor.h"
+#include "support/file.h"
 #include "tools/process/environment.h"
 #include "tools/process/failure.h"
 #include "tools/process/interrupt.h"

@@ -5,7 +5,7 @@
 
 #include <csignal>
 
-#include "runtime/file.h"
+#include "support/file.h"
 #include "tools/process/failure.h"
 #include "tools/process/files.h"
 #include "tools/process/shell.h"

@@ -4,7 +4,7 @@
 #include <cctype>
 #include <utility>
 
-#include "runtime/text.h"
+#include "support/text.h"
 #include "tools/process/failure.h"
 
 namespace mgpu::tools {

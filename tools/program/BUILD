@@ -18,9 +18,9 @@ mgpu_cc_library(
     copts = ["-O0"],
     deps = [
         ":program",
-        "//runtime:file",
-        "//runtime:text",
         "//runtime/report:report_file",
+        "//support:file",
+        "//support:text",
         "//third_party:json",
     ],
 )
@@ -49,13 +49,13 @@ mgpu_cc_library(
     deps = [
         ":program",
         ":report",
-        "//runtime:file",
         "//runtime:options",
         "//runtime:output_file",
         "//runtime:result",
-        "//runtime:text",
         "//runtime/report:report_file",
         "//runtime/report:suppressions",
+        "//support:file",
+        "//support:text",
         "//tools/mlir",
         "//tools/process",
     ],

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "runtime/text.h"
+#include "support/text.h"
 #include "tools/mlir/compile.h"
 #include "tools/mlir/lower.h"
 #include "tools/process/failure.h"

@@ -24,9 +24,9 @@ Installation InBazelOutputs(const std::string& command) {
   const std::string root = DirectoryOf(DirectoryOf(command));
   return {.command = command,
           .library = root + "/libmgpu.so",
-          .hooks = root + "/sim/check/hooks/libmgpu_hooks.so",
-          .launcher = root + "/tools/launch/launcher",
-          .redirect = root + "/tools/launch/libmgpu_redirect.so"};
+          .hooks = root + "/tools/shims/hooks/libmgpu_hooks.so",
+          .launcher = root + "/tools/shims/launcher",
+          .redirect = root + "/tools/shims/libmgpu_redirect.so"};
 }
 
 // Null if nothing is missing.

@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "runtime/output_file.h"
-#include "runtime/text.h"
+#include "support/text.h"
 #include "tools/mlir/lower.h"
 #include "tools/process/files.h"
 

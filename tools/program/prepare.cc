@@ -3,10 +3,10 @@
 #include <cstdio>
 #include <optional>
 
-#include "runtime/file.h"
 #include "runtime/options.h"
 #include "runtime/report/report_file.h"
 #include "runtime/report/suppressions.h"
+#include "support/file.h"
 #include "tools/mlir/toolchain.h"
 #include "tools/process/environment.h"
 #include "tools/process/failure.h"

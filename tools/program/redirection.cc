@@ -1,6 +1,6 @@
 #include "tools/program/redirection.h"
 
-#include "runtime/file.h"
+#include "support/file.h"
 #include "tools/process/environment.h"
 #include "tools/process/files.h"
 #include "tools/process/temporary_directory.h"

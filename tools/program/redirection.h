@@ -10,7 +10,7 @@
 
 namespace mgpu::tools {
 
-// Fills `directory` as tools/launch/redirect.cc expects, and adds the dynamic
+// Fills `directory` as tools/shims/redirect.cc expects, and adds the dynamic
 // loader's variables to `environment`. All of `environment` then reaches the
 // program's descendants, even through a harness that keeps only LD_PRELOAD.
 Status Redirect(const Installation& installation,

@@ -1,6 +1,6 @@
 #include "tools/program/stand_ins.h"
 
-#include "runtime/file.h"
+#include "support/file.h"
 #include "tools/process/failure.h"
 #include "tools/process/shell.h"
 

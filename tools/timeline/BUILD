@@ -38,8 +38,8 @@ mgpu_cc_library(
         ":layout",
         "//runtime:output_file",
         "//runtime:result",
-        "//runtime:text",
         "//runtime/report:source_file",
+        "//support:text",
     ],
 )
 
@@ -51,6 +51,6 @@ mgpu_cc_test(
         ":history",
         ":layout",
         ":timeline",
-        "//runtime:file",
+        "//support:file",
     ],
 )

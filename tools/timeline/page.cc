@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "runtime/report/source_file.h"
-#include "runtime/text.h"
+#include "support/text.h"
 #include "tools/timeline/history.h"
 #include "tools/timeline/layout.h"
 

@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "runtime/file.h"
+#include "support/file.h"
 #include "tools/timeline/history.h"
 #include "tools/timeline/layout.h"
 

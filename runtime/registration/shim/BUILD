@@ -3,6 +3,8 @@
 load("@rules_cc//cc:defs.bzl", "cc_library")
 load("//bazel:cc.bzl", "mgpu_cc_binary", "mgpu_cc_test")
 
+package(default_visibility = ["//:__subpackages__"])
+
 mgpu_cc_binary(
     name = "libmgpu_registration.so",
     srcs = ["vendor_entry_points.cc"],

@@ -1,5 +1,7 @@
 load("//bazel:cc.bzl", "mgpu_cc_library")
 
+package(default_visibility = ["//:__subpackages__"])
+
 mgpu_cc_library(
     name = "host",
     srcs = [
@@ -20,17 +22,16 @@ mgpu_cc_library(
         "source_snapshots.h",
         "stray_accesses.h",
     ],
-    visibility = ["//sim/check:__pkg__"],
     deps = [
         "//runtime:backend",
         "//runtime:boundary",
         "//runtime:finding",
-        "//runtime:format",
-        "//runtime/image:probe",
         "//sim/check/order",
         "//sim/check/shadow:byte_set",
         "//sim/check/shadow:footprint",
         "//sim/memory",
         "//sim/stream:observer",
+        "//support:format",
+        "//support:probe",
     ],
 )

@@ -14,8 +14,8 @@
 #include <utility>
 
 #include "sim/check/host/page_guard.h"
-#include "sim/check/order/clock.h"
 #include "sim/check/order/history.h"
+#include "sim/check/order/stream_clock.h"
 #include "sim/memory/buffer.h"
 
 namespace mgpu::sim::host {

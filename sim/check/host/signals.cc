@@ -12,7 +12,7 @@
 #include <utility>
 
 #include "runtime/boundary.h"
-#include "runtime/image/probe.h"
+#include "support/probe.h"
 
 // Calls `function(argument)` with the stack pointer at `top`.
 extern "C" void MgpuCallOnStack(void* argument, void (*function)(void*),

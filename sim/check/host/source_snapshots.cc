@@ -4,7 +4,7 @@
 #include <cstring>
 #include <utility>
 
-#include "runtime/image/probe.h"
+#include "support/probe.h"
 
 namespace mgpu::sim::host {
 namespace {

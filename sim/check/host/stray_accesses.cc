@@ -7,8 +7,8 @@
 #include <string>
 #include <utility>
 
-#include "runtime/format.h"
 #include "sim/check/host/faulting_access.h"
+#include "support/format.h"
 
 namespace mgpu::sim::host {
 namespace {

@@ -8,12 +8,12 @@
 #include <mutex>
 
 #include "sim/check/kernel/cluster.h"
-#include "sim/check/kernel/event.h"
-#include "sim/check/kernel/flags.h"
+#include "sim/check/kernel/history/pattern.h"
 #include "sim/check/kernel/launch_state.h"
-#include "sim/check/kernel/pattern.h"
-#include "sim/exec/core/lanes.h"
-#include "sim/exec/core/observer.h"
+#include "sim/check/kernel/synchronization/event.h"
+#include "sim/check/kernel/synchronization/flags.h"
+#include "sim/kernel/lanes.h"
+#include "sim/kernel/observer.h"
 
 namespace mgpu::sim::kernel {
 

@@ -10,8 +10,8 @@
 #include <memory>
 #include <mutex>
 
-#include "sim/check/kernel/buffer_history.h"
-#include "sim/check/kernel/flags.h"
+#include "sim/check/kernel/history/buffer_history.h"
+#include "sim/check/kernel/synchronization/flags.h"
 #include "sim/check/shadow/arena.h"
 #include "sim/check/shadow/byte_set_builder.h"
 #include "sim/check/shadow/footprint.h"

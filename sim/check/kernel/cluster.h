@@ -11,15 +11,15 @@
 #include <unordered_map>
 #include <vector>
 
-#include "sim/check/kernel/event.h"
-#include "sim/check/kernel/flags.h"
-#include "sim/check/kernel/in_flight.h"
-#include "sim/check/kernel/shared_history.h"
-#include "sim/check/kernel/shared_layout.h"
-#include "sim/check/kernel/shared_writes.h"
-#include "sim/check/kernel/thread_order.h"
-#include "sim/exec/core/lanes.h"
-#include "sim/exec/core/observer.h"
+#include "sim/check/kernel/history/in_flight.h"
+#include "sim/check/kernel/history/shared_history.h"
+#include "sim/check/kernel/history/shared_layout.h"
+#include "sim/check/kernel/history/shared_writes.h"
+#include "sim/check/kernel/synchronization/event.h"
+#include "sim/check/kernel/synchronization/flags.h"
+#include "sim/check/kernel/synchronization/thread_order.h"
+#include "sim/kernel/lanes.h"
+#include "sim/kernel/observer.h"
 
 namespace mgpu::sim::kernel {
 

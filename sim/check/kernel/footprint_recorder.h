@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "sim/check/kernel/buffer_state.h"
-#include "sim/check/kernel/event.h"
-#include "sim/check/kernel/pattern.h"
+#include "sim/check/kernel/history/pattern.h"
+#include "sim/check/kernel/synchronization/event.h"
 #include "sim/check/shadow/arena.h"
 #include "sim/check/shadow/footprint.h"
 #include "sim/check/shadow/line.h"

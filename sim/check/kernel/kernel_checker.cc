@@ -10,7 +10,7 @@
 #include "sim/check/kernel/block_checker.h"
 #include "sim/check/kernel/cluster.h"
 #include "sim/check/kernel/launch_state.h"
-#include "sim/check/kernel/wording.h"
+#include "sim/check/kernel/reports/wording.h"
 
 namespace mgpu::sim {
 namespace {

@@ -11,7 +11,7 @@
 #include "runtime/call.h"
 #include "runtime/finding.h"
 #include "sim/check/shadow/footprint.h"
-#include "sim/exec/core/observer.h"
+#include "sim/kernel/observer.h"
 
 namespace mgpu::sim {
 

@@ -12,14 +12,14 @@
 #include "runtime/call.h"
 #include "runtime/finding.h"
 #include "sim/check/kernel/buffer_state.h"
-#include "sim/check/kernel/bug_list.h"
-#include "sim/check/kernel/event.h"
+#include "sim/check/kernel/external_order.h"
 #include "sim/check/kernel/footprint_recorder.h"
-#include "sim/check/kernel/pattern_builder.h"
-#include "sim/check/kernel/relay.h"
-#include "sim/check/kernel/store_gate.h"
+#include "sim/check/kernel/history/pattern_builder.h"
+#include "sim/check/kernel/pending_stores.h"
+#include "sim/check/kernel/reports/bug_list.h"
+#include "sim/check/kernel/synchronization/event.h"
 #include "sim/check/shadow/arena.h"
-#include "sim/exec/core/observer.h"
+#include "sim/kernel/observer.h"
 
 namespace mgpu::sim::kernel {
 

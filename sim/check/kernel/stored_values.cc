@@ -3,7 +3,7 @@
 #include <atomic>
 #include <cstddef>
 
-#include "sim/exec/core/lanes.h"
+#include "sim/kernel/lanes.h"
 
 namespace mgpu::sim::kernel {
 namespace {

@@ -5,9 +5,9 @@
 
 #include <vector>
 
-#include "sim/check/kernel/event.h"
-#include "sim/check/kernel/pattern_builder.h"
-#include "sim/exec/core/observer.h"
+#include "sim/check/kernel/history/pattern_builder.h"
+#include "sim/check/kernel/synchronization/event.h"
+#include "sim/kernel/observer.h"
 
 namespace mgpu::sim::kernel {
 

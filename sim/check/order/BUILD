@@ -1,14 +1,16 @@
 load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
 
+package(default_visibility = ["//:__subpackages__"])
+
 mgpu_cc_library(
     name = "order",
     srcs = [
-        "clock.cc",
         "history.cc",
         "messages.cc",
         "messages.h",
         "order_checker.cc",
         "race_reporter.cc",
+        "stream_clock.cc",
         "stream_graph.cc",
         "stretches.cc",
         "stretches.h",
@@ -16,25 +18,24 @@ mgpu_cc_library(
     ],
     hdrs = [
         "access.h",
-        "clock.h",
         "history.h",
         "order_checker.h",
         "race_reporter.h",
         "range_index.h",
+        "stream_clock.h",
         "stream_graph.h",
         "uninitialized_reads.h",
     ],
-    visibility = ["//sim/check:__subpackages__"],
     deps = [
         "//runtime:backend",
         "//runtime:call",
         "//runtime:finding",
-        "//runtime:format",
-        "//runtime:text",
         "//sim/check/shadow:byte_set",
         "//sim/check/shadow:footprint",
         "//sim/check/shadow:initialized_bytes",
         "//sim/stream:observer",
+        "//support:format",
+        "//support:text",
     ],
 )
 

@@ -9,7 +9,7 @@
 #include <string>
 
 #include "runtime/call.h"
-#include "sim/check/order/clock.h"
+#include "sim/check/order/stream_clock.h"
 #include "sim/check/order/stream_graph.h"
 #include "sim/check/shadow/footprint.h"
 #include "sim/stream/observer.h"

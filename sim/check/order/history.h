@@ -13,8 +13,8 @@
 #include <vector>
 
 #include "sim/check/order/access.h"
-#include "sim/check/order/clock.h"
 #include "sim/check/order/range_index.h"
+#include "sim/check/order/stream_clock.h"
 #include "sim/check/shadow/byte_set.h"
 
 namespace mgpu::sim::order {

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "runtime/format.h"
-#include "runtime/text.h"
+#include "support/format.h"
+#include "support/text.h"
 
 namespace mgpu::sim::order {
 namespace {

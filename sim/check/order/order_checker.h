@@ -10,9 +10,9 @@
 
 #include "runtime/backend.h"
 #include "sim/check/order/access.h"
-#include "sim/check/order/clock.h"
 #include "sim/check/order/history.h"
 #include "sim/check/order/race_reporter.h"
+#include "sim/check/order/stream_clock.h"
 #include "sim/check/order/stream_graph.h"
 #include "sim/check/order/uninitialized_reads.h"
 #include "sim/check/shadow/footprint.h"

@@ -8,7 +8,7 @@
 
 #include "runtime/finding.h"
 #include "sim/check/order/access.h"
-#include "sim/check/order/clock.h"
+#include "sim/check/order/stream_clock.h"
 
 namespace mgpu::sim::order {
 

@@ -11,7 +11,7 @@
 #include <utility>
 #include <vector>
 
-#include "sim/check/order/clock.h"
+#include "sim/check/order/stream_clock.h"
 #include "sim/stream/observer.h"
 
 namespace mgpu::sim::order {

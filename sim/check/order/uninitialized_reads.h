@@ -12,7 +12,7 @@
 
 #include "runtime/finding.h"
 #include "sim/check/order/access.h"
-#include "sim/check/order/clock.h"
+#include "sim/check/order/stream_clock.h"
 #include "sim/stream/observer.h"
 
 namespace mgpu::sim::order {

@@ -1,9 +1,6 @@
 load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
 
-CHECKERS = [
-    "//sim/check:__subpackages__",
-    "//sim/fuzz:__pkg__",
-]
+package(default_visibility = ["//:__subpackages__"])
 
 mgpu_cc_library(
     name = "byte_set",
@@ -12,14 +9,12 @@ mgpu_cc_library(
         "byte_set.h",
         "line.h",
     ],
-    visibility = CHECKERS,
 )
 
 mgpu_cc_library(
     name = "footprint",
     srcs = ["footprint.cc"],
     hdrs = ["footprint.h"],
-    visibility = CHECKERS,
     deps = [
         ":byte_set",
         "//runtime:finding",
@@ -37,7 +32,6 @@ mgpu_cc_library(
         "initialized_bytes.h",
         "zeroed_memory.h",
     ],
-    visibility = CHECKERS,
     deps = [
         ":byte_set",
         "//sim/memory",
@@ -51,7 +45,6 @@ mgpu_cc_library(
         "arena.h",
         "page_table.h",
     ],
-    visibility = CHECKERS,
     deps = [":byte_set"],
 )
 
@@ -59,7 +52,6 @@ mgpu_cc_library(
     name = "byte_set_builder",
     srcs = ["byte_set_builder.cc"],
     hdrs = ["byte_set_builder.h"],
-    visibility = CHECKERS,
     deps = [
         ":byte_set",
         ":page_table",

@@ -3,7 +3,7 @@
 #include "runtime/collecting_sink.h"
 #include "sim/check/kernel/kernel_checker.h"
 #include "sim/check/shadow/initialized_bytes.h"
-#include "sim/exec/testing/harness.h"
+#include "sim/ptx/testing/harness.h"
 
 namespace mgpu::sim::kernel {
 namespace {
@@ -62,5 +62,5 @@ CheckedRun RunChecked(std::string_view body, const LaunchConfig& config,
 // kernels that race on purpose race for ThreadSanitizer too.
 extern "C" [[gnu::visibility("default")]] const char*
 __tsan_default_suppressions() {
-  return "race_top:sim/exec/simd/vector.inc";
+  return "race_top:sim/machine/simd/vector.inc";
 }

@@ -8,8 +8,8 @@
 #include <optional>
 #include <vector>
 
-#include "sim/exec/core/lanes.h"
-#include "sim/exec/core/observer.h"
+#include "sim/kernel/lanes.h"
+#include "sim/kernel/observer.h"
 #include "sim/memory/buffer.h"
 
 namespace mgpu::sim::kernel {

@@ -10,7 +10,7 @@
 #include <span>
 #include <vector>
 
-#include "sim/check/kernel/event.h"
+#include "sim/check/kernel/synchronization/event.h"
 
 namespace mgpu::sim::kernel {
 

@@ -16,8 +16,8 @@
 #include "sim/check/kernel/testing/naive_model.h"
 #include "sim/check/shadow/byte_set.h"
 #include "sim/check/shadow/footprint.h"
-#include "sim/exec/core/lanes.h"
-#include "sim/exec/core/observer.h"
+#include "sim/kernel/lanes.h"
+#include "sim/kernel/observer.h"
 #include "sim/memory/buffer.h"
 
 namespace mgpu::sim::kernel {

@@ -1,0 +1,50 @@
+# The front doors of the simulated device.
+
+load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
+
+package(default_visibility = ["//:__subpackages__"])
+
+mgpu_cc_library(
+    name = "handles",
+    srcs = ["handles.cc"],
+    hdrs = ["handles.h"],
+    deps = [
+        "//runtime:call",
+        "//runtime:finding",
+        "//support:format",
+    ],
+)
+
+mgpu_cc_library(
+    name = "simulator",
+    srcs = ["simulator.cc"],
+    hdrs = ["simulator.h"],
+    deps = [
+        ":handles",
+        "//runtime:backend",
+        "//runtime:call",
+        "//runtime:result",
+        "//runtime:thread_devices",
+        "//runtime/registration:registry",
+        "//sim/cpp",
+        "//sim/device",
+        "//sim/device:wording",
+        "//sim/kernel:module",
+        "//sim/memory",
+        "//sim/ptx",
+        "//sim/ptx/isa/async:tensor_map",
+        "//sim/stream:observer",
+        "//sim/stream:plan",
+        "//sim/stream:streams",
+        "//support:format",
+    ],
+)
+
+mgpu_cc_test(
+    name = "simulator_test",
+    srcs = ["simulator_test.cc"],
+    deps = [
+        ":simulator",
+        "//runtime:collecting_sink",
+    ],
+)

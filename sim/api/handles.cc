@@ -1,0 +1,129 @@
+#include "sim/api/handles.h"
+
+#include <algorithm>
+#include <string_view>
+#include <utility>
+
+#include "support/format.h"
+
+namespace mgpu::sim {
+namespace {
+
+// Handles look like aligned user-space pointers, in case a caller packs them.
+constexpr uint64_t kFirstHandle = 0x3000'0000'0000;
+constexpr uint64_t kBytesPerKind = 0x0400'0000'0000;
+constexpr uint64_t kAlignment = 16;
+constexpr size_t kGraves = 4096;
+
+constexpr std::array<std::string_view, 4> kNouns = {"stream", "event", "module",
+                                                    "function"};
+constexpr std::array<std::string_view, 4> kWithArticle = {
+    "a stream", "an event", "a module", "a function"};
+
+size_t KindOf(uint64_t handle) {
+  return (handle - kFirstHandle) / kBytesPerKind;
+}
+
+uint64_t NumberOf(uint64_t handle) {
+  return handle % kBytesPerKind / kAlignment;
+}
+
+std::string NameOf(uint64_t handle) {
+  return Format("{} #{}", kNouns[KindOf(handle)], NumberOf(handle));
+}
+
+std::string_view KnownCause(HandleKind wanted, HandleKind given) {
+  if (wanted == HandleKind::kEvent && given == HandleKind::kStream) {
+    return "This matches a known MLIR miscompile (llvm-project issue 170833): "
+           "a token that crosses scf.for, a function argument or async.yield "
+           "is a stream, but is lowered as an event. Wait for the token before "
+           "it crosses.";
+  }
+  if (wanted != given || wanted == HandleKind::kModule) return "";
+  if (wanted == HandleKind::kFunction) {
+    return "A function lasts only until its module is unloaded.";
+  }
+  return wanted == HandleKind::kEvent
+             ? "In code from MLIR this matches a known miscompile: an event "
+               "token with two uses is destroyed at the first. Give each use a "
+               "token of its own."
+             : "In code from MLIR this matches a known miscompile: gpu.wait "
+               "destroys the stream of each token that it is given, even if "
+               "two share one. Wait once, for the stream's last token.";
+}
+
+}  // namespace
+
+void* Handles::Add(HandleKind kind, std::shared_ptr<void> object) {
+  const auto index = static_cast<size_t>(kind);
+  const uint64_t handle =
+      kFirstHandle + index * kBytesPerKind + ++made_[index] * kAlignment;
+  live_.emplace(handle, Entry{CurrentCall(), std::move(object)});
+  return reinterpret_cast<void*>(handle);
+}
+
+void Handles::Remove(const void* handle) {
+  const auto entry = live_.find(reinterpret_cast<uintptr_t>(handle));
+  if (graves_.size() < kGraves) graves_.emplace_back();
+  graves_[destroyed_++ % kGraves] = {entry->first, entry->second.made_by,
+                                     CurrentCall()};
+  live_.erase(entry);
+}
+
+void* Handles::Find(HandleKind kind, const void* handle) const {
+  const auto value = reinterpret_cast<uintptr_t>(handle);
+  if (KindOf(value) != static_cast<size_t>(kind)) return nullptr;
+  const auto entry = live_.find(value);
+  return entry == live_.end() ? nullptr : entry->second.object.get();
+}
+
+Finding Handles::Explain(HandleKind kind, const void* handle) const {
+  const auto value = reinterpret_cast<uintptr_t>(handle);
+  const std::string_view wanted = kWithArticle[static_cast<size_t>(kind)];
+  const size_t given = KindOf(value);
+  Finding finding{
+      .kind = Kind::kInvalidHandle,
+      .notes = {{Format("in {}", CurrentCall().function), CurrentCall()}}};
+  if (handle == nullptr) {
+    finding.summary = Format("null was given as {}", wanted);
+  } else if (given >= made_.size() || value % kAlignment != 0 ||
+             NumberOf(value) - 1 >= made_[given]) {
+    finding.summary =
+        Format("{:#x} was given as {}, but is no handle that mgpu made", value,
+               wanted);
+  } else {
+    finding.summary =
+        given == static_cast<size_t>(kind)
+            ? Format("{} is used after it was destroyed", NameOf(value))
+            : Format("{} was given as {}", NameOf(value), wanted);
+    AddHistory(value, finding.notes);
+    finding.advice = KnownCause(kind, static_cast<HandleKind>(given));
+  }
+  return finding;
+}
+
+std::vector<Handles::Live> Handles::List() const {
+  std::vector<uint64_t> handles;
+  handles.reserve(live_.size());
+  for (const auto& [handle, entry] : live_) handles.push_back(handle);
+  std::ranges::sort(handles);
+  std::vector<Live> list;
+  list.reserve(handles.size());
+  for (const uint64_t handle : handles) {
+    list.push_back({static_cast<HandleKind>(KindOf(handle)), NameOf(handle),
+                    live_.at(handle).made_by});
+  }
+  return list;
+}
+
+void Handles::AddHistory(uint64_t handle, std::vector<Note>& notes) const {
+  const auto grave = std::ranges::find(graves_, handle, &Grave::handle);
+  if (grave != graves_.end()) {
+    notes.push_back({"made", grave->made_by});
+    notes.push_back({"destroyed", grave->destroyed_by});
+  } else if (const auto entry = live_.find(handle); entry != live_.end()) {
+    notes.push_back({"made", entry->second.made_by});
+  }
+}
+
+}  // namespace mgpu::sim

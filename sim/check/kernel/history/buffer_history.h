@@ -1,0 +1,100 @@
+// The accesses that the threads of one launch have made to one buffer.
+
+#ifndef MGPU_SIM_CHECK_KERNEL_HISTORY_BUFFER_HISTORY_H_
+#define MGPU_SIM_CHECK_KERNEL_HISTORY_BUFFER_HISTORY_H_
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <mutex>
+#include <utility>
+#include <vector>
+
+#include "sim/check/kernel/history/access_log.h"
+#include "sim/check/kernel/history/line_history.h"
+#include "sim/check/kernel/history/pattern.h"
+#include "sim/check/kernel/synchronization/event.h"
+#include "sim/check/kernel/synchronization/thread_order.h"
+#include "sim/check/shadow/arena.h"
+#include "sim/check/shadow/page_table.h"
+
+namespace mgpu::sim::kernel {
+
+// While a launch only reads the buffer, only updates it atomically, or only
+// writes each byte once, nothing can race, and its accesses just go to a log.
+// The first access of another sort moves the logs into a history for each line,
+// where all later ones go too. Workers may record at once.
+class BufferHistory {
+ public:
+  // What one worker brings. Its arena must outlive the history.
+  struct Writer {
+    uint32_t worker;
+    Arena& arena;
+    std::vector<Conflict>& conflicts;
+  };
+
+  BufferHistory(uint64_t size, uint32_t workers, Arena& arena);
+
+  // Adds to `writer.conflicts` those of the event with earlier ones.
+  void Record(const Event& event, const Pattern& pattern,
+              const ThreadOrder& order, const Writer& writer);
+
+ private:
+  enum class State : uint8_t {
+    kUntouched,
+    kLoggingReads,
+    kLoggingUpdates,
+    kLoggingWrites,
+    kMovingLogs,
+    kByLine,
+  };
+  // Each of its lines is made on first use, so that a fresh page is not read.
+  template <typename Line>
+  struct Page {
+    Page() {}  // Not `= default`, which the union would delete.
+
+    // Returns whether the line is yet to be made, which the caller then does.
+    bool Claim(uint64_t line) {
+      const uint64_t bit = uint64_t{1} << line % kPageLines;
+      return (std::exchange(made, made | bit) & bit) == 0;
+    }
+
+    std::atomic<bool> locked = false;
+    uint64_t made = 0;
+    union {
+      std::array<Line, kPageLines> lines;
+    };
+  };
+  // A worker's share of the memory that the history may take.
+  struct Account {
+    AccessLog log;
+    int64_t budget;
+  };
+
+  Account& AccountOf(const Writer& writer);
+  bool MayLog(const Event& event);
+  // Logs the store and returns true, if it writes no byte that was written
+  // before.
+  bool LogWrite(const Event& event, const Pattern& pattern, Account& account,
+                Arena& arena);
+  // Calls `visit(page, line, mask, owners)` for each touch, with the page
+  // locked.
+  template <typename Line, typename Visit>
+  void Walk(PageTable<Page<Line>>& table, const Pattern& pattern, Arena& arena,
+            Visit visit);
+  void MoveLogs(const Recording& recording);
+  void RecordByLine(const Event& event, const Pattern& pattern,
+                    const Recording& recording);
+
+  const uint64_t size_;
+  const uint32_t workers_;
+  std::atomic<Account*>* const accounts_;
+  std::atomic<State> state_ = State::kUntouched;
+  std::mutex moving_;
+  PageTable<Page<LineMask>> written_;  // By the stores in the logs.
+  PageTable<Page<LineHistory>> lines_;
+};
+
+}  // namespace mgpu::sim::kernel
+
+#endif  // MGPU_SIM_CHECK_KERNEL_HISTORY_BUFFER_HISTORY_H_

@@ -1,0 +1,63 @@
+// The asynchronous accesses to one block's shared memory that nobody has waited
+// for. They are unordered with every thread, even the one that began them.
+
+#ifndef MGPU_SIM_CHECK_KERNEL_HISTORY_IN_FLIGHT_H_
+#define MGPU_SIM_CHECK_KERNEL_HISTORY_IN_FLIGHT_H_
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "sim/check/kernel/history/pattern.h"
+#include "sim/check/kernel/synchronization/event.h"
+#include "sim/check/shadow/line.h"
+#include "sim/kernel/observer.h"
+
+namespace mgpu::sim::kernel {
+
+// One thread's asynchronous access.
+struct Transfer {
+  ByteRange bytes;
+  Event event = {};
+  uint32_t thread = 0;
+  exec::Completion completion = exec::Completion::kNone;
+  uint32_t group = 0;  // How many the thread had closed, of its sort.
+  // Waiting for this ends it too, once that has completed a phase.
+  std::optional<exec::SyncObject> mbarrier;
+  bool phase_complete = false;
+};
+
+class InFlight {
+ public:
+  explicit InFlight(uint32_t lines) : lines_(lines) {}
+
+  bool empty() const { return transfers_.empty(); }
+  // Their bytes and events must not be changed.
+  std::span<Transfer> transfers() { return transfers_; }
+
+  void Add(const Transfer& transfer);
+  void RemoveIf(const std::function<bool(const Transfer&)>& ended);
+  void Clear();
+
+  // Adds to `conflicts` those of the event with the transfers.
+  void Check(const Event& event, const Pattern& pattern,
+             std::vector<Conflict>& conflicts) const;
+
+ private:
+  struct Line {
+    LineMask touched = 0;
+    LineMask written = 0;
+  };
+
+  void Mark(const Transfer& transfer);
+
+  const uint32_t lines_;
+  std::vector<Transfer> transfers_;
+  std::vector<Line> marks_;
+};
+
+}  // namespace mgpu::sim::kernel
+
+#endif  // MGPU_SIM_CHECK_KERNEL_HISTORY_IN_FLIGHT_H_

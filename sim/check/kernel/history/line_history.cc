@@ -1,0 +1,163 @@
+#include "sim/check/kernel/history/line_history.h"
+
+#include <array>
+#include <bit>
+#include <memory>
+#include <span>
+
+namespace mgpu::sim::kernel {
+namespace {
+
+// How many unordered touches of one mode a byte keeps before it refuses those
+// of a block: from that block, and from others.
+constexpr size_t kMostFromBlock = 4;
+constexpr size_t kMostFromOthers = 2;
+
+// Finds the bytes that are in at least N masks.
+template <size_t N>
+class Tally {
+ public:
+  void Add(LineMask mask) {
+    for (size_t i = N - 1; i > 0; --i) at_least_[i] |= at_least_[i - 1] & mask;
+    at_least_[0] |= mask;
+  }
+  LineMask full() const { return at_least_[N - 1]; }
+
+ private:
+  std::array<LineMask, N> at_least_ = {};
+};
+
+// The bytes at which `touch` is after the atomic writes so far.
+LineMask Observed(const Touch& touch) {
+  if (!touch.event.observes()) return 0;
+  if (!touch.event.sees_word()) return touch.mask;
+  const LineMask pairs = touch.mask | touch.mask >> 1;
+  return ((pairs | pairs >> 2) & 0x1111'1111'1111'1111) * 0xf;
+}
+
+bool SameThreads(const Touch& a, const Touch& b) {
+  return a.event.block == b.event.block && a.owners == b.owners;
+}
+
+// The warp that has all the bytes of `mask`, or kMaxWarps if there is none.
+uint32_t WarpOf(LineMask mask, Owners owners) {
+  const uint32_t first =
+      owners.ThreadAt(std::countr_zero(mask)) / exec::kWarpLanes;
+  const uint32_t last =
+      owners.ThreadAt(std::bit_width(mask) - 1) / exec::kWarpLanes;
+  return first == last ? first : exec::kMaxWarps;
+}
+
+// The bytes of `common` at which `old` is not known to be before `touch`. Those
+// where the two conflict become conflicts.
+LineMask Unordered(uint64_t line, LineMask common, const Touch& old,
+                   const Touch& touch, const Recording& recording) {
+  if (SameThreads(old, touch)) return 0;
+  const ThreadOrder* order = recording.order;
+  if (order == nullptr) return common;
+  if (order->BeforeAll(old.event)) return 0;
+  const bool conflicts = Conflicts(old.event.mode(), touch.event.mode());
+  if (!conflicts && !order->MayBeBefore(old.event)) return common;
+  const uint32_t warp = WarpOf(common, touch.owners);
+  if (order->BeforeWarp(old.event, warp) && WarpOf(common, old.owners) == warp)
+    return 0;
+  LineMask unordered = 0;
+  ForEachShare(
+      common, old.owners, touch.owners,
+      [&](LineMask share, uint32_t actor, uint32_t thread) {
+        if (order->Before(old.event, actor, thread)) return;
+        unordered |= share;
+        if (conflicts) {
+          recording.conflicts.push_back(
+              {line, share, {old.event, actor}, {touch.event, thread}});
+        }
+      });
+  return unordered;
+}
+
+}  // namespace
+
+void LineHistory::Record(uint64_t line, LineMask mask, const Event& event,
+                         Owners owners, const Recording& recording) {
+  if (count_ == 0) {
+    *touches() = {mask, event, owners};
+    count_ = 1;
+  } else if (!Renew(mask, event, owners)) {
+    RecordAmongOthers(line, {mask, event, owners}, recording);
+  }
+}
+
+inline bool LineHistory::Renew(LineMask mask, const Event& event,
+                               Owners owners) {
+  Touch* same = nullptr;
+  for (Touch& old : std::span(touches(), count_)) {
+    if (old.owners != owners || old.event.block != event.block) return false;
+    if (old.mask == mask && old.event.mode() == event.mode()) same = &old;
+  }
+  if (same == nullptr || event.observes()) return false;
+  if (same->event.time <= event.time) same->event = event;
+  return true;
+}
+
+void LineHistory::RecordAmongOthers(uint64_t line, Touch touch,
+                                    const Recording& recording) {
+  const Mode mode = touch.event.mode();
+  Tally<kMostFromBlock> from_block;
+  Tally<kMostFromOthers> from_others;
+  LineMask known = 0;  // Where a later touch of the same threads is kept.
+  Touch* const all = touches();
+  Touch* twin = nullptr;
+  const LineMask observed = Observed(touch);
+  for (uint32_t i = 0; i < count_; ++i) {
+    Touch& old = all[i];
+    const LineMask common = old.mask & touch.mask;
+    const Mode old_mode = old.event.mode();
+    if (common == 0 && old.owners == touch.owners && old.event == touch.event) {
+      twin = &old;
+    } else if ((old.mask & observed) != 0 && IsAtomic(old_mode) &&
+               Writes(old_mode)) {
+      old.mask &= ~observed;
+    } else if (common == 0) {
+      continue;
+    } else if (old_mode != mode) {
+      if (Conflicts(old_mode, mode)) {
+        Unordered(line, common, old, touch, recording);
+      }
+    } else if (SameThreads(old, touch) && old.event.time > touch.event.time) {
+      known |= common;
+    } else {
+      const LineMask unordered = Unordered(line, common, old, touch, recording);
+      old.mask &= ~common | unordered;
+      if (old.event.block == touch.event.block) {
+        from_block.Add(unordered);
+      } else {
+        from_others.Add(unordered);
+      }
+    }
+    if (old.mask == 0) all[i--] = all[--count_];
+  }
+  touch.mask &= ~(known | from_block.full() | from_others.full());
+  if (twin != nullptr) {
+    twin->mask |= touch.mask;
+  } else if (touch.mask != 0) {
+    Append(touch, recording);
+  }
+}
+
+void LineHistory::Append(const Touch& touch, const Recording& recording) {
+  if (count_ == std::max(capacity_, 1U)) {
+    if (recording.budget <= 0) {
+      touches()[count_ - 1] = touch;
+      return;
+    }
+    const size_t bytes = 2 * sizeof(Touch) * count_;
+    recording.budget -= bytes;
+    auto* grown = static_cast<Touch*>(recording.arena.Allocate(bytes));
+    std::uninitialized_copy_n(touches(), count_, grown);
+    many_ = grown;
+    capacity_ = 2 * count_;
+  }
+  std::construct_at(touches() + count_++, touch);
+}
+
+}  // namespace mgpu::sim::kernel

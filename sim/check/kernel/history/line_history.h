@@ -1,0 +1,59 @@
+// The accesses to one line that a later access may race with.
+
+#ifndef MGPU_SIM_CHECK_KERNEL_HISTORY_LINE_HISTORY_H_
+#define MGPU_SIM_CHECK_KERNEL_HISTORY_LINE_HISTORY_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "sim/check/kernel/synchronization/event.h"
+#include "sim/check/kernel/synchronization/thread_order.h"
+#include "sim/check/shadow/arena.h"
+
+namespace mgpu::sim::kernel {
+
+// What recording an instruction's touches needs, and what it finds.
+struct Recording {
+  // Of the block that made them. Null for touches that are known to race with
+  // nothing so far, and so are only to be remembered.
+  const ThreadOrder* order;
+  std::vector<Conflict>& conflicts;
+  Arena& arena;
+  int64_t& budget;  // The bytes that histories may still take from the arena.
+};
+
+// A touch takes the place of those of its mode that are before it. Of those
+// that are not, a byte keeps a few from each block; and with no budget left, a
+// touch drives out another. Forgetting a touch can hide a race, but never makes
+// one.
+class LineHistory {
+ public:
+  LineHistory() = default;
+  explicit LineHistory(const Touch& first) : count_(1), only_(first) {}
+
+  void Record(uint64_t line, LineMask mask, const Event& event, Owners owners,
+              const Recording& recording);
+
+  // Keeps its room.
+  void Clear() { count_ = 0; }
+
+ private:
+  Touch* touches() { return capacity_ == 0 ? &only_ : many_; }
+  // Succeeds if the same threads come back, in the same mode, to bytes that are
+  // theirs alone.
+  bool Renew(LineMask mask, const Event& event, Owners owners);
+  void RecordAmongOthers(uint64_t line, Touch touch,
+                         const Recording& recording);
+  void Append(const Touch& touch, const Recording& recording);
+
+  uint32_t count_ = 0;
+  uint32_t capacity_ = 0;  // Of `many_`; 0 while `only_` is in use.
+  union {
+    Touch only_ = {};
+    Touch* many_;
+  };
+};
+
+}  // namespace mgpu::sim::kernel
+
+#endif  // MGPU_SIM_CHECK_KERNEL_HISTORY_LINE_HISTORY_H_

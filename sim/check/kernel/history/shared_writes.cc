@@ -1,0 +1,53 @@
+#include "sim/check/kernel/history/shared_writes.h"
+
+#include <span>
+
+namespace mgpu::sim::kernel {
+
+SharedWrites::SharedWrites(const exec::LaunchInfo& launch,
+                           const SharedLayout& layout)
+    : layout_(layout), unwritten_(layout.lines()) {
+  const auto add = [&](ByteRange range) {
+    range.end = std::min<uint64_t>(range.end, launch.shared_end);
+    if (range.empty()) return;
+    ForEachLine(
+        range, [&](uint64_t line, LineMask mask) { unwritten_[line] |= mask; });
+  };
+  for (const exec::SharedVariable& variable : launch.kernel->shared_variables) {
+    // Cooperative groups is made to work with whatever the driver's region has.
+    if (variable.name.starts_with("%reserved")) continue;
+    add({variable.address, uint64_t{variable.address} + variable.size});
+  }
+  add({launch.kernel->dynamic_shared_address, launch.shared_end});
+}
+
+[[gnu::flatten]] void SharedWrites::Mark(const Pattern& pattern) {
+  pattern.ForEachTouch([&](uint64_t line, LineMask mask, Owners /*owners*/) {
+    unwritten_[line] &= ~mask;
+  });
+}
+
+std::optional<UnwrittenRead> SharedWrites::FindUnwritten(
+    const Pattern& pattern) {
+  const uint32_t count = layout_.region_lines();
+  for (uint32_t region :
+       exec::SetBits(layout_.RegionsOf(pattern.hull) & ~whole_)) {
+    LineMask any = 0;
+    for (LineMask mask : std::span(&unwritten_[region * count], count)) {
+      any |= mask;
+    }
+    if (any == 0) whole_ |= Regions{1} << region;
+  }
+  std::optional<UnwrittenRead> first;
+  if (IsKnownWritten(pattern)) return first;
+  pattern.ForEachTouch([&](uint64_t line, LineMask mask, Owners owners) {
+    if ((mask & unwritten_[line]) == 0 || first) return;
+    ForEachShare(mask & unwritten_[line], owners, owners,
+                 [&](LineMask share, uint32_t thread, uint32_t /*same*/) {
+                   if (!first) first = {FirstRangeOf(line, share), thread};
+                 });
+  });
+  return first;
+}
+
+}  // namespace mgpu::sim::kernel

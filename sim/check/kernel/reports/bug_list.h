@@ -1,0 +1,65 @@
+// Sorts what a launch does wrong into bugs, and reports each once.
+
+#ifndef MGPU_SIM_CHECK_KERNEL_REPORTS_BUG_LIST_H_
+#define MGPU_SIM_CHECK_KERNEL_REPORTS_BUG_LIST_H_
+
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <span>
+#include <utility>
+
+#include "runtime/call.h"
+#include "runtime/finding.h"
+#include "sim/check/kernel/history/shared_writes.h"
+#include "sim/check/kernel/synchronization/event.h"
+#include "sim/kernel/observer.h"
+#include "sim/memory/buffer.h"
+
+namespace mgpu::sim::kernel {
+
+// A bug is a buffer or shared variable, and a pair of source lines. PTX lines
+// do not tell bugs apart, since unrolling gives one access many. Thread-safe.
+class BugList {
+ public:
+  // `launch` and `sink` outlive this.
+  BugList(const exec::LaunchInfo& launch, const Call& call, FindingSink& sink)
+      : launch_(launch), call_(call), sink_(sink) {}
+
+  // The races of one instruction, on `buffer` or else on shared memory. A new
+  // bug is reported at once, ahead of whatever it goes on to cause.
+  void AddRaces(const Buffer* buffer, std::span<const Conflict> races);
+  void AddUnwrittenRead(const Event& event, const UnwrittenRead& read);
+
+  bool HasRace(const Buffer& buffer);
+  // Reports the repeats, and the unwritten reads that no race explains.
+  void Finish();
+
+ private:
+  // A buffer's number and 0, or 0 and a shared variable's address.
+  using Memory = std::pair<uint64_t, uint32_t>;
+  struct Key {
+    auto operator<=>(const Key&) const = default;
+
+    Memory memory;
+    std::pair<uint32_t, uint32_t> lines;  // The lesser first.
+  };
+  // A finding's count is of the occurrences that are yet to be reported.
+  using Bugs = std::map<Key, Finding>;
+
+  Key KeyOf(const Buffer* buffer, uint64_t offset, const Event& a,
+            const Event& b) const;
+  bool HasRace(const Memory& memory) const;
+  void Report(Finding& finding);
+
+  const exec::LaunchInfo& launch_;
+  const Call call_;
+  FindingSink& sink_;
+  std::mutex mutex_;
+  Bugs races_;
+  Bugs unwritten_reads_;
+};
+
+}  // namespace mgpu::sim::kernel
+
+#endif  // MGPU_SIM_CHECK_KERNEL_REPORTS_BUG_LIST_H_

@@ -1,0 +1,157 @@
+// What the checker keeps of an access: who, when, where in the code, and how.
+
+#ifndef MGPU_SIM_CHECK_KERNEL_SYNCHRONIZATION_EVENT_H_
+#define MGPU_SIM_CHECK_KERNEL_SYNCHRONIZATION_EVENT_H_
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+
+#include "sim/check/shadow/line.h"
+
+namespace mgpu::sim::kernel {
+
+// Counts the synchronizations of a cluster, or of a block that is in none.
+using Time = uint32_t;
+
+// "Atomic" takes in volatile, and relaxed or stronger.
+enum class Mode : uint8_t {
+  kRead,
+  kWrite,
+  kAtomicRead,  // Also the plain load that seeds a compare-and-swap.
+  kAtomicWrite,
+  kAtomicUpdate,
+};
+
+constexpr bool IsAtomic(Mode mode) { return mode >= Mode::kAtomicRead; }
+constexpr bool Writes(Mode mode) {
+  return mode != Mode::kRead && mode != Mode::kAtomicRead;
+}
+constexpr bool IsStore(Mode mode) {
+  return mode == Mode::kWrite || mode == Mode::kAtomicWrite;
+}
+// Whether two accesses to a byte need an order.
+constexpr bool Conflicts(Mode a, Mode b) {
+  return (Writes(a) || Writes(b)) && !(IsAtomic(a) && IsAtomic(b));
+}
+
+// One instruction, as one block ran it once.
+class Event {
+ public:
+  Event() = default;
+  Event(uint32_t its_block, Time its_time, uint32_t site, Mode mode,
+        bool observes, bool sees_word = false)
+      : block(its_block),
+        time(its_time),
+        bits_(site << kSiteShift | static_cast<uint32_t>(mode) << 1 |
+              (observes ? 1 : 0) | (sees_word ? kSeesWord : 0)) {}
+
+  uint32_t site() const { return bits_ >> kSiteShift; }
+  Mode mode() const { return static_cast<Mode>(bits_ % kSeesWord >> 1); }
+  // An atomic read whose value the thread goes on with. It is after the atomic
+  // writes to its bytes so far.
+  bool observes() const { return (bits_ & 1) != 0; }
+  // The same then goes for the other bytes of their words.
+  bool sees_word() const { return (bits_ & kSeesWord) != 0; }
+
+  bool operator==(const Event&) const = default;
+
+  uint32_t block = 0;
+  Time time = 0;
+
+ private:
+  static constexpr uint32_t kSeesWord = 1 << 4;
+  static constexpr int kSiteShift = 5;
+
+  uint32_t bits_ = 0;
+};
+
+// `bytes / stride`, without a division for the usual strides.
+constexpr uint32_t Quotient(uint32_t bytes, uint32_t stride) {
+  return (stride & (stride - 1)) == 0 ? bytes >> std::countr_zero(stride)
+                                      : bytes / stride;
+}
+
+// Which thread touched each byte of a line.
+class Owners {
+ public:
+  static constexpr uint32_t kLongestStride = 32;
+
+  Owners() = default;
+  // Byte b belongs to thread `first + step * ((b + phase) / stride)`, modulo
+  // 2048. `phase` is below `stride`.
+  constexpr Owners(uint32_t first, int32_t step, uint32_t stride,
+                   uint32_t phase)
+      : bits_((first & kThreadMask) | (step & kThreadMask) << kStepShift |
+              (stride - 1) << kStrideShift | phase << kPhaseShift) {}
+  static constexpr Owners Only(uint32_t thread) { return {thread, 0, 1, 0}; }
+
+  uint32_t ThreadAt(uint32_t byte) const {
+    if (step() == 0) return bits_ & kThreadMask;
+    return (bits_ + step() * ShareOf(byte)) & kThreadMask;
+  }
+  // A run of bytes from `byte` on that belongs to one thread ends here.
+  uint32_t EndOfShare(uint32_t byte) const {
+    if (step() == 0) return kLineBytes;
+    return (ShareOf(byte) + 1) * stride() - phase();
+  }
+
+  bool operator==(const Owners&) const = default;
+
+ private:
+  static constexpr uint32_t kThreadMask = 2047;
+  static constexpr int kStepShift = 11;
+  static constexpr int kStrideShift = 22;
+  static constexpr int kPhaseShift = 27;
+
+  uint32_t step() const { return bits_ >> kStepShift & kThreadMask; }
+  uint32_t stride() const {
+    return (bits_ >> kStrideShift) % kLongestStride + 1;
+  }
+  uint32_t phase() const { return bits_ >> kPhaseShift; }
+  uint32_t ShareOf(uint32_t byte) const {
+    return Quotient(byte + phase(), stride());
+  }
+
+  uint32_t bits_ = 0;
+};
+
+// An event's part in one line.
+struct Touch {
+  LineMask mask = 0;
+  Event event = {};
+  Owners owners;
+};
+
+// Calls `visit(share, thread of a, thread of b)` for the parts of `mask` in
+// which neither thread changes.
+template <typename Visit>
+void ForEachShare(LineMask mask, Owners a, Owners b, Visit visit) {
+  while (mask != 0) {
+    const uint32_t byte = std::countr_zero(mask);
+    const LineMask share =
+        mask & FirstBytes(std::min({a.EndOfShare(byte), b.EndOfShare(byte),
+                                    uint32_t{kLineBytes}}));
+    visit(share, a.ThreadAt(byte), b.ThreadAt(byte));
+    mask &= ~share;
+  }
+}
+
+// Conflicting accesses of two threads that nothing orders. It is a race unless
+// both store the same value.
+struct Conflict {
+  struct Party {
+    Event event = {};
+    uint32_t thread = 0;
+  };
+
+  uint64_t line = 0;
+  LineMask mask = 0;
+  Party earlier;
+  Party later;
+  bool in_flight = false;  // `earlier` is asynchronous, and not waited for.
+};
+
+}  // namespace mgpu::sim::kernel
+
+#endif  // MGPU_SIM_CHECK_KERNEL_SYNCHRONIZATION_EVENT_H_

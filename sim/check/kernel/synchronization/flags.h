@@ -1,0 +1,33 @@
+// The order that atomic and volatile accesses pass on through memory.
+
+#ifndef MGPU_SIM_CHECK_KERNEL_SYNCHRONIZATION_FLAGS_H_
+#define MGPU_SIM_CHECK_KERNEL_SYNCHRONIZATION_FLAGS_H_
+
+#include <cstdint>
+#include <unordered_map>
+
+#include "sim/check/kernel/synchronization/thread_clock.h"
+#include "sim/check/shadow/line.h"
+
+namespace mgpu::sim::kernel {
+
+// For each 4-byte word of one memory, what is before those who read it.
+class Flags {
+ public:
+  bool empty() const { return words_.empty() && others_.empty(); }
+  void Clear();
+
+  Clock Read(ByteRange range) const;
+  // A store replaces what the word carries; a read-modify-write adds to it.
+  void Store(ByteRange range, const Clock& released);
+  void Update(ByteRange range, const Clock& released);
+
+ private:
+  std::unordered_map<uint64_t, Clock> words_;
+  // What found no room in `words_`. Every read is after it.
+  Clock others_;
+};
+
+}  // namespace mgpu::sim::kernel
+
+#endif  // MGPU_SIM_CHECK_KERNEL_SYNCHRONIZATION_FLAGS_H_

@@ -1,0 +1,108 @@
+#include "sim/check/kernel/synchronization/thread_clock.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+namespace mgpu::sim::kernel {
+namespace {
+
+constexpr uint32_t kFanOut = 4;
+
+using SharedTimes = std::shared_ptr<const BlockTimes>;
+
+SharedTimes JoinedTimes(const SharedTimes& a, const SharedTimes& b) {
+  if (a == b || b == nullptr) return a;
+  // Of two that are equal the second wins, so that clocks come to share more.
+  if (a == nullptr || b->Covers(*a)) return b;
+  if (a->Covers(*b)) return a;
+  auto joined = std::make_shared<BlockTimes>(*a);
+  joined->Join(*b);
+  return joined;
+}
+
+}  // namespace
+
+bool BlockTimes::Covers(const BlockTimes& other) const {
+  if (other.all_ > all_) return false;
+  if (other.latest_ <= all_) return true;
+  for (uint32_t i = 0; i < other.times_.size(); ++i) {
+    if (other.times_[i] > Of(other.first_ + i)) return false;
+  }
+  return true;
+}
+
+void BlockTimes::Raise(uint32_t thread, Time time) {
+  if (time <= Of(thread)) return;
+  if (times_.empty()) first_ = thread;
+  if (thread < first_) {
+    times_.insert(times_.begin(), first_ - thread, 0);
+    first_ = thread;
+  }
+  if (thread - first_ >= times_.size()) times_.resize(thread - first_ + 1);
+  times_[thread - first_] = time;
+  latest_ = std::max(latest_, time);
+}
+
+void BlockTimes::Join(const BlockTimes& other) {
+  all_ = std::max(all_, other.all_);
+  if (latest_ <= all_) times_.clear();
+  if (other.latest_ <= all_) return;
+  for (uint32_t i = 0; i < other.times_.size(); ++i) {
+    Raise(other.first_ + i, other.times_[i]);
+  }
+}
+
+void BlockTimes::Cap(Time limit) {
+  all_ = std::min(all_, limit);
+  latest_ = std::min(latest_, limit);
+  for (Time& time : times_) time = std::min(time, limit);
+}
+
+// Block 0 is at the root, and block n is block (n - 1) / kFanOut of child
+// (n - 1) % kFanOut. So a block has the same place in every tree.
+struct Clock::Node {
+  SharedTimes times;
+  std::array<Tree, kFanOut> children;
+};
+
+const BlockTimes* Clock::Find(uint32_t block) const {
+  const Node* node = root_.get();
+  for (; node != nullptr && block != 0; block = (block - 1) / kFanOut) {
+    node = node->children[(block - 1) % kFanOut].get();
+  }
+  return node == nullptr ? nullptr : node->times.get();
+}
+
+void Clock::Set(uint32_t block, BlockTimes times) {
+  root_ = With(root_, block, times);
+}
+
+Clock::Tree Clock::With(const Tree& tree, uint32_t block, BlockTimes& times) {
+  auto node = tree ? std::make_shared<Node>(*tree) : std::make_shared<Node>();
+  if (block == 0) {
+    node->times = std::make_shared<BlockTimes>(std::move(times));
+  } else {
+    Tree& child = node->children[(block - 1) % kFanOut];
+    child = With(child, (block - 1) / kFanOut, times);
+  }
+  return node;
+}
+
+Clock::Tree Clock::Joined(const Tree& a, const Tree& b) {
+  if (a == b || b == nullptr) return a;
+  if (a == nullptr) return b;
+  Node joined{JoinedTimes(a->times, b->times)};
+  for (uint32_t i = 0; i < kFanOut; ++i) {
+    joined.children[i] = Joined(a->children[i], b->children[i]);
+  }
+  for (const Tree* same : {&b, &a}) {
+    if (joined.times == (*same)->times &&
+        joined.children == (*same)->children) {
+      return *same;
+    }
+  }
+  return std::make_shared<Node>(std::move(joined));
+}
+
+}  // namespace mgpu::sim::kernel

@@ -1,0 +1,82 @@
+// A vector clock over all the threads of a launch.
+
+#ifndef MGPU_SIM_CHECK_KERNEL_SYNCHRONIZATION_THREAD_CLOCK_H_
+#define MGPU_SIM_CHECK_KERNEL_SYNCHRONIZATION_THREAD_CLOCK_H_
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "sim/check/kernel/synchronization/event.h"
+
+namespace mgpu::sim::kernel {
+
+// For each thread of one block, the time below which its accesses are known.
+class BlockTimes {
+ public:
+  BlockTimes() = default;
+  explicit BlockTimes(Time all) : all_(all) {}
+
+  Time Of(uint32_t thread) const {
+    const uint32_t index = thread - first_;  // Wraps if below.
+    return index < times_.size() ? std::max(all_, times_[index]) : all_;
+  }
+  // A time that every thread has reached, and one that none has passed.
+  Time all() const { return all_; }
+  Time latest() const { return std::max(all_, latest_); }
+  bool Covers(const BlockTimes& other) const;
+
+  void Raise(uint32_t thread, Time time);
+  void Join(const BlockTimes& other);
+  void Cap(Time limit);
+
+ private:
+  Time all_ = 0;
+  Time latest_ = 0;
+  uint32_t first_ = 0;  // The thread of `times_[0]`.
+  std::vector<Time> times_;
+};
+
+// A value whose copies share their structure. A copy takes constant time, and a
+// join only visits the blocks in which the two clocks have parted, so a lock or
+// a counter that n blocks pass along costs O(n log n) in all.
+class Clock {
+ public:
+  bool empty() const { return root_ == nullptr && !relayed_; }
+  // True only of equal clocks, though not of all those.
+  bool SameAs(const Clock& other) const {
+    return root_ == other.root_ && relayed_ == other.relayed_;
+  }
+
+  // Null if nothing is known of the block.
+  const BlockTimes* Find(uint32_t block) const;
+  void Set(uint32_t block, BlockTimes times);
+  void Join(const Clock& other) {
+    root_ = Joined(root_, other.root_);
+    relayed_ |= other.relayed_;
+  }
+
+  // Whether the part that thread `actor` had in `event` is known.
+  bool Knows(const Event& event, uint32_t actor) const {
+    const BlockTimes* times = Find(event.block);
+    return times != nullptr && event.time < times->Of(actor);
+  }
+
+  // Whether it also stands for all that the launch's `Relay` holds.
+  bool relayed() const { return relayed_; }
+  void set_relayed() { relayed_ = true; }
+
+ private:
+  struct Node;
+  using Tree = std::shared_ptr<const Node>;
+
+  static Tree Joined(const Tree& a, const Tree& b);
+  static Tree With(const Tree& tree, uint32_t block, BlockTimes& times);
+
+  Tree root_;
+  bool relayed_ = false;
+};
+
+}  // namespace mgpu::sim::kernel
+
+#endif  // MGPU_SIM_CHECK_KERNEL_SYNCHRONIZATION_THREAD_CLOCK_H_

@@ -1,0 +1,28 @@
+# The front end for C++ functions as kernels.
+
+load("//bazel:cc.bzl", "mgpu_cc_library")
+
+package(default_visibility = ["//:__subpackages__"])
+
+mgpu_cc_library(
+    name = "cpp",
+    srcs = [
+        "cpp_launch.cc",
+        "cpp_launch.h",
+        "cpp_module.cc",
+    ],
+    hdrs = ["cpp_module.h"],
+    deps = [
+        "//runtime:backend",
+        "//runtime:call",
+        "//runtime:headers",
+        "//runtime:result",
+        "//sim/kernel:launch_arguments",
+        "//sim/kernel:module",
+        "//sim/kernel:observer",
+        "//sim/memory",
+        "//sim/ptx:program",
+        "//support:format",
+        "//support:probed_memory",
+    ],
+)

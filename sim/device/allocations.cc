@@ -1,0 +1,169 @@
+#include "sim/device/allocations.h"
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "runtime/call.h"
+#include "sim/device/transfers.h"
+#include "sim/device/wording.h"
+#include "sim/memory/memory.h"
+
+namespace mgpu::sim {
+namespace {
+
+using Outcome = Lookup::Outcome;
+
+uint64_t AddressOf(const void* pointer) {
+  return reinterpret_cast<uintptr_t>(pointer);
+}
+
+// Refuses to `verb` a pointer that is not the start of a live buffer of the
+// right kind. `maker` is the call that it should have come from.
+Failure Refuse(const char* verb, const void* pointer, const Lookup& lookup,
+               const char* maker) {
+  const Buffer* buffer = lookup.buffer.get();
+  if (lookup.outcome == Outcome::kHit) {
+    return Fail(Kind::kInvalidArgument,
+                "cannot {} byte {} of {} (made {})\nIt takes the very pointer "
+                "of {}.",
+                verb, AddressOf(pointer) - buffer->address(),
+                buffer->Describe(), Where(buffer->made_by()), maker);
+  }
+  if (buffer != nullptr && lookup.outcome != Outcome::kNearMiss) {
+    return Fail(Kind::kInvalidArgument,
+                "cannot {} {} (made {}), which is gone\nIt was already {} {}.",
+                verb, buffer->Describe(), Where(buffer->made_by()),
+                lookup.outcome == Outcome::kFreed ? "freed" : "unregistered",
+                Where(buffer->freed_by()));
+  }
+  return Fail(Kind::kInvalidArgument,
+              "cannot {} {}: it is not from {}, or was released long ago", verb,
+              pointer, maker);
+}
+
+bool IsGivenToQueuedKernel(const Scheduler& scheduler, uint64_t address,
+                           uint64_t size) {
+  for (const std::shared_ptr<Stream>& stream : scheduler.busy()) {
+    for (const Slot* slot = stream->Mark().Pending(); slot != nullptr;
+         slot = stream->At(slot->index - 1)) {
+      if (slot->work != nullptr &&
+          PointsInto(slot->work->info.arguments, address, size)) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+Result<void*> Allocations::Allocate(uint64_t bytes, bool host_shared,
+                                    int device) {
+  const BufferKind kind =
+      host_shared ? BufferKind::kHostShared : BufferKind::kDevice;
+  MGPU_ASSIGN_OR_RETURN(
+      Buffer* const buffer,
+      engine_.memory().Allocate({kind, bytes, device, CurrentCall()}));
+  engine_.observer().OnAllocated(*buffer);
+  return reinterpret_cast<void*>(buffer->address());
+}
+
+Status Allocations::Free(void* address, Stream& stream) {
+  MGPU_ASSIGN_OR_RETURN(Buffer * buffer, FindAllocation(address));
+  if (!release_waits_) {
+    streams_.QueueOnly(stream, PlanFree(engine_, *buffer));
+    Release(*buffer);
+    engine_.Advance();
+    return {};
+  }
+  // Rule M1 holds for a stream of another device too.
+  streams_.SynchronizeDevice(stream.device() == buffer->device()
+                                 ? std::optional(buffer->device())
+                                 : std::nullopt);
+  // Another thread may have freed it meanwhile.
+  MGPU_ASSIGN_OR_RETURN(buffer, FindAllocation(address));
+  Release(*buffer);
+  return {};
+}
+
+Status Allocations::Register(void* address, uint64_t bytes, int device) {
+  if (bytes == 0) {
+    return Fail(Kind::kInvalidArgument, "cannot register 0 bytes at {}",
+                address);
+  }
+  // `Memory` has the better words for its own addresses.
+  const Lookup lookup = engine_.memory().Find(AddressOf(address), 1);
+  if (lookup.outcome != Outcome::kHit ||
+      lookup.buffer->kind() == BufferKind::kRegistered) {
+    if (const Status usable = CheckHostRange(address, bytes, true); !usable) {
+      return Fail(Kind::kInvalidArgument,
+                  "cannot register {} bytes at {}: they are not all host "
+                  "memory that the program may write",
+                  bytes, address);
+    }
+  }
+  // A kernel that was launched too early must not pass by running late.
+  if (IsGivenToQueuedKernel(engine_.scheduler(), AddressOf(address), bytes)) {
+    engine_.RunQueuedWork();
+  }
+  MGPU_ASSIGN_OR_RETURN(
+      Buffer* const buffer,
+      engine_.memory().Register(address, bytes, device, CurrentCall()));
+  engine_.observer().OnAllocated(*buffer);
+  return {};
+}
+
+Status Allocations::Unregister(void* address) {
+  MGPU_RETURN_IF_ERROR(FindRegistration(address));
+  if (release_waits_) {
+    streams_.SynchronizeDevice(std::nullopt);
+  } else {
+    // This orders nothing. But the program is about to free the memory, and
+    // work that it forgot to wait for must not then write to its heap.
+    engine_.RunQueuedWork();
+  }
+  MGPU_ASSIGN_OR_RETURN(Buffer* const buffer, FindRegistration(address));
+  Release(*buffer);
+  return {};
+}
+
+Result<void*> Allocations::DeviceAddress(void* registered) const {
+  const Lookup lookup = engine_.memory().Find(AddressOf(registered), 1);
+  if (lookup.outcome == Outcome::kHit && lookup.buffer->host_visible()) {
+    return registered;
+  }
+  return Fail(Kind::kInvalidArgument,
+              "{} has no device address, since it is not registered",
+              registered);
+}
+
+Result<Buffer*> Allocations::FindAllocation(void* address) const {
+  const Lookup lookup = engine_.memory().Find(AddressOf(address), 1);
+  Buffer* buffer = lookup.buffer.get();
+  if (lookup.outcome == Outcome::kHit &&
+      buffer->address() == AddressOf(address) &&
+      (buffer->kind() == BufferKind::kDevice ||
+       buffer->kind() == BufferKind::kHostShared)) {
+    return buffer;
+  }
+  return Refuse("free", address, lookup, "mgpuMemAlloc");
+}
+
+Result<Buffer*> Allocations::FindRegistration(void* address) const {
+  const Lookup lookup = engine_.memory().Find(AddressOf(address), 1);
+  Buffer* buffer = lookup.buffer.get();
+  if (lookup.outcome == Outcome::kHit &&
+      buffer->address() == AddressOf(address) &&
+      buffer->kind() == BufferKind::kRegistered) {
+    return buffer;
+  }
+  return Refuse("unregister", address, lookup, "mgpuMemHostRegister");
+}
+
+void Allocations::Release(Buffer& buffer) {
+  engine_.observer().OnFreed(buffer);
+  engine_.memory().Free(buffer, CurrentCall());
+}
+
+}  // namespace mgpu::sim

@@ -1,0 +1,91 @@
+#include "sim/device/kernel_work.h"
+
+#include <cstdint>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "sim/ptx/interpreter.h"
+
+namespace mgpu::sim {
+namespace {
+
+class KernelWork final : public Work {
+ public:
+  KernelWork(const Function& function, std::unique_ptr<exec::Launch> launch,
+             Memory& memory, FindingSink& findings)
+      : function_(function.shared_from_this()),
+        findings_(findings),
+        view_(memory, launch->arguments()),
+        launch_(std::move(launch)) {
+    info.kernel_name = function.name();
+    info.arguments = launch_->arguments();
+  }
+
+  void Start(exec::LaunchObserver* observer,
+             std::optional<uint64_t> seed) override {
+    launch_->Start(view_, observer, seed);
+  }
+
+  Progress Run() override {
+    switch (launch_->Run()) {
+      case exec::Launch::State::kRunnable:
+        return launch_->ended_blocks() ? Progress::kBusy : Progress::kLooping;
+      case exec::Launch::State::kPolling:
+        return Progress::kPolling;
+      case exec::Launch::State::kParkedOnHost:
+        return Progress::kParkedOnHost;
+      case exec::Launch::State::kParkedOnDevice:
+        return Progress::kParkedOnDevice;
+      case exec::Launch::State::kFaulted:
+        ReportFault();
+        break;
+      case exec::Launch::State::kFinished:
+        break;
+    }
+    return Progress::kFinished;
+  }
+
+  void Abandon() override {
+    info.arguments = {};
+    launch_.reset();
+  }
+
+  KernelLocation Whereabouts() const override {
+    const Finding& deadlock = launch_->finding();
+    return deadlock.notes.empty() ? KernelLocation()
+                                  : deadlock.notes.front().in_kernel;
+  }
+
+  std::vector<Note> DescribeThreads() const override {
+    return launch_->DescribeThreads();
+  }
+
+ private:
+  void ReportFault() {
+    // At exit, what is left of the host's memory may have led the kernel
+    // astray.
+    if (view_.found_copy()) return;
+    Finding finding = launch_->finding();
+    finding.notes.front().text += " on " + DescribeStream(info.stream);
+    findings_.Report(finding);
+  }
+
+  const std::shared_ptr<const Function> function_;
+  FindingSink& findings_;
+  const MemoryView view_;
+  std::unique_ptr<exec::Launch> launch_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<Work>> PlanLaunch(const Function& function,
+                                         const LaunchConfig& config,
+                                         Memory& memory,
+                                         FindingSink& findings) {
+  MGPU_ASSIGN_OR_RETURN(auto launch, function.Prepare(config));
+  return std::make_unique<KernelWork>(function, std::move(launch), memory,
+                                      findings);
+}
+
+}  // namespace mgpu::sim

@@ -1,0 +1,212 @@
+#include "sim/device/transfers.h"
+
+#include <algorithm>
+#include <cstring>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "sim/device/wording.h"
+#include "sim/memory/memory.h"
+#include "support/format.h"
+#include "support/probe.h"
+
+namespace mgpu::sim {
+namespace {
+
+Status CheckOwner(const MemoryRange& range, bool is_write) {
+  if (!range.on_host()) return {};
+  return CheckHostRange(range.bytes(), range.size, is_write);
+}
+
+Result<MemoryRange> Resolve(const Memory& memory, const void* pointer,
+                            uint64_t size, bool is_write) {
+  const auto address = reinterpret_cast<uintptr_t>(pointer);
+  const Lookup lookup = memory.Find(address, size);
+  MemoryRange range{nullptr, address, size};
+  const bool beside_registered =
+      lookup.outcome == Lookup::Outcome::kNearMiss &&
+      lookup.buffer->kind() == BufferKind::kRegistered &&
+      !lookup.buffer->Contains(address, 1);
+  if (lookup.outcome == Lookup::Outcome::kHit) {
+    range.buffer = lookup.buffer.get();
+  } else if (lookup.outcome != Lookup::Outcome::kHost &&
+             lookup.outcome != Lookup::Outcome::kUnregistered &&
+             !beside_registered) {
+    return FailWith(ExplainMiss(lookup, address, size, {}));
+  }
+  MGPU_RETURN_IF_ERROR(CheckOwner(range, is_write));
+  return range;
+}
+
+// An operation on `info.read` and `info.written` that takes one quantum.
+class Transfer : public Work {
+ public:
+  Transfer(Engine& engine, FindingSink& findings)
+      : engine_(engine), findings_(findings), view_(engine.memory()) {}
+
+  void OutliveCall() override { late_ = true; }
+
+ protected:
+  // Whether the program still has the memory that it had during the call.
+  bool IsStillThere(const MemoryRange& range, bool is_write) const {
+    if (!late_) return true;
+    if (range.buffer == nullptr && engine_.exiting()) return false;
+    if (CheckOwner(range, is_write)) return true;
+    findings_.Report(
+        {.kind = Kind::kUseAfterFree,
+         .summary = Format("of the host memory at {:#x}, which was gone when "
+                           "the turn of queued work came",
+                           range.address),
+         .notes = {{Format("{} by {} on {}", is_write ? "written" : "read",
+                           info.Describe(), DescribeStream(info.stream)),
+                    info.call}},
+         .advice = "Wait for the stream before freeing the memory."});
+    return false;
+  }
+
+ private:
+  const Engine& engine_;
+  FindingSink& findings_;
+  const MemoryView view_;  // Keeps the buffers.
+  bool late_ = false;
+};
+
+class Copy final : public Transfer {
+ public:
+  using Transfer::Transfer;
+
+  // A copy that runs during its call needs no staging buffer.
+  void OutliveCall() override {
+    Transfer::OutliveCall();
+    if (!info.staged) return;
+    const std::byte* source = info.read->bytes();
+    staging_.assign(source, source + info.read->size);
+  }
+
+  Progress Run() override {
+    if ((!staging_.empty() || IsStillThere(*info.read, false)) &&
+        IsStillThere(*info.written, true)) {
+      std::memmove(info.written->bytes(),
+                   staging_.empty() ? info.read->bytes() : staging_.data(),
+                   info.written->size);
+    }
+    return Progress::kFinished;
+  }
+
+ private:
+  std::vector<std::byte> staging_;
+};
+
+class Fill final : public Transfer {
+ public:
+  Fill(Engine& engine, FindingSink& findings, uint32_t value,
+       size_t element_bytes)
+      : Transfer(engine, findings),
+        value_(value),
+        element_bytes_(element_bytes) {}
+
+  Progress Run() override {
+    if (!IsStillThere(*info.written, true)) return Progress::kFinished;
+    // Doubles the filled part, up to a size that stays in the cache.
+    constexpr uint64_t kMaxStep = 16 << 10;
+    std::byte* bytes = info.written->bytes();
+    const uint64_t size = info.written->size;
+    std::memcpy(bytes, &value_, element_bytes_);
+    for (uint64_t done = element_bytes_; done < size;) {
+      const uint64_t step = std::min({done, size - done, kMaxStep});
+      std::memcpy(bytes + done, bytes, step);
+      done += step;
+    }
+    return Progress::kFinished;
+  }
+
+ private:
+  const uint32_t value_;
+  const size_t element_bytes_;
+};
+
+class Free final : public Work {
+ public:
+  explicit Free(Memory& memory) : view_(memory) {}
+  Progress Run() override { return Progress::kFinished; }
+
+ private:
+  const MemoryView view_;
+};
+
+}  // namespace
+
+Result<PlannedCopy> PlanCopy(Engine& engine, FindingSink& findings,
+                             Profile profile, void* to, const void* from,
+                             size_t bytes) {
+  MGPU_ASSIGN_OR_RETURN(const MemoryRange written,
+                        Resolve(engine.memory(), to, bytes, true));
+  MGPU_ASSIGN_OR_RETURN(const MemoryRange read,
+                        Resolve(engine.memory(), from, bytes, false));
+  const bool from_pageable = read.buffer == nullptr;
+  const bool host_waits =
+      profile != Profile::kStrict &&
+      (written.buffer == nullptr || (read.on_host() && written.on_host()) ||
+       (from_pageable && profile == Profile::kHip));
+  auto copy = std::make_unique<Copy>(engine, findings);
+  copy->info = {
+      .kind = OperationInfo::Kind::kCopy,
+      .read = read,
+      .written = written,
+      .staged = from_pageable && profile == Profile::kCuda && !host_waits};
+  return PlannedCopy{std::move(copy), host_waits};
+}
+
+Result<std::unique_ptr<Work>> PlanFill(Engine& engine, FindingSink& findings,
+                                       void* to, uint32_t value,
+                                       size_t element_bytes, size_t count) {
+  MGPU_ASSIGN_OR_RETURN(
+      const MemoryRange written,
+      Resolve(engine.memory(), to, element_bytes * count, true));
+  if (written.buffer == nullptr) {
+    return Fail(
+        Kind::kInvalidArgument,
+        "cannot fill the host memory at {}, which is not registered\n"
+        "Register it first (gpu.host_register), or fill it on the host.",
+        to);
+  }
+  if (written.address % element_bytes != 0) {
+    return Fail(Kind::kMisaligned,
+                "a fill of {}-byte elements starts at byte {} of {}, an "
+                "address that is no multiple of {}",
+                element_bytes, written.address - written.buffer->address(),
+                written.buffer->Describe(), element_bytes);
+  }
+  auto fill = std::make_unique<Fill>(engine, findings, value, element_bytes);
+  fill->info = {.kind = OperationInfo::Kind::kFill, .written = written};
+  return fill;
+}
+
+std::unique_ptr<Work> PlanFree(Engine& engine, Buffer& buffer) {
+  auto free = std::make_unique<Free>(engine.memory());
+  free->info = {
+      .kind = OperationInfo::Kind::kFree,
+      .written = MemoryRange{&buffer, buffer.address(), buffer.size()}};
+  return free;
+}
+
+Status CheckHostRange(const void* address, uint64_t bytes, bool is_write) {
+  const uint64_t usable = is_write
+                              ? WritableBytes(const_cast<void*>(address), bytes)
+                              : ReadableBytes(address, bytes);
+  if (usable == bytes) return {};
+  const char* const verb = is_write ? "write" : "read";
+  if (usable == 0) {
+    return Fail(Kind::kInvalidArgument,
+                "{} is neither in a buffer nor in host memory that the program "
+                "may {}",
+                address, verb);
+  }
+  return Fail(Kind::kOutOfBounds,
+              "of {} bytes of host memory at {}: the program may {} only the "
+              "first {}",
+              bytes, address, verb, usable);
+}
+
+}  // namespace mgpu::sim

@@ -1,3 +1,0 @@
-#define MGPU_VECTOR_BYTES 16
-#define MGPU_VECTOR_OPS PortableOps
-#include "sim/exec/simd/target.inc"

@@ -1,0 +1,43 @@
+# The seam between the device, the front ends and the checkers.
+
+load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
+
+package(default_visibility = ["//:__subpackages__"])
+
+mgpu_cc_library(
+    name = "observer",
+    srcs = ["lanes.cc"],
+    hdrs = [
+        "lanes.h",
+        "observer.h",
+    ],
+    deps = ["//runtime:finding"],
+)
+
+mgpu_cc_library(
+    name = "module",
+    hdrs = ["module.h"],
+    deps = [
+        "//runtime:backend",
+        "//runtime:result",
+        "//sim/ptx:program",
+    ],
+)
+
+mgpu_cc_library(
+    name = "launch_arguments",
+    srcs = ["launch_arguments.cc"],
+    hdrs = ["launch_arguments.h"],
+    deps = [
+        "//runtime:backend",
+        "//runtime:result",
+        "//support:format",
+        "//support:probe",
+    ],
+)
+
+mgpu_cc_test(
+    name = "launch_arguments_test",
+    srcs = ["launch_arguments_test.cc"],
+    deps = [":launch_arguments"],
+)

@@ -1,0 +1,157 @@
+// The threads of a block, seen as the lanes of one wide machine.
+//
+// A thread's lane is its linear index in the block, with x varying fastest. A
+// warp is 32 lanes. A chunk is 16, the unit in which idle lanes are skipped.
+
+#ifndef MGPU_SIM_KERNEL_LANES_H_
+#define MGPU_SIM_KERNEL_LANES_H_
+
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+
+namespace mgpu::sim::exec {
+
+inline constexpr uint32_t kMaxLanes = 1024;
+inline constexpr uint32_t kWarpLanes = 32;
+inline constexpr uint32_t kChunkLanes = 16;
+inline constexpr uint32_t kMaxWarps = kMaxLanes / kWarpLanes;
+inline constexpr uint32_t kMaxChunks = kMaxLanes / kChunkLanes;
+inline constexpr uint32_t kWholeWarp = 0xFFFF'FFFF;
+inline constexpr uint32_t kWholeChunk = 0xFFFF;
+
+// The positions of a word's set bits, lowest first:
+//   for (uint32_t lane : SetBits(mask)) ...
+class SetBits {
+ public:
+  explicit SetBits(uint64_t bits) : bits_(bits) {}
+
+  SetBits begin() const { return *this; }
+  static SetBits end() { return SetBits(0); }
+  uint32_t operator*() const { return std::countr_zero(bits_); }
+  void operator++() { bits_ &= bits_ - 1; }
+  bool operator==(const SetBits&) const = default;
+
+ private:
+  uint64_t bits_;
+};
+
+// A set of a block's lanes.
+class LaneMask {
+ public:
+  static constexpr uint32_t kWords = kMaxLanes / 64;
+
+  // Lanes [0, count).
+  static LaneMask First(uint32_t count);
+  static LaneMask OfLane(uint32_t lane);
+  static LaneMask OfWarp(uint32_t warp, uint32_t bits = kWholeWarp);
+
+  bool Has(uint32_t lane) const {
+    return (words_[lane / 64] >> lane % 64 & 1) != 0;
+  }
+  void Add(uint32_t lane) { words_[lane / 64] |= uint64_t{1} << lane % 64; }
+
+  uint64_t word(uint32_t index) const { return words_[index]; }
+  uint32_t warp(uint32_t index) const { return Get<uint32_t>(index); }
+  uint32_t chunk(uint32_t index) const { return Get<uint16_t>(index); }
+  void set_word(uint32_t index, uint64_t bits) { words_[index] = bits; }
+  void set_warp(uint32_t index, uint32_t bits) { Set<uint32_t>(index, bits); }
+  void set_chunk(uint32_t index, uint32_t bits) { Set<uint16_t>(index, bits); }
+
+  bool empty() const {
+    uint64_t any = 0;
+    for (uint64_t word : words_) any |= word;
+    return any == 0;
+  }
+  uint32_t Count() const;
+  // The lowest lane, or kMaxLanes if there is none.
+  uint32_t Lowest() const;
+  // One bit for each chunk, or each warp, that has a lane in the set.
+  uint64_t Chunks() const;
+  uint32_t Warps() const;
+
+  // Calls `visit(lane)` for each lane, lowest first.
+  template <typename Visit>
+  void ForEach(Visit visit) const {
+    for (uint32_t i = 0; i < kWords; ++i) {
+      for (uint32_t bit : SetBits(words_[i])) visit(i * 64 + bit);
+    }
+  }
+
+  LaneMask& operator|=(LaneMask other) {
+    for (uint32_t i = 0; i < kWords; ++i) words_[i] |= other.words_[i];
+    return *this;
+  }
+  LaneMask& operator&=(LaneMask other) {
+    for (uint32_t i = 0; i < kWords; ++i) words_[i] &= other.words_[i];
+    return *this;
+  }
+  LaneMask& operator-=(LaneMask other) {
+    for (uint32_t i = 0; i < kWords; ++i) words_[i] &= ~other.words_[i];
+    return *this;
+  }
+  friend LaneMask operator|(LaneMask a, const LaneMask& b) { return a |= b; }
+  friend LaneMask operator&(LaneMask a, const LaneMask& b) { return a &= b; }
+  friend LaneMask operator-(LaneMask a, const LaneMask& b) { return a -= b; }
+  bool operator==(const LaneMask& other) const {
+    uint64_t any = 0;
+    for (uint32_t i = 0; i < kWords; ++i) any |= words_[i] ^ other.words_[i];
+    return any == 0;
+  }
+
+ private:
+  static_assert(std::endian::native == std::endian::little);
+
+  template <typename T>
+  T Get(size_t index) const {
+    T bits;
+    std::memcpy(&bits, reinterpret_cast<const char*>(this) + index * sizeof(T),
+                sizeof(T));
+    return bits;
+  }
+  template <typename T>
+  void Set(size_t index, T bits) {
+    std::memcpy(reinterpret_cast<char*>(this) + index * sizeof(T), &bits,
+                sizeof(T));
+  }
+
+  std::array<uint64_t, kWords> words_ = {};
+};
+
+// A size or a position in three dimensions.
+struct Index3 {
+  uint32_t x = 0;
+  uint32_t y = 0;
+  uint32_t z = 0;
+
+  uint64_t Volume() const { return uint64_t{x} * y * z; }
+  // The position that has this linear index in a box of this size.
+  Index3 Position(uint64_t linear) const {
+    return {static_cast<uint32_t>(linear % x),
+            static_cast<uint32_t>(linear / x % y),
+            static_cast<uint32_t>(linear / x / y)};
+  }
+  uint64_t Linear(const Index3& position) const {
+    return position.x + uint64_t{x} * (position.y + uint64_t{y} * position.z);
+  }
+  bool operator==(const Index3&) const = default;
+};
+
+// The value `base + x * tid.x + y * tid.y + z * tid.z`, modulo 2^64.
+struct Affine {
+  uint64_t base = 0;
+  uint64_t x = 0;
+  uint64_t y = 0;
+  uint64_t z = 0;
+
+  uint64_t At(const Index3& thread) const {
+    return base + x * thread.x + y * thread.y + z * thread.z;
+  }
+  bool operator==(const Affine&) const = default;
+};
+
+}  // namespace mgpu::sim::exec
+
+#endif  // MGPU_SIM_KERNEL_LANES_H_

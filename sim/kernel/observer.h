@@ -1,0 +1,225 @@
+// What the interpreter tells those who watch a launch.
+//
+// Only global and shared memory are observed, and only accesses that passed the
+// bounds and alignment checks. Every hook does nothing by default.
+
+#ifndef MGPU_SIM_KERNEL_OBSERVER_H_
+#define MGPU_SIM_KERNEL_OBSERVER_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "runtime/finding.h"
+#include "sim/kernel/lanes.h"
+
+namespace mgpu::sim {
+class Buffer;
+}  // namespace mgpu::sim
+
+namespace mgpu::sim::exec {
+
+enum class AccessKind : uint8_t { kLoad, kStore, kReadModifyWrite };
+enum class Scope : uint8_t { kBlock, kCluster, kDevice, kSystem };
+
+// What is known of an instruction's accesses before it runs.
+struct AccessSite {
+  uint32_t id = 0;  // Index into KernelInfo::sites.
+  AccessKind kind = AccessKind::kLoad;
+  Scope scope = Scope::kSystem;  // Of a strong access.
+  bool strong = false;           // Atomic, volatile, relaxed or stronger.
+  bool acquire = false;
+  bool release = false;
+  bool is_cas = false;
+  // False for `red`, and for an `atom` whose result nothing reads.
+  bool result_used = true;
+  // A plain load whose value reaches the comparand of a compare-and-swap.
+  bool seeds_cas = false;
+  // It also gets the rest of each aligned word, which counts as no access.
+  bool sees_word = false;
+};
+
+// Addresses are in the shared state space, where variables have gaps between.
+struct SharedVariable {
+  std::string name;
+  uint32_t address = 0;
+  uint32_t size = 0;
+};
+
+// The names in a kernel. It refers to nothing, so it may outlive the module.
+struct KernelInfo {
+  std::string name;
+  std::vector<KernelLocation> sites;
+  std::vector<SharedVariable> shared_variables;  // In order of address.
+  uint32_t dynamic_shared_address = 0;           // After all of those.
+};
+
+struct LaunchInfo {
+  std::shared_ptr<const KernelInfo> kernel;
+  Index3 grid;              // In blocks.
+  Index3 block;             // In threads.
+  Index3 cluster;           // In blocks; 1, 1, 1 for a launch without clusters.
+  uint32_t shared_end = 0;  // Every valid shared address is below this.
+  uint32_t workers = 1;     // Worker numbers are below this.
+};
+
+struct BlockInfo {
+  Index3 position;
+  uint64_t index = 0;    // `position` as a linear index in the grid.
+  uint64_t cluster = 0;  // The linear index of its cluster.
+  uint32_t rank = 0;     // In that cluster.
+};
+
+// Lanes of one chunk whose offsets follow one rule.
+struct Piece {
+  enum class Step : uint8_t {
+    kSame,       // Every lane accesses `offset`.
+    kNext,       // Lane `first_lane + i` accesses `offset + i * Access::size`.
+    kScattered,  // Each lane accesses `Access::offsets[lane]`.
+  };
+  uint64_t offset;  // May have wrapped below 0, if bit 0 of `mask` is clear.
+  uint16_t first_lane;  // A multiple of kChunkLanes.
+  uint16_t mask;        // Bit i stands for lane `first_lane + i`. Not 0.
+  Step step;
+};
+
+// The values that a store is about to write.
+class StoredValues {
+ public:
+  // Copies the `Access::size` bytes of `lane` to `bytes`. Not fast.
+  virtual void Get(uint32_t lane, std::byte* bytes) const = 0;
+
+ protected:
+  ~StoredValues() = default;
+};
+
+// One indivisible step of an atomic, on at most 8 bytes.
+struct AtomicStep {
+  uint64_t offset = 0;
+  uint32_t size = 0;
+  uint64_t found = 0;
+  uint64_t left = 0;
+};
+
+// Something at which threads meet, other than a barrier of the whole block.
+struct SyncObject {
+  enum class Kind : uint8_t { kNamedBarrier, kClusterBarrier, kMbarrier };
+  Kind kind = Kind::kNamedBarrier;
+  uint32_t rank = 0;  // Of the block that owns it; 0 for the cluster barrier.
+  uint32_t id = 0;    // A barrier's number, or an mbarrier's shared address.
+
+  bool operator==(const SyncObject&) const = default;
+};
+
+// What tells a thread that an asynchronous access has happened.
+enum class Completion : uint8_t {
+  kNone,        // The access is not asynchronous.
+  kCopyGroup,   // cp.async.wait_group, or cp.async.mbarrier.arrive
+  kBulkGroup,   // cp.async.bulk.wait_group
+  kWgmmaGroup,  // wgmma.wait_group
+  kMbarrier,    // The current phase of `Access::mbarrier`.
+};
+
+// The accesses that one instruction makes to one buffer, or to one block's
+// shared memory. An instruction whose lanes reach several gives one for each.
+// Offsets count from the start of the buffer; in shared memory they are shared
+// addresses. Nothing in it is valid after the call.
+struct Access {
+  const AccessSite* site = nullptr;
+  const Buffer* buffer = nullptr;  // Null for shared memory.
+  uint32_t rank = 0;               // Of the block that owns the shared memory.
+  const std::byte* memory = nullptr;  // Where offset 0 is, on the host.
+  uint32_t size = 0;                  // For each lane: a whole vector.
+
+  const LaneMask* lanes = nullptr;
+  bool all_lanes = false;  // Every thread that the block started with.
+  // Every byte is in [begin, end). The range may be wider than it need be.
+  uint64_t begin = 0;
+  uint64_t end = 0;
+  // The offsets are `affine` if the interpreter knows that; a coefficient is 0
+  // where the block's size is 1. Otherwise `offsets[lane]` is valid for each of
+  // `lanes`, and `pieces` has the same offsets, in order of lanes.
+  std::span<const Piece> pieces;
+  const Affine* affine = nullptr;
+  const uint64_t* offsets = nullptr;
+
+  const StoredValues* values = nullptr;  // For a kStore.
+  // In `AfterAccess` of a compare-and-swap, the lanes whose comparison held.
+  const LaneMask* swapped = nullptr;
+  // In `AfterAccess` of `atom` or `red` on host-visible memory, what it did, in
+  // order. Memory cannot tell, since the host may write it at any time.
+  const std::vector<AtomicStep>* steps = nullptr;
+
+  Completion completion = Completion::kNone;
+  SyncObject mbarrier;
+};
+
+// Watches one block. One worker at a time runs all the blocks of a cluster, so
+// their observers need no lock among themselves.
+class BlockObserver {
+ public:
+  virtual ~BlockObserver() = default;
+
+  // Comes before memory is touched, so `access.memory` has the old bytes. The
+  // lanes of one instruction take effect lowest first.
+  virtual void BeforeAccess(const Access& /*access*/) {}
+  // Follows `BeforeAccess` once memory was touched, if the access is strong or
+  // writes to a buffer. Nothing else happens on the worker in between, so a
+  // lock held across the two sees atomics in the order of their effects.
+  virtual void AfterAccess(const Access& /*access*/) {}
+
+  // Every thread that has not exited has met at a barrier.
+  virtual void OnBlockBarrier() {}
+  // Any other meeting. Threads arrive; then the phase completes, which the
+  // observer of the block that completed it hears; then threads get past,
+  // having waited for the phases completed so far.
+  virtual void OnArrive(const SyncObject& /*object*/,
+                        const LaneMask& /*lanes*/) {}
+  virtual void OnComplete(const SyncObject& /*object*/) {}
+  virtual void OnWait(const SyncObject& /*object*/, const LaneMask& /*lanes*/) {
+  }
+  // In each warp, those of `lanes` have met each other: at `bar.warp.sync`, or
+  // in a collective such as `shfl.sync`.
+  virtual void OnWarpSync(const LaneMask& /*lanes*/) {}
+  virtual void OnFence(const LaneMask& /*lanes*/, Scope /*scope*/) {}
+  virtual void OnExit(const LaneMask& /*lanes*/) {}
+
+  // Each lane closes its open group of asynchronous accesses.
+  virtual void OnAsyncCommit(Completion /*group*/, const LaneMask& /*lanes*/) {}
+  // Each lane has waited for all but its `pending` latest closed groups. With
+  // `reads_only`, only for their reads.
+  virtual void OnAsyncWait(Completion /*group*/, const LaneMask& /*lanes*/,
+                           uint32_t /*pending*/, bool /*reads_only*/) {}
+  // The lanes' kCopyGroup accesses so far end before this phase of `mbarrier`.
+  virtual void OnAsyncArrive(const SyncObject& /*mbarrier*/,
+                             const LaneMask& /*lanes*/) {}
+
+  // The worker puts the unfinished block aside; any worker may take it up.
+  virtual void OnPause() {}
+  virtual void OnResume(uint32_t /*worker*/) {}
+  // The last call: the block's whole cluster has finished, or the launch was
+  // abandoned. It may follow `OnPause` directly.
+  virtual void OnEnd() {}
+};
+
+// Watches one launch. Worker 0 is the thread that calls `Launch::Run`, and no
+// worker is active outside that call.
+class LaunchObserver {
+ public:
+  virtual ~LaunchObserver() = default;
+
+  // Comes once, before any block.
+  virtual void OnLaunch(const LaunchInfo& /*launch*/) {}
+  // Returns the observer of a block that is about to start, which must stay
+  // valid until its `OnEnd`, or null. Workers call this concurrently. The
+  // blocks of a cluster begin together, in order of rank.
+  virtual BlockObserver* BeginBlock(const BlockInfo& block,
+                                    uint32_t worker) = 0;
+};
+
+}  // namespace mgpu::sim::exec
+
+#endif  // MGPU_SIM_KERNEL_OBSERVER_H_

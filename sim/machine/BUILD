@@ -1,0 +1,98 @@
+# Runs the blocks of a launch.
+
+load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_prelude")
+load("//sim/machine:copts.bzl", "HOT_COPTS")
+
+package(default_visibility = ["//:__subpackages__"])
+
+mgpu_prelude(
+    name = "hot_prelude",
+    copts = HOT_COPTS,
+)
+
+config_setting(
+    name = "x86_64",
+    values = {"cpu": "k8"},
+)
+
+mgpu_cc_library(
+    name = "block",
+    srcs = [
+        "access_walk.cc",
+        "aligned_bytes.cc",
+        "block.cc",
+        "flow.cc",
+        "memory.cc",
+        "registers.cc",
+        "scalar_call.cc",
+        "shape.cc",
+        "special.cc",
+        "warp_rendezvous.cc",
+        "window_search.cc",
+    ],
+    hdrs = [
+        "access_walk.h",
+        "address.h",
+        "aligned_bytes.h",
+        "block.h",
+        "code.h",
+        "flow.h",
+        "launch_context.h",
+        "limits.h",
+        "location.h",
+        "memory.h",
+        "op.h",
+        "random.h",
+        "registers.h",
+        "scalar_call.h",
+        "shape.h",
+        "special.h",
+        "vector_ops.h",
+        "warp_rendezvous.h",
+        "window_search.h",
+    ],
+    copts = HOT_COPTS,
+    prelude = "//sim/machine:hot_prelude",
+    deps = [
+        "//runtime:call",
+        "//runtime:finding",
+        "//runtime:options",
+        "//runtime:result",
+        "//sim/kernel:observer",
+        "//sim/memory",
+        "//sim/ptx/parse:module",
+        "//support:format",
+    ],
+)
+
+mgpu_cc_library(
+    name = "worker_pool",
+    srcs = ["worker_pool.cc"],
+    hdrs = ["worker_pool.h"],
+    linkopts = ["-pthread"],
+    deps = ["//runtime:boundary"],
+)
+
+mgpu_cc_library(
+    name = "grid",
+    srcs = [
+        "cluster.cc",
+        "grid.cc",
+    ],
+    hdrs = [
+        "cluster.h",
+        "grid.h",
+    ],
+    copts = HOT_COPTS,
+    prelude = "//sim/machine:hot_prelude",
+    deps = [
+        ":block",
+        ":worker_pool",
+        "//runtime:finding",
+        "//sim/kernel:observer",
+        "//sim/numeric:host_state",
+        "//sim/ptx:program",
+        "//sim/ptx/parse:module",
+        "//support:format",
+    ],
+)

@@ -1,0 +1,207 @@
+#include "sim/machine/block.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "sim/machine/access_walk.h"
+#include "sim/machine/launch_context.h"
+#include "sim/machine/location.h"
+#include "sim/machine/random.h"
+#include "sim/machine/special.h"
+#include "sim/machine/vector_ops.h"
+#include "sim/memory/buffer.h"
+#include "support/format.h"
+
+namespace mgpu::sim::exec {
+namespace {
+
+// The most that a block is charged for its ops outside loops.
+constexpr int64_t kMaxStartOps = 1024;
+
+uint64_t ReadParameter(const LaunchContext& launch, const Origin& origin) {
+  uint64_t value = 0;
+  std::memcpy(&value, &launch.arguments[origin.value], origin.size);
+  if (!origin.is_signed) return value;
+  const int unused = 64 - 8 * origin.size;
+  return static_cast<int64_t>(value << unused) >> unused;
+}
+
+uint64_t UniformValue(const LaunchContext& launch, const Origin& origin) {
+  switch (origin.kind) {
+    case Origin::Kind::kParameter:
+      return ReadParameter(launch, origin);
+    case Origin::Kind::kGlobal:
+      return launch.globals[origin.index]->address() + origin.value;
+    case Origin::Kind::kDynamicShared:
+      return launch.info.kernel->dynamic_shared_address + origin.value;
+    default:
+      return origin.value;
+  }
+}
+
+}  // namespace
+
+Block::Block()
+    : scratch_(std::make_unique_for_overwrite<AccessScratch>()),
+      memory_(*this) {}
+Block::~Block() = default;
+
+bool Block::Bind(const LaunchContext& launch,
+                 std::span<const std::unique_ptr<Block>> cluster) {
+  launch_ = &launch;
+  cluster_ = cluster;
+  fault_.reset();
+  shape_.Set(launch.info.block);
+  const Code& code = *launch.code;
+  if (!registers_.Reset(code, shape_.padded_lanes)) return false;
+  position_slots_.clear();
+  for (Slot slot = 0; slot < code.slots.size(); ++slot) {
+    const Origin& origin = code.slots[slot].origin;
+    if (origin.kind != Origin::Kind::kSpecial) {
+      registers_[slot].SetUniform(UniformValue(launch, origin));
+    } else if (DependsOnPosition(origin.index)) {
+      position_slots_.push_back(slot);
+    } else {
+      LoadSpecial(*this, origin.index, slot);
+    }
+  }
+  if (!code.setup.empty()) {
+    flow_.Start(code.entry, code.entry, shape_.all, std::nullopt);
+    for (const Op& op : code.setup) op.run(*this, &op);
+  }
+  return memory_.Bind();
+}
+
+void Block::Start(const BlockInfo& info, BlockObserver* observer,
+                  std::optional<uint64_t> seed) {
+  const Code& code = *launch_->code;
+  info_ = info;
+  observer_ = observer;
+  extensions_.clear();
+  for (Slot slot : position_slots_) {
+    LoadSpecial(*this, code.slots[slot].origin.index, slot);
+  }
+  memory_.Start();
+  flow_.Start(code.entry, code.ops.data() + code.ops.size(), shape_.all, seed);
+}
+
+Flow::State Block::Run(int64_t& budget) {
+  const Op* op = flow_.Resume(budget);
+  for (; op != nullptr; op = flow_.Next(op)) {
+    while (flow_.MayRun(op)) op = op->run(*this, op);
+  }
+  budget = flow_.budget() -
+           std::min<int64_t>(launch_->code->ops.size(), kMaxStartOps);
+  return flow_.state();
+}
+
+const Op* Block::Exit() {
+  if (observer_ != nullptr) observer_->OnExit(active());
+  const Op* next = flow_.Exit();
+  // An extension may add another, so this cannot use iterators.
+  for (size_t i = 0; i != extensions_.size();) {
+    extensions_[i++].second->OnExit(*this);
+  }
+  if (cluster_.size() > 1 && flow_.live().empty()) {
+    // Its shared memory is gone.
+    for (const auto& peer : cluster_) peer->memory_.ForgetWindows();
+  }
+  return next;
+}
+
+void Block::Fill(Register& reg) {
+  if (reg.width == Width::kPredicate) {
+    reg.mask() = (reg.affine.base & 1) != 0 ? shape_.all : LaneMask();
+  } else {
+    launch_->code->vectors->fill(shape_, reg.affine, reg.width, reg.lanes);
+  }
+  reg.filled = true;
+}
+
+uint64_t Block::ReadLane(Slot slot, uint32_t lane) {
+  const Register& reg = registers_[slot];
+  if (reg.form == Form::kVarying) {
+    if (reg.width == Width::k32) return reg.lanes_as<uint32_t>()[lane];
+    if (reg.width == Width::k64) return reg.lanes_as<uint64_t>()[lane];
+    return reg.mask().Has(lane) ? 1 : 0;
+  }
+  const uint64_t value = reg.affine.At(shape_.Thread(lane));
+  if (reg.width == Width::k64) return value;
+  return value & (reg.width == Width::k32 ? 0xFFFF'FFFF : 1);
+}
+
+void Block::WritePredicate(Slot slot, const LaneMask& value) {
+  const LaneMask set = value & active();
+  LaneMask& mask = Writable(slot).mask();
+  mask = (mask - active()) | set;
+}
+
+void Block::WriteUniform(Slot slot, uint64_t value) {
+  Register& reg = registers_[slot];
+  if (!MustKeep(reg)) return reg.SetUniform(value);
+  if (reg.form == Form::kUniform && reg.affine.base == value) return;
+  if (reg.width == Width::kPredicate) {
+    LaneMask& mask = Writable(slot).mask();
+    mask = (value & 1) != 0 ? mask | active() : mask - active();
+  } else if (reg.width == Width::k32) {
+    uint32_t* lanes = Write<uint32_t>(slot);
+    active().ForEach([=](uint32_t lane) { lanes[lane] = value; });
+  } else {
+    uint64_t* lanes = Write<uint64_t>(slot);
+    active().ForEach([=](uint32_t lane) { lanes[lane] = value; });
+  }
+}
+
+uint64_t Block::HashState() {
+  uint64_t hash = memory_.HashLocal();
+  const auto add = [&hash](uint64_t value) { hash = Mix(hash + 1) ^ value; };
+  const std::vector<SlotInfo>& slots = launch_->code->slots;
+  for (const auto& list : {flow_.ready(), flow_.blocked(), flow_.set_aside()}) {
+    add(list.size());
+    for (const Flow::Group& group : list) {
+      add(group.next - launch_->code->ops.data());
+      for (uint32_t i = 0; i < LaneMask::kWords; ++i) add(group.lanes.word(i));
+      for (Slot slot = 0; slot < slots.size(); ++slot) {
+        if (slots[slot].idle ||
+            (slots[slot].keep_bit & group.next->live_bits) == 0) {
+          continue;
+        }
+        group.lanes.ForEach([&](uint32_t lane) { add(ReadLane(slot, lane)); });
+      }
+    }
+  }
+  return hash;
+}
+
+Note Block::Describe(const Op& op, uint32_t lane, std::string_view deed) const {
+  const Index3 thread = shape_.Thread(lane);
+  const Index3& block = info_.position;
+  return {Format("{} by thread ({}, {}, {}) of block ({}, {}, {}) in kernel {}",
+                 deed, thread.x, thread.y, thread.z, block.x, block.y, block.z,
+                 Quote(launch_->info.kernel->name)),
+          launch_->call, Locate(*launch_->code->module, op.instruction)};
+}
+
+void Block::Fail(const Op& op, uint32_t lane, Kind kind, std::string summary,
+                 std::string advice, std::string_view deed) {
+  Fail({.kind = kind,
+        .summary = std::move(summary),
+        .notes = {Describe(op, lane, deed)},
+        .advice = std::move(advice)});
+}
+
+void Block::Fail(Finding finding) {
+  flow_.Abort();
+  if (failed()) return;
+  finding.kernels = {launch_->info.kernel->name};
+  fault_ = std::move(finding);
+}
+
+}  // namespace mgpu::sim::exec

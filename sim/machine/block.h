@@ -1,0 +1,163 @@
+// One block of a launch as it runs: all that an op's handler works with.
+
+#ifndef MGPU_SIM_MACHINE_BLOCK_H_
+#define MGPU_SIM_MACHINE_BLOCK_H_
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "runtime/finding.h"
+#include "runtime/kind.h"
+#include "sim/kernel/lanes.h"
+#include "sim/kernel/observer.h"
+#include "sim/machine/flow.h"
+#include "sim/machine/memory.h"
+#include "sim/machine/op.h"
+#include "sim/machine/registers.h"
+#include "sim/machine/shape.h"
+
+namespace mgpu::sim::exec {
+
+struct AccessScratch;
+struct LaunchContext;
+
+// State that a family keeps for a block, until the block's cluster has ended.
+class BlockExtension {
+ public:
+  virtual ~BlockExtension() = default;
+  // Threads have exited; `block.flow().live()` has those that are left.
+  virtual void OnExit(Block& /*block*/) {}
+};
+
+// One thread at a time uses the blocks of a cluster.
+class Block {
+ public:
+  Block();
+  ~Block();
+  Block(const Block&) = delete;
+  Block& operator=(const Block&) = delete;
+
+  const LaunchContext& launch() const { return *launch_; }
+  const BlockInfo& info() const { return info_; }
+  const BlockShape& shape() const { return shape_; }
+  // The blocks of its cluster by rank, itself included.
+  std::span<const std::unique_ptr<Block>> cluster() const { return cluster_; }
+  BlockObserver* observer() const { return observer_; }  // May be null.
+  Flow& flow() { return flow_; }
+  BlockMemory& memory() { return memory_; }
+  const LaneMask& active() const { return flow_.active(); }
+
+  // Registers, as arrays that are indexed by lane and aligned to 64 bytes. `T`
+  // has the size of the register's lanes: 4 or 8 bytes. An output may be the
+  // same array as an input, so ask for the inputs first.
+
+  template <typename T>
+  const T* Read(Slot slot) {
+    static_assert(sizeof(T) == 4 || sizeof(T) == 8);
+    return Filled(slot).lanes_as<T>();
+  }
+  const LaneMask& ReadPredicate(Slot slot) { return Filled(slot).mask(); }
+  // One lane of a register of any width, extended with zeros.
+  uint64_t ReadLane(Slot slot, uint32_t lane);
+  // The caller must write every active lane, and no other.
+  template <typename T>
+  T* Write(Slot slot) {
+    static_assert(sizeof(T) == 4 || sizeof(T) == 8);
+    return Writable(slot).lanes_as<T>();
+  }
+  // Sets the predicate in the active lanes.
+  void WritePredicate(Slot slot, const LaneMask& value);
+  // Gives every active lane one value, in a register of any width.
+  void WriteUniform(Slot slot, uint64_t value);
+
+  // The block's one `T`, a `BlockExtension` that is made on first use.
+  template <typename T>
+  T& Extension() {
+    if (T* found = FindExtension<T>()) return *found;
+    extensions_.emplace_back(&type_tag<T>, std::make_unique<T>());
+    return static_cast<T&>(*extensions_.back().second);
+  }
+
+  // The same, but null if there is none.
+  template <typename T>
+  T* FindExtension() {
+    for (const auto& [type, extension] : extensions_) {
+      if (type == &type_tag<T>) return static_cast<T*>(extension.get());
+    }
+    return nullptr;
+  }
+
+  // Abandons the launch once the running handler returns. The finding's note is
+  // `DEED by thread (x, y, z) of block (x, y, z) in kernel "name"`, at `op`.
+  // Only the first fault counts.
+  void Fail(const Op& op, uint32_t lane, Kind kind, std::string summary,
+            std::string advice = "", std::string_view deed = "raised");
+  void Fail(Finding finding);
+  Note Describe(const Op& op, uint32_t lane, std::string_view deed) const;
+  bool failed() const { return fault_.has_value(); }
+
+  // For the interpreter's own ops.
+
+  Register& operator[](Slot slot) { return registers_[slot]; }
+  bool MustKeep(const Register& target) const {
+    return (flow_.kept() & target.keep_bit) != 0;
+  }
+  Register& Filled(Slot slot) {
+    Register& reg = registers_[slot];
+    if (!reg.filled) Fill(reg);
+    return reg;
+  }
+  void Fill(Register& reg);
+  // The active lanes exit. Returns the op to run next.
+  const Op* Exit();
+  AccessScratch& scratch() { return *scratch_; }
+
+  // For the scheduler.
+
+  // Makes it a block of `launch`. Returns false if the host lacks the memory.
+  [[nodiscard]] bool Bind(const LaunchContext& launch,
+                          std::span<const std::unique_ptr<Block>> cluster);
+  void Start(const BlockInfo& info, BlockObserver* observer,
+             std::optional<uint64_t> seed);
+  // Runs until about `budget` ops have run, and takes them from it.
+  Flow::State Run(int64_t& budget);
+  // A hash of all that decides what its threads do next, but for the memory
+  // that they share.
+  uint64_t HashState();
+  std::optional<Finding> TakeFault() { return std::exchange(fault_, {}); }
+
+ private:
+  template <typename T>
+  static inline char type_tag = 0;
+
+  Register& Writable(Slot slot) {
+    Register& reg = registers_[slot];
+    if (MustKeep(reg) && !reg.filled) Fill(reg);
+    reg.SetVarying();
+    return reg;
+  }
+
+  Flow flow_;
+  RegisterFile registers_;
+  BlockObserver* observer_ = nullptr;
+  const LaunchContext* launch_ = nullptr;
+  std::unique_ptr<AccessScratch> scratch_;
+  BlockMemory memory_;
+  BlockInfo info_;
+  std::span<const std::unique_ptr<Block>> cluster_;
+  std::vector<Slot> position_slots_;  // Special registers that differ by block.
+  std::vector<std::pair<const void*, std::unique_ptr<BlockExtension>>>
+      extensions_;
+  std::optional<Finding> fault_;
+  BlockShape shape_;
+};
+
+}  // namespace mgpu::sim::exec
+
+#endif  // MGPU_SIM_MACHINE_BLOCK_H_

@@ -1,0 +1,321 @@
+#include "sim/machine/grid.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "sim/machine/location.h"
+#include "sim/machine/random.h"
+#include "sim/numeric/host_state.h"
+#include "sim/ptx/launch_checks.h"
+#include "support/format.h"
+
+namespace mgpu::sim::exec {
+namespace {
+
+// All in ops, of which one takes a few nanoseconds.
+constexpr int64_t kQuantum = 1 << 19;
+constexpr int64_t kSlice = 1 << 12;  // How often a worker looks up.
+constexpr int64_t kWorthHelp = 1 << 12;
+constexpr int64_t kPollingQuantum = 1 << 12;
+
+constexpr uint64_t kMaxBatch = 128;
+constexpr uint32_t kProbeTurns = 8;
+constexpr int kMaxProbeDoublings = 8;
+constexpr uint64_t kWorkspaceBytes = 64;
+constexpr size_t kMostPlacesDescribed = 8;
+
+}  // namespace
+
+Grid::Grid(Machine& machine, std::shared_ptr<const LoadedModule> module,
+           LaunchContext context, std::vector<std::byte> arguments,
+           bool cooperative)
+    : machine_(machine),
+      module_(std::move(module)),
+      arguments_(std::move(arguments)),
+      context_(std::move(context)),
+      cooperative_(cooperative),
+      clusters_(context_.info.grid.Volume() / context_.info.cluster.Volume()),
+      max_resident_(ResidentClusters(context_)) {
+  context_.info.workers =
+      std::min<uint64_t>(machine.pool.workers(), clusters_) > 1
+          ? machine.pool.workers()
+          : 1;
+  context_.arguments = arguments_;
+  context_.globals = module_->buffers();
+  context_.constants = module_->program().constants();
+  context_.constant_memory = module_->constant_memory();
+  context_.device_number = module_->device();
+  context_.device = &machine.device;
+}
+
+Grid::~Grid() { Release(); }
+
+void Grid::Release() {
+  for (Clusters* list : {&paused_, &spinning_}) {
+    for (const auto& cluster : *list) cluster->End();
+    list->clear();
+  }
+  if (workspace_ != nullptr) {
+    context_.memory->memory().Free(*std::exchange(workspace_, nullptr),
+                                   context_.call);
+  }
+}
+
+void Grid::Start(const MemoryView& view, LaunchObserver* observer,
+                 std::optional<uint64_t> seed) {
+  context_.memory = &view;
+  context_.number = ++machine_.launches;
+  observer_ = observer;
+  seed_ = seed;
+  if (observer != nullptr) observer->OnLaunch(context_.info);
+  if (!cooperative_) return;
+  const Result<Buffer*> workspace = view.memory().Allocate(
+      {BufferKind::kModuleData, kWorkspaceBytes, context_.device_number,
+       context_.call, "grid barrier"});
+  if (!workspace) {
+    return Fault(
+        {.kind = workspace.error().kind, .summary = workspace.error().message});
+  }
+  workspace_ = *workspace;
+  context_.grid_workspace = workspace_->address();
+}
+
+void Grid::Fault(Finding finding) {
+  over_ = true;
+  const std::lock_guard lock(mutex_);
+  if (std::exchange(faulted_, true)) return;
+  finding_ = std::move(finding);
+  if (!finding_.notes.empty()) return;
+  finding_.kernels = {context_.info.kernel->name};
+  finding_.notes = {
+      {"needed by kernel " + Quote(finding_.kernels[0]), context_.call}};
+}
+
+Launch::State Grid::Run() {
+  const numeric::HostStateGuard guard;
+  progressed_ = ended_blocks_ = false;
+  if (std::exchange(found_stuck_, false)) {
+    if (const std::optional<State> state = ProveStuck()) return *state;
+  }
+  over_ = faulted_;
+  if (wants_help_) machine_.pool.Recruit(*this);
+  Work(0);
+  over_ = true;
+  machine_.pool.Dismiss();
+
+  if (faulted_ ||
+      (claimed_ == clusters_ && returned_.empty() && waiting_ == 0)) {
+    Release();
+    return faulted_ ? State::kFaulted : State::kFinished;
+  }
+  if (!paused_.empty() || CanStartMore()) return State::kRunnable;
+  wants_help_ = false;
+  if (const std::optional<State> state = ProveStuck()) return *state;
+  return progressed_ ? State::kRunnable : State::kPolling;
+}
+
+std::vector<Note> Grid::DescribeThreads() const {
+  std::vector<std::pair<Cluster::Position, uint64_t>> places;
+  for (const Clusters* list : {&paused_, &spinning_}) {
+    for (const auto& cluster : *list) {
+      for (const Cluster::Position& at : cluster->Positions()) {
+        const auto same = std::ranges::find_if(places, [&](const auto& place) {
+          return place.first.op == at.op && place.first.activity == at.activity;
+        });
+        if (same != places.end()) {
+          same->second += at.lanes.Count();
+        } else if (places.size() < kMostPlacesDescribed) {
+          places.emplace_back(at, at.lanes.Count());
+        }
+      }
+    }
+  }
+  std::vector<Note> notes;
+  for (const auto& [at, count] : places) {
+    const Index3 thread = at.block->shape().Thread(at.lanes.Lowest());
+    const Index3& block = at.block->info().position;
+    notes.push_back(
+        {.text =
+             Format("thread ({}, {}, {}) of block ({}, {}, {}) {} {}", thread.x,
+                    thread.y, thread.z, block.x, block.y, block.z,
+                    count == 1 ? "is" : Format("and {} more are", count - 1),
+                    at.activity),
+         .in_kernel = Locate(*context_.code->module, at.op->instruction)});
+  }
+  return notes;
+}
+
+bool Grid::CanStartMore() const {
+  return !returned_.empty() ||
+         (claimed_ < clusters_ && waiting_ < max_resident_);
+}
+
+std::optional<Launch::State> Grid::ProveStuck() {
+  // Now and then it looks for long cycles too.
+  const uint32_t turns =
+      kProbeTurns << std::min(std::countr_zero(++probes_), kMaxProbeDoublings);
+  bool on_host = false;
+  for (const auto& cluster : spinning_) {
+    const uint64_t progress = cluster->progress();
+    cluster->Resume(0);
+    const Cluster::Verdict verdict = cluster->Probe(turns);
+    cluster->Pause();
+    progressed_ |= cluster->progress() != progress;
+    if (verdict == Cluster::Verdict::kMayGoOn) return std::nullopt;
+    on_host |= verdict == Cluster::Verdict::kStuckOnHost;
+  }
+  found_stuck_ = true;
+  // Another launch may be waiting for what this quantum wrote.
+  if (progressed_) return State::kPolling;
+  if (on_host) return State::kParkedOnHost;
+  finding_ = {
+      .kind = Kind::kDeadlock,
+      .summary = "in a loop that waits for memory which nothing will write",
+      .notes = {spinning_.front()->DescribeSpin()},
+      .kernels = {context_.info.kernel->name}};
+  if (claimed_ < clusters_) {
+    finding_.advice = Format(
+        "A GPU holds at most {} of this kernel's blocks at once, so none may "
+        "wait "
+        "for one that comes later than those.",
+        max_resident_ * context_.info.cluster.Volume());
+  }
+  return State::kParkedOnDevice;
+}
+
+void Grid::Work(uint32_t number) {
+  std::optional<numeric::HostStateGuard> guard;
+  if (number != 0) guard.emplace();
+  Worker worker{number, std::move(machine_.spares[number])};
+  while (!IsOver(worker)) {
+    std::unique_ptr<Cluster> cluster = NextCluster(worker);
+    if (cluster == nullptr) break;
+    RunCluster(std::move(cluster), worker);
+  }
+  machine_.spares[number] = std::move(worker.spare);
+  const std::lock_guard lock(mutex_);
+  if (!worker.batch.empty()) returned_.push_back(worker.batch);
+  progressed_ |= worker.progressed;
+  ended_blocks_ |= worker.ended_blocks;
+}
+
+// The caller's budget is everyone's.
+bool Grid::IsOver(const Worker& worker) {
+  if (worker.number == 0 && worker.spent >= kWorthHelp) {
+    if (worker.spent >= kQuantum) return true;
+    if (!wants_help_ && context_.info.workers > 1 && waiting_ < max_resident_) {
+      wants_help_ = true;
+      machine_.pool.Recruit(*this);
+    }
+  }
+  return over_.load(std::memory_order_relaxed);
+}
+
+std::unique_ptr<Cluster> Grid::NextCluster(Worker& worker) {
+  if (waiting_.load(std::memory_order_relaxed) != 0) {
+    if (auto cluster = TakeWaiting(paused_, worker)) return cluster;
+    // Turns alternate, so that those which wait for a neighbour do not pile up.
+    if (std::exchange(worker.retry_first, false)) {
+      if (auto cluster = TakeWaiting(spinning_, worker)) return cluster;
+    }
+  }
+  if (!worker.batch.empty() || Claim(worker.batch)) return StartCluster(worker);
+  if (worker.idle_runs >= waiting_ &&
+      (worker.number != 0 || worker.spent >= kPollingQuantum)) {
+    return nullptr;
+  }
+  return TakeWaiting(spinning_, worker);
+}
+
+std::unique_ptr<Cluster> Grid::TakeWaiting(Clusters& list, Worker& worker) {
+  std::unique_lock lock(mutex_);
+  if (list.empty()) return nullptr;
+  std::unique_ptr<Cluster> cluster = std::move(list.front());
+  list.pop_front();
+  --waiting_;
+  lock.unlock();
+  cluster->Resume(worker.number);
+  return cluster;
+}
+
+// What was once claimed may always start, however many wait: they may be
+// waiting for it.
+bool Grid::Claim(Batch& batch) {
+  const std::lock_guard lock(mutex_);
+  if (!CanStartMore()) return false;
+  if (!returned_.empty()) {
+    batch = returned_.back();
+    returned_.pop_back();
+    return true;
+  }
+  const uint64_t share = (clusters_ - claimed_) / (4 * context_.info.workers);
+  batch.begin = claimed_;
+  batch.end = claimed_ += std::clamp<uint64_t>(share, 1, kMaxBatch);
+  return true;
+}
+
+// Shuffles only among as many clusters as a GPU holds at once, since a block
+// may count on those before it having started.
+uint64_t Grid::Shuffled(uint64_t position) const {
+  constexpr uint64_t kPrimes[] = {1'000'003,  2'750'159,  7'368'787,
+                                  15'485'863, 32'452'843, 49'979'687,
+                                  67'867'967, 86'028'121};
+  const uint64_t first = position / max_resident_ * max_resident_;
+  const uint64_t count = std::min(max_resident_, clusters_ - first);
+  const uint64_t key = Mix(*seed_ ^ Mix(first));
+  return first + ((position - first) * kPrimes[key % std::size(kPrimes)] +
+                  (key >> 32)) %
+                     count;
+}
+
+std::unique_ptr<Cluster> Grid::StartCluster(Worker& worker) {
+  std::unique_ptr<Cluster> cluster = std::move(worker.spare);
+  if (cluster == nullptr) cluster = std::make_unique<Cluster>();
+  const uint64_t position = worker.batch.begin++;
+  worker.retry_first = true;
+  worker.idle_runs = 0;
+  if (cluster->Start(context_, seed_ ? Shuffled(position) : position, observer_,
+                     worker.number, seed_)) {
+    return cluster;
+  }
+  Fault(
+      {.kind = Kind::kOutOfMemory,
+       .summary = "on the host, for the registers and the memory of a block"});
+  return nullptr;
+}
+
+void Grid::RunCluster(std::unique_ptr<Cluster> cluster, Worker& worker) {
+  const uint64_t progress = cluster->progress();
+  Cluster::State state;
+  do {
+    int64_t budget = kSlice;
+    state = cluster->Run(budget);
+    worker.spent += kSlice - budget;
+  } while (state == Cluster::State::kOutOfBudget && !IsOver(worker));
+  const bool progressed = cluster->progress() != progress;
+  worker.progressed |= progressed;
+  worker.idle_runs = progressed ? 0 : worker.idle_runs + 1;
+
+  if (state == Cluster::State::kFinished) {
+    cluster->End();
+    worker.spare = std::move(cluster);
+    worker.ended_blocks = true;
+  } else if (state == Cluster::State::kFaulted) {
+    Fault(cluster->TakeFault());
+    cluster->End();
+  } else {
+    cluster->Pause();
+    const std::lock_guard lock(mutex_);
+    (state == Cluster::State::kSpinning ? spinning_ : paused_)
+        .push_back(std::move(cluster));
+    ++waiting_;
+  }
+}
+
+}  // namespace mgpu::sim::exec

@@ -1,0 +1,123 @@
+// Runs the clusters of one launch on the workers.
+
+#ifndef MGPU_SIM_MACHINE_GRID_H_
+#define MGPU_SIM_MACHINE_GRID_H_
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <list>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "runtime/finding.h"
+#include "sim/machine/cluster.h"
+#include "sim/machine/launch_context.h"
+#include "sim/machine/worker_pool.h"
+#include "sim/ptx/interpreter.h"
+#include "sim/ptx/loaded_module.h"
+
+namespace mgpu::sim::exec {
+
+// What launches take turns to use.
+struct Machine {
+  explicit Machine(uint32_t workers) : pool(workers), spares(workers) {}
+
+  WorkerPool pool;
+  DeviceState device;
+  std::vector<std::unique_ptr<Cluster>>
+      spares;  // One for each worker, or null.
+  uint64_t launches = 0;
+};
+
+// A cluster normally runs from its start to its end on one worker. One that
+// spins is put aside, and another starts, up to what a GPU holds at once.
+class Grid final : public Launch, private WorkerPool::Job {
+ public:
+  // `context` lacks what is known only at `Start`.
+  Grid(Machine& machine, std::shared_ptr<const LoadedModule> module,
+       LaunchContext context, std::vector<std::byte> arguments,
+       bool cooperative);
+  ~Grid() override;
+
+  std::span<const std::byte> arguments() const override { return arguments_; }
+  void Start(const MemoryView& view, LaunchObserver* observer,
+             std::optional<uint64_t> seed) override;
+  State Run() override;
+  bool ended_blocks() const override { return ended_blocks_; }
+  std::vector<Note> DescribeThreads() const override;
+  const Finding& finding() const override { return finding_; }
+
+ private:
+  // Positions in the order in which clusters start.
+  struct Batch {
+    bool empty() const { return begin == end; }
+    uint64_t begin = 0;
+    uint64_t end = 0;
+  };
+  struct Worker {
+    uint32_t number;
+    // Kept here while it works, since the machine's spares share a cache line.
+    std::unique_ptr<Cluster> spare;
+    int64_t spent = 0;  // In ops.
+    Batch batch;
+    size_t idle_runs = 0;  // In a row, of clusters that only spun.
+    bool retry_first = false;
+    bool progressed = false;
+    bool ended_blocks = false;
+  };
+  using Clusters = std::list<std::unique_ptr<Cluster>>;
+
+  void Work(uint32_t number) override;
+  std::unique_ptr<Cluster> NextCluster(Worker& worker);
+  std::unique_ptr<Cluster> TakeWaiting(Clusters& list, Worker& worker);
+  bool Claim(Batch& batch);
+  std::unique_ptr<Cluster> StartCluster(Worker& worker);
+  void RunCluster(std::unique_ptr<Cluster> cluster, Worker& worker);
+  bool IsOver(const Worker& worker);
+  uint64_t Shuffled(uint64_t position) const;
+  void Fault(Finding finding);
+  bool CanStartMore() const;
+  std::optional<State> ProveStuck();
+  void Release();
+
+  Machine& machine_;
+  const std::shared_ptr<const LoadedModule> module_;
+  const std::vector<std::byte> arguments_;
+  LaunchContext context_;
+  const bool cooperative_;
+  const uint64_t clusters_;
+  const uint64_t max_resident_;
+  LaunchObserver* observer_ = nullptr;
+  std::optional<uint64_t> seed_;
+  Buffer* workspace_ = nullptr;
+
+  bool wants_help_ = false;
+  bool found_stuck_ = false;  // By the last quantum.
+  uint64_t probes_ = 0;
+
+  std::atomic<bool> over_ = false;  // Whether the quantum is.
+  // How many clusters have been put aside. It spares workers the mutex.
+  std::atomic<size_t> waiting_ = 0;
+
+  // Keeps what workers poll off the mutex's cache line. An alignment would make
+  // each launch an over-aligned allocation, and those fragment the heap.
+  [[maybe_unused]] std::array<std::byte, 64> padding_;
+  std::mutex mutex_;  // For the rest, while helpers work.
+  uint64_t claimed_ = 0;
+  std::vector<Batch> returned_;
+  Clusters paused_;
+  Clusters spinning_;
+  bool progressed_ = false;    // In this quantum.
+  bool ended_blocks_ = false;  // The same.
+  bool faulted_ = false;
+  Finding finding_;
+};
+
+}  // namespace mgpu::sim::exec
+
+#endif  // MGPU_SIM_MACHINE_GRID_H_

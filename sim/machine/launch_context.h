@@ -1,0 +1,55 @@
+// What the blocks of one launch share. It does not change while they run.
+
+#ifndef MGPU_SIM_MACHINE_LAUNCH_CONTEXT_H_
+#define MGPU_SIM_MACHINE_LAUNCH_CONTEXT_H_
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <cstdio>
+#include <mutex>
+#include <span>
+
+#include "runtime/call.h"
+#include "sim/kernel/observer.h"
+#include "sim/machine/code.h"
+
+namespace mgpu::sim {
+class MemoryView;
+}  // namespace mgpu::sim
+
+namespace mgpu::sim::exec {
+
+// What all launches share.
+struct DeviceState {
+  std::FILE* output = nullptr;
+  // Simulated time. It passes only when a kernel reads it or sleeps, so that
+  // runs repeat.
+  std::atomic<uint64_t> nanoseconds = 0;
+  // Held for what the host cannot do atomically: 128-bit atomics, and `free`.
+  std::mutex mutex;
+};
+
+struct LaunchContext {
+  const Code* code = nullptr;
+  LaunchInfo info;
+  uint32_t dynamic_shared_bytes = 0;
+  bool explicit_cluster = false;
+  uint64_t number = 0;  // Counts launches from 1.
+  // In a cooperative launch, the words at which the whole grid meets. Else 0.
+  uint64_t grid_workspace = 0;
+
+  std::span<const std::byte> arguments;
+  const MemoryView* memory = nullptr;
+  std::span<Buffer* const> globals;  // For each of the module's variables.
+  std::span<const Region> constants;
+  const std::byte* constant_memory = nullptr;
+
+  int device_number = 0;
+  DeviceState* device = nullptr;
+  Call call;
+};
+
+}  // namespace mgpu::sim::exec
+
+#endif  // MGPU_SIM_MACHINE_LAUNCH_CONTEXT_H_

@@ -1,0 +1,180 @@
+// The memory that a block can reach. Every access is checked here.
+
+#ifndef MGPU_SIM_MACHINE_MEMORY_H_
+#define MGPU_SIM_MACHINE_MEMORY_H_
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "sim/kernel/lanes.h"
+#include "sim/kernel/observer.h"
+#include "sim/machine/address.h"
+#include "sim/machine/aligned_bytes.h"
+#include "sim/machine/op.h"
+
+namespace mgpu::sim::exec {
+
+// A range of generic addresses that are valid, and where their bytes are: one
+// buffer, one variable, or a kernel's arguments.
+struct Window {
+  enum class Kind : uint8_t {
+    kBuffer,
+    kShared,
+    kReadOnly,  // Constant memory, or the kernel's arguments.
+    kFrame,     // A local variable.
+    kStack,     // Local memory from `alloca` or recursion; lanes' ends differ.
+  };
+
+  bool Contains(uint64_t address, uint64_t bytes) const {
+    const uint64_t offset = address - begin;  // Wraps if below.
+    return offset < size && bytes <= size - offset;
+  }
+  bool Allows(AddressSpace space, AccessKind access) const {
+    return ((access == AccessKind::kLoad ? loads : stores) >>
+                static_cast<int>(space) &
+            1) != 0;
+  }
+  bool is_local() const { return kind >= Kind::kFrame; }
+  bool is_observed() const { return kind <= Kind::kShared; }
+
+  uint64_t begin = 0;
+  uint64_t size = 0;
+  uint64_t origin = 0;          // The address that has offset 0.
+  std::byte* memory = nullptr;  // Where offset 0 is, unless it is local.
+  const Buffer* buffer = nullptr;
+  uint32_t rank = 0;  // Of the block that owns shared memory.
+  Kind kind = Kind::kBuffer;
+  uint8_t loads = 0;  // A bit for each `AddressSpace` that may name it.
+  uint8_t stores = 0;
+};
+
+// What an instruction asks of memory, but for the addresses.
+struct Request {
+  const AccessSite* site = nullptr;
+  AddressSpace space = AddressSpace::kGeneric;
+  uint32_t size = 0;       // In bytes, for each lane. Not 0.
+  uint32_t alignment = 1;  // A power of two.
+  // For the observer, if the access is asynchronous.
+  Completion completion = Completion::kNone;
+  SyncObject mbarrier;
+};
+
+// Checked bytes that lie in one piece on the host.
+struct Place {
+  std::byte* bytes = nullptr;
+  const Buffer* buffer = nullptr;
+  bool is_shared = false;
+  uint32_t rank = 0;    // Of the block that owns shared memory.
+  uint64_t offset = 0;  // In the buffer, or the shared address in that block.
+};
+
+// Addresses are generic. Each method that can fail faults the block in the name
+// of `op`, whose handler must then return without touching anything.
+class BlockMemory {
+ public:
+  explicit BlockMemory(Block& block) : block_(block) {}
+
+  // Checks one lane's access, without observing it. Local memory is refused.
+  std::optional<Place> Resolve(const Op& op, const Request& request,
+                               uint32_t lane, uint64_t address);
+
+  // Checked and observed accesses, in any state space. Each of `lanes` has its
+  // address at `addresses[lane]` and its bytes at `data + lane * request.size`.
+  bool Load(const Op& op, const Request& request, const LaneMask& lanes,
+            const uint64_t* addresses, std::byte* data);
+  bool Store(const Op& op, const Request& request, const LaneMask& lanes,
+             const uint64_t* addresses, const std::byte* data);
+
+  // The block's shared memory, indexed by shared address.
+  std::byte* shared() const { return shared_.data(); }
+
+  // For the interpreter's own ops.
+
+  // Returns the window of one lane's access. It is valid until the next call.
+  const Window* Find(const Op& op, const Request& request, uint32_t lane,
+                     uint64_t address);
+  // The window that `site` is likeliest to use. It may be empty, or not allow
+  // the access.
+  const Window& Guess(const AccessSite& site) const {
+    return windows_[sites_[site.id].guess];
+  }
+  // How far `offset` is from the one that `site` last gave.
+  uint64_t Advance(const AccessSite& site, uint64_t offset) {
+    return offset - std::exchange(sites_[site.id].offset, offset);
+  }
+
+  // Local memory is interleaved: a row has one 4-byte word of every lane.
+  static constexpr uint32_t kLocalWordBytes = 4;
+  std::byte* Local(uint32_t lane, uint64_t offset) const {
+    return local_.data() + offset / kLocalWordBytes * local_row_bytes_ +
+           lane * kLocalWordBytes + offset % kLocalWordBytes;
+  }
+  // How many bytes of the stack each lane uses.
+  uint32_t stack_top(uint32_t lane) const {
+    return stack_tops_.empty() ? 0 : stack_tops_[lane];
+  }
+  bool SetStackTop(const Op& op, uint32_t lane, uint64_t top);
+  uint64_t HashLocal() const;
+
+  // For a new launch. Returns false if the host lacks the memory.
+  [[nodiscard]] bool Bind();
+  // For a new block of that launch.
+  void Start();
+  void ForgetWindows();
+  // Whether it has found host-visible memory since it last forgot its windows.
+  bool saw_host_memory() const { return saw_host_memory_; }
+
+ private:
+  static constexpr size_t kWindows = 32;
+
+  struct SiteHistory {
+    uint64_t offset = 0;
+    size_t guess = 0;  // Index into `windows_`.
+  };
+
+  Block& block_;
+  std::vector<SiteHistory> sites_;
+  std::array<Window, kWindows> windows_;
+  size_t windows_made_ = 0;
+  Window passing_;  // One that may not be kept.
+  bool saw_host_memory_ = false;
+
+  AlignedBytes shared_;
+  AlignedBytes local_;
+  uint64_t local_row_bytes_ = 0;
+  std::vector<uint32_t> stack_tops_;  // Empty until the stack is used.
+};
+
+// Tells the block's observer of one lane's access to `place`, which the caller
+// makes while this object lives. `stored` is what a kStore writes. A write
+// counts as progress.
+class ObservedAccess : private StoredValues {
+ public:
+  ObservedAccess(Block& block, const Request& request, uint32_t lane,
+                 const Place& place, const std::byte* stored = nullptr);
+  ~ObservedAccess();
+  ObservedAccess(const ObservedAccess&) = delete;
+  ObservedAccess& operator=(const ObservedAccess&) = delete;
+
+ private:
+  struct Details {
+    LaneMask lanes;
+    Piece piece;
+    Affine affine;
+    Access access;
+  };
+
+  void Get(uint32_t lane, std::byte* bytes) const override;
+
+  BlockObserver* observer_;
+  const std::byte* stored_;
+  std::optional<Details> details_;
+};
+
+}  // namespace mgpu::sim::exec
+
+#endif  // MGPU_SIM_MACHINE_MEMORY_H_

@@ -1,0 +1,64 @@
+// A decoded instruction, as the interpreter dispatches it.
+
+#ifndef MGPU_SIM_MACHINE_OP_H_
+#define MGPU_SIM_MACHINE_OP_H_
+
+#include <cstdint>
+#include <span>
+
+namespace mgpu::ptx {
+struct Instruction;
+}  // namespace mgpu::ptx
+
+namespace mgpu::sim::exec {
+
+class Block;
+struct Op;
+
+// The index of a register in a block's register file.
+using Slot = uint32_t;
+
+// Runs an op for the block's active lanes, and returns the op to run next.
+using Handler = const Op* (*)(Block & block, const Op* op);
+
+struct Op {
+  template <typename T>
+  const T& payload_as() const {
+    return *static_cast<const T*>(payload);
+  }
+
+  Handler run = nullptr;
+  // The first output and the first three inputs again, one load nearer.
+  Slot d = 0;
+  Slot a = 0;
+  Slot b = 0;
+  Slot c = 0;
+  uint64_t immediate = 0;
+  const void* payload = nullptr;
+  const Op* target = nullptr;  // Of a branch.
+  // The `Register::keep_bit`s that lanes which wait before this op still need.
+  uint64_t live_bits = 0;
+  std::span<const Slot> outputs;
+  std::span<const Slot> inputs;
+  const ptx::Instruction* instruction = nullptr;
+};
+
+// One lane's operands, each extended to 64 bits as its type says: with its sign
+// for .s8 to .s32, else with zeros. A predicate is 0 or 1. `config` is whatever
+// the decoder wants the function to know, such as a rounding mode.
+struct LaneOperands {
+  uint64_t a = 0;
+  uint64_t b = 0;
+  uint64_t c = 0;
+  uint64_t d = 0;
+  uint64_t config = 0;
+};
+
+// Computes one lane's result, of which only the bits of the result's type
+// count. It must be pure, and defined for all operands. It runs with the
+// default floating-point environment.
+using LaneFunction = uint64_t (*)(const LaneOperands& x);
+
+}  // namespace mgpu::sim::exec
+
+#endif  // MGPU_SIM_MACHINE_OP_H_

@@ -1,0 +1,39 @@
+# From basic blocks to the ops that the machine runs.
+
+load("//bazel:cc.bzl", "mgpu_cc_library")
+
+package(default_visibility = ["//:__subpackages__"])
+
+mgpu_cc_library(
+    name = "ir",
+    hdrs = ["ir.h"],
+    deps = [
+        "//sim/kernel:observer",
+        "//sim/machine:block",
+        "//sim/ptx/parse:module",
+    ],
+)
+
+mgpu_cc_library(
+    name = "passes",
+    srcs = [
+        "accesses.cc",
+        "blocks.cc",
+        "copies.cc",
+        "graph.cc",
+        "invariants.cc",
+        "link.cc",
+        "liveness.cc",
+        "slice.h",
+        "slots.cc",
+        "slots.h",
+    ],
+    hdrs = [
+        "graph.h",
+        "passes.h",
+    ],
+    deps = [
+        ":ir",
+        "//sim/machine:block",
+    ],
+)

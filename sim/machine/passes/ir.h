@@ -1,0 +1,93 @@
+// A function between decoding and linking: basic blocks of nodes on any number
+// of virtual registers. Each node becomes one op.
+
+#ifndef MGPU_SIM_MACHINE_PASSES_IR_H_
+#define MGPU_SIM_MACHINE_PASSES_IR_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "sim/kernel/observer.h"
+#include "sim/machine/code.h"
+#include "sim/machine/op.h"
+#include "sim/ptx/parse/module.h"
+
+namespace mgpu::sim::exec {
+
+struct ValueInfo {
+  // Whether it is an ordinary register, which the compiler may rename.
+  bool is_variable() const { return !is_constant() && transfer == ptx::kNone; }
+  bool is_constant() const { return origin.kind != Origin::Kind::kComputed; }
+
+  Width width = Width::k32;
+  Origin origin;
+  // Calls pass values in transfer registers, which all functions share. This is
+  // its number among those of its width.
+  uint32_t transfer = ptx::kNone;
+};
+
+struct Node {
+  enum class Role : uint8_t {
+    kEffect,  // Anything that is not one of the others.
+    kPure,    // Does nothing but compute one output, lane by lane.
+    kCopy,    // Pure, and the output is the input.
+    // Around a call that may recur. The compiler gives them the registers that
+    // are live across it.
+    kSave,
+    kRestore,
+    // The rest end their basic block.
+    kWait,    // Lanes may wait before the next block. Also an exit or a return.
+    kBranch,  // To the block's one target, where input 0 differs from
+              // `immediate`.
+    kTable,   // To one of the block's targets. The compiler makes the payload.
+    kCall,    // Of function `callee`, if that is known.
+  };
+
+  bool is_pure() const { return role == Role::kPure || role == Role::kCopy; }
+  bool ends_block() const { return role >= Role::kWait; }
+
+  Handler run = nullptr;
+  Role role = Role::kEffect;
+  std::vector<uint32_t> outputs;  // Indices into FunctionIr::values.
+  std::vector<uint32_t> inputs;
+  uint64_t immediate = 0;
+  const void* payload = nullptr;
+  AccessSite* site = nullptr;  // Of a load, a store or an atomic.
+  bool is_exchange =
+      false;  // An atomic that is a store if nothing reads its result.
+  uint32_t callee = ptx::kNone;
+  uint32_t return_site = ptx::kNone;  // Index into Code::return_sites.
+  const ptx::Instruction* instruction = nullptr;
+};
+
+// The payload of a kTable node.
+using JumpTable = std::vector<const Op*>;
+
+struct BasicBlock {
+  bool is_closed() const { return !nodes.empty() && nodes.back().ends_block(); }
+  template <typename Visit>
+  void ForEachSuccessor(Visit visit) {
+    for (uint32_t& target : targets) visit(target);
+    if (next != ptx::kNone) visit(next);
+  }
+
+  std::vector<Node> nodes;
+  std::vector<uint32_t> targets;
+  uint32_t next = ptx::kNone;  // Where lanes go that nothing sends elsewhere.
+  uint32_t rank = 0;           // Its place in the PTX.
+  bool in_loop = false;
+  std::vector<uint32_t> live_in;  // Variables, in order.
+};
+
+struct FunctionIr {
+  uint32_t index = 0;  // In the module.
+  std::vector<ValueInfo> values;
+  std::vector<BasicBlock>
+      blocks;               // The first is the entry; nothing jumps to it.
+  std::vector<Node> setup;  // Of a kernel: see `Code::setup`.
+  bool has_frame = false;   // Whether it has local variables.
+};
+
+}  // namespace mgpu::sim::exec
+
+#endif  // MGPU_SIM_MACHINE_PASSES_IR_H_

@@ -1,0 +1,52 @@
+// The steps from a decoded function to ops, in the order in which they run.
+
+#ifndef MGPU_SIM_MACHINE_PASSES_PASSES_H_
+#define MGPU_SIM_MACHINE_PASSES_PASSES_H_
+
+#include <cstdint>
+#include <span>
+
+#include "sim/machine/code.h"
+#include "sim/machine/passes/ir.h"
+
+namespace mgpu::sim::exec {
+
+// A limit on the live variables of a function's blocks, summed over the blocks.
+// The compiler's time and memory grow with that sum.
+inline constexpr uint64_t kMaxLivePairs = 1 << 24;
+
+// Drops blocks that are empty or that nothing reaches, and joins straight runs.
+void SimplifyBlocks(FunctionIr& function);
+
+// Removes copies, and pure nodes whose result nothing reads. Returns false if
+// the function is past kMaxLivePairs.
+[[nodiscard]] bool RemoveCopies(FunctionIr& function);
+
+// Moves to `setup` what a kernel computes from its arguments, its thread index
+// and other values that are the same in every block.
+void HoistInvariants(FunctionIr& kernel);
+
+// Puts the blocks in the order in which divergent lanes should run them: every
+// edge goes forward, but for one from the end of each loop to its start.
+// Afterwards a closed block falls only into the block that follows it. Sets
+// `in_loop`.
+void OrderBlocks(FunctionIr& function);
+
+// Sets `live_in`. It is valid until the function changes. Gives up and returns
+// false if the lists get more than `limit` entries in all.
+bool FindLiveVariables(FunctionIr& function, uint64_t limit = UINT64_MAX);
+
+// Zeroes the variables that may be read before they are written, and tells each
+// kSave and kRestore its variables. Leaves `live_in` valid.
+void InitializeAndSave(FunctionIr& function, const VectorOps& vectors);
+
+// Sets `AccessSite::result_used` and `seeds_cas` throughout a kernel.
+void ClassifyAccesses(std::span<FunctionIr> functions);
+
+// Gives variables their slots, and makes the ops of `code`. Callees come before
+// their callers in `functions`, so the kernel is last.
+void Link(std::span<FunctionIr> functions, Code& code);
+
+}  // namespace mgpu::sim::exec
+
+#endif  // MGPU_SIM_MACHINE_PASSES_PASSES_H_

@@ -1,0 +1,46 @@
+// Runs a `LaneFunction` one lane at a time.
+
+#ifndef MGPU_SIM_MACHINE_SCALAR_CALL_H_
+#define MGPU_SIM_MACHINE_SCALAR_CALL_H_
+
+#include <array>
+#include <cstdint>
+
+#include "sim/machine/op.h"
+#include "sim/ptx/parse/type.h"
+
+namespace mgpu::sim::exec {
+
+// Cuts a value to a type, and extends it to 64 bits as the type says.
+class Extender {
+ public:
+  Extender() = default;
+  explicit Extender(ptx::Type type);
+
+  uint64_t operator()(uint64_t value) const {
+    return ((value & mask_) ^ sign_) - sign_;
+  }
+
+ private:
+  uint64_t mask_ = 0;
+  uint64_t sign_ = 0;
+};
+
+// The payload of an op with one output and up to four inputs.
+struct ScalarCall {
+  LaneFunction function = nullptr;
+  uint64_t config = 0;
+  Extender result;
+  std::array<Extender, 4> sources;
+};
+
+const Op* RunScalarCall(Block& block, const Op* op);
+
+// Computes the lanes `mask` of one chunk into `lanes`, an array like that of
+// the op's output. It leaves the output's form alone.
+void RunScalarChunk(Block& block, const Op& op, uint32_t chunk, uint32_t mask,
+                    void* lanes);
+
+}  // namespace mgpu::sim::exec
+
+#endif  // MGPU_SIM_MACHINE_SCALAR_CALL_H_

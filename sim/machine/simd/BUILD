@@ -1,0 +1,58 @@
+load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
+load("//sim/machine:copts.bzl", "HOT_COPTS")
+
+package(default_visibility = ["//:__subpackages__"])
+
+LEVELS = [
+    "avx2",
+    "avx512",
+    "portable",
+]
+
+# Each level is slow to compile, so `--define=mgpu_simd=LEVEL` builds only one.
+[
+    config_setting(
+        name = "only_" + level,
+        define_values = {"mgpu_simd": level},
+    )
+    for level in LEVELS
+]
+
+mgpu_cc_library(
+    name = "simd",
+    srcs = [
+        "affine.cc",
+        "affine.h",
+        "simd.cc",
+        "targets.h",
+    ] + select({":only_" + level: [level + ".cc"] for level in LEVELS} | {
+        "//conditions:default": [level + ".cc" for level in LEVELS],
+    }),
+    hdrs = ["simd.h"],
+    copts = HOT_COPTS + [
+        "-fno-math-errno",
+        # An affine value is written as scalars, so it must not be read as a vector.
+        "-fno-tree-slp-vectorize",
+        # Vectors pass only between functions that are inlined.
+        "-Wno-psabi",
+    ],
+    textual_hdrs = glob(["*.inc"]),
+    deps = [
+        "//runtime:options",
+        "//runtime:result",
+        "//sim/kernel:observer",
+        "//sim/machine:block",
+    ],
+    # simd.cc refers to the levels weakly.
+    alwayslink = True,
+)
+
+mgpu_cc_test(
+    name = "vector_ops_test",
+    srcs = ["vector_ops_test.cc"],
+    deps = [
+        ":simd",
+        "//sim/ptx/testing:harness",
+        "//support:format",
+    ],
+)

@@ -1,0 +1,157 @@
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <random>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "sim/machine/simd/simd.h"
+#include "sim/ptx/testing/harness.h"
+#include "support/format.h"
+
+namespace mgpu::sim::exec {
+namespace {
+
+constexpr uint32_t kBlocks = 160;
+constexpr uint32_t kOperands = 3;
+
+// Each block tries one mix of uniform, affine and varying operands, and in some
+// a few lanes must keep their old value.
+std::string Kernel(const std::string& spelling, const std::string& widths) {
+  std::string text =
+      R"(.entry k(.param .u64 rules, .param .u64 values, .param .u64 out) {
+      .reg .b64 %rule, %value, %out, %x, %y, %u, %v, %d<4>; .reg .b32 %g, %n, %w<4>;
+      .reg .pred %p<4>, %q;
+      mad.lo.u32 %g, %ctaid.x, %ntid.y, %tid.y; mad.lo.u32 %g, %g, %ntid.x, %tid.x;
+      cvt.u64.u32 %x, %tid.x; cvt.u64.u32 %y, %tid.y;
+      ld.param.u64 %rule, [rules]; mad.wide.u32 %rule, %ctaid.x, 96, %rule;
+      ld.param.u64 %value, [values]; mad.wide.u32 %value, %g, 24, %value;)";
+  std::string operands = Format("%{}0", widths[0]);
+  for (size_t i = 1; i < widths.size(); ++i) {
+    text += Format(R"(
+      ld.v2.u64 {{%d{0}, %u}}, [%rule+{1}]; mad.lo.u64 %d{0}, %u, %x, %d{0};
+      ld.v2.u64 {{%u, %v}}, [%rule+{1}+16]; mad.lo.u64 %d{0}, %u, %y, %d{0};
+      setp.ne.u64 %q, %v, 0; @%q ld.u64 %d{0}, [%value+{2}];
+      cvt.u32.u64 %w{0}, %d{0}; setp.lt.s32 %p{0}, %w{0}, 9;)",
+                   i, 32 * (i - 1), 8 * (i - 1));
+    operands += Format(", %{}{}", widths[i], i);
+  }
+  const bool is_short = !spelling.starts_with("cvt") &&
+                        !spelling.starts_with("mul.wide") &&
+                        spelling.ends_with("16");
+  return text + Format(R"(
+      mov.u64 %d0, 5; mov.u32 %w0, 5; setp.eq.u32 %p0, %tid.x, 1;
+      and.b32 %n, %ctaid.x, 3; mul.lo.u32 %n, %n, %tid.x; setp.ne.u32 %q, %n, 3;
+      @%q {} {};
+      {}
+      ld.param.u64 %out, [out]; mad.wide.u32 %out, %g, 8, %out; st.u64 [%out], %d0; }})",
+                       spelling, operands,
+                       widths[0] == 'p'   ? "selp.u64 %d0, 1, 0, %p0;"
+                       : widths[0] == 'd' ? ""
+                       : is_short         ? "cvt.u64.u16 %d0, %w0;"
+                                          : "cvt.u64.u32 %d0, %w0;");
+}
+
+uint64_t AwkwardValue(std::mt19937_64& random) {
+  constexpr uint64_t kCentres[] = {0,
+                                   0,
+                                   0,
+                                   16,
+                                   32,
+                                   64,
+                                   256,
+                                   1 << 15,
+                                   1 << 16,
+                                   1U << 31,
+                                   1ULL << 32,
+                                   1ULL << 60,
+                                   1ULL << 63,
+                                   0x0080'0000,
+                                   0x3300'0000,
+                                   0x3880'0000,
+                                   0x3F00'0000,
+                                   0x3F80'1000,
+                                   0x4020'0000,
+                                   0x477F'F000,
+                                   0x4B00'0000,
+                                   0x3F80'0000,
+                                   0xBF80'0000,
+                                   0x4F00'0000,
+                                   0xCF00'0000,
+                                   0x7F80'0000,
+                                   0xFF80'0000,
+                                   0x3FF0ULL << 48,
+                                   0xBFF0ULL << 48,
+                                   0x41E0ULL << 48,
+                                   0x7FF0ULL << 48,
+                                   0xFFF8ULL << 48};
+  // Of floats of 16 bits, alone and in pairs.
+  constexpr uint64_t kShortCentres[] = {0,      0x0400, 0x1000, 0x2180, 0x3C00,
+                                        0x3F80, 0x4000, 0x5D80, 0x7C00, 0x7F80};
+  const auto short_float = [&] {
+    return (kShortCentres[random() % std::size(kShortCentres)] +
+            (random() % 2 << 15) + (random() % 41 - 20)) &
+           0xFFFF;
+  };
+  if (random() % 8 == 0) return short_float() << 16 | short_float();
+  if (random() % 4 == 0) return random() >> random() % 64;
+  return kCentres[random() % std::size(kCentres)] +
+         (random() % 2 == 0 ? 0 : random() % 41 - 20);
+}
+
+// For each operand: a base, two coefficients, and whether it is loaded instead.
+std::vector<uint64_t> Rules(std::mt19937_64& random) {
+  constexpr int64_t kSteps[] = {0, 1,   1,       -1,        2,
+                                4, 16,  16,      32,        -16,
+                                7, 256, 1 << 28, 1LL << 32, 1LL << 60};
+  std::vector<uint64_t> rules;
+  for (uint32_t i = 0; i < kBlocks * kOperands; ++i) {
+    const uint64_t form = random() % 5;
+    const auto step = [&]() -> uint64_t {
+      return form < 2 ? 0 : kSteps[random() % std::size(kSteps)];
+    };
+    rules.insert(rules.end(),
+                 {AwkwardValue(random), step(), step(), form == 4});
+  }
+  return rules;
+}
+
+TEST(VectorOps, GiveWhatTheScalarFunctionsGive) {
+  VectorOps scalar = *FindVectorOps(Simd::kPortable).value();
+  ASSERT_GT(scalar.by_spelling.size(), 200U);
+  for (auto& [spelling, op] : scalar.by_spelling) {
+    std::seed_seq seed(spelling.begin(), spelling.end());
+    std::mt19937_64 random(seed);
+    Harness harness;
+    const Dim3 block = random() % 2 == 0 ? Dim3{16, 2} : Dim3{7, 5};
+    std::vector<uint64_t> values(kBlocks * block.x * block.y * kOperands);
+    for (uint64_t& value : values) value = AwkwardValue(random);
+    const uint64_t out = harness.Allocate(values.size() / kOperands * 8);
+    const std::vector<Argument> arguments = {harness.Upload(Rules(random)),
+                                             harness.Upload(values), out};
+    const std::string ptx = Kernel(spelling, op.widths);
+    const auto run = [&](const VectorOps* vectors) {
+      harness.vectors = vectors;
+      EXPECT_EQ(harness.Run(ptx, {{kBlocks}, block}, arguments), "") << ptx;
+      return harness.Download<uint64_t>(out);
+    };
+    // No instruction has these widths, so the spelling gets its scalar
+    // function.
+    const std::string widths = std::exchange(op.widths, "");
+    const std::vector<uint64_t> expected = run(&scalar);
+    op.widths = widths;
+    for (Simd simd : AvailableSimd()) {
+      const std::vector<uint64_t> results = run(FindVectorOps(simd).value());
+      const size_t i =
+          std::ranges::mismatch(results, expected).in1 - results.begin();
+      EXPECT_EQ(i, results.size())
+          << Format("{} with vector set {} gave {:#x}, not {:#x}", spelling,
+                    static_cast<int>(simd), results[i], expected[i]);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace mgpu::sim::exec

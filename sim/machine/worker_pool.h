@@ -1,0 +1,58 @@
+// Threads that help the caller with a job, once it proves long enough.
+
+#ifndef MGPU_SIM_MACHINE_WORKER_POOL_H_
+#define MGPU_SIM_MACHINE_WORKER_POOL_H_
+
+#include <atomic>
+#include <condition_variable>
+#include <cstdint>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+namespace mgpu::sim::exec {
+
+// One thread at a time may use it.
+class WorkerPool {
+ public:
+  class Job {
+   public:
+    virtual void Work(uint32_t worker) = 0;
+
+   protected:
+    ~Job() = default;
+  };
+
+  // `workers` counts the caller, which is worker 0.
+  explicit WorkerPool(uint32_t workers) : workers_(workers) {}
+  ~WorkerPool();
+
+  uint32_t workers() const { return workers_; }
+
+  // Lets each helper call `job.Work` once, if it wakes before `Dismiss`. The
+  // job must not depend on any of them. Starts the threads the first time.
+  void Recruit(Job& job);
+  // Returns when no helper is in the job.
+  void Dismiss();
+
+ private:
+  void StartThreads();
+  void Serve(uint32_t worker);
+
+  const uint32_t workers_;
+  std::vector<std::thread> threads_;
+  bool recruited_ = false;
+
+  std::mutex mutex_;
+  std::condition_variable called_;
+  std::condition_variable left_;
+  Job* job_ = nullptr;
+  bool ending_ = false;
+  // Written under the mutex, and read without it by those who wait a moment.
+  std::atomic<uint64_t> calls_ = 0;
+  std::atomic<uint32_t> working_ = 0;
+};
+
+}  // namespace mgpu::sim::exec
+
+#endif  // MGPU_SIM_MACHINE_WORKER_POOL_H_

@@ -1,0 +1,168 @@
+#include "sim/ptx/isa/async/copier.h"
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "runtime/kind.h"
+#include "sim/kernel/lanes.h"
+#include "sim/kernel/observer.h"
+#include "sim/machine/address.h"
+#include "sim/machine/block.h"
+#include "sim/machine/memory.h"
+#include "sim/ptx/isa/async/barrier_word.h"
+#include "sim/ptx/isa/async/reduction.h"
+#include "sim/ptx/lower/decoder.h"
+#include "sim/ptx/parse/type.h"
+#include "support/format.h"
+
+namespace mgpu::sim::exec {
+namespace {
+
+using ptx::Type;
+
+// A copy of this many bytes takes about as long as a simple op.
+constexpr uint32_t kBytesPerOp = 256;
+
+bool IsShared(AddressSpace space) {
+  return space == AddressSpace::kShared ||
+         space == AddressSpace::kClusterShared;
+}
+
+}  // namespace
+
+Route TakeRoute(Decoder& d, AddressSpace to, AddressSpace from, bool reduce,
+                size_t index, std::vector<Value>& inputs) {
+  const AccessSite write = {
+      .kind = reduce ? AccessKind::kReadModifyWrite : AccessKind::kStore,
+      .strong = reduce,
+      .result_used = !reduce};
+  Route route = {.read = {.site = d.AddSite({}), .space = from},
+                 .write = {.site = d.AddSite(write), .space = to}};
+  if (reduce) {
+    route.reduction = {static_cast<AtomicOperation>(d.RequireOneOf(
+        {"add", "and", "or", "xor", "inc", "dec", "min", "max"}))};
+  }
+  inputs.assign(Route::kOwnInputs, d.Constant(0, Type::kU32));
+  if (to == AddressSpace::kGlobal && from == AddressSpace::kShared) {
+    d.Require("bulk_group");
+    route.read.completion = Completion::kBulkGroup;
+  } else if (IsShared(to) &&
+             (from == AddressSpace::kGlobal || from == AddressSpace::kShared)) {
+    d.Require("mbarrier::complete_tx::bytes");
+    route.write.completion = Completion::kMbarrier;
+    if (IsShared(from)) route.read.completion = Completion::kMbarrier;
+    route.barrier = BarrierRequest(d, to);
+    inputs[Route::kBarrier] = d.Address(d.Operand(index++), to);
+    route.multicast = d.Take("multicast::cluster");
+    if (route.multicast) inputs[Route::kBlocks] = d.Source(index++, Type::kU16);
+  } else {
+    d.Malformed("no copy goes between these state spaces");
+  }
+  if (d.Take("L2::cache_hint")) d.Source(index, Type::kB64);
+  return route;
+}
+
+void Copier::ForEachThread(Block& block, const Op& op, const Route& route,
+                           const std::function<bool(Copier&)>& copy) {
+  bool good = true;
+  block.active().ForEach([&](uint32_t lane) {
+    Copier copier(block, op, route, lane);
+    good = good && (route.to_global() || copier.FindBarriers()) && copy(copier);
+  });
+}
+
+uint64_t Copier::InBlock(uint64_t address, uint32_t rank) const {
+  if (!route_.multicast) return address;
+  return kSharedWindow + (uint64_t{rank + 1} << kSharedRankShift) +
+         (address & kSharedOffsetMask);
+}
+
+bool Copier::FindBarriers() {
+  const uint64_t address = block_.ReadLane(op_.inputs[Route::kBarrier], lane_);
+  const uint64_t blocks =
+      route_.multicast
+          ? block_.ReadLane(op_.inputs[Route::kBlocks], lane_) & 0xffff
+          : 1;
+  if (blocks >> block_.cluster().size() != 0) {
+    return Refuse(Kind::kInvalidArgument,
+                  Format("the multicast mask {:#x} names blocks beyond the "
+                         "cluster's {}",
+                         blocks, block_.cluster().size()));
+  }
+  for (const uint32_t rank : SetBits(blocks)) {
+    const std::optional<BarrierWord> word = BarrierWord::Find(
+        block_, op_, route_.barrier, lane_, InBlock(address, rank));
+    if (!word) return false;
+    barriers_.push_back(*word);
+  }
+  return true;
+}
+
+const std::byte* Copier::Read(Request request, uint64_t address, uint32_t size,
+                              uint32_t alignment) {
+  request.size = size;
+  request.alignment = alignment;
+  if (!barriers_.empty()) request.mbarrier = barriers_.front().object();
+  const std::optional<Place> place =
+      block_.memory().Resolve(op_, request, lane_, address);
+  if (!place) return nullptr;
+  const ObservedAccess access(block_, request, lane_, *place);
+  return place->bytes;
+}
+
+bool Copier::Write(uint64_t address, std::span<const std::byte> bytes,
+                   uint32_t alignment,
+                   const std::optional<Reduction>& reduction) {
+  Request request = route_.write;
+  request.size = bytes.size();
+  request.alignment = alignment;
+  const auto write = [&](uint64_t target) {
+    const std::optional<Place> place =
+        block_.memory().Resolve(op_, request, lane_, target);
+    if (!place) return false;
+    if (place->is_shared && place->rank != request.mbarrier.rank) {
+      return Refuse(
+          Kind::kInvalidArgument,
+          Format("a copy to block {} of the cluster names an mbarrier "
+                 "in block {}",
+                 place->rank, request.mbarrier.rank),
+          "The mbarrier must be in the block that gets the data.");
+    }
+    const ObservedAccess access(block_, request, lane_, *place, bytes.data());
+    if (reduction) {
+      reduction->Apply(bytes, place->bytes);
+    } else {
+      std::memmove(place->bytes, bytes.data(), bytes.size());
+    }
+    block_.flow().Charge(1 + request.size / kBytesPerOp);
+    return true;
+  };
+  if (route_.to_global()) return write(address);
+  for (const BarrierWord& barrier : barriers_) {
+    request.mbarrier = barrier.object();
+    if (!write(InBlock(address, barrier.object().rank))) return false;
+  }
+  return true;
+}
+
+bool Copier::Complete(uint32_t bytes) {
+  for (BarrierWord& barrier : barriers_) {
+    if (!barrier.CompleteBytes(bytes)) return false;
+  }
+  return true;
+}
+
+bool Copier::Refuse(Kind kind, std::string summary, std::string advice) {
+  block_.Fail(op_, lane_, kind, std::move(summary), std::move(advice),
+              "issued");
+  return false;
+}
+
+}  // namespace mgpu::sim::exec

@@ -1,0 +1,22 @@
+// Asynchronous copies, and the barriers on which they complete.
+//
+// Data moves when a copy is issued, which is one of the orders that hardware
+// allows. Observers are told what the access has to wait for, so a program that
+// does not wait is reported although it computed the right values.
+
+#ifndef MGPU_SIM_PTX_ISA_ASYNC_FAMILIES_H_
+#define MGPU_SIM_PTX_ISA_ASYNC_FAMILIES_H_
+
+#include "sim/ptx/lower/family.h"
+
+namespace mgpu::sim::exec {
+
+Family MbarrierFamily();
+Family AsyncCopyFamily();
+Family BulkCopyFamily();
+Family TensorCopyFamily();
+Family TensorMapFamily();
+
+}  // namespace mgpu::sim::exec
+
+#endif  // MGPU_SIM_PTX_ISA_ASYNC_FAMILIES_H_

@@ -1,0 +1,49 @@
+#include "sim/ptx/isa/families.h"
+
+#include <vector>
+
+#include "sim/ptx/isa/async/families.h"
+#include "sim/ptx/isa/matrix/families.h"
+#include "sim/ptx/isa/scalar/families.h"
+#include "sim/ptx/isa/simt/families.h"
+#include "sim/ptx/lower/family.h"
+
+namespace mgpu::sim::exec {
+
+std::vector<Family> Families() {
+  return {
+      // Arithmetic.
+      ArithmeticFamily(),
+      TranscendentalFamily(),
+      BitsFamily(),
+      ComparisonFamily(),
+      ConversionFamily(),
+      VideoFamily(),
+      LibdeviceFamily(),
+
+      // Data, control and synchronization.
+      MoveFamily(),
+      LoadStoreFamily(),
+      AtomicFamily(),
+      ControlFamily(),
+      CallFamily(),
+      StackFamily(),
+      BarrierFamily(),
+      ClusterFamily(),
+      WarpFamily(),
+      SystemCallFamily(),
+
+      // Matrices and asynchronous copies.
+      MmaFamily(),
+      WmmaFamily(),
+      WgmmaFamily(),
+      MatrixMoveFamily(),
+      MbarrierFamily(),
+      AsyncCopyFamily(),
+      BulkCopyFamily(),
+      TensorCopyFamily(),
+      TensorMapFamily(),
+  };
+}
+
+}  // namespace mgpu::sim::exec

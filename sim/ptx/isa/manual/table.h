@@ -1,0 +1,22 @@
+// The part of docs/instructions.md that comes from the decoder's registry.
+
+#ifndef MGPU_SIM_PTX_ISA_MANUAL_TABLE_H_
+#define MGPU_SIM_PTX_ISA_MANUAL_TABLE_H_
+
+#include <string>
+#include <string_view>
+
+#include "runtime/result.h"
+
+namespace mgpu::sim::exec {
+
+// Relative to the workspace.
+inline constexpr char kManualPath[] = "docs/instructions.md";
+
+// Returns `page` with all that follows its marker line written anew. Fails if
+// it has no such line.
+Result<std::string> WithCurrentTables(std::string_view page);
+
+}  // namespace mgpu::sim::exec
+
+#endif  // MGPU_SIM_PTX_ISA_MANUAL_TABLE_H_

@@ -1,0 +1,245 @@
+#include "sim/ptx/isa/matrix/product.h"
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "runtime/result.h"
+#include "sim/kernel/lanes.h"
+#include "sim/machine/block.h"
+#include "sim/numeric/float.h"
+#include "sim/ptx/isa/matrix/collective.h"
+#include "sim/ptx/isa/matrix/dot.h"
+#include "sim/ptx/isa/matrix/element.h"
+#include "sim/ptx/isa/matrix/fragment.h"
+#include "sim/ptx/isa/matrix/sparsity.h"
+#include "sim/ptx/lower/decoder.h"
+#include "sim/ptx/parse/type.h"
+
+namespace mgpu::sim::exec {
+namespace {
+
+using numeric::Rounding;
+
+constexpr size_t kMostInputs = 24;
+constexpr size_t kMostOutputs = 8;
+// About how many simple ops take as long as one warp's tile.
+constexpr int kTileCost = 16;
+
+// Not every form is one step of the tensor cores. These are the sequences that
+// the assembler emits for sm_90.
+enum class Steps : uint8_t {
+  kOne,
+  kHalves,   // wmma on tf32: each half of k in turn.
+  kWidened,  // mma on fp8: as f16, in two interleaved steps, and C at the end.
+};
+
+struct Plan {
+  Simd simd;
+  DotForm dot;
+  Steps steps;
+  Element c_type, d_type;
+  int tiles;          // Of 16 rows, each with its own registers of A, C and D.
+  bool short_a;       // It has only 8 rows.
+  int selector = -1;  // If sparse; the metadata is then the last input.
+  Layout a, b, c, d;  // Of one tile. The inputs are A, B and C.
+};
+
+void ConvertSums(Element to, Element from, int columns, Panel& sums) {
+  if (to == from) return;
+  for (int n = 0; n < columns; ++n) {
+    for (uint32_t& sum : sums[n]) {
+      sum = numeric::Convert(FormatOf(to), FormatOf(from), sum);
+    }
+  }
+}
+
+// Returns the k that is element `i` of `step`, if the steps take turns at `run`
+// elements.
+int Interleaved(int i, int step, int run) {
+  return i / run * 2 * run + step * run + i % run;
+}
+
+Panel Widen(Element type, const Column* columns, int k, int step, int run) {
+  static const auto kHalves = [] {
+    std::array<std::array<uint16_t, 256>, 2> halves;
+    for (const Element fp8 : {Element::kE4m3, Element::kE5m2}) {
+      for (uint32_t bits = 0; bits < 256; ++bits) {
+        halves[static_cast<int>(fp8)][bits] =
+            numeric::Convert(numeric::kF16, FormatOf(fp8), bits);
+      }
+    }
+    return halves;
+  }();
+  Panel wide = {};
+  for (int i = 0; i < k / 2; ++i) {
+    for (int row = 0; row < kPanelRows; ++row) {
+      const uint32_t half = kHalves[static_cast<int>(type)][ElementAt(
+          columns, 8, row, Interleaved(i, step, run))];
+      wide[i / 2][row] |= half << 16 * (i % 2);
+    }
+  }
+  return wide;
+}
+
+void DotWidened(const Plan& plan, const DotOperands& x) {
+  const DotForm& form = plan.dot;
+  const int run = x.present == nullptr ? 2 : 4;
+  std::array<Panel, 3> sums = {};
+  for (int step = 0; step < 2; ++step) {
+    Presence present = {};
+    for (int row = 0; x.present != nullptr && row < kPanelRows; ++row) {
+      for (int i = 0; i < form.k / 2; ++i) {
+        present[row] |= ((*x.present)[row] >> Interleaved(i, step, run) & 1)
+                        << i;
+      }
+    }
+    const Panel a = Widen(form.a, x.a, form.k, step, run);
+    const Panel b = Widen(form.b, x.b, form.k, step, run);
+    Dot(plan.simd, {.sum = form.sum, .k = form.k / 2},
+        {a.data(), b.data(), sums[step].data(), sums[step + 1].data(),
+         x.present == nullptr ? nullptr : &present});
+  }
+  const numeric::FloatFormat format = FormatOf(form.sum);
+  for (int n = 0; n < form.n; ++n) {
+    for (int row = 0; row < kPanelRows; ++row) {
+      x.d[n][row] =
+          numeric::Encode(format,
+                          numeric::Sum(numeric::Decode(format, sums[2][n][row]),
+                                       numeric::Decode(format, x.c[n][row]),
+                                       Rounding::kNearestEven),
+                          Rounding::kNearestEven);
+    }
+  }
+}
+
+void Multiply(const Plan& plan, const DotOperands& x) {
+  if (plan.steps == Steps::kOne) {
+    Dot(plan.simd, plan.dot, x);
+  } else if (plan.steps == Steps::kWidened) {
+    DotWidened(plan, x);
+  } else {
+    DotForm half = plan.dot;
+    half.k /= 2;
+    Panel partial;
+    Dot(plan.simd, half, {x.a, x.b, x.c, partial.data()});
+    Dot(plan.simd, half, {x.a + half.k, x.b + half.k, partial.data(), x.d});
+  }
+}
+
+void RunProduct(Block& block, const Op& op) {
+  const auto& plan = op.payload_as<Plan>();
+  const uint32_t warps = WholeWarps(block, op);
+  const auto inputs = ReadAll<uint32_t, kMostInputs>(block, op.inputs);
+  const auto outputs = WriteAll<uint32_t, kMostOutputs>(block, op.outputs);
+  const uint32_t* const* b_inputs = &inputs[plan.tiles * plan.a.size()];
+  const uint32_t* const* c_inputs = b_inputs + plan.b.size();
+
+  // Rows that no register fills must not look like odd values.
+  Panel a;
+  Panel b = {};
+  Panel c;
+  if (plan.short_a) a = c = {};
+  std::array<Panel, 2> d;
+  Presence present;
+  for (const uint32_t warp : SetBits(warps)) {
+    const uint32_t lane = warp * kWarpLanes;
+    Gather(plan.b, b_inputs, lane, b);
+    for (int tile = 0; tile < plan.tiles; ++tile) {
+      Gather(plan.a, &inputs[tile * plan.a.size()], lane, a);
+      if (plan.selector >= 0) {
+        const Status status =
+            ExpandSparse(plan.dot, inputs[op.inputs.size() - 1] + lane,
+                         plan.selector, a, present);
+        if (!status) {
+          block.Fail(op, lane, status.error().kind, status.error().message);
+          return;
+        }
+      }
+      GatherSums(plan.c, plan.c_type, c_inputs + tile * plan.c.size(), lane, c);
+      ConvertSums(plan.dot.sum, plan.c_type, plan.dot.n, c);
+      Multiply(plan, {a.data(), b.data(), c.data(), d[tile].data(),
+                      plan.selector >= 0 ? &present : nullptr});
+      ConvertSums(plan.d_type, plan.dot.sum, plan.dot.n, d[tile]);
+    }
+    // Only now, since D may share registers with the next tile's operands.
+    for (int tile = 0; tile < plan.tiles; ++tile) {
+      ScatterSums(plan.d, plan.d_type, d[tile], &outputs[tile * plan.d.size()],
+                  lane);
+    }
+    block.flow().Charge(kTileCost * plan.tiles);
+  }
+}
+
+}  // namespace
+
+bool CanMultiply(Element a, Element b, Element sum) {
+  if (IsFloat(a) != IsFloat(b) || BitsOf(a) != BitsOf(b)) return false;
+  if (!IsFloat(a)) return a != Element::kS32 && sum == Element::kS32;
+  if (a != b && !IsFp8(a)) return false;
+  if (a == Element::kF64) return sum == Element::kF64;
+  if (sum == Element::kF16) return a <= Element::kF16;
+  return sum == Element::kF32 && a != Element::kF32;
+}
+
+void EmitProduct(Decoder& d, const ProductForm& form) {
+  const bool transposed = IsTransposed(form.shape);
+  const int m = transposed ? form.shape.n : form.shape.m;
+  const int n = transposed ? form.shape.m : form.shape.n;
+  const int rows = std::min(m, kPanelRows);
+  const int words = form.shape.k * BitsOf(form.a) / 32;
+  Plan plan = {.simd = d.simd(),
+               .dot = {.a = transposed ? form.b : form.a,
+                       .b = transposed ? form.a : form.b,
+                       .sum = form.c == form.d ? form.c : Element::kF32,
+                       .n = n,
+                       .k = form.shape.k},
+               .steps = Steps::kOne,
+               .c_type = form.c,
+               .d_type = form.d,
+               .tiles = m / rows,
+               .short_a = rows < kPanelRows,
+               .a = LayoutOfA(rows, form.sparse ? words / 2 : words),
+               .b = LayoutOfB(n, words),
+               .c = LayoutOfSums(rows, n, form.c),
+               .d = LayoutOfSums(rows, n, form.d)};
+  if (IsFp8(form.a)) plan.steps = Steps::kWidened;
+  if (form.is_wmma && form.a == Element::kTf32) plan.steps = Steps::kHalves;
+  if (form.a == Element::kB1) {
+    plan.dot.exclusive_or = d.RequireOneOf({"and", "xor"}) == 1;
+    d.Require("popc");
+  } else if (!IsFloat(form.a)) {
+    plan.dot.saturate = d.Take("satfinite");
+  }
+
+  std::vector<Value> inputs;
+  const auto append_factor = [&](size_t index, size_t count) {
+    const bool padded = form.is_wmma && form.a == Element::kF16;
+    const size_t end = inputs.size() + count;
+    AppendSources(d, index, form.a, padded ? kWmmaHalfRegisters : count,
+                  inputs);
+    inputs.resize(end);
+  };
+  append_factor(transposed ? 2 : 1, plan.tiles * plan.a.size());
+  append_factor(transposed ? 1 : 2, plan.b.size());
+  AppendSources(d, 3, form.c, plan.tiles * plan.c.size(), inputs);
+  if (form.sparse) {
+    inputs.push_back(d.Source(4, ptx::Type::kB32));
+    plan.selector = RequireSelector(d, 5, plan.dot);
+  }
+  const std::vector<Value> outputs =
+      FragmentTargets(d, 0, form.d, plan.tiles * plan.d.size());
+  d.Emit<RunProduct>(outputs, inputs, d.Keep(std::move(plan)));
+}
+
+int RequireSelector(Decoder& d, size_t index, const DotForm& form) {
+  const uint64_t selector = d.Immediate(d.Operand(index));
+  if (std::cmp_less(selector, SparsitySelectors(form))) return selector;
+  d.Malformed("its sparsity selector is out of range");
+  return 0;
+}
+
+}  // namespace mgpu::sim::exec

@@ -1,0 +1,46 @@
+load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
+
+package(default_visibility = ["//:__subpackages__"])
+
+mgpu_cc_library(
+    name = "scalar",
+    srcs = [
+        "arithmetic.cc",
+        "bits.cc",
+        "comparison.cc",
+        "comparison.h",
+        "conversion.cc",
+        "float_mode.cc",
+        "float_mode.h",
+        "floating.cc",
+        "floating.h",
+        "integer.cc",
+        "integer.h",
+        "lane.cc",
+        "lane.h",
+        "libdevice.cc",
+        "transcendental.cc",
+        "transcendental.h",
+        "video.cc",
+    ],
+    hdrs = ["families.h"],
+    deps = [
+        "//sim/machine:block",
+        "//sim/numeric",
+        "//sim/ptx/lower:decoder",
+        "//sim/ptx/lower:family",
+        "//sim/ptx/parse:module",
+    ],
+)
+
+mgpu_cc_test(
+    name = "scalar_test",
+    srcs = [
+        "families_test.cc",
+        "libdevice_test.cc",
+    ],
+    deps = [
+        "//sim/ptx/testing:harness",
+        "//support:format",
+    ],
+)

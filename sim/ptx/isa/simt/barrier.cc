@@ -1,0 +1,215 @@
+#include <array>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "sim/machine/block.h"
+#include "sim/machine/limits.h"
+#include "sim/machine/warp_rendezvous.h"
+#include "sim/ptx/isa/simt/families.h"
+#include "sim/ptx/lower/function_builder.h"
+#include "support/format.h"
+
+namespace mgpu::sim::exec {
+namespace {
+
+using enum ptx::Type;
+
+// An op's inputs are the barrier's number, its count of threads, which is 0 for
+// all of them, and for a reduction the predicate.
+class NamedBarriers : public BlockExtension {
+ public:
+  // What a reduction saw.
+  struct Tally {
+    uint32_t true_threads = 0;
+    uint32_t threads = 0;
+  };
+
+  const Op* Arrive(Block& block, const Op* op, bool waits) {
+    const LaneMask trues =
+        op->inputs.size() > 2 ? block.ReadPredicate(op->c) : LaneMask();
+    LaneMask released = waits ? LaneMask() : block.active();
+    for (uint32_t warp : SetBits(block.active().Warps())) {
+      const LaneMask lanes = block.active() & LaneMask::OfWarp(warp);
+      const uint32_t first = lanes.Lowest();
+      const uint32_t id = block.ReadLane(op->a, first);
+      const uint32_t count = block.ReadLane(op->b, first);
+      if (id >= kNamedBarriers || count % kWarpLanes != 0) {
+        block.Fail(
+            *op, first, Kind::kInvalidArgument,
+            Format("barrier {} for {} threads does not exist", id, count),
+            Format("Use a number below {}, and a multiple of {} threads.",
+                   kNamedBarriers, kWarpLanes),
+            "reached");
+        return op;
+      }
+      if (barriers_.size() <= id) barriers_.resize(id + 1);
+      Barrier& barrier = barriers_[id];
+      barrier.count = count;
+      barrier.gathering |= lanes;
+      barrier.trues |= trues & lanes;
+      if (waits) {
+        barrier.waiting |= lanes;
+      } else {
+        block.flow().NoteProgress();
+        if (block.observer() != nullptr)
+          block.observer()->OnArrive(Object(block, id), lanes);
+      }
+      released |= Advance(block, id, warp);
+    }
+    return Release(block, op, released);
+  }
+
+  void OnExit(Block& block) override {
+    LaneMask released;
+    for (uint32_t id = 0; id < barriers_.size(); ++id) {
+      for (uint32_t warp : SetBits(barriers_[id].gathering.Warps())) {
+        released |= Advance(block, id, warp);
+      }
+      if (IsFull(block, barriers_[id])) released |= Complete(block, id);
+    }
+    if (!released.empty()) block.flow().Wake(released);
+  }
+
+  const Tally& tally(uint32_t warp) const { return tallies_[warp]; }
+
+ private:
+  // As on a GPU, a warp counts as 32 threads once all its live ones have come.
+  struct Barrier {
+    uint32_t count = 0;
+    uint32_t warps = 0;
+    LaneMask gathering;  // In warps that do not count yet.
+    LaneMask counted;
+    LaneMask waiting;
+    LaneMask trues;
+  };
+
+  static SyncObject Object(const Block& block, uint32_t id) {
+    return {SyncObject::Kind::kNamedBarrier, block.info().rank, id};
+  }
+
+  static bool IsFull(Block& block, const Barrier& barrier) {
+    if (barrier.warps == 0) return false;
+    if (barrier.count != 0 && barrier.warps * kWarpLanes >= barrier.count)
+      return true;
+    // A barrier for the whole block does not wait for threads that have exited.
+    return (barrier.count == 0 ||
+            barrier.count == block.shape().padded_lanes) &&
+           (block.flow().live() - barrier.counted).empty();
+  }
+
+  // Counts `warp` if it is whole. Returns the lanes that this releases.
+  LaneMask Advance(Block& block, uint32_t id, uint32_t warp) {
+    Barrier& barrier = barriers_[id];
+    const uint32_t come = barrier.gathering.warp(warp);
+    if ((block.flow().live().warp(warp) & ~come) != 0) return {};
+    barrier.gathering.set_warp(warp, 0);
+    barrier.counted |= LaneMask::OfWarp(warp, come);
+    ++barrier.warps;
+    return IsFull(block, barrier) ? Complete(block, id) : LaneMask();
+  }
+
+  LaneMask Complete(Block& block, uint32_t id) {
+    Barrier& barrier = barriers_[id];
+    const LaneMask released = barrier.waiting & barrier.counted;
+    const Tally tally = {(barrier.trues & released).Count(), released.Count()};
+    for (uint32_t warp : SetBits(released.Warps())) tallies_[warp] = tally;
+    if (BlockObserver* observer = block.observer()) {
+      if (released == block.flow().live() && released == barrier.counted) {
+        observer->OnBlockBarrier();
+      } else {
+        const SyncObject object = Object(block, id);
+        if (!released.empty()) observer->OnArrive(object, released);
+        observer->OnComplete(object);
+        if (!released.empty()) observer->OnWait(object, released);
+      }
+    }
+    barrier.waiting -= released;
+    barrier.trues -= released;
+    barrier.counted = {};
+    barrier.warps = 0;
+    return released;
+  }
+
+  std::vector<Barrier> barriers_;
+  std::array<Tally, kMaxWarps> tallies_;
+};
+
+template <bool kWaits>
+const Op* RunArrive(Block& block, const Op* op) {
+  return block.Extension<NamedBarriers>().Arrive(block, op, kWaits);
+}
+
+// For a barrier that is known to be valid, and for all threads.
+const Op* RunBlockBarrier(Block& block, const Op* op) {
+  if (!block.flow().converged()) return RunArrive<true>(block, op);
+  if (block.observer() != nullptr) block.observer()->OnBlockBarrier();
+  return op + 1;
+}
+
+enum class Reduction { kPopc, kAnd, kOr };
+
+void RunCollect(Block& block, const Op& op) {
+  const auto reduction = op.payload_as<Reduction>();
+  const NamedBarriers& barriers = block.Extension<NamedBarriers>();
+  if (reduction == Reduction::kPopc) {
+    uint32_t* counts = block.Write<uint32_t>(op.d);
+    return block.active().ForEach([&](uint32_t lane) {
+      counts[lane] = barriers.tally(lane / kWarpLanes).true_threads;
+    });
+  }
+  LaneMask result;
+  for (uint32_t warp : SetBits(block.active().Warps())) {
+    const auto [trues, threads] = barriers.tally(warp);
+    const bool holds =
+        reduction == Reduction::kAnd ? trues == threads : trues != 0;
+    result.set_warp(warp, holds ? kWholeWarp : 0);
+  }
+  block.WritePredicate(op.d, result);
+}
+
+void DecodeReduction(Decoder& d) {
+  const auto reduction =
+      static_cast<Reduction>(d.RequireOneOf({"popc", "and", "or"}));
+  const ptx::Type type =
+      d.RequireType({reduction == Reduction::kPopc ? kU32 : kPred});
+  const bool has_count = d.operand_count() > 3;
+  const Value inputs[] = {d.Source(1, kU32),
+                          has_count ? d.Source(2, kU32) : d.Constant(0, kU32),
+                          d.Source(has_count ? 3 : 2, kPred)};
+  d.builder().Close({.run = RunArrive<true>,
+                     .role = Node::Role::kWait,
+                     .inputs = Ids(inputs)});
+  const Value result = d.Target(0, type);
+  d.Emit<RunCollect>({&result, 1}, {}, d.Keep(reduction));
+}
+
+void DecodeBarrier(Decoder& d) {
+  enum { kSync, kArrive, kRed };
+  d.Take("cta");
+  d.Take("aligned");
+  const size_t form = d.RequireOneOf({"sync", "arrive", "red"});
+  if (form == kRed) return DecodeReduction(d);
+  if (form == kArrive) d.ConvergeWarps();
+  const bool has_count = form == kArrive || d.operand_count() > 1;
+  const Value inputs[] = {d.Source(0, kU32),
+                          has_count ? d.Source(1, kU32) : d.Constant(0, kU32)};
+  const bool plain = !has_count &&
+                     d.Operand(0).kind == ptx::OperandKind::kInteger &&
+                     d.Operand(0).value < kNamedBarriers;
+  const Handler sync = plain ? RunBlockBarrier : RunArrive<true>;
+  d.builder().Close({.run = form == kArrive ? RunArrive<false> : sync,
+                     .role = Node::Role::kWait,
+                     .inputs = Ids(inputs)});
+}
+
+constexpr Opcode kOpcodes[] = {
+    {"bar", "`.sync`, `.arrive`, `.red`; 16 named barriers", DecodeBarrier},
+    {"barrier", "as `bar`, `.aligned` or not", DecodeBarrier},
+};
+
+}  // namespace
+
+Family BarrierFamily() { return {"Barriers", kOpcodes}; }
+
+}  // namespace mgpu::sim::exec

@@ -1,0 +1,124 @@
+#include "sim/ptx/isa/simt/control.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "sim/machine/launch_context.h"
+#include "sim/ptx/isa/simt/families.h"
+#include "sim/ptx/lower/function_builder.h"
+#include "support/format.h"
+
+namespace mgpu::sim::exec {
+namespace {
+
+using enum ptx::Type;
+
+constexpr uint64_t kMaxSleepNanoseconds = 1'000'000;
+
+void DecodeBra(Decoder& d) {
+  d.Take("uni");
+  const ptx::Operand& label = d.Operand(0);
+  if (label.kind != ptx::OperandKind::kLabel)
+    return d.Malformed("it needs a label");
+  d.builder().Jump(d.builder().BlockAt(label.index));
+}
+
+const Op* RunBrx(Block& block, const Op* op) {
+  return JumpByValue(
+      block, op, [&](uint64_t index, uint32_t lane) -> const Op* {
+        const auto& table = op->payload_as<JumpTable>();
+        if (index < table.size()) return table[index];
+        block.Fail(*op, lane, Kind::kOutOfBounds,
+                   Format("on entry {} of a jump table, which has {}", index,
+                          table.size()),
+                   "Check the value that the switch is on.", "taken");
+        return nullptr;
+      });
+}
+
+void DecodeBrx(Decoder& d) {
+  d.Require("idx");
+  d.Take("uni");
+  const Value index = d.Source(0, kU32);
+  const ptx::Operand& list = d.Operand(1);
+  if (list.kind != ptx::OperandKind::kTargets) {
+    return d.Malformed("it needs a .branchtargets list");
+  }
+  FunctionBuilder& builder = d.builder();
+  std::vector<uint32_t> targets = builder.function().branch_targets[list.index];
+  for (uint32_t& target : targets) target = builder.BlockAt(target);
+  builder.Close(
+      {.run = RunBrx, .role = Node::Role::kTable, .inputs = {index.id}},
+      std::move(targets), /*falls=*/false);
+}
+
+const Op* RunExit(Block& block, const Op* /*op*/) { return block.Exit(); }
+
+const Op* RunTrap(Block& block, const Op* op) {
+  block.Fail(
+      *op, block.active().Lowest(), Kind::kDeviceAssert,
+      Format("the kernel executed `{}`", op->instruction->opcode),
+      "Compilers emit it for a failed check, and for code that they take "
+      "to be unreachable.",
+      "reached");
+  return op;
+}
+
+void DecodeTrap(Decoder& d) {
+  d.builder().Close({.run = RunTrap, .role = Node::Role::kWait}, {},
+                    /*falls=*/false);
+}
+
+void RunNanosleep(Block& block, const Op& op) {
+  block.launch().device->nanoseconds += std::min(
+      block.ReadLane(op.a, block.active().Lowest()), kMaxSleepNanoseconds);
+  block.flow().NotePoll(0);
+}
+
+void DecodeNanosleep(Decoder& d) {
+  const Value duration = d.Source(0, d.RequireType({kU32}));
+  d.Emit<RunNanosleep>({}, {&duration, 1});
+}
+
+void DecodeSetmaxnreg(Decoder& d) {
+  d.RequireOneOf({"inc", "dec"});
+  d.Require("sync");
+  d.Require("aligned");
+  d.RequireType({kU32});
+  d.Immediate(d.Operand(0));
+}
+
+// A launch starts only when those before it on its stream have ended.
+void DecodeGriddepcontrol(Decoder& d) {
+  d.RequireOneOf({"launch_dependents", "wait"});
+}
+
+void DecodePmevent(Decoder& d) {
+  d.Take("mask");
+  d.Immediate(d.Operand(0));
+}
+
+constexpr Opcode kOpcodes[] = {
+    {"bra", "guarded or not", DecodeBra},
+    {"brx", "`.idx`; the index is checked", DecodeBrx},
+    {"exit", "anywhere", EmitExit},
+    {"trap", "gives `device-assert`", DecodeTrap},
+    {"brkpt", "gives `device-assert`", DecodeTrap},
+    {"nanosleep", "lets simulated time pass", DecodeNanosleep},
+    {"setmaxnreg", "no effect", DecodeSetmaxnreg},
+    {"griddepcontrol", "no effect", DecodeGriddepcontrol},
+    {"pmevent", "no effect", DecodePmevent},
+};
+
+}  // namespace
+
+void EmitExit(Decoder& d) {
+  d.builder().Close({.run = RunExit, .role = Node::Role::kWait}, {},
+                    /*falls=*/false);
+}
+
+Family ControlFamily() { return {"Control flow", kOpcodes}; }
+
+}  // namespace mgpu::sim::exec

@@ -1,0 +1,346 @@
+// A collective is two ops. The first makes the members meet. If they came
+// together, which is usual, the second computes the results from the registers.
+// If not, the meeting has computed them and the second fetches them.
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "sim/machine/block.h"
+#include "sim/machine/launch_context.h"
+#include "sim/machine/vector_ops.h"
+#include "sim/machine/warp_rendezvous.h"
+#include "sim/ptx/isa/simt/families.h"
+#include "sim/ptx/lower/function_builder.h"
+
+namespace mgpu::sim::exec {
+namespace {
+
+using enum ptx::Type;
+
+enum class Shuffle { kUp, kDown, kButterfly, kIndex };
+
+struct ShuffleSource {
+  uint32_t lane;
+  bool in_range;
+};
+
+ShuffleSource FindSource(Shuffle mode, int lane, uint64_t b, uint64_t c) {
+  const int delta = b % kWarpLanes;
+  const int segment = (c >> 8) % kWarpLanes;
+  const int limit = (lane & segment) | (c % kWarpLanes & ~segment);
+  const int source = mode == Shuffle::kUp     ? lane - delta
+                     : mode == Shuffle::kDown ? lane + delta
+                     : mode == Shuffle::kButterfly
+                         ? lane ^ delta
+                         : (lane & segment) | (delta & ~segment);
+  const bool in_range =
+      mode == Shuffle::kUp ? source >= limit : source <= limit;
+  return {static_cast<uint32_t>(in_range ? source : lane), in_range};
+}
+
+// A lane that takes no part gives 0. PTX leaves its value undefined.
+template <Shuffle kMode>
+uint32_t ComputeShuffle(uint32_t members, Exchange& x) {
+  uint32_t flags = 0;
+  for (uint32_t lane : SetBits(members)) {
+    const auto [source, in_range] =
+        FindSource(kMode, lane, x.operands[1][lane], x.operands[2][lane]);
+    x.results[lane] = (members >> source & 1) != 0 ? x.operands[0][source] : 0;
+    flags |= uint32_t{in_range} << lane;
+  }
+  return flags;
+}
+
+uint32_t Broadcast(uint32_t members, Exchange& x, uint32_t result,
+                   bool flag = false) {
+  for (uint32_t lane : SetBits(members)) x.results[lane] = result;
+  return flag ? kWholeWarp : 0;
+}
+
+uint32_t Matching(uint32_t members, const Exchange& x, uint64_t value) {
+  uint32_t matching = 0;
+  for (uint32_t lane : SetBits(members)) {
+    matching |= uint32_t{x.operands[0][lane] == value} << lane;
+  }
+  return matching;
+}
+
+enum class Vote { kAll, kAny, kUniform, kBallot };
+
+template <Vote kMode>
+uint32_t ComputeVote(uint32_t members, Exchange& x) {
+  const uint32_t ballot = Matching(members, x, 1);
+  const bool all = ballot == members;
+  return Broadcast(members, x, ballot,
+                   kMode == Vote::kAll   ? all
+                   : kMode == Vote::kAny ? ballot != 0
+                                         : all || ballot == 0);
+}
+
+uint32_t ComputeMatchAny(uint32_t members, Exchange& x) {
+  for (uint32_t left = members; left != 0;) {
+    const uint32_t same =
+        Matching(left, x, x.operands[0][std::countr_zero(left)]);
+    Broadcast(same, x, same);
+    left &= ~same;
+  }
+  return 0;
+}
+
+uint32_t ComputeMatchAll(uint32_t members, Exchange& x) {
+  const bool all =
+      Matching(members, x, x.operands[0][std::countr_zero(members)]) == members;
+  return Broadcast(members, x, all ? members : 0, all);
+}
+
+template <typename T, typename Combine>
+uint32_t ComputeRedux(uint32_t members, Exchange& x) {
+  T total = x.operands[0][std::countr_zero(members)];
+  for (uint32_t lane : SetBits(members & (members - 1))) {
+    total = Combine()(total, static_cast<T>(x.operands[0][lane]));
+  }
+  return Broadcast(members, x, total);
+}
+
+uint32_t ComputeElect(uint32_t members, Exchange& x) {
+  Broadcast(members, x, std::countr_zero(members));
+  return members & -members;
+}
+
+uint32_t ComputeActiveMask(uint32_t members, Exchange& x) {
+  return Broadcast(members, x, members);
+}
+
+struct Least {
+  template <typename T>
+  T operator()(T a, T b) const {
+    return std::min(a, b);
+  }
+};
+struct Greatest {
+  template <typename T>
+  T operator()(T a, T b) const {
+    return std::max(a, b);
+  }
+};
+
+constexpr Collective kWarpSync;
+constexpr Collective kShuffles[] = {{ComputeShuffle<Shuffle::kUp>},
+                                    {ComputeShuffle<Shuffle::kDown>},
+                                    {ComputeShuffle<Shuffle::kButterfly>},
+                                    {ComputeShuffle<Shuffle::kIndex>}};
+constexpr Collective kVotes[] = {{ComputeVote<Vote::kAll>},
+                                 {ComputeVote<Vote::kAny>},
+                                 {ComputeVote<Vote::kUniform>},
+                                 {ComputeVote<Vote::kBallot>}};
+constexpr Collective kMatches[] = {{ComputeMatchAny}, {ComputeMatchAll}};
+// The signed forms of the first two come last.
+constexpr Collective kReductions[] = {{ComputeRedux<uint32_t, Least>},
+                                      {ComputeRedux<uint32_t, Greatest>},
+                                      {ComputeRedux<uint32_t, std::plus<>>},
+                                      {ComputeRedux<uint32_t, std::bit_and<>>},
+                                      {ComputeRedux<uint32_t, std::bit_or<>>},
+                                      {ComputeRedux<uint32_t, std::bit_xor<>>},
+                                      {ComputeRedux<int32_t, Least>},
+                                      {ComputeRedux<int32_t, Greatest>}};
+constexpr Collective kElect = {ComputeElect};
+constexpr Collective kActiveMask = {ComputeActiveMask};
+
+// Whether in each warp the active lanes are just those that all of them name.
+bool CameTogether(Block& block, Slot members) {
+  const Flow& flow = block.flow();
+  const Register& reg = block[members];
+  if (reg.form == Form::kUniform &&
+      static_cast<uint32_t>(reg.affine.base) == kWholeWarp) {
+    return WarpsAreWhole(block);
+  }
+  const uint32_t* masks = block.Read<uint32_t>(members);
+  bool together = true;
+  flow.active().ForEach([&](uint32_t lane) {
+    const uint32_t warp = lane / kWarpLanes;
+    together &=
+        (masks[lane] & flow.live().warp(warp)) == flow.active().warp(warp);
+  });
+  return together;
+}
+
+const Op* RunMeet(Block& block, const Op* op) {
+  // At the next op they may join lanes whose results a meeting holds, and a
+  // warp takes all its results from one place.
+  const Meetings* meetings = block.FindExtension<Meetings>();
+  if (!CameTogether(block, op->a) ||
+      (meetings != nullptr && meetings->HasResults())) {
+    return block.Extension<Meetings>().Arrive(block, op,
+                                              op->payload_as<Collective>());
+  }
+  if (block.observer() != nullptr) block.observer()->OnWarpSync(block.active());
+  return op + 1;
+}
+
+void ReadWarp(Block& block, Slot slot, uint32_t warp,
+              std::array<uint64_t, kWarpLanes>& values) {
+  const Register& reg = block.Filled(slot);
+  if (reg.width == Width::k32) {
+    std::copy_n(reg.lanes_as<uint32_t>() + warp * kWarpLanes, kWarpLanes,
+                values.begin());
+  } else if (reg.width == Width::k64) {
+    std::copy_n(reg.lanes_as<uint64_t>() + warp * kWarpLanes, kWarpLanes,
+                values.begin());
+  } else {
+    for (uint32_t i = 0; i < kWarpLanes; ++i)
+      values[i] = reg.mask().warp(warp) >> i & 1;
+  }
+}
+
+// The inputs are the operands. The outputs are a 32-bit result and a predicate.
+void RunCollect(Block& block, const Op& op) {
+  Meetings* meetings = block.FindExtension<Meetings>();
+  for (Slot slot : op.inputs) block.Filled(slot);
+  uint32_t* results = block.Write<uint32_t>(op.d);
+  LaneMask flags;
+  for (uint32_t warp : SetBits(block.active().Warps())) {
+    const uint32_t active = block.active().warp(warp);
+    const Exchange* exchange =
+        meetings != nullptr ? meetings->TakeResults(block, warp) : nullptr;
+    Exchange own;
+    if (exchange == nullptr) {
+      for (size_t i = 0; i < op.inputs.size(); ++i) {
+        ReadWarp(block, op.inputs[i], warp, own.operands[i]);
+      }
+      own.flags = op.payload_as<Collective>().compute(active, own);
+      exchange = &own;
+    }
+    for (uint32_t i : SetBits(active))
+      results[warp * kWarpLanes + i] = exchange->results[i];
+    flags.set_warp(warp, exchange->flags);
+  }
+  block.WritePredicate(op.outputs[1], flags);
+}
+
+// Full warps that all shuffle alike need only a vector permutation.
+void RunShuffle(Block& block, const Op& op) {
+  const LaneMask& active = block.active();
+  const uint32_t warps = active.Warps();
+  const Meetings* meetings = block.FindExtension<Meetings>();
+  bool alike = (block[op.b].form | block[op.c].form) == Form::kUniform &&
+               (meetings == nullptr || !meetings->HasResults());
+  for (uint32_t warp : SetBits(warps)) alike &= active.warp(warp) == kWholeWarp;
+  if (!alike) return RunCollect(block, op);
+
+  const auto mode =
+      static_cast<Shuffle>(&op.payload_as<Collective>() - kShuffles);
+  alignas(64) std::array<uint32_t, kWarpLanes> sources;
+  uint32_t in_range = 0;
+  for (uint32_t lane = 0; lane < kWarpLanes; ++lane) {
+    const ShuffleSource source = FindSource(mode, lane, block[op.b].affine.base,
+                                            block[op.c].affine.base);
+    sources[lane] = source.lane;
+    in_range |= uint32_t{source.in_range} << lane;
+  }
+  const uint32_t* from = block.Read<uint32_t>(op.a);
+  block.launch().code->vectors->permute(warps, sources.data(), from,
+                                        block.Write<uint32_t>(op.d));
+  LaneMask flags;
+  for (uint32_t warp : SetBits(warps)) flags.set_warp(warp, in_range);
+  block.WritePredicate(op.outputs[1], flags);
+}
+
+// The mask of members is the last operand.
+void EmitMeet(Decoder& d, const Collective& collective,
+              std::vector<Value> operands) {
+  operands.insert(operands.begin(), d.Source(d.operand_count() - 1, kB32));
+  d.builder().Close({.run = RunMeet,
+                     .role = Node::Role::kWait,
+                     .inputs = Ids(operands),
+                     .payload = &collective});
+}
+
+// Operand 0 is `d|p`, or one register of `type`.
+template <void (*Run)(Block&, const Op&) = RunCollect>
+void EmitCollective(Decoder& d, const Collective& collective, bool sync,
+                    const std::vector<Value>& operands, ptx::Type type = kB32) {
+  if (sync) EmitMeet(d, collective, operands);
+  const ptx::Operand& result = d.Operand(0);
+  Value outputs[] = {d.Temporary(kB32), d.Temporary(kPred)};
+  if (result.kind == ptx::OperandKind::kPair) {
+    outputs[0] = d.Target(result.elements[0], kB32);
+    outputs[1] = d.Target(result.elements[1], kPred);
+  } else {
+    outputs[type == kPred ? 1 : 0] = d.Target(result, type);
+  }
+  d.Emit<Run>(outputs, operands, &collective);
+}
+
+void RequireOperands(Decoder& d, size_t count) {
+  if (d.operand_count() != count)
+    d.Malformed("it has the wrong number of operands");
+}
+
+void DecodeShfl(Decoder& d) {
+  const bool sync = d.Take("sync");
+  const size_t mode = d.RequireOneOf({"up", "down", "bfly", "idx"});
+  d.RequireType({kB32});
+  RequireOperands(d, sync ? 5 : 4);
+  EmitCollective<RunShuffle>(
+      d, kShuffles[mode], sync,
+      {d.Source(1, kB32), d.Source(2, kB32), d.Source(3, kB32)});
+}
+
+void DecodeVote(Decoder& d) {
+  const bool sync = d.Take("sync");
+  const size_t mode = d.RequireOneOf({"all", "any", "uni", "ballot"});
+  const ptx::Type type =
+      d.RequireType({Vote(mode) == Vote::kBallot ? kB32 : kPred});
+  RequireOperands(d, sync ? 3 : 2);
+  EmitCollective(d, kVotes[mode], sync, {d.Source(1, kPred)}, type);
+}
+
+void DecodeMatch(Decoder& d) {
+  d.Require("sync");
+  const size_t mode = d.RequireOneOf({"any", "all"});
+  RequireOperands(d, 3);
+  EmitCollective(d, kMatches[mode], true,
+                 {d.Source(1, d.RequireType({kB32, kB64}))});
+}
+
+void DecodeRedux(Decoder& d) {
+  d.Require("sync");
+  size_t mode = d.RequireOneOf({"min", "max", "add", "and", "or", "xor"});
+  const ptx::Type type = d.RequireType({kU32, kS32, kB32});
+  if (type == kS32 && mode < 2) mode += std::size(kReductions) - 2;
+  RequireOperands(d, 3);
+  EmitCollective(d, kReductions[mode], true, {d.Source(1, type)});
+}
+
+void DecodeElect(Decoder& d) {
+  d.Require("sync");
+  RequireOperands(d, 2);
+  EmitCollective(d, kElect, true, {}, kPred);
+}
+
+void DecodeActivemask(Decoder& d) {
+  d.RequireType({kB32});
+  EmitCollective(d, kActiveMask, false, {});
+}
+
+constexpr Opcode kOpcodes[] = {
+    {"bar.warp.sync", "members may be at different instructions",
+     [](Decoder& d) { EmitMeet(d, kWarpSync, {}); }},
+    {"shfl", "every mode, `.sync` or not", DecodeShfl},
+    {"vote", "every mode, `.sync` or not", DecodeVote},
+    {"match", "`.any`, `.all`", DecodeMatch},
+    {"redux", "every operation on integers", DecodeRedux},
+    {"elect", "elects the lowest member", DecodeElect},
+    {"activemask", "`.b32`", DecodeActivemask},
+};
+
+}  // namespace
+
+Family WarpFamily() { return {"Warp operations", kOpcodes}; }
+
+}  // namespace mgpu::sim::exec

@@ -1,0 +1,149 @@
+#include "sim/ptx/lower/compile.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include "sim/machine/passes/passes.h"
+#include "sim/ptx/isa/simt/call.h"
+#include "sim/ptx/isa/simt/widened_atomic.h"
+#include "sim/ptx/lower/call_graph.h"
+#include "sim/ptx/lower/decoder.h"
+#include "sim/ptx/lower/function_builder.h"
+#include "support/format.h"
+
+namespace mgpu::sim::exec {
+namespace {
+
+std::string_view WhyUnknown(std::string_view opcode) {
+  constexpr std::string_view kTextureOpcodes[] = {
+      "tex", "tld4", "txq", "istypep", "suld", "sust", "sured", "suq"};
+  if (std::ranges::count(kTextureOpcodes, opcode) != 0) {
+    return "textures and surfaces are not built";
+  }
+  return opcode == "tcgen05" ? "tcgen05 instructions are not built"
+                             : "this instruction is not built";
+}
+
+class OpcodeTable {
+ public:
+  explicit OpcodeTable(std::span<const Family> families) {
+    for (const Family& family : families) {
+      for (const Opcode& opcode : family.opcodes)
+        opcodes_[opcode.name] = &opcode;
+    }
+  }
+
+  void Decode(Decoder& decoder) const {
+    const ptx::Instruction& instruction = decoder.instruction();
+    std::string_view name = instruction.spelling;
+    for (size_t modifiers = instruction.modifiers.size();; --modifiers) {
+      if (const auto found = opcodes_.find(name); found != opcodes_.end()) {
+        while (modifiers-- != 0) decoder.TakeNext();
+        found->second->decode(decoder);
+        return decoder.Finish();
+      }
+      if (modifiers == 0) break;
+      name = name.substr(0, name.rfind('.'));
+    }
+    decoder.Unsupported(WhyUnknown(instruction.opcode));
+  }
+
+ private:
+  std::unordered_map<std::string_view, const Opcode*> opcodes_;
+};
+
+void MakeLabels(FunctionBuilder& builder) {
+  for (const ptx::Instruction& instruction : builder.function().instructions) {
+    for (const ptx::Operand& operand : instruction.operands) {
+      if (operand.kind == ptx::OperandKind::kLabel)
+        builder.BlockAt(operand.index);
+    }
+  }
+  for (const std::vector<uint32_t>& list : builder.function().branch_targets) {
+    for (uint32_t instruction : list) builder.BlockAt(instruction);
+  }
+}
+
+void DecodeFunction(const OpcodeTable& opcodes, FunctionBuilder& builder) {
+  const std::vector<ptx::Instruction>& instructions =
+      builder.function().instructions;
+  MakeLabels(builder);
+  EmitPrologue(builder);
+  for (uint32_t i = 0; i < instructions.size() && !builder.kernel().failed();
+       ++i) {
+    const ptx::Instruction& instruction = instructions[i];
+    builder.set_instruction(&instruction);
+    if (builder.HasBlockAt(i)) builder.Enter(builder.BlockAt(i));
+    // A guard is a branch around its instruction, so no op has to know of it.
+    uint32_t after = ptx::kNone;
+    if (instruction.guard != ptx::kNone) {
+      after = builder.NewBlock();
+      builder.Branch(instruction.guard, !instruction.guard_negated, after);
+    }
+    Decoder decoder(builder, instruction);
+    opcodes.Decode(decoder);
+    if (after != ptx::kNone) builder.Enter(after);
+  }
+}
+
+}  // namespace
+
+Result<std::unique_ptr<Code>> CompileKernel(const ptx::Module& module,
+                                            uint32_t kernel,
+                                            const VectorOps& vectors,
+                                            std::span<const Family> families,
+                                            std::span<const Region> constants) {
+  const OpcodeTable opcodes(families);
+  KernelBuilder builder(module, kernel, vectors, families, constants);
+  const CallGraph graph = FindCalls(module, kernel);
+  builder.code().callees = graph.callees;
+
+  // Functions that are never active together share their local memory.
+  std::vector<uint64_t> frame_bases(graph.groups.size());
+  std::vector<FunctionIr> functions;
+  for (size_t g = 0; g < graph.groups.size(); ++g) {
+    const CallGraph::Group& group = graph.groups[g];
+    CallPosition position;
+    position.frame_base = frame_bases[g];
+    if (group.is_recursive) position.cycle = group.functions;
+    uint64_t frame_end = position.frame_base;
+    for (uint32_t index : group.functions) {
+      FunctionBuilder function(builder, index, position);
+      DecodeFunction(opcodes, function);
+      if (builder.failed()) return builder.Finish();
+      if (!group.is_recursive) frame_end = function.frame_end();
+      functions.push_back(std::move(function.ir()));
+    }
+    for (uint32_t callee : group.callees) {
+      frame_bases[callee] = std::max(frame_bases[callee], frame_end);
+    }
+  }
+
+  std::ranges::reverse(functions);
+  for (FunctionIr& function : functions) {
+    SimplifyBlocks(function);
+    if (!RemoveCopies(function)) {
+      return Fail(Kind::kUnsupported,
+                  "function {} is too large: summed over its basic blocks, "
+                  "more than {} registers are live",
+                  Quote(module.functions[function.index].name), kMaxLivePairs);
+    }
+    NarrowWidenedAtomics(builder, function);
+    if (function.index == kernel) HoistInvariants(function);
+    SimplifyBlocks(function);
+    OrderBlocks(function);
+    InitializeAndSave(function, vectors);
+  }
+  ClassifyAccesses(functions);
+  Link(functions, builder.code());
+  return builder.Finish();
+}
+
+}  // namespace mgpu::sim::exec

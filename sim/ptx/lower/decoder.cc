@@ -1,0 +1,417 @@
+#include "sim/ptx/lower/decoder.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "sim/machine/scalar_call.h"
+#include "sim/machine/special.h"
+#include "sim/machine/vector_ops.h"
+#include "sim/machine/warp_rendezvous.h"
+#include "sim/ptx/lower/function_builder.h"
+#include "support/format.h"
+
+namespace mgpu::sim::exec {
+namespace {
+
+using enum ptx::Type;
+using ptx::OperandKind;
+
+// Modifiers and operands are counted in the bits of a word.
+constexpr size_t kMaxItems = 64;
+
+std::string Widths(const FunctionIr& ir, const Node& node) {
+  const auto letter = [&ir](uint32_t id) {
+    return "pwd"[static_cast<int>(ir.values[id].width)];
+  };
+  std::string widths(1, letter(node.outputs.front()));
+  for (uint32_t id : node.inputs) widths += letter(id);
+  return widths;
+}
+
+// Lets the vector version of a scalar node's instruction take its place.
+void Vectorize(FunctionBuilder& builder, Node& node) {
+  const auto& known = builder.kernel().code().vectors->by_spelling;
+  const auto found = known.find(std::string(node.instruction->spelling));
+  if (found != known.end() &&
+      found->second.widths == Widths(builder.ir(), node)) {
+    node.run = found->second.run;
+  }
+}
+
+}  // namespace
+
+Decoder::Decoder(FunctionBuilder& builder, const ptx::Instruction& instruction)
+    : builder_(builder), instruction_(instruction) {
+  if (instruction.modifiers.size() > kMaxItems ||
+      instruction.operands.size() > kMaxItems) {
+    Malformed("it has too many modifiers or operands");
+  }
+}
+
+const ptx::Module& Decoder::module() const { return builder_.module(); }
+Simd Decoder::simd() const { return builder_.kernel().code().vectors->level; }
+
+template <typename Predicate>
+std::optional<std::string_view> Decoder::TakeIf(Predicate matches) {
+  const size_t count = std::min(instruction_.modifiers.size(), kMaxItems);
+  for (size_t i = 0; i < count; ++i) {
+    if ((taken_modifiers_ >> i & 1) == 0 &&
+        matches(instruction_.modifiers[i])) {
+      taken_modifiers_ |= uint64_t{1} << i;
+      return instruction_.modifiers[i];
+    }
+  }
+  return std::nullopt;
+}
+
+bool Decoder::Take(std::string_view modifier) {
+  return TakeOneOf({modifier}).has_value();
+}
+
+void Decoder::Require(std::string_view modifier) { RequireOneOf({modifier}); }
+
+std::optional<size_t> Decoder::TakeOneOf(
+    std::initializer_list<std::string_view> choices) {
+  std::optional<size_t> position;
+  TakeIf([&](std::string_view modifier) {
+    const auto* found = std::ranges::find(choices, modifier);
+    if (found != choices.end()) position = found - choices.begin();
+    return position.has_value();
+  });
+  return position;
+}
+
+size_t Decoder::RequireOneOf(std::initializer_list<std::string_view> choices) {
+  if (const std::optional<size_t> position = TakeOneOf(choices)) {
+    return *position;
+  }
+  std::string reason = choices.size() == 1 ? "it needs" : "it needs one of";
+  for (std::string_view choice : choices) reason += Format(" .{}", choice);
+  Unsupported(reason);
+  return 0;
+}
+
+std::optional<std::string_view> Decoder::TakeWithPrefix(
+    std::string_view prefix) {
+  return TakeIf(
+      [=](std::string_view modifier) { return modifier.starts_with(prefix); });
+}
+
+std::optional<std::string_view> Decoder::TakeNext() {
+  return TakeWithPrefix("");
+}
+
+std::optional<ptx::Type> Decoder::TakeType() {
+  std::optional<ptx::Type> type;
+  TakeIf([&type](std::string_view modifier) {
+    type = ptx::ParseType(modifier);
+    return type.has_value();
+  });
+  return type;
+}
+
+ptx::Type Decoder::RequireType(std::initializer_list<ptx::Type> allowed) {
+  const std::optional<ptx::Type> type = TakeType();
+  if (type && std::ranges::count(allowed, *type) != 0) return *type;
+  std::string reason = "its type must be one of";
+  for (ptx::Type choice : allowed) reason += Format(" .{}", ptx::Name(choice));
+  Unsupported(reason);
+  return *allowed.begin();
+}
+
+AddressSpace Decoder::TakeSpace() {
+  using enum AddressSpace;
+  constexpr AddressSpace kSpaces[] = {kGlobal,        kShared, kShared,
+                                      kClusterShared, kLocal,  kConst,
+                                      kParam,         kParam,  kParam};
+  const std::optional<size_t> position =
+      TakeOneOf({"global", "shared", "shared::cta", "shared::cluster", "local",
+                 "const", "param", "param::entry", "param::func"});
+  return position ? kSpaces[*position] : kGeneric;
+}
+
+std::optional<Scope> Decoder::TakeScope() {
+  const std::optional<size_t> position =
+      TakeOneOf({"cta", "cluster", "gpu", "sys"});
+  if (!position) return std::nullopt;
+  return static_cast<Scope>(*position);
+}
+
+const ptx::Operand& Decoder::Operand(size_t index) {
+  static constexpr ptx::Operand kMissing;
+  if (index >= std::min(operand_count(), kMaxItems)) {
+    Malformed("it has too few operands");
+    return kMissing;
+  }
+  taken_operands_ |= uint64_t{1} << index;
+  return instruction_.operands[index];
+}
+
+Value Decoder::RegisterSource(const ptx::Operand& operand, ptx::Type type) {
+  const ptx::Register& reg = builder_.function().registers[operand.index];
+  if (!operand.name.empty() || (operand.negated && type != kPred)) {
+    Unsupported("this operand takes no selector and no negation");
+  } else if (reg.type == kB128 &&
+             (instruction_.opcode.starts_with("ld") ||
+              instruction_.opcode == "st" || instruction_.opcode == "cvt")) {
+    Unsupported("a narrower value in a .b128 register is not built");
+  } else if ((reg.type == kPred) != (type == kPred) || reg.type == kB128 ||
+             ptx::SizeOf(reg.type) < ptx::SizeOf(type)) {
+    Malformed(Format("register {} is a .{}, which cannot hold a .{}",
+                     Printable(reg.name), ptx::Name(reg.type),
+                     ptx::Name(type)));
+  } else {
+    return builder_.Register(operand.index);
+  }
+  return Temporary(type);
+}
+
+Value Decoder::Source(const ptx::Operand& operand, ptx::Type type) {
+  if (operand.kind == OperandKind::kRegister) {
+    const Value value = builder_.Convert(RegisterSource(operand, type), type);
+    return operand.negated && type == kPred
+               ? builder_.Compute("not.pred", kPred, {value})
+               : value;
+  }
+  if (operand.kind == OperandKind::kInteger && type == kPred) {
+    return Constant(operand.value, kPred);
+  }
+  if (const std::optional<uint64_t> bits = ptx::LiteralBits(operand, type)) {
+    return Constant(*bits, type);
+  }
+  if (operand.kind == OperandKind::kSpecial &&
+      (type == kPred) == (operand.name == "%is_explicit_cluster")) {
+    if (const std::optional<uint32_t> special = FindSpecial(operand.name)) {
+      return builder_.Constant(
+          {.kind = Origin::Kind::kSpecial, .index = *special}, type);
+    }
+    if (operand.name == "%reserved_smem_offset_1") {
+      return Constant(builder_.kernel().ReservedSharedAddress(), type);
+    }
+    if (const Handler read = FindClock(operand.name)) {
+      const Value time = Temporary(type);
+      builder_.Append({.run = read, .outputs = {time.id}});
+      return time;
+    }
+    Unsupported(Format("special register {} is not built", operand.name));
+  } else if (operand.kind == OperandKind::kVariable && type != kPred) {
+    return builder_.AddressOf(operand.index, operand.value, type).first;
+  } else if (operand.kind == OperandKind::kFunction && type != kPred) {
+    return Constant(kFunctionWindow + operand.index * kFunctionStride, type);
+  } else {
+    Malformed(Format("an operand is no value of type .{}", ptx::Name(type)));
+  }
+  return Constant(0, type);
+}
+
+Value Decoder::Target(const ptx::Operand& operand, ptx::Type type) {
+  if (operand.kind != OperandKind::kRegister || operand.negated) {
+    if (operand.kind != OperandKind::kSink) {
+      Malformed("its result must go to a register");
+    }
+    return Temporary(type);
+  }
+  const Value reg = RegisterSource(operand, type);
+  if (WidthOf(reg.type) == WidthOf(type)) return {reg.id, type};
+  return put_off_.emplace_back(reg, Temporary(type)).second;
+}
+
+std::span<const ptx::Operand> Decoder::Elements(const ptx::Operand& operand,
+                                                size_t count) {
+  const std::span<const ptx::Operand> elements =
+      operand.kind == OperandKind::kVector ? operand.elements
+                                           : std::span(&operand, 1);
+  if (elements.size() == count) return elements;
+  Malformed(Format("an operand has {} elements, where {} are needed",
+                   elements.size(), count));
+  return {};
+}
+
+std::vector<Value> Decoder::Sources(const ptx::Operand& operand, ptx::Type type,
+                                    size_t count) {
+  std::vector<Value> values;
+  for (const ptx::Operand& element : Elements(operand, count)) {
+    values.push_back(Source(element, type));
+  }
+  while (values.size() < count) values.push_back(Constant(0, type));
+  return values;
+}
+
+std::vector<Value> Decoder::Targets(const ptx::Operand& operand, ptx::Type type,
+                                    size_t count) {
+  std::vector<Value> values;
+  for (const ptx::Operand& element : Elements(operand, count)) {
+    values.push_back(Target(element, type));
+  }
+  while (values.size() < count) values.push_back(Temporary(type));
+  return values;
+}
+
+std::vector<Value> Decoder::Halves(const ptx::Operand& operand) {
+  if (operand.kind == OperandKind::kRegister &&
+      builder_.function().registers[operand.index].type == kB128) {
+    return {builder_.Register(operand.index, 0),
+            builder_.Register(operand.index, 1)};
+  }
+  if (operand.kind == OperandKind::kInteger &&
+      &operand != instruction_.operands.data()) {
+    return {Constant(operand.value, kB64), Constant(0, kB64)};
+  }
+  if (operand.kind != OperandKind::kSink) {
+    Malformed("an operand must be a .b128 register");
+  }
+  return {Temporary(kB64), Temporary(kB64)};
+}
+
+std::pair<Value, uint64_t> Decoder::AddressParts(const ptx::Operand& operand,
+                                                 AddressSpace space) {
+  if (operand.kind != OperandKind::kAddress) {
+    Malformed("an operand must be an address in brackets");
+    return {Constant(0, kU64), 0};
+  }
+  const ptx::Operand& base = operand.elements.front();
+  if (base.kind == OperandKind::kVariable) {
+    const auto [address, own] = builder_.AddressOf(base.index, 0, kU64);
+    if (space != AddressSpace::kGeneric && WindowOf(space) != WindowOf(own)) {
+      Malformed("its variable is in another state space");
+    }
+    return {address, WindowOf(own) + operand.value};
+  }
+  const uint32_t bytes =
+      base.kind == OperandKind::kRegister
+          ? ptx::SizeOf(builder_.function().registers[base.index].type)
+          : 8;
+  const uint64_t bias = WindowOf(space) + operand.value;
+  if (bytes >= 4) return {Source(base, bytes == 4 ? kS32 : kU64), bias};
+  const ptx::Type type = bytes == 2 ? kU16 : kU8;
+  return {{builder_.Extract(Source(base, type), 0, type).id, kS32}, bias};
+}
+
+Value Decoder::Address(const ptx::Operand& operand, AddressSpace space) {
+  const auto [base, bias] = AddressParts(operand, space);
+  const Value wide = builder_.Convert(base, kU64);
+  if (bias == 0) return wide;
+  return builder_.Compute("add.s64", kU64, {wide, Constant(bias, kU64)});
+}
+
+uint64_t Decoder::Immediate(const ptx::Operand& operand) {
+  if (operand.kind == OperandKind::kInteger) return operand.value;
+  Malformed("an operand must be a whole number");
+  return 0;
+}
+
+Value Decoder::Argument(size_t index, ptx::Type type) {
+  const std::span<const ptx::Operand> arguments = Operand(2).elements;
+  if (index >= arguments.size()) {
+    Malformed("the call has too few arguments");
+    return Constant(0, type);
+  }
+  const ptx::Operand& argument = arguments[index];
+  return argument.kind == OperandKind::kVariable
+             ? builder_.ReadCells(argument.index, 0, type)
+             : Source(argument, type);
+}
+
+Value Decoder::Returned(ptx::Type type) {
+  const std::span<const ptx::Operand> results = Operand(0).elements;
+  if (results.empty()) return Temporary(type);
+  if (results.front().kind != OperandKind::kVariable) {
+    return Target(results.front(), type);
+  }
+  return returned_.emplace(Temporary(type));
+}
+
+Value Decoder::Constant(uint64_t bits, ptx::Type type) {
+  return builder_.Literal(bits, type);
+}
+
+Value Decoder::Temporary(ptx::Type type) { return builder_.NewValue(type); }
+Value Decoder::Carry() { return builder_.Carry(); }
+
+void Decoder::EmitScalar(LaneFunction function, Value target,
+                         std::initializer_list<Value> sources,
+                         uint64_t config) {
+  ScalarCall call{function, config, Extender(target.type)};
+  std::ranges::transform(sources, call.sources.begin(),
+                         [](Value source) { return Extender(source.type); });
+  builder_.Append({.run = RunScalarCall,
+                   .role = Node::Role::kPure,
+                   .outputs = {target.id},
+                   .inputs = Ids(sources),
+                   .payload = Keep(call)});
+  last_scalar_ = ++emitted_;
+}
+
+void Decoder::EmitMove(Value target, Value source) {
+  builder_.Move(target, source);
+  ++emitted_;
+}
+
+void Decoder::EmitStore(Value address, Value source) {
+  builder_.EmitTransfer({.kind = AccessKind::kStore}, AddressSpace::kGeneric,
+                        address, 0, {&source, 1});
+  ++emitted_;
+}
+
+void Decoder::EmitHandler(Handler handler, std::span<const Value> outputs,
+                          std::span<const Value> inputs, const void* payload) {
+  builder_.Append({.run = handler,
+                   .outputs = Ids(outputs),
+                   .inputs = Ids(inputs),
+                   .payload = payload});
+  ++emitted_;
+}
+
+void Decoder::ConvergeWarps() {
+  builder_.Close({.run = exec::ConvergeWarps,
+                  .role = Node::Role::kWait,
+                  .payload = Keep(Collective{.observed = false})});
+}
+
+void Decoder::ConvergeWarpgroups() {
+  builder_.Close({.run = exec::ConvergeWarpgroups, .role = Node::Role::kWait});
+}
+
+void Decoder::KeepAlive(std::shared_ptr<const void> payload) {
+  builder_.kernel().code().payloads.push_back(std::move(payload));
+}
+
+const AccessSite* Decoder::AddSite(const AccessSite& site) {
+  return builder_.kernel().AddSite(site, &instruction_);
+}
+
+void Decoder::Unsupported(std::string_view reason) {
+  builder_.Fail(Kind::kUnsupported, reason);
+}
+
+void Decoder::Malformed(std::string_view reason) {
+  builder_.Fail(Kind::kInvalidArgument, reason);
+}
+
+bool Decoder::failed() const { return builder_.kernel().failed(); }
+
+void Decoder::Finish() {
+  if (const std::optional<std::string_view> modifier = TakeNext()) {
+    Unsupported(
+        Format("the modifier .{} is not supported here", Printable(*modifier)));
+  }
+  if (static_cast<size_t>(std::popcount(taken_operands_)) < operand_count()) {
+    Malformed("it has too many operands");
+  }
+  if (failed()) return;
+  if (emitted_ == 1 && last_scalar_ == 1) {
+    Node& node = builder_.last_node();
+    if (node.run == RunScalarCall) Vectorize(builder_, node);
+  }
+  for (const auto& [to, from] : put_off_) builder_.Move(to, from);
+  if (returned_) {
+    builder_.WriteCells(Operand(0).elements.front().index, 0, *returned_);
+  }
+}
+
+}  // namespace mgpu::sim::exec

@@ -1,0 +1,200 @@
+// What an instruction family uses to turn one PTX instruction into ops.
+//
+//   void DecodeAbs(Decoder& d) {
+//     const ptx::Type type = d.RequireType({kS16, kS32, kS64});
+//     d.EmitScalar([](const LaneOperands& x) -> uint64_t { ... },
+//                  d.Target(0, type), {d.Source(1, type)});
+//   }
+//
+// Errors are sticky, so a family needs no error handling: after the first, the
+// methods return harmless values and the kernel is refused when it is launched.
+// So is an instruction with a modifier or an operand that nobody took. The
+// guard predicate is not a family's concern.
+
+#ifndef MGPU_SIM_PTX_LOWER_DECODER_H_
+#define MGPU_SIM_PTX_LOWER_DECODER_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "runtime/kind.h"
+#include "sim/kernel/observer.h"
+#include "sim/machine/address.h"
+#include "sim/machine/op.h"
+#include "sim/ptx/parse/module.h"
+#include "sim/ptx/parse/type.h"
+
+namespace mgpu {
+enum class Simd;
+}  // namespace mgpu
+
+namespace mgpu::sim::exec {
+
+class FunctionBuilder;
+
+// A register or a constant, seen as a type. At run time a type of 8 bytes has
+// 64-bit lanes, a predicate has one bit a lane, and any other has 32-bit lanes,
+// of which a reader must ignore the bits above the type's.
+struct Value {
+  uint32_t id = 0;
+  ptx::Type type = ptx::Type::kB32;
+};
+
+class Decoder {
+ public:
+  Decoder(FunctionBuilder& builder, const ptx::Instruction& instruction);
+
+  const ptx::Instruction& instruction() const { return instruction_; }
+  const ptx::Module& module() const;
+  // The vector instructions that handlers may use. Never kAuto.
+  Simd simd() const;
+
+  // Modifiers, without their dot. Each call takes the first that matches.
+
+  bool Take(std::string_view modifier);
+  void Require(std::string_view modifier);
+  // Returns the position in `choices` of the modifier that it took.
+  std::optional<size_t> TakeOneOf(
+      std::initializer_list<std::string_view> choices);
+  size_t RequireOneOf(std::initializer_list<std::string_view> choices);
+  std::optional<std::string_view> TakeWithPrefix(std::string_view prefix);
+  // The first modifier left, whatever it is.
+  std::optional<std::string_view> TakeNext();
+  // The first modifier left that is a type.
+  std::optional<ptx::Type> TakeType();
+  ptx::Type RequireType(std::initializer_list<ptx::Type> allowed);
+  // kGeneric if no state space is named.
+  AddressSpace TakeSpace();
+  std::optional<Scope> TakeScope();
+
+  // Operands. An `index` counts from 0, and takes that operand.
+
+  size_t operand_count() const { return instruction_.operands.size(); }
+  const ptx::Operand& Operand(size_t index);
+
+  // A register, a literal, a special register or the address of a variable or
+  // a function. `!p` is negated here, and a wider register is cut to `type`.
+  Value Source(const ptx::Operand& operand, ptx::Type type);
+  Value Source(size_t index, ptx::Type type) {
+    return Source(Operand(index), type);
+  }
+  // A register or `_`. A wider register gets the value extended.
+  Value Target(const ptx::Operand& operand, ptx::Type type);
+  Value Target(size_t index, ptx::Type type) {
+    return Target(Operand(index), type);
+  }
+  // `{a, b, ...}` with exactly `count` elements. One may lack its braces.
+  std::vector<Value> Sources(const ptx::Operand& operand, ptx::Type type,
+                             size_t count);
+  std::vector<Value> Targets(const ptx::Operand& operand, ptx::Type type,
+                             size_t count);
+  // `[base + offset]` in `space`, as a generic address of type .u64. Elements
+  // after the base are left to the caller.
+  Value Address(const ptx::Operand& operand, AddressSpace space);
+  // An operand that must be an integer literal.
+  uint64_t Immediate(const ptx::Operand& operand);
+
+  // In `Family::decode_extern`: the call's arguments and its result.
+  Value Argument(size_t index, ptx::Type type);
+  Value Returned(ptx::Type type);
+
+  Value Constant(uint64_t bits, ptx::Type type);
+  // Holds a value between the ops of this instruction.
+  Value Temporary(ptx::Type type);
+  // The thread's carry flag, 0 or 1, as a .u32.
+  Value Carry();
+
+  // Ops. They run in the order in which they are emitted, and a target may be
+  // the same register as a source. So an instruction with several results
+  // computes all but the last into temporaries, and moves them at the end.
+
+  // `target = function(sources)` in each lane, for up to four sources. If this
+  // is an instruction's only op and its sources are the operands in order, a
+  // vector version takes its place where the spelling has one.
+  void EmitScalar(LaneFunction function, Value target,
+                  std::initializer_list<Value> sources, uint64_t config = 0);
+  void EmitMove(Value target, Value source);
+  // A plain store of `source` to a generic address.
+  void EmitStore(Value address, Value source);
+
+  // An op that does anything: `Run(block, op)` finds the registers of `outputs`
+  // and `inputs` in `op`, and must write every output in every active lane.
+  template <void (*Run)(Block&, const Op&)>
+  void Emit(std::span<const Value> outputs, std::span<const Value> inputs,
+            const void* payload = nullptr) {
+    EmitHandler(
+        [](Block& block, const Op* op) {
+          Run(block, *op);
+          return op + 1;
+        },
+        outputs, inputs, payload);
+  }
+  // Makes each warp wait until all of its threads that have not exited are
+  // here, so that the ops which follow see whole warps, as `.aligned` promises.
+  // Call it before anything else that emits, `Source` and `Address` included.
+  // Observers hear nothing of it.
+  void ConvergeWarps();
+  // The same for warpgroups, which are four warps.
+  void ConvergeWarpgroups();
+
+  // Keeps a payload for as long as the ops last.
+  template <typename T>
+  const T* Keep(T payload) {
+    auto kept = std::make_shared<const T>(std::move(payload));
+    const T* pointer = kept.get();
+    KeepAlive(std::move(kept));
+    return pointer;
+  }
+  // Gives `site` an id that stands for this instruction, and keeps it.
+  const AccessSite* AddSite(const AccessSite& site);
+
+  // Errors. The instruction's spelling and line are added to the reason.
+
+  void Unsupported(std::string_view reason);  // Valid PTX, perhaps.
+  void Malformed(std::string_view reason);    // No assembler would accept it.
+  bool failed() const;
+
+  // For the interpreter's own families and its compiler.
+
+  FunctionBuilder& builder() { return builder_; }
+  // `[base + offset]` as a base of 32 or 64 bits, and what to add to it, once
+  // its sign is extended, for a generic address.
+  std::pair<Value, uint64_t> AddressParts(const ptx::Operand& operand,
+                                          AddressSpace space);
+  // The low and the high half of a .b128 register.
+  std::vector<Value> Halves(const ptx::Operand& operand);
+  // Refuses what is left over, and emits what `Target` put off.
+  void Finish();
+
+ private:
+  void EmitHandler(Handler handler, std::span<const Value> outputs,
+                   std::span<const Value> inputs, const void* payload);
+  void KeepAlive(std::shared_ptr<const void> payload);
+  template <typename Predicate>
+  std::optional<std::string_view> TakeIf(Predicate matches);
+  std::span<const ptx::Operand> Elements(const ptx::Operand& operand,
+                                         size_t count);
+  Value RegisterSource(const ptx::Operand& operand, ptx::Type type);
+
+  FunctionBuilder& builder_;
+  const ptx::Instruction& instruction_;
+  uint64_t taken_modifiers_ = 0;
+  uint64_t taken_operands_ = 0;
+  size_t emitted_ = 0;      // How many ops the family has emitted.
+  size_t last_scalar_ = 0;  // The position of the last from `EmitScalar`.
+  std::optional<Value> returned_;
+  // Conversions (to, from) that follow the instruction's own ops.
+  std::vector<std::pair<Value, Value>> put_off_;
+};
+
+}  // namespace mgpu::sim::exec
+
+#endif  // MGPU_SIM_PTX_LOWER_DECODER_H_

@@ -1,0 +1,31 @@
+// Bytes in, checked program out.
+
+#ifndef MGPU_SIM_PTX_PARSE_LOADER_H_
+#define MGPU_SIM_PTX_PARSE_LOADER_H_
+
+#include <cstddef>
+#include <memory>
+#include <string_view>
+
+#include "runtime/result.h"
+#include "sim/ptx/parse/module.h"
+
+namespace mgpu::ptx {
+
+// Loads what `mgpuModuleLoad` or `mgpuModuleLoadJIT` was given: NUL-terminated
+// PTX, or a fatbin with PTX in it. Any pointer is safe, and the module keeps no
+// reference to it. `size_hint` may be 0 or garbage (see runtime/image/image.h).
+//
+// Fails with kInvalidArgument if the image is unreadable, truncated, malformed
+// or past a limit, and with kUnsupported, naming the lowering option that would
+// work, if it holds only machine code or bitcode. Thread-safe.
+Result<std::shared_ptr<const Module>> LoadModule(const void* image,
+                                                 size_t size_hint = 0);
+
+// Parses PTX text, which is copied. The message for malformed text gives its
+// line and quotes it. Thread-safe.
+Result<std::shared_ptr<const Module>> ParseModule(std::string_view text);
+
+}  // namespace mgpu::ptx
+
+#endif  // MGPU_SIM_PTX_PARSE_LOADER_H_

@@ -1,0 +1,86 @@
+# Plumbing that knows nothing of GPUs.
+
+load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
+
+package(default_visibility = ["//:__subpackages__"])
+
+mgpu_cc_library(
+    name = "format",
+    srcs = ["format.cc"],
+    hdrs = ["format.h"],
+    prelude = False,  # It reads {fmt} with a macro of its own.
+    deps = ["//third_party:fmt"],
+)
+
+mgpu_cc_library(
+    name = "text",
+    srcs = ["text.cc"],
+    hdrs = ["text.h"],
+    deps = [":format"],
+)
+
+mgpu_cc_library(
+    name = "number",
+    hdrs = ["number.h"],
+)
+
+mgpu_cc_library(
+    name = "file",
+    srcs = ["file.cc"],
+    hdrs = [
+        "descriptor.h",
+        "file.h",
+    ],
+    deps = [
+        ":text",
+        "//runtime:result",
+    ],
+)
+
+mgpu_cc_test(
+    name = "text_test",
+    srcs = ["text_test.cc"],
+    deps = [
+        ":format",
+        ":text",
+    ],
+)
+
+mgpu_cc_library(
+    name = "probe",
+    srcs = ["probe.cc"],
+    hdrs = ["probe.h"],
+)
+
+mgpu_cc_library(
+    name = "probed_memory",
+    srcs = ["probed_memory.cc"],
+    hdrs = ["probed_memory.h"],
+    deps = [":probe"],
+)
+
+mgpu_cc_test(
+    name = "probe_test",
+    srcs = ["probe_test.cc"],
+    deps = [
+        ":probe",
+        "//runtime/image:testing",
+    ],
+)
+
+mgpu_cc_library(
+    name = "elf_file",
+    srcs = ["elf_file.cc"],
+    hdrs = ["elf_file.h"],
+)
+
+mgpu_cc_library(
+    name = "shared_library",
+    srcs = ["shared_library.cc"],
+    hdrs = ["shared_library.h"],
+    linkopts = ["-ldl"],
+    deps = [
+        "//runtime:result",
+        "//support:text",
+    ],
+)

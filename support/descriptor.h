@@ -1,0 +1,34 @@
+// An owned file descriptor.
+
+#ifndef MGPU_SUPPORT_DESCRIPTOR_H_
+#define MGPU_SUPPORT_DESCRIPTOR_H_
+
+#include <unistd.h>
+
+#include <utility>
+
+namespace mgpu {
+
+class Descriptor {
+ public:
+  explicit Descriptor(int number = -1) : number_(number) {}
+  Descriptor(Descriptor&& other) noexcept
+      : number_(std::exchange(other.number_, -1)) {}
+  Descriptor& operator=(Descriptor other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
+  ~Descriptor() {
+    if (is_open()) close(number_);
+  }
+
+  int get() const { return number_; }
+  bool is_open() const { return number_ >= 0; }
+
+ private:
+  int number_;
+};
+
+}  // namespace mgpu
+
+#endif  // MGPU_SUPPORT_DESCRIPTOR_H_

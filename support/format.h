@@ -1,0 +1,33 @@
+// {fmt} formatting whose implementation is compiled once, in format.cc.
+
+#ifndef MGPU_SUPPORT_FORMAT_H_
+#define MGPU_SUPPORT_FORMAT_H_
+
+#include <fmt/core.h>
+
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace mgpu {
+namespace internal {
+std::string VFormat(fmt::string_view format, fmt::format_args args);
+}  // namespace internal
+
+// As `fmt::format`. The format string is checked at compile time.
+template <typename... Args>
+std::string Format(fmt::format_string<Args...> format, Args&&... args) {
+  return internal::VFormat(format, fmt::make_format_args(args...));
+}
+
+// A user's text in double quotes, safe to print: quotes, backslashes, control
+// characters and bytes that are not UTF-8 are escaped.
+std::string Quote(std::string_view text);
+
+// The same without the quotes, and with only control characters other than
+// newline and tab, and bytes that are not UTF-8, escaped.
+std::string Printable(std::string_view text);
+
+}  // namespace mgpu
+
+#endif  // MGPU_SUPPORT_FORMAT_H_

@@ -1,0 +1,61 @@
+load("//bazel:cc.bzl", "mgpu_cc_library")
+load(":fuzz.bzl", "mgpu_fuzzer")
+
+package(default_visibility = ["//:__subpackages__"])
+
+mgpu_cc_library(
+    name = "fuzzer",
+    testonly = True,
+    hdrs = ["fuzzer.h"],
+)
+
+mgpu_cc_library(
+    name = "replay",
+    testonly = True,
+    srcs = ["replay.cc"],
+    deps = [
+        ":fuzzer",
+        "//runtime/image:testing",
+    ],
+)
+
+filegroup(
+    name = "corpus",
+    srcs = glob(["corpus/*.ptx"]),
+)
+
+mgpu_fuzzer(
+    name = "parser",
+    corpus = [":corpus"],
+    deps = [
+        "//sim/ptx/parse:loader",
+        "//sim/ptx/parse:module",
+    ],
+)
+
+mgpu_fuzzer(
+    name = "image",
+    corpus = ["//runtime/image:samples"],
+    deps = [
+        "//runtime/image",
+        "//runtime/image:fatbin",
+        "//runtime/image:testing",
+        "//sim/ptx/parse:loader",
+    ],
+)
+
+mgpu_fuzzer(
+    name = "execution",
+    corpus = [":corpus"],
+    deps = [
+        "//runtime:collecting_sink",
+        "//runtime:finding",
+        "//sim/check/kernel",
+        "//sim/check/shadow:footprint",
+        "//sim/check/shadow:initialized_bytes",
+        "//sim/ptx",
+        "//sim/ptx/parse:loader",
+        "//sim/ptx/parse:module",
+        "//sim/ptx/testing:harness",
+    ],
+)
