@@ -238,7 +238,8 @@ class DriverBackend final : public ForwardingBackend {
 
   template <typename Handle>
   Status Pool(Handle handle, const HandleInfo& info) {
-    const std::optional<Handles::Pooled> oldest = handles_.Put(handle, info);
+    const std::optional<DriverHandles::Pooled> oldest =
+        handles_.Put(handle, info);
     if (!oldest || driver_.WasReset(oldest->context)) return {};
     return GiveBack(static_cast<Handle>(oldest->handle));
   }
@@ -278,7 +279,7 @@ class DriverBackend final : public ForwardingBackend {
   FindingSink& findings_;
   const bool chosen_by_auto_;
   PoolSupport* const pools_;  // Null if nothing is pooled.
-  Handles handles_;
+  DriverHandles handles_;
   std::atomic<bool> has_stream_to_renew_ = false;
   ModuleCache modules_;
 };

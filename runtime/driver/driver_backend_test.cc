@@ -145,8 +145,8 @@ TEST_F(DriverBackendTest, AfterAResetOtherCodeMayGetTheSameHandles) {
 }
 
 TEST_F(DriverBackendTest, HandlePoolsAreBounded) {
-  std::vector<MgpuStream> streams(Handles::kMaxPooledStreams + 1);
-  std::vector<MgpuEvent> events(Handles::kMaxPooledEvents + 1);
+  std::vector<MgpuStream> streams(DriverHandles::kMaxPooledStreams + 1);
+  std::vector<MgpuEvent> events(DriverHandles::kMaxPooledEvents + 1);
   for (MgpuStream& stream : streams) stream = Stream();
   for (MgpuEvent& event : events) event = Event();
   Calls();

@@ -7,24 +7,25 @@
 
 namespace mgpu::driver {
 
-HandleInfo Handles::Find(const void* handle) const {
+HandleInfo DriverHandles::Find(const void* handle) const {
   const std::lock_guard lock(mutex_);
   const auto entry = known_.find(handle);
   return entry == known_.end() ? HandleInfo() : entry->second;
 }
 
-void Handles::Set(const void* handle, const HandleInfo& info) {
+void DriverHandles::Set(const void* handle, const HandleInfo& info) {
   if (handle == nullptr) return;
   const std::lock_guard lock(mutex_);
   known_[handle] = info;
 }
 
-void Handles::Forget(const void* handle) {
+void DriverHandles::Forget(const void* handle) {
   const std::lock_guard lock(mutex_);
   known_.erase(handle);
 }
 
-std::optional<Handles::Pooled> Handles::Put(void* handle, HandleInfo info) {
+std::optional<DriverHandles::Pooled> DriverHandles::Put(void* handle,
+                                                        HandleInfo info) {
   const bool is_stream = info.type == HandleType::kStream;
   std::deque<Pooled>& pool = PoolOf(info.type);
   info.pooled = true;
@@ -42,8 +43,9 @@ std::optional<Handles::Pooled> Handles::Put(void* handle, HandleInfo info) {
   return oldest;
 }
 
-std::optional<Handles::Pooled> Handles::Take(HandleType type, int device,
-                                             size_t spared) {
+std::optional<DriverHandles::Pooled> DriverHandles::Take(HandleType type,
+                                                         int device,
+                                                         size_t spared) {
   std::deque<Pooled>& pool = PoolOf(type);
   const std::lock_guard lock(mutex_);
   for (size_t i = 0; i + spared < pool.size(); ++i) {
@@ -55,7 +57,7 @@ std::optional<Handles::Pooled> Handles::Take(HandleType type, int device,
   return std::nullopt;
 }
 
-void Handles::PutBack(HandleType type, const Pooled& taken) {
+void DriverHandles::PutBack(HandleType type, const Pooled& taken) {
   const std::lock_guard lock(mutex_);
   PoolOf(type).push_front(taken);
 }

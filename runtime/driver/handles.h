@@ -30,7 +30,7 @@ struct HandleInfo {
 };
 
 // Also holds the pools of streams and events. Thread-safe.
-class Handles {
+class DriverHandles {
  public:
   static constexpr size_t kMaxPooledStreams = 32;
   static constexpr size_t kMaxPooledEvents = 1024;

@@ -40,7 +40,8 @@ struct ModuleCache::Module {
   std::vector<Instance> elsewhere;  // On other devices. Guarded by `mutex_`.
 };
 
-ModuleCache::ModuleCache(Driver& driver, PoolSupport* pools, Handles& handles)
+ModuleCache::ModuleCache(Driver& driver, PoolSupport* pools,
+                         DriverHandles& handles)
     : driver_(driver), pools_(pools), handles_(handles) {}
 
 Result<MgpuModule> ModuleCache::Load(const Image& image,

@@ -29,7 +29,7 @@ class ModuleCache {
   static constexpr size_t kMaxBytes = size_t{4} << 20;
 
   // Keeps `handles` true for modules. With null `pools` it reuses none.
-  ModuleCache(Driver& driver, PoolSupport* pools, Handles& handles);
+  ModuleCache(Driver& driver, PoolSupport* pools, DriverHandles& handles);
 
   // Loads onto the thread's device.
   Result<MgpuModule> Load(const Image& image, std::optional<int> jit_level);
@@ -54,7 +54,7 @@ class ModuleCache {
 
   Driver& driver_;
   PoolSupport* const pools_;
-  Handles& handles_;
+  DriverHandles& handles_;
   std::mutex mutex_;
   std::unordered_map<MgpuModule, std::shared_ptr<Module>> in_use_;
   std::deque<std::shared_ptr<Module>> idle_;  // Oldest first.

@@ -45,10 +45,10 @@ class AllChecks final : public Observer {
   void OnRecord(EventId event, StreamId stream) override {
     order_.graph().Record(event, stream);
   }
-  void OnStreamWait(StreamId stream, Scope scope) override {
+  void OnStreamWait(StreamId stream, WaitScope scope) override {
     order_.graph().Wait(stream, scope);
   }
-  void OnHostWaitBegin(uint64_t wait, Scope scope) override {
+  void OnHostWaitBegin(uint64_t wait, WaitScope scope) override {
     order_.graph().BeginHostWait(wait, scope);
   }
   void OnHostWaitEnd(uint64_t wait) override {

@@ -51,7 +51,7 @@ class KernelWork final : public Work {
     launch_.reset();
   }
 
-  KernelLocation Whereabouts() const override {
+  KernelLocation SpinLocation() const override {
     const Finding& deadlock = launch_->finding();
     return deadlock.notes.empty() ? KernelLocation()
                                   : deadlock.notes.front().in_kernel;

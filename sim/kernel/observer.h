@@ -23,14 +23,14 @@ class Buffer;
 namespace mgpu::sim::exec {
 
 enum class AccessKind : uint8_t { kLoad, kStore, kReadModifyWrite };
-enum class Scope : uint8_t { kBlock, kCluster, kDevice, kSystem };
+enum class MemoryScope : uint8_t { kBlock, kCluster, kDevice, kSystem };
 
 // What is known of an instruction's accesses before it runs.
 struct AccessSite {
   uint32_t id = 0;  // Index into KernelInfo::sites.
   AccessKind kind = AccessKind::kLoad;
-  Scope scope = Scope::kSystem;  // Of a strong access.
-  bool strong = false;           // Atomic, volatile, relaxed or stronger.
+  MemoryScope scope = MemoryScope::kSystem;  // Of a strong access.
+  bool strong = false;  // Atomic, volatile, relaxed or stronger.
   bool acquire = false;
   bool release = false;
   bool is_cas = false;
@@ -184,7 +184,7 @@ class BlockObserver {
   // In each warp, those of `lanes` have met each other: at `bar.warp.sync`, or
   // in a collective such as `shfl.sync`.
   virtual void OnWarpSync(const LaneMask& /*lanes*/) {}
-  virtual void OnFence(const LaneMask& /*lanes*/, Scope /*scope*/) {}
+  virtual void OnFence(const LaneMask& /*lanes*/, MemoryScope /*scope*/) {}
   virtual void OnExit(const LaneMask& /*lanes*/) {}
 
   // Each lane closes its open group of asynchronous accesses.

@@ -244,7 +244,7 @@ void AccessWalk::WriteAll(const std::byte* data) const {
 
 void StoredRegisters::Get(uint32_t lane, std::byte* bytes) const {
   const size_t element_bytes = op_.payload_as<Transfer>().element_bytes;
-  for (Slot slot : op_.inputs.subspan(1)) {
+  for (RegisterSlot slot : op_.inputs.subspan(1)) {
     const uint64_t value = block_.ReadLane(slot, lane);
     Copy(bytes, &value, element_bytes);
     bytes += element_bytes;

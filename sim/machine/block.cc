@@ -62,7 +62,7 @@ bool Block::Bind(const LaunchContext& launch,
   const Code& code = *launch.code;
   if (!registers_.Reset(code, shape_.padded_lanes)) return false;
   position_slots_.clear();
-  for (Slot slot = 0; slot < code.slots.size(); ++slot) {
+  for (RegisterSlot slot = 0; slot < code.slots.size(); ++slot) {
     const Origin& origin = code.slots[slot].origin;
     if (origin.kind != Origin::Kind::kSpecial) {
       registers_[slot].SetUniform(UniformValue(launch, origin));
@@ -85,7 +85,7 @@ void Block::Start(const BlockInfo& info, BlockObserver* observer,
   info_ = info;
   observer_ = observer;
   extensions_.clear();
-  for (Slot slot : position_slots_) {
+  for (RegisterSlot slot : position_slots_) {
     LoadSpecial(*this, code.slots[slot].origin.index, slot);
   }
   memory_.Start();
@@ -125,7 +125,7 @@ void Block::Fill(Register& reg) {
   reg.filled = true;
 }
 
-uint64_t Block::ReadLane(Slot slot, uint32_t lane) {
+uint64_t Block::ReadLane(RegisterSlot slot, uint32_t lane) {
   const Register& reg = registers_[slot];
   if (reg.form == Form::kVarying) {
     if (reg.width == Width::k32) return reg.lanes_as<uint32_t>()[lane];
@@ -137,13 +137,13 @@ uint64_t Block::ReadLane(Slot slot, uint32_t lane) {
   return value & (reg.width == Width::k32 ? 0xFFFF'FFFF : 1);
 }
 
-void Block::WritePredicate(Slot slot, const LaneMask& value) {
+void Block::WritePredicate(RegisterSlot slot, const LaneMask& value) {
   const LaneMask set = value & active();
   LaneMask& mask = Writable(slot).mask();
   mask = (mask - active()) | set;
 }
 
-void Block::WriteUniform(Slot slot, uint64_t value) {
+void Block::WriteUniform(RegisterSlot slot, uint64_t value) {
   Register& reg = registers_[slot];
   if (!MustKeep(reg)) return reg.SetUniform(value);
   if (reg.form == Form::kUniform && reg.affine.base == value) return;
@@ -168,7 +168,7 @@ uint64_t Block::HashState() {
     for (const Flow::Group& group : list) {
       add(group.next - launch_->code->ops.data());
       for (uint32_t i = 0; i < LaneMask::kWords; ++i) add(group.lanes.word(i));
-      for (Slot slot = 0; slot < slots.size(); ++slot) {
+      for (RegisterSlot slot = 0; slot < slots.size(); ++slot) {
         if (slots[slot].idle ||
             (slots[slot].keep_bit & group.next->live_bits) == 0) {
           continue;

@@ -58,23 +58,25 @@ class Block {
   // same array as an input, so ask for the inputs first.
 
   template <typename T>
-  const T* Read(Slot slot) {
+  const T* Read(RegisterSlot slot) {
     static_assert(sizeof(T) == 4 || sizeof(T) == 8);
     return Filled(slot).lanes_as<T>();
   }
-  const LaneMask& ReadPredicate(Slot slot) { return Filled(slot).mask(); }
+  const LaneMask& ReadPredicate(RegisterSlot slot) {
+    return Filled(slot).mask();
+  }
   // One lane of a register of any width, extended with zeros.
-  uint64_t ReadLane(Slot slot, uint32_t lane);
+  uint64_t ReadLane(RegisterSlot slot, uint32_t lane);
   // The caller must write every active lane, and no other.
   template <typename T>
-  T* Write(Slot slot) {
+  T* Write(RegisterSlot slot) {
     static_assert(sizeof(T) == 4 || sizeof(T) == 8);
     return Writable(slot).lanes_as<T>();
   }
   // Sets the predicate in the active lanes.
-  void WritePredicate(Slot slot, const LaneMask& value);
+  void WritePredicate(RegisterSlot slot, const LaneMask& value);
   // Gives every active lane one value, in a register of any width.
-  void WriteUniform(Slot slot, uint64_t value);
+  void WriteUniform(RegisterSlot slot, uint64_t value);
 
   // The block's one `T`, a `BlockExtension` that is made on first use.
   template <typename T>
@@ -104,11 +106,11 @@ class Block {
 
   // For the interpreter's own ops.
 
-  Register& operator[](Slot slot) { return registers_[slot]; }
+  Register& operator[](RegisterSlot slot) { return registers_[slot]; }
   bool MustKeep(const Register& target) const {
     return (flow_.kept() & target.keep_bit) != 0;
   }
-  Register& Filled(Slot slot) {
+  Register& Filled(RegisterSlot slot) {
     Register& reg = registers_[slot];
     if (!reg.filled) Fill(reg);
     return reg;
@@ -136,7 +138,7 @@ class Block {
   template <typename T>
   static inline char type_tag = 0;
 
-  Register& Writable(Slot slot) {
+  Register& Writable(RegisterSlot slot) {
     Register& reg = registers_[slot];
     if (MustKeep(reg) && !reg.filled) Fill(reg);
     reg.SetVarying();
@@ -151,7 +153,8 @@ class Block {
   BlockMemory memory_;
   BlockInfo info_;
   std::span<const std::unique_ptr<Block>> cluster_;
-  std::vector<Slot> position_slots_;  // Special registers that differ by block.
+  std::vector<RegisterSlot>
+      position_slots_;  // Special registers that differ by block.
   std::vector<std::pair<const void*, std::unique_ptr<BlockExtension>>>
       extensions_;
   std::optional<Finding> fault_;

@@ -89,7 +89,7 @@ struct Code {
   uint64_t frame_bytes = 0;  // The storage of `local`, for one thread.
 
   // What the ops point to.
-  std::vector<Slot> operands;
+  std::vector<RegisterSlot> operands;
   std::vector<std::shared_ptr<const void>> payloads;
 };
 

@@ -16,7 +16,7 @@ class Block;
 struct Op;
 
 // The index of a register in a block's register file.
-using Slot = uint32_t;
+using RegisterSlot = uint32_t;
 
 // Runs an op for the block's active lanes, and returns the op to run next.
 using Handler = const Op* (*)(Block & block, const Op* op);
@@ -29,17 +29,17 @@ struct Op {
 
   Handler run = nullptr;
   // The first output and the first three inputs again, one load nearer.
-  Slot d = 0;
-  Slot a = 0;
-  Slot b = 0;
-  Slot c = 0;
+  RegisterSlot d = 0;
+  RegisterSlot a = 0;
+  RegisterSlot b = 0;
+  RegisterSlot c = 0;
   uint64_t immediate = 0;
   const void* payload = nullptr;
   const Op* target = nullptr;  // Of a branch.
   // The `Register::keep_bit`s that lanes which wait before this op still need.
   uint64_t live_bits = 0;
-  std::span<const Slot> outputs;
-  std::span<const Slot> inputs;
+  std::span<const RegisterSlot> outputs;
+  std::span<const RegisterSlot> inputs;
   const ptx::Instruction* instruction = nullptr;
 };
 

@@ -62,7 +62,7 @@ class RegisterFile {
   // false if the host lacks the memory.
   [[nodiscard]] bool Reset(const Code& code, uint32_t padded_lanes);
 
-  Register& operator[](Slot slot) { return registers_[slot]; }
+  Register& operator[](RegisterSlot slot) { return registers_[slot]; }
 
  private:
   std::vector<Register> registers_;

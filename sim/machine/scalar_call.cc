@@ -14,7 +14,7 @@ constexpr std::array<uint64_t LaneOperands::*, 4> kOperands = {
 
 using ChunkOperands = std::array<LaneOperands, kChunkLanes>;
 
-void Gather(Block& block, Slot slot, uint32_t chunk, Extender extend,
+void Gather(Block& block, RegisterSlot slot, uint32_t chunk, Extender extend,
             uint64_t LaneOperands::* operand, ChunkOperands& operands) {
   const auto gather = [&](auto read) {
     for (uint32_t i = 0; i < kChunkLanes; ++i) {
@@ -75,7 +75,7 @@ void RunScalarChunk(Block& block, const Op& op, uint32_t chunk, uint32_t mask,
 const Op* RunScalarCall(Block& block, const Op* op) {
   const auto& call = op->payload_as<ScalarCall>();
   Form form = Form::kUniform;
-  for (Slot slot : op->inputs) form = form | block[slot].form;
+  for (RegisterSlot slot : op->inputs) form = form | block[slot].form;
   if (form == Form::kUniform) {
     LaneOperands operands{.config = call.config};
     for (size_t i = 0; i < op->inputs.size(); ++i) {

@@ -125,7 +125,7 @@ bool DependsOnPosition(uint32_t special) {
   return kSpecials[special / kAxes].varies == kByBlock;
 }
 
-void LoadSpecial(Block& block, uint32_t special, Slot slot) {
+void LoadSpecial(Block& block, uint32_t special, RegisterSlot slot) {
   const Special& entry = kSpecials[special / kAxes];
   Reading reading{block.launch(), block.launch().info, block.info(),
                   special % kAxes, 0};

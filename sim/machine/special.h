@@ -16,7 +16,7 @@ std::optional<uint32_t> FindSpecial(std::string_view name);
 // Whether blocks of one launch have different values.
 bool DependsOnPosition(uint32_t special);
 // Gives the register in `slot` the value of `special`.
-void LoadSpecial(Block& block, uint32_t special, Slot slot);
+void LoadSpecial(Block& block, uint32_t special, RegisterSlot slot);
 
 // Returns the handler that reads the clock called `name`, or null.
 Handler FindClock(std::string_view name);

@@ -23,8 +23,8 @@ bool WarpsAreWhole(Block& block) {
          (flow.active().Warps() & (flow.live() - flow.active()).Warps()) == 0;
 }
 
-const Op* Meetings::Arrive(Block& block, const Op* op,
-                           const Collective& collective) {
+const Op* WarpRendezvous::Arrive(Block& block, const Op* op,
+                                 const Collective& collective) {
   warps_.resize(block.shape().padded_lanes / kWarpLanes);
   const LaneMask arrived = block.active();
   uint32_t strayed = 0;  // Warps with a lane that its own mask leaves out.
@@ -51,7 +51,7 @@ const Op* Meetings::Arrive(Block& block, const Op* op,
   return Release(block, op, Settle(block, arrived.Warps()));
 }
 
-const Exchange* Meetings::TakeResults(Block& block, uint32_t warp) {
+const Exchange* WarpRendezvous::TakeResults(Block& block, uint32_t warp) {
   const uint32_t active = block.active().warp(warp);
   if (warps_.empty() || (warps_[warp].with_results & active) == 0) {
     return nullptr;
@@ -60,17 +60,17 @@ const Exchange* Meetings::TakeResults(Block& block, uint32_t warp) {
   return &warps_[warp].exchange;
 }
 
-bool Meetings::HasResults() const {
+bool WarpRendezvous::HasResults() const {
   return std::ranges::any_of(
       warps_, [](const Warp& warp) { return warp.with_results != 0; });
 }
 
-const Op* Meetings::ArriveInWarpgroups(Block& block, const Op* op) {
+const Op* WarpRendezvous::ArriveInWarpgroups(Block& block, const Op* op) {
   waiting_for_warpgroup_ |= block.active();
   return Release(block, op, SettleWarpgroups(block));
 }
 
-LaneMask Meetings::SettleWarpgroups(Block& block) {
+LaneMask WarpRendezvous::SettleWarpgroups(Block& block) {
   const LaneMask absent = block.flow().live() - waiting_for_warpgroup_;
   LaneMask met;
   for (uint32_t i = 0; i < LaneMask::kWords; i += 2) {  // 128 lanes each.
@@ -82,13 +82,13 @@ LaneMask Meetings::SettleWarpgroups(Block& block) {
   return met;
 }
 
-void Meetings::OnExit(Block& block) {
+void WarpRendezvous::OnExit(Block& block) {
   LaneMask met = SettleWarpgroups(block);
   if (!warps_.empty()) met |= Settle(block, block.flow().live().Warps());
   if (!met.empty()) block.flow().Wake(met);
 }
 
-LaneMask Meetings::Settle(Block& block, uint32_t warps) {
+LaneMask WarpRendezvous::Settle(Block& block, uint32_t warps) {
   LaneMask met;
   LaneMask unreported;  // At most one meeting of each warp.
   for (uint32_t w : SetBits(warps)) {
@@ -131,13 +131,13 @@ LaneMask Meetings::Settle(Block& block, uint32_t warps) {
 
 const Op* ConvergeWarps(Block& block, const Op* op) {
   if (WarpsAreWhole(block)) return op + 1;
-  return block.Extension<Meetings>().Arrive(block, op,
-                                            op->payload_as<Collective>());
+  return block.Extension<WarpRendezvous>().Arrive(block, op,
+                                                  op->payload_as<Collective>());
 }
 
 const Op* ConvergeWarpgroups(Block& block, const Op* op) {
   if (block.flow().converged()) return op + 1;
-  return block.Extension<Meetings>().ArriveInWarpgroups(block, op);
+  return block.Extension<WarpRendezvous>().ArriveInWarpgroups(block, op);
 }
 
 }  // namespace mgpu::sim::exec

@@ -34,7 +34,7 @@ const Op* Release(Block& block, const Op* op, const LaneMask& released);
 // Whether each warp that has an active lane has all its live lanes active.
 bool WarpsAreWhole(Block& block);
 
-class Meetings : public BlockExtension {
+class WarpRendezvous : public BlockExtension {
  public:
   // The active lanes arrive. `op.inputs` are the mask of members, then up to
   // three operands; with no inputs, the whole warp must come. Each lane goes on

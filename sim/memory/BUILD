@@ -5,13 +5,13 @@ package(default_visibility = ["//:__subpackages__"])
 mgpu_cc_library(
     name = "memory",
     srcs = [
-        "address_space.cc",
+        "address_allocator.cc",
         "buffer.cc",
         "explain_miss.cc",
         "memory.cc",
     ],
     hdrs = [
-        "address_space.h",
+        "address_allocator.h",
         "buffer.h",
         "memory.h",
     ],

@@ -98,7 +98,7 @@ void Memory::EndFork(bool in_child) {
 Memory::~Memory() {
   if (const std::lock_guard lock(forking); latest == this) latest = nullptr;
   for (const auto& [address, buffer] : allocated_) {
-    if (buffer->bytes_ != nullptr) AddressSpace::Drop(*buffer);
+    if (buffer->bytes_ != nullptr) AddressAllocator::Drop(*buffer);
   }
 }
 
@@ -209,7 +209,7 @@ Lookup Memory::FindAllocated(uint64_t moment, uint64_t address,
                              uint64_t size) const {
   std::shared_ptr<Buffer> buffer =
       Nearby(allocated_, address, [](const Buffer& near) {
-        return AddressSpace::Gap(near.kind(), near.size());
+        return AddressAllocator::Gap(near.kind(), near.size());
       });
   Outcome outcome = Outcome::kNearMiss;
   if (buffer == nullptr) {
@@ -251,7 +251,7 @@ void Memory::Reclaim() {
     Buffer& buffer = *moments_.front().freed;
     buffer.DropAttachments();
     if (buffer.kind() != BufferKind::kRegistered) {
-      AddressSpace::Drop(buffer);
+      AddressAllocator::Drop(buffer);
       quarantine_.push_back(&buffer);
       quarantined_bytes_ += buffer.size();
     }

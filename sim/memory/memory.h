@@ -17,7 +17,7 @@
 #include "runtime/finding.h"
 #include "runtime/options.h"
 #include "runtime/result.h"
-#include "sim/memory/address_space.h"
+#include "sim/memory/address_allocator.h"
 #include "sim/memory/buffer.h"
 
 namespace mgpu::sim {
@@ -98,7 +98,7 @@ class Memory {
 
   const uint64_t device_bytes_;
   mutable std::shared_mutex mutex_;
-  AddressSpace addresses_;
+  AddressAllocator addresses_;
   std::vector<uint64_t> used_bytes_;  // For each device.
   uint64_t buffers_made_ = 0;
   BufferMap allocated_;   // Live, or freed and not yet forgotten.

@@ -190,7 +190,7 @@ void Engine::ReportDeadlock() {
     const OperationInfo& info = slot->work->info;
     finding.notes.push_back(
         {Format("{} spins on {}", info.Describe(), DescribeStream(info.stream)),
-         info.call, slot->work->Whereabouts()});
+         info.call, slot->work->SpinLocation()});
     finding.kernels.emplace_back(info.kernel_name);
   }
   finding.notes.push_back({"the host waits", CurrentCall()});

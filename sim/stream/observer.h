@@ -33,7 +33,7 @@ std::string DescribeStream(StreamId stream);
 
 // All the work that has been queued on something so far, with all that this
 // work waits for. It may have finished long ago.
-struct Scope {
+struct WaitScope {
   enum class Of : uint8_t {
     kStream,
     kEvent,   // What it holds: nothing, if it was never recorded.
@@ -98,10 +98,10 @@ class Observer {
   virtual void OnQueued(const OperationInfo& /*operation*/) {}
   virtual void OnRecord(EventId /*event*/, StreamId /*stream*/) {}
   // `scope` is before the stream's later work.
-  virtual void OnStreamWait(StreamId /*stream*/, Scope /*scope*/) {}
+  virtual void OnStreamWait(StreamId /*stream*/, WaitScope /*scope*/) {}
   // The host waits for what `scope` holds at the beginning, and has it at the
   // end. Other threads' calls, and their waits, may come in between.
-  virtual void OnHostWaitBegin(uint64_t /*wait*/, Scope /*scope*/) {}
+  virtual void OnHostWaitBegin(uint64_t /*wait*/, WaitScope /*scope*/) {}
   virtual void OnHostWaitEnd(uint64_t /*wait*/) {}
   // For what the host allocates or registers. Module data and the device heap
   // are not told.

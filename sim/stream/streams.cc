@@ -7,12 +7,12 @@
 namespace mgpu::sim {
 namespace {
 
-Scope ScopeOf(const Event& event) {
-  return {Scope::Of::kEvent, static_cast<int64_t>(event.id)};
+WaitScope ScopeOf(const Event& event) {
+  return {WaitScope::Of::kEvent, static_cast<int64_t>(event.id)};
 }
 
-Scope ScopeOf(const Stream& stream) {
-  return {Scope::Of::kStream, stream.id()};
+WaitScope ScopeOf(const Stream& stream) {
+  return {WaitScope::Of::kStream, stream.id()};
 }
 
 }  // namespace
@@ -93,8 +93,8 @@ void Streams::Synchronize(const Event& event) {
 }
 
 void Streams::SynchronizeDevice(std::optional<int> device) {
-  HostWait(device ? Scope{Scope::Of::kDevice, *device}
-                  : Scope{Scope::Of::kAllDevices},
+  HostWait(device ? WaitScope{WaitScope::Of::kDevice, *device}
+                  : WaitScope{WaitScope::Of::kAllDevices},
            MarkBusyStreams(device));
 }
 
@@ -105,7 +105,7 @@ void Streams::OrderWithNullStream(Stream& stream) {
   if (&stream == device.null_stream.get()) {
     ++device.null_work;
     engine_.observer().OnStreamWait(stream.id(),
-                                    {Scope::Of::kDevice, stream.device()});
+                                    {WaitScope::Of::kDevice, stream.device()});
     for (const Marker& marker : MarkBusyStreams(stream.device())) {
       engine_.scheduler().QueueWait(stream, marker);
     }
@@ -125,7 +125,7 @@ std::vector<Marker> Streams::MarkBusyStreams(std::optional<int> device) const {
   return markers;
 }
 
-void Streams::HostWait(Scope scope, std::span<const Marker> markers) {
+void Streams::HostWait(WaitScope scope, std::span<const Marker> markers) {
   const uint64_t wait = ++host_waits_;
   engine_.observer().OnHostWaitBegin(wait, scope);
   engine_.Wait(markers);

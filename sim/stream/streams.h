@@ -61,7 +61,7 @@ class Streams {
 
   void OrderWithNullStream(Stream& stream);
   std::vector<Marker> MarkBusyStreams(std::optional<int> device) const;
-  void HostWait(Scope scope, std::span<const Marker> markers);
+  void HostWait(WaitScope scope, std::span<const Marker> markers);
 
   Engine& engine_;
   const bool null_stream_blocks_;

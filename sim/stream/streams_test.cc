@@ -20,12 +20,12 @@ using Operations = std::bitset<kCalls + 1>;  // By id.
 
 // Works the order out from what an observer hears, as a checker would.
 struct HeardOrder final : Observer {
-  Operations Of(Scope scope) {
-    if (scope.of == Scope::Of::kStream) return streams[scope.id];
-    if (scope.of == Scope::Of::kEvent) return events[scope.id];
+  Operations Of(WaitScope scope) {
+    if (scope.of == WaitScope::Of::kStream) return streams[scope.id];
+    if (scope.of == WaitScope::Of::kEvent) return events[scope.id];
     Operations all;
     for (const auto& [id, device] : devices) {
-      if (scope.of == Scope::Of::kAllDevices || device == scope.id) {
+      if (scope.of == WaitScope::Of::kAllDevices || device == scope.id) {
         all |= streams[id];
       }
     }
@@ -41,10 +41,10 @@ struct HeardOrder final : Observer {
   void OnRecord(EventId event, StreamId id) override {
     events[event] = streams[id];
   }
-  void OnStreamWait(StreamId id, Scope scope) override {
+  void OnStreamWait(StreamId id, WaitScope scope) override {
     streams[id] |= Of(scope);
   }
-  void OnHostWaitBegin(uint64_t /*wait*/, Scope scope) override {
+  void OnHostWaitBegin(uint64_t /*wait*/, WaitScope scope) override {
     host |= Of(scope);
   }
 

@@ -40,7 +40,7 @@ class Work {
   // A kernel that has started will not run again.
   virtual void Abandon() {}
   // Where a parked kernel spins.
-  virtual KernelLocation Whereabouts() const { return {}; }
+  virtual KernelLocation SpinLocation() const { return {}; }
   // What the threads of a kernel that has paused are doing.
   virtual std::vector<Note> DescribeThreads() const { return {}; }
 

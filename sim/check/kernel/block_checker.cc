@@ -56,7 +56,7 @@ void BlockChecker::Begin(const exec::BlockInfo& info, uint32_t worker) {
 }
 
 void BlockChecker::BeforeAccess(const Access& access) {
-  const Event event = EventOf(access);
+  const AccessRecord event = RecordOf(access);
   if (access.site->strong) {
     BeforeAtomic(access, event);
   } else {
@@ -69,10 +69,10 @@ void BlockChecker::AfterAccess(const Access& access) {
     launch_.stores.Leave(worker_->number);
   }
   if (IsHostVisible(access)) {
-    launch_.relay.AfterAccess(access, worker_->patterns);
+    launch_.external_order.AfterAccess(access, worker_->patterns);
   }
   if (!access.site->strong) return;
-  const Event event = EventOf(access);
+  const AccessRecord event = RecordOf(access);
   if (event.observes()) AfterObserving(access, event);
   atomics_ = {};
 }
@@ -95,7 +95,7 @@ void BlockChecker::OnWarpSync(const LaneMask& lanes) {
   block_.order.OnWarpSync(lanes);
 }
 
-void BlockChecker::OnFence(const LaneMask& lanes, exec::Scope /*scope*/) {
+void BlockChecker::OnFence(const LaneMask& lanes, exec::MemoryScope /*scope*/) {
   block_.order.OnFence(lanes);
 }
 
@@ -126,7 +126,7 @@ void BlockChecker::OnResume(uint32_t worker) {
 
 void BlockChecker::OnEnd() { idle_.store(true, std::memory_order_release); }
 
-inline Event BlockChecker::EventOf(const Access& access) const {
+inline AccessRecord BlockChecker::RecordOf(const Access& access) const {
   const exec::AccessSite& site = *access.site;
   const bool observes = site.strong && site.kind != AccessKind::kStore &&
                         site.result_used &&
@@ -144,15 +144,16 @@ Flags& BlockChecker::FlagsOf(const Access& access) {
                                   : cluster_.block(access.rank).flags;
 }
 
-void BlockChecker::BeforeAtomic(const Access& access, const Event& event) {
+void BlockChecker::BeforeAtomic(const Access& access,
+                                const AccessRecord& event) {
   const bool releases = access.site->release || block_.order.has_fenced();
   if (access.buffer != nullptr && Writes(event.mode()) && releases) {
-    launch_.relay.Release(Released(access, *access.lanes));
+    launch_.external_order.Release(Released(access, *access.lanes));
     if (IsHostVisible(access)) launch_.before_release_to_host();
   }
   const bool mirrored =
       IsHostVisible(access) &&
-      launch_.relay.BeforeAtomic(*access.buffer, Writes(event.mode()));
+      launch_.external_order.BeforeAtomic(*access.buffer, Writes(event.mode()));
   // An update whose result goes unused, by threads with nothing to release, is
   // the common atomic. It neither gives nor takes order.
   if (!event.observes() && !IsStore(event.mode()) && !releases && !mirrored) {
@@ -168,7 +169,8 @@ void BlockChecker::BeforeAtomic(const Access& access, const Event& event) {
   if (Writes(event.mode())) Release(access, *access.lanes);
 }
 
-void BlockChecker::AfterObserving(const Access& access, const Event& event) {
+void BlockChecker::AfterObserving(const Access& access,
+                                  const AccessRecord& event) {
   PatternBuilder& patterns = worker_->patterns;
   const Pattern all = patterns.Build(access);
   NoteBytes(access, event, all);
@@ -182,13 +184,15 @@ void BlockChecker::AfterObserving(const Access& access, const Event& event) {
   Acquire(access);
   FindRaces(access, event, patterns.BuildInOrder(access, wrote));
   if (wrote == *access.lanes) return;
-  const Event failed(event.block, event.time, event.site(), Mode::kAtomicRead,
-                     /*observes=*/true, event.sees_word());
+  const AccessRecord failed(event.block, event.time, event.site(),
+                            Mode::kAtomicRead,
+                            /*observes=*/true, event.sees_word());
   FindRaces(access, failed,
             patterns.BuildInOrder(access, *access.lanes - wrote));
 }
 
-Clock BlockChecker::Released(const Access& access, const LaneMask& lanes) {
+ThreadClock BlockChecker::Released(const Access& access,
+                                   const LaneMask& lanes) {
   return access.site->release ? block_.order.Send(lanes).clock
                               : block_.order.SendFenced(lanes);
 }
@@ -205,7 +209,7 @@ void BlockChecker::Release(const Access& access, const LaneMask& lanes) {
   }
   ForEachLocation(access, lanes, worker_->patterns,
                   [&](ByteRange bytes, const LaneMask& writers) {
-                    const Clock released = Released(access, writers);
+                    const ThreadClock released = Released(access, writers);
                     if (is_store) {
                       flags.Store(bytes, released);
                     } else {
@@ -218,7 +222,8 @@ void BlockChecker::Release(const Access& access, const LaneMask& lanes) {
 }
 
 void BlockChecker::Acquire(const Access& access) {
-  if (access.buffer != nullptr && launch_.relay.Reaches(*access.buffer)) {
+  if (access.buffer != nullptr &&
+      launch_.external_order.Reaches(*access.buffer)) {
     Message message;
     message.clock.set_relayed();
     block_.order.Receive(*access.lanes, message);
@@ -231,7 +236,7 @@ void BlockChecker::Acquire(const Access& access) {
                   });
 }
 
-void BlockChecker::Check(const Access& access, const Event& event) {
+void BlockChecker::Check(const Access& access, const AccessRecord& event) {
   Pattern pattern = worker_->patterns.Build(access);
   NoteBytes(access, event, pattern);
   if (IsStore(event.mode())) {
@@ -250,7 +255,7 @@ void BlockChecker::Check(const Access& access, const Event& event) {
   }
 }
 
-void BlockChecker::NoteBytes(const Access& access, const Event& event,
+void BlockChecker::NoteBytes(const Access& access, const AccessRecord& event,
                              const Pattern& pattern) {
   if (access.buffer != nullptr) {
     worker_->footprint.Add(TrailOf(access), event, pattern);
@@ -265,7 +270,7 @@ void BlockChecker::NoteBytes(const Access& access, const Event& event,
   if (Writes(event.mode())) writes.OnWrite(pattern);
 }
 
-void BlockChecker::FindRaces(const Access& access, const Event& event,
+void BlockChecker::FindRaces(const Access& access, const AccessRecord& event,
                              const Pattern& pattern) {
   std::vector<Conflict>& conflicts = worker_->conflicts;
   if (access.buffer != nullptr) {
@@ -282,12 +287,14 @@ void BlockChecker::FindRaces(const Access& access, const Event& event,
   if (!conflicts.empty()) ReportConflicts(access, event);
 }
 
-void BlockChecker::ReportConflicts(const Access& access, const Event& event) {
+void BlockChecker::ReportConflicts(const Access& access,
+                                   const AccessRecord& event) {
   std::vector<Conflict>& conflicts = worker_->conflicts;
   std::erase_if(conflicts, [&](const Conflict& conflict) {
     return !conflict.in_flight &&
            block_.order.IsRelayed(conflict.later.thread) &&
-           launch_.relay.Holds(conflict.earlier.event, conflict.earlier.thread);
+           launch_.external_order.Holds(conflict.earlier.event,
+                                        conflict.earlier.thread);
   });
   if (IsStore(event.mode())) {
     RemoveEqualStores(access, worker_->patterns, conflicts);

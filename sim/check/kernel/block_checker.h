@@ -20,7 +20,7 @@ namespace mgpu::sim::kernel {
 // Serves one block after another, all of the same rank in `cluster`.
 class BlockChecker final : public exec::BlockObserver {
  public:
-  BlockChecker(LaunchState& launch, Cluster& cluster, uint32_t rank)
+  BlockChecker(LaunchState& launch, ClusterState& cluster, uint32_t rank)
       : launch_(launch), cluster_(cluster), block_(cluster.block(rank)) {}
 
   void Begin(const exec::BlockInfo& info, uint32_t worker);
@@ -36,7 +36,7 @@ class BlockChecker final : public exec::BlockObserver {
   void OnWait(const exec::SyncObject& object,
               const exec::LaneMask& lanes) override;
   void OnWarpSync(const exec::LaneMask& lanes) override;
-  void OnFence(const exec::LaneMask& lanes, exec::Scope scope) override;
+  void OnFence(const exec::LaneMask& lanes, exec::MemoryScope scope) override;
   void OnExit(const exec::LaneMask& lanes) override;
   void OnAsyncCommit(exec::Completion group,
                      const exec::LaneMask& lanes) override;
@@ -48,26 +48,26 @@ class BlockChecker final : public exec::BlockObserver {
   void OnEnd() override;
 
  private:
-  Event EventOf(const exec::Access& access) const;
+  AccessRecord RecordOf(const exec::Access& access) const;
   FootprintRecorder::Trail& TrailOf(const exec::Access& access);
   Flags& FlagsOf(const exec::Access& access);
 
-  void BeforeAtomic(const exec::Access& access, const Event& event);
-  void AfterObserving(const exec::Access& access, const Event& event);
-  Clock Released(const exec::Access& access, const exec::LaneMask& lanes);
+  void BeforeAtomic(const exec::Access& access, const AccessRecord& event);
+  void AfterObserving(const exec::Access& access, const AccessRecord& event);
+  ThreadClock Released(const exec::Access& access, const exec::LaneMask& lanes);
   void Release(const exec::Access& access, const exec::LaneMask& lanes);
   void Acquire(const exec::Access& access);
 
-  void Check(const exec::Access& access, const Event& event);
+  void Check(const exec::Access& access, const AccessRecord& event);
   // The footprint, and reads of what nothing wrote.
-  void NoteBytes(const exec::Access& access, const Event& event,
+  void NoteBytes(const exec::Access& access, const AccessRecord& event,
                  const Pattern& pattern);
-  void FindRaces(const exec::Access& access, const Event& event,
+  void FindRaces(const exec::Access& access, const AccessRecord& event,
                  const Pattern& pattern);
-  void ReportConflicts(const exec::Access& access, const Event& event);
+  void ReportConflicts(const exec::Access& access, const AccessRecord& event);
 
   LaunchState& launch_;
-  Cluster& cluster_;
+  ClusterState& cluster_;
   BlockState& block_;
   Worker* worker_ = nullptr;
   std::atomic<bool> idle_ = true;

@@ -15,7 +15,7 @@ constexpr uint32_t kCompletions = static_cast<int>(Completion::kMbarrier) + 1;
 
 }  // namespace
 
-Cluster::Cluster(const exec::LaunchInfo& launch)
+ClusterState::ClusterState(const exec::LaunchInfo& launch)
     : threads_(launch.block.Volume()),
       layout_(launch.shared_end),
       nothing_written_(launch, layout_),
@@ -27,7 +27,7 @@ Cluster::Cluster(const exec::LaunchInfo& launch)
   }
 }
 
-void Cluster::BeginBlock(const exec::BlockInfo& info) {
+void ClusterState::BeginBlock(const exec::BlockInfo& info) {
   if (info.rank == 0) {
     now_ = 0;
     if (!meetings_.empty()) meetings_.clear();
@@ -41,28 +41,28 @@ void Cluster::BeginBlock(const exec::BlockInfo& info) {
   state.closed_groups.clear();
 }
 
-void Cluster::OnArrive(BlockState& block, const SyncObject& object,
-                       const LaneMask& lanes) {
+void ClusterState::OnArrive(BlockState& block, const SyncObject& object,
+                            const LaneMask& lanes) {
   MeetingAt(object).arrived.Join(block.order.Send(lanes));
 }
 
-void Cluster::OnComplete(const SyncObject& object) {
+void ClusterState::OnComplete(const SyncObject& object) {
   Meeting& meeting = MeetingAt(object);
   meeting.completed.Join(meeting.arrived);
   if (!meeting.has_transfers) return;
   for (const std::unique_ptr<BlockState>& block : blocks_) {
-    for (Transfer& transfer : block->in_flight.transfers()) {
+    for (AsyncAccess& transfer : block->in_flight.transfers()) {
       transfer.phase_complete |= transfer.mbarrier == object;
     }
   }
 }
 
-void Cluster::OnWait(BlockState& block, const SyncObject& object,
-                     const LaneMask& lanes) {
+void ClusterState::OnWait(BlockState& block, const SyncObject& object,
+                          const LaneMask& lanes) {
   Meeting& meeting = MeetingAt(object);
   // The first thread to wait ends the copies. The others need a wait of their
   // own, or a barrier with one that has waited, to learn of the copy engine.
-  const auto ended = [&](const Transfer& transfer) {
+  const auto ended = [&](const AsyncAccess& transfer) {
     return transfer.phase_complete && transfer.mbarrier == object;
   };
   if (meeting.has_transfers && EndTransfers(ended, &block.order)) {
@@ -71,10 +71,10 @@ void Cluster::OnWait(BlockState& block, const SyncObject& object,
   block.order.Receive(lanes, meeting.completed);
 }
 
-void Cluster::OnIssue(BlockState& block, const exec::Access& access,
-                      const Event& event,
-                      const std::function<uint64_t(uint32_t)>& offset_of) {
-  Transfer transfer{.event = event, .completion = access.completion};
+void ClusterState::OnIssue(BlockState& block, const exec::Access& access,
+                           const AccessRecord& event,
+                           const std::function<uint64_t(uint32_t)>& offset_of) {
+  AsyncAccess transfer{.event = event, .completion = access.completion};
   if (access.completion == Completion::kMbarrier) {
     transfer.mbarrier = access.mbarrier;
     MeetingAt(access.mbarrier).has_transfers = true;
@@ -90,17 +90,17 @@ void Cluster::OnIssue(BlockState& block, const exec::Access& access,
   });
 }
 
-void Cluster::OnAsyncCommit(BlockState& block, Completion sort,
-                            const LaneMask& lanes) const {
+void ClusterState::OnAsyncCommit(BlockState& block, Completion sort,
+                                 const LaneMask& lanes) const {
   uint32_t* closed = ClosedGroups(block, sort);
   lanes.ForEach([&](uint32_t lane) { ++closed[lane]; });
 }
 
-void Cluster::OnAsyncWait(BlockState& block, Completion sort,
-                          const LaneMask& lanes, uint32_t pending) {
+void ClusterState::OnAsyncWait(BlockState& block, Completion sort,
+                               const LaneMask& lanes, uint32_t pending) {
   const uint32_t* closed = ClosedGroups(block, sort);
   if (sort != Completion::kWgmmaGroup) {
-    EndGroups(block, sort, lanes, [&](const Transfer& transfer) {
+    EndGroups(block, sort, lanes, [&](const AsyncAccess& transfer) {
       return closed[transfer.thread] - transfer.group > pending;
     });
     return;
@@ -113,18 +113,18 @@ void Cluster::OnAsyncWait(BlockState& block, Completion sort,
         LaneMask::First(first);
     const uint32_t waiter = (lanes & warpgroup).Lowest();
     if (waiter == exec::kMaxLanes) continue;
-    EndGroups(block, sort, warpgroup, [&](const Transfer& transfer) {
+    EndGroups(block, sort, warpgroup, [&](const AsyncAccess& transfer) {
       return closed[waiter] > uint64_t{transfer.group} + pending;
     });
     block.order.Receive(warpgroup, block.order.Send(warpgroup));
   }
 }
 
-void Cluster::OnAsyncArrive(BlockState& block, const SyncObject& mbarrier,
-                            const LaneMask& lanes) {
+void ClusterState::OnAsyncArrive(BlockState& block, const SyncObject& mbarrier,
+                                 const LaneMask& lanes) {
   MeetingAt(mbarrier).has_transfers = true;
   OnArrive(block, mbarrier, lanes);
-  for (Transfer& transfer : block.in_flight.transfers()) {
+  for (AsyncAccess& transfer : block.in_flight.transfers()) {
     if (transfer.completion == Completion::kCopyGroup &&
         lanes.Has(transfer.thread) && !transfer.mbarrier) {
       transfer.mbarrier = mbarrier;
@@ -132,21 +132,21 @@ void Cluster::OnAsyncArrive(BlockState& block, const SyncObject& mbarrier,
   }
 }
 
-Cluster::Meeting& Cluster::MeetingAt(const SyncObject& object) {
+ClusterState::Meeting& ClusterState::MeetingAt(const SyncObject& object) {
   return meetings_[uint64_t{object.rank} << 40 |
                    static_cast<uint64_t>(object.kind) << 32 | object.id];
 }
 
-uint32_t* Cluster::ClosedGroups(BlockState& block, Completion sort) const {
+uint32_t* ClusterState::ClosedGroups(BlockState& block, Completion sort) const {
   block.closed_groups.resize(kCompletions * threads_);
   return &block.closed_groups[static_cast<int>(sort) * threads_];
 }
 
-void Cluster::EndGroups(
+void ClusterState::EndGroups(
     BlockState& block, Completion sort, const LaneMask& lanes,
-    const std::function<bool(const Transfer&)>& old_enough) {
+    const std::function<bool(const AsyncAccess&)>& old_enough) {
   EndTransfers(
-      [&](const Transfer& transfer) {
+      [&](const AsyncAccess& transfer) {
         return transfer.completion == sort &&
                transfer.event.block == block.order.block() &&
                lanes.Has(transfer.thread) && old_enough(transfer);
@@ -154,15 +154,16 @@ void Cluster::EndGroups(
       nullptr);
 }
 
-bool Cluster::EndTransfers(const std::function<bool(const Transfer&)>& ended,
-                           const ThreadOrder* engine) {
+bool ClusterState::EndTransfers(
+    const std::function<bool(const AsyncAccess&)>& ended,
+    const ThreadOrder* engine) {
   bool any = false;
   std::vector<Conflict> none;
   for (const std::unique_ptr<BlockState>& owner : blocks_) {
-    owner->in_flight.RemoveIf([&](const Transfer& transfer) {
+    owner->in_flight.RemoveIf([&](const AsyncAccess& transfer) {
       if (!ended(transfer)) return false;
       any = true;
-      Event event = transfer.event;
+      AccessRecord event = transfer.event;
       event.time = now_;
       Tile tile{.offset = transfer.bytes.begin,
                 .count = 1,

@@ -36,11 +36,11 @@ struct BlockState {
 };
 
 // Serves one cluster after another. The calls mirror `exec::BlockObserver`'s.
-class Cluster {
+class ClusterState {
  public:
-  explicit Cluster(const exec::LaunchInfo& launch);
-  Cluster(const Cluster&) = delete;
-  Cluster& operator=(const Cluster&) = delete;
+  explicit ClusterState(const exec::LaunchInfo& launch);
+  ClusterState(const ClusterState&) = delete;
+  ClusterState& operator=(const ClusterState&) = delete;
 
   uint32_t size() const { return blocks_.size(); }
   BlockState& block(uint32_t rank) { return *blocks_[rank]; }
@@ -61,7 +61,7 @@ class Cluster {
   // For an asynchronous access to shared memory, once it has been recorded.
   // `offset_of` gives a lane's address.
   void OnIssue(BlockState& block, const exec::Access& access,
-               const Event& event,
+               const AccessRecord& event,
                const std::function<uint64_t(uint32_t)>& offset_of);
   void OnAsyncCommit(BlockState& block, exec::Completion sort,
                      const exec::LaneMask& lanes) const;
@@ -81,11 +81,11 @@ class Cluster {
   uint32_t* ClosedGroups(BlockState& block, exec::Completion sort) const;
   void EndGroups(BlockState& block, exec::Completion sort,
                  const exec::LaneMask& lanes,
-                 const std::function<bool(const Transfer&)>& old_enough);
+                 const std::function<bool(const AsyncAccess&)>& old_enough);
   // Makes the transfers that have `ended` ordinary accesses, made now by
   // `engine`'s copy engine, or else by their own threads. Returns whether there
   // were any.
-  bool EndTransfers(const std::function<bool(const Transfer&)>& ended,
+  bool EndTransfers(const std::function<bool(const AsyncAccess&)>& ended,
                     const ThreadOrder* engine);
 
   const uint32_t threads_;

@@ -56,7 +56,7 @@ bool Follow(const exec::Access& access, const PatternBuilder& patterns,
 
 }  // namespace
 
-bool Relay::BeforeAtomic(const Buffer& buffer, bool writes) {
+bool ExternalOrder::BeforeAtomic(const Buffer& buffer, bool writes) {
   const std::lock_guard lock(mutex_);
   Mirror& mirror = mirrors_[buffer.number()];
   if (!mirror.buffer) mirror.buffer = buffer.shared_from_this();
@@ -67,8 +67,8 @@ bool Relay::BeforeAtomic(const Buffer& buffer, bool writes) {
   return !mirror.bytes.empty();
 }
 
-void Relay::AfterAccess(const exec::Access& access,
-                        const PatternBuilder& patterns) {
+void ExternalOrder::AfterAccess(const exec::Access& access,
+                                const PatternBuilder& patterns) {
   if (!has_releases_) return;
   const std::lock_guard lock(mutex_);
   const auto found = mirrors_.find(access.buffer->number());
@@ -77,7 +77,7 @@ void Relay::AfterAccess(const exec::Access& access,
   if (!bytes.empty() && !Follow(access, patterns, bytes)) bytes.clear();
 }
 
-bool Relay::Reaches(const Buffer& buffer) {
+bool ExternalOrder::Reaches(const Buffer& buffer) {
   if (!has_releases_) return false;
   if (overlaps_) return true;
   if (!buffer.host_visible()) return false;
@@ -85,7 +85,7 @@ bool Relay::Reaches(const Buffer& buffer) {
   return host_may_know_ && mirrors_.at(buffer.number()).bytes.empty();
 }
 
-void Relay::MakeMirrors() {
+void ExternalOrder::MakeMirrors() {
   uint64_t room = kMostMirroredBytes;
   for (auto& [number, mirror] : mirrors_) {
     const uint64_t size = mirror.buffer->size();

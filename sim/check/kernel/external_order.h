@@ -28,10 +28,10 @@ namespace mgpu::sim::kernel {
 // The host's writes go unseen. They show as differences from a mirror, which is
 // made just before the host can first learn of a release, and then takes the
 // launch's own writes. Thread-safe.
-class Relay {
+class ExternalOrder {
  public:
   // Comes before the write to a buffer that releases `clock`.
-  void Release(const Clock& clock) {
+  void Release(const ThreadClock& clock) {
     const std::lock_guard lock(mutex_);
     released_.Join(clock);
     has_releases_ = !released_.empty();
@@ -49,7 +49,7 @@ class Relay {
   bool Reaches(const Buffer& buffer);
 
   // Whether the part that thread `actor` had in `event` has been released.
-  bool Holds(const Event& event, uint32_t actor) {
+  bool Holds(const AccessRecord& event, uint32_t actor) {
     const std::lock_guard lock(mutex_);
     return released_.Knows(event, actor);
   }
@@ -66,7 +66,7 @@ class Relay {
   std::atomic<bool> overlaps_ = false;
   std::atomic<bool> has_releases_ = false;
   std::mutex mutex_;
-  Clock released_;
+  ThreadClock released_;
   bool host_may_know_ = false;          // Of a release.
   std::map<uint64_t, Mirror> mirrors_;  // By the buffer's number.
 };

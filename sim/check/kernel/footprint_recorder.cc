@@ -31,7 +31,7 @@ bool FootprintRecorder::Trail::Area::Absorb(const Area& next) {
   return false;
 }
 
-void FootprintRecorder::Add(Trail& trail, const Event& event,
+void FootprintRecorder::Add(Trail& trail, const AccessRecord& event,
                             const Pattern& pattern) {
   if (trail.hull_.empty()) {
     changed_.push_back(&trail);
@@ -166,7 +166,7 @@ void FootprintRecorder::CloseArea(Trail& trail) {
 }
 
 [[gnu::flatten]] void FootprintRecorder::UpdateInitialized(
-    Trail& trail, const Event& event, const Pattern& pattern) {
+    Trail& trail, const AccessRecord& event, const Pattern& pattern) {
   BufferState& state = *trail.state_;
   const bool reads = !IsStore(event.mode());
   const bool writes = Writes(event.mode());

@@ -90,7 +90,7 @@ class FootprintRecorder {
                : SwitchTrail(site, buffer);
   }
 
-  void Add(Trail& trail, const Event& event, const Pattern& pattern);
+  void Add(Trail& trail, const AccessRecord& event, const Pattern& pattern);
   // For bytes that are added too.
   void AddReleased(Trail& trail, ByteRange bytes);
 
@@ -104,7 +104,7 @@ class FootprintRecorder {
   void AddTile(Trail& trail, const Tile& tile, uint32_t size);
   void AddByLine(Trail& trail, const Pattern& pattern);
   void CloseArea(Trail& trail);
-  void UpdateInitialized(Trail& trail, const Event& event,
+  void UpdateInitialized(Trail& trail, const AccessRecord& event,
                          const Pattern& pattern);
 
   BufferStates& states_;

@@ -20,9 +20,9 @@ using kernel::LaunchState;
 using kernel::SiteUse;
 
 // The checkers of one cluster's blocks.
-class Crew {
+class ClusterCheckers {
  public:
-  explicit Crew(LaunchState& launch) : cluster_(launch.info) {
+  explicit ClusterCheckers(LaunchState& launch) : cluster_(launch.info) {
     for (uint32_t rank = 0; rank < cluster_.size(); ++rank) {
       blocks_.push_back(std::make_unique<BlockChecker>(launch, cluster_, rank));
     }
@@ -34,18 +34,19 @@ class Crew {
   }
 
  private:
-  kernel::Cluster cluster_;
+  kernel::ClusterState cluster_;
   std::vector<std::unique_ptr<BlockChecker>> blocks_;
 };
 
-// Brings an idle crew to the back: the latest, else the oldest, else a new one.
-void Hire(std::list<Crew>& crews, LaunchState& launch) {
-  if (!crews.empty()) {
-    if (crews.back().idle()) return;
-    crews.splice(crews.end(), crews, crews.begin());
-    if (crews.back().idle()) return;
+// Brings idle checkers to the back: the latest, else the oldest, else a new
+// one.
+void ReuseOrAdd(std::list<ClusterCheckers>& clusters, LaunchState& launch) {
+  if (!clusters.empty()) {
+    if (clusters.back().idle()) return;
+    clusters.splice(clusters.end(), clusters, clusters.begin());
+    if (clusters.back().idle()) return;
   }
-  crews.emplace_back(launch);
+  clusters.emplace_back(launch);
 }
 
 // Takes the bytes of `uses`, which are all of one buffer and in order.
@@ -80,7 +81,8 @@ BufferFootprint TakeBuffer(const exec::LaunchInfo& launch,
 
 struct KernelChecker::State {
   LaunchState launch;
-  std::vector<std::list<Crew>> crews;  // For each worker, those that it hired.
+  std::vector<std::list<ClusterCheckers>>
+      clusters;  // For each worker, those that it made.
 };
 
 KernelChecker::KernelChecker(FindingSink& sink, const Call& call,
@@ -95,21 +97,21 @@ void KernelChecker::OnLaunch(const exec::LaunchInfo& launch) {
   if (launch.kernel->sites.empty()) return;
   state_.reset(
       new State{LaunchState(launch, call_, sink_, before_release_to_host_)});
-  state_->crews.resize(launch.workers);
+  state_->clusters.resize(launch.workers);
 }
 
 exec::BlockObserver* KernelChecker::BeginBlock(const exec::BlockInfo& block,
                                                uint32_t worker) {
   if (!state_) return nullptr;
-  std::list<Crew>& crews = state_->crews[worker];
-  if (block.rank == 0) Hire(crews, state_->launch);
-  BlockChecker& checker = crews.back().block(block.rank);
+  std::list<ClusterCheckers>& clusters = state_->clusters[worker];
+  if (block.rank == 0) ReuseOrAdd(clusters, state_->launch);
+  BlockChecker& checker = clusters.back().block(block.rank);
   checker.Begin(block, worker);
   return &checker;
 }
 
 void KernelChecker::NoteOverlap() {
-  if (state_) state_->launch.relay.NoteOverlap();
+  if (state_) state_->launch.external_order.NoteOverlap();
 }
 
 void KernelChecker::Finish() {

@@ -62,8 +62,8 @@ struct LaunchState {
   BugList bugs;
   BufferStates buffers;
   FlagTraffic traffic;
-  Relay relay;
-  StoreGate stores;
+  ExternalOrder external_order;
+  PendingStores stores;
   std::vector<std::unique_ptr<Worker>> workers;  // Null until they run a block.
 };
 

@@ -4,7 +4,7 @@
 
 namespace mgpu::sim::kernel {
 
-bool StoreGate::AwaitOthers(uint32_t worker) {
+bool PendingStores::AwaitOthers(uint32_t worker) {
   if (slots_.empty()) return true;
   slots_[worker].waiting = true;
   bool passed = true;

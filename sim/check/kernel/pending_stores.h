@@ -11,9 +11,10 @@ namespace mgpu::sim::kernel {
 
 // A store is recorded before it is made. So a worker that finds another's store
 // in a history cannot yet tell from memory whether both store the same value.
-class StoreGate {
+class PendingStores {
  public:
-  explicit StoreGate(uint32_t workers) : slots_(workers > 1 ? workers : 0) {}
+  explicit PendingStores(uint32_t workers)
+      : slots_(workers > 1 ? workers : 0) {}
 
   // These two come in turn: before a store is recorded, and after it is made.
   void Enter(uint32_t worker) { Step(worker); }

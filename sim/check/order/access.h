@@ -27,20 +27,20 @@ struct TrackedOperation {
   std::optional<StreamGraph::Recording> latest_wait;  // Of its stream.
   HostTime queued_at = 0;
   bool has_started = false;
-  Clock clock;  // Once it has started.
+  StreamClock clock;  // Once it has started.
 };
 
 // What one stretch of an operation, or one place in the host's code, did to one
 // buffer. Pageable memory counts as one more buffer, which is null and whose
 // offsets are addresses.
-struct Access {
+struct BufferAccess {
   bool by_host() const { return operation == nullptr; }
   const Buffer* buffer() const { return footprint.buffer.get(); }
 
   std::shared_ptr<const TrackedOperation> operation;
   BufferFootprint footprint;
-  Epoch epoch;  // For the host, of its first access.
-  Clock clock;  // For the host, only the time of its last.
+  Epoch epoch;        // For the host, of its first access.
+  StreamClock clock;  // For the host, only the time of its last.
 
   // For the host alone.
   Call place;
@@ -53,7 +53,7 @@ struct Touch {
   const ByteSet& bytes() const { return access->footprint[use]; }
   bool writes() const { return Writes(use); }
 
-  std::shared_ptr<const Access> access;
+  std::shared_ptr<const BufferAccess> access;
   Use use = Use::kRead;
 };
 

@@ -17,7 +17,7 @@ bool IsHostMemory(const Buffer* buffer) {
 
 }  // namespace
 
-void History::Add(const std::shared_ptr<const Access>& access) {
+void History::Add(const std::shared_ptr<const BufferAccess>& access) {
   for (const Use use : {Use::kRead, Use::kWritten, Use::kAtomicRead,
                         Use::kAtomicWritten, Use::kReleased}) {
     if (!access->footprint[use].empty()) Add({access, use});
@@ -25,19 +25,19 @@ void History::Add(const std::shared_ptr<const Access>& access) {
 }
 
 void History::Add(const Touch& touch) {
-  const Access& access = *touch.access;
-  Shelves& shelves = buffers_[access.buffer()];
-  ++shelves.touches;
+  const BufferAccess& access = *touch.access;
+  BufferIndex& indexes = buffers_[access.buffer()];
+  ++indexes.touches;
   host_touches_ += IsHostMemory(access.buffer());
 
-  Shelf& shelf = shelves.by_use[static_cast<size_t>(touch.use)];
-  shelf.frontier[access.epoch.chain] = access.epoch.step;
-  for (auto step = shelf.frontier.begin(); step != shelf.frontier.end();) {
+  AccessIndex& index = indexes.by_use[static_cast<size_t>(touch.use)];
+  index.frontier[access.epoch.chain] = access.epoch.step;
+  for (auto step = index.frontier.begin(); step != index.frontier.end();) {
     if (step->first == access.epoch.chain) {
       ++step;
     } else if (!access.by_host() &&
                chains_.IsBefore({step->first, step->second}, access.clock)) {
-      step = shelf.frontier.erase(step);
+      step = index.frontier.erase(step);
     } else {
       break;
     }
@@ -45,9 +45,9 @@ void History::Add(const Touch& touch) {
 
   const auto entry = entries_.emplace(access.epoch, Entry{touch});
   entry->second.handle =
-      shelf.index.Insert(touch.bytes().Hull(), access.epoch.chain, entry);
+      index.ranges.Insert(touch.bytes().Hull(), access.epoch.chain, entry);
   for (const auto earlier :
-       shelf.index.EarlierAlike(entry->second.handle, kLookBack)) {
+       index.ranges.EarlierAlike(entry->second.handle, kLookBack)) {
     if (touch.bytes().Contains(earlier->second.touch.bytes())) Erase(earlier);
   }
 }
@@ -59,29 +59,30 @@ void History::Forget(Epoch last) {
 
 void History::Erase(Entries::iterator entry) {
   const Touch& touch = entry->second.touch;
-  const auto shelves = buffers_.find(touch.access->buffer());
-  Shelf& shelf = shelves->second.by_use[static_cast<size_t>(touch.use)];
-  shelf.index.Erase(entry->second.handle);
-  if (shelf.index.empty()) shelf.frontier.clear();
-  host_touches_ -= IsHostMemory(shelves->first);
-  if (--shelves->second.touches == 0) buffers_.erase(shelves);
+  const auto indexes = buffers_.find(touch.access->buffer());
+  AccessIndex& index = indexes->second.by_use[static_cast<size_t>(touch.use)];
+  index.ranges.Erase(entry->second.handle);
+  if (index.ranges.empty()) index.frontier.clear();
+  host_touches_ -= IsHostMemory(indexes->first);
+  if (--indexes->second.touches == 0) buffers_.erase(indexes);
   entries_.erase(entry);
 }
 
 std::vector<Touch> History::Unordered(const Buffer* buffer, Use use,
-                                      const ByteSet& bytes, const Clock& clock,
+                                      const ByteSet& bytes,
+                                      const StreamClock& clock,
                                       size_t limit) const {
   std::vector<Touch> found;
-  const auto shelves = buffers_.find(buffer);
-  if (shelves == buffers_.end() || bytes.empty()) return found;
-  const Shelf& shelf = shelves->second.by_use[static_cast<size_t>(use)];
-  if (shelf.frontier.size() <= kLongestUsefulFrontier &&
-      std::ranges::all_of(shelf.frontier, [&](const auto& step) {
+  const auto indexes = buffers_.find(buffer);
+  if (indexes == buffers_.end() || bytes.empty()) return found;
+  const AccessIndex& index = indexes->second.by_use[static_cast<size_t>(use)];
+  if (index.frontier.size() <= kLongestUsefulFrontier &&
+      std::ranges::all_of(index.frontier, [&](const auto& step) {
         return chains_.IsBefore({step.first, step.second}, clock);
       })) {
     return found;
   }
-  shelf.index.ForEachOverlap(bytes.Hull(), [&](Entries::iterator entry) {
+  index.ranges.ForEachOverlap(bytes.Hull(), [&](Entries::iterator entry) {
     if (!chains_.IsBefore(entry->first, clock) &&
         entry->second.touch.bytes().Intersects(bytes)) {
       found.push_back(entry->second.touch);
@@ -101,10 +102,10 @@ std::vector<Touch> History::Unawaited() const {
 
 std::vector<Touch> History::Unawaited(const Buffer& buffer) const {
   std::vector<Touch> found;
-  const auto shelves = buffers_.find(&buffer);
-  if (shelves == buffers_.end()) return found;
-  for (const Shelf& shelf : shelves->second.by_use) {
-    shelf.index.ForEachOverlap({0, buffer.size()}, [&](auto entry) {
+  const auto indexes = buffers_.find(&buffer);
+  if (indexes == buffers_.end()) return found;
+  for (const AccessIndex& index : indexes->second.by_use) {
+    index.ranges.ForEachOverlap({0, buffer.size()}, [&](auto entry) {
       if (!chains_.IsAwaited(entry->first)) {
         found.push_back(entry->second.touch);
       }

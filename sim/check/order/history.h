@@ -27,14 +27,14 @@ class History {
   explicit History(const Chains& chains) : chains_(chains) {}
 
   // The accesses of one chain must come in their order.
-  void Add(const std::shared_ptr<const Access>& access);
+  void Add(const std::shared_ptr<const BufferAccess>& access);
   // Forgets the chain of `last`, up to and including it.
   void Forget(Epoch last);
 
   // At most `limit` touches that used some of `bytes` as `use`, and that are
   // not before `clock`.
   std::vector<Touch> Unordered(const Buffer* buffer, Use use,
-                               const ByteSet& bytes, const Clock& clock,
+                               const ByteSet& bytes, const StreamClock& clock,
                                size_t limit) const;
 
   // The touches that the host has not waited for: all, or those of a buffer.
@@ -56,15 +56,15 @@ class History {
   };
 
   // The touches of one buffer in one use.
-  struct Shelf {
-    Index index;
+  struct AccessIndex {
+    Index ranges;
     // Each touch is at or before one of these steps. So whatever comes after
     // them all needs no search, however many touches overlap.
     std::map<uint32_t, uint64_t> frontier;
   };
 
-  struct Shelves {
-    std::array<Shelf, kUses> by_use;
+  struct BufferIndex {
+    std::array<AccessIndex, kUses> by_use;
     size_t touches = 0;
   };
 
@@ -73,7 +73,7 @@ class History {
 
   const Chains& chains_;
   Entries entries_;
-  std::unordered_map<const Buffer*, Shelves> buffers_;
+  std::unordered_map<const Buffer*, BufferIndex> buffers_;
   size_t host_touches_ = 0;
 };
 

@@ -41,7 +41,7 @@ std::string_view Noun(const TrackedOperation& operation) {
 }
 
 Note NoteOn(const Touch& touch, uint64_t byte) {
-  const Access& access = *touch.access;
+  const BufferAccess& access = *touch.access;
   const std::string_view verb = touch.writes() ? "written" : "read";
   if (access.by_host()) {
     return {access.is_inferred

@@ -38,8 +38,8 @@ bool Polls(const BufferFootprint& part) {
   return !part[Use::kAtomicWritten].Contains(part[Use::kAtomicRead]);
 }
 
-Clock HostClock(HostTime time) {
-  Clock clock;
+StreamClock HostClock(HostTime time) {
+  StreamClock clock;
   clock.FollowHost(time);
   return clock;
 }
@@ -81,7 +81,7 @@ void OrderChecker::EndHostWait(uint64_t wait) {
 
 const OrderChecker::OperationPtr& OrderChecker::Start(OperationId id) {
   const Unfinished& work = unfinished_.at(id);
-  Clock before = graph_.ClockBefore(work.point);
+  StreamClock before = graph_.ClockBefore(work.point);
   before.FollowHost(work.operation->queued_at);
   work.operation->clock = chains_.Start(std::move(before));
   work.operation->has_started = true;
@@ -125,7 +125,7 @@ void OrderChecker::AddStretch(const OperationPtr& running,
   for (const BufferFootprint& part : footprint) Acquire(operation, part);
   bool host_takes_release = false;
   for (BufferFootprint& part : footprint) {
-    const auto access = std::make_shared<const Access>(Access{
+    const auto access = std::make_shared<const BufferAccess>(BufferAccess{
         running, std::move(part), operation.clock.epoch(), operation.clock});
     FindRaces(access);
     if (!access->footprint[Use::kUninitializedRead].empty()) {
@@ -134,7 +134,7 @@ void OrderChecker::AddStretch(const OperationPtr& running,
     host_takes_release |= HostTakesRelease(*access);
     history_.Add(access);
   }
-  const Clock stretch = operation.clock;
+  const StreamClock stretch = operation.clock;
   chains_.Step(operation.clock);
   if (host_takes_release) chains_.Await(stretch);
 }
@@ -157,7 +157,7 @@ void OrderChecker::Acquire(TrackedOperation& operation,
   const ByteSet& flags = footprint[Use::kAtomicRead];
   if (flags.empty()) return;
   const Buffer& buffer = *footprint.buffer;
-  Clock& clock = operation.clock;
+  StreamClock& clock = operation.clock;
   for (const Touch& release :
        history_.Unordered(&buffer, Use::kReleased, flags, clock, kAll)) {
     chains_.Join(clock, release.access->clock);
@@ -175,11 +175,11 @@ void OrderChecker::Acquire(TrackedOperation& operation,
 
 // An access is seen just before it happens. So a host that has looked at the
 // flag at all may get the new value with no further sign.
-bool OrderChecker::HostTakesRelease(const Access& access) const {
+bool OrderChecker::HostTakesRelease(const BufferAccess& access) const {
   const ByteSet& flags = access.footprint[Use::kReleased];
   if (flags.empty() || !access.buffer()->host_visible()) return false;
   if (!SeesHost(*access.buffer())) return true;
-  const Clock queued = HostClock(access.operation->queued_at);
+  const StreamClock queued = HostClock(access.operation->queued_at);
   return std::ranges::any_of(
       std::array{Use::kRead, Use::kWritten}, [&](Use use) {
         return std::ranges::any_of(
@@ -188,7 +188,8 @@ bool OrderChecker::HostTakesRelease(const Access& access) const {
       });
 }
 
-void OrderChecker::FindRaces(const std::shared_ptr<const Access>& access) {
+void OrderChecker::FindRaces(
+    const std::shared_ptr<const BufferAccess>& access) {
   if (!history_.HasTouchesOf(access->buffer())) return;
   const auto number = [](const Touch& touch) {
     return touch.access->by_host() ? 0 : touch.access->operation->id;
@@ -217,10 +218,10 @@ void OrderChecker::FindRaces(const std::shared_ptr<const Access>& access) {
 void OrderChecker::AddHostAccess(const MemoryRange& range, bool is_write,
                                  const void* return_address) {
   const Use use = is_write ? Use::kWritten : Use::kRead;
-  const auto access = std::make_shared<Access>(
-      Access{.footprint = order::FootprintOf(range, use),
-             .place = {.return_address = return_address},
-             .last_queued = last_queued_});
+  const auto access = std::make_shared<BufferAccess>(
+      BufferAccess{.footprint = order::FootprintOf(range, use),
+                   .place = {.return_address = return_address},
+                   .last_queued = last_queued_});
   for (const Touch& release :
        history_.Unordered(range.buffer, Use::kReleased, access->footprint[use],
                           HostClock(chains_.now()), kAll)) {
@@ -232,7 +233,7 @@ void OrderChecker::AddHostAccess(const MemoryRange& range, bool is_write,
   if (has_unfinished_work()) LogHostAccess(*access, use);
 }
 
-void OrderChecker::LogHostAccess(const Access& access, Use use) {
+void OrderChecker::LogHostAccess(const BufferAccess& access, Use use) {
   const auto [entry, is_new] = host_log_.try_emplace(
       {access.place.return_address, access.buffer(), use}, access);
   if (is_new) return;
@@ -242,9 +243,9 @@ void OrderChecker::LogHostAccess(const Access& access, Use use) {
 
 void OrderChecker::CloseHostLog() {
   if (host_log_.empty()) return;
-  std::vector<std::shared_ptr<const Access>> accesses;
+  std::vector<std::shared_ptr<const BufferAccess>> accesses;
   for (auto& [key, access] : std::exchange(host_log_, {})) {
-    accesses.push_back(std::make_shared<const Access>(std::move(access)));
+    accesses.push_back(std::make_shared<const BufferAccess>(std::move(access)));
   }
   std::ranges::sort(accesses, {},
                     [](const auto& access) { return access->epoch; });
@@ -254,14 +255,15 @@ void OrderChecker::CloseHostLog() {
 void OrderChecker::ReportChangedSource(
     std::shared_ptr<const TrackedOperation> copy,
     const BufferFootprint& changed) {
-  Access read{std::move(copy), {.buffer = changed.buffer}};
+  BufferAccess read{std::move(copy), {.buffer = changed.buffer}};
   read.footprint[Use::kRead] = changed[Use::kWritten];
-  const Access write{.footprint = changed,
-                     .place = CurrentCall(),
-                     .last_queued = last_queued_,
-                     .is_inferred = true};
-  races_.Report({std::make_shared<const Access>(std::move(read)), Use::kRead},
-                {std::make_shared<const Access>(write), Use::kWritten});
+  const BufferAccess write{.footprint = changed,
+                           .place = CurrentCall(),
+                           .last_queued = last_queued_,
+                           .is_inferred = true};
+  races_.Report(
+      {std::make_shared<const BufferAccess>(std::move(read)), Use::kRead},
+      {std::make_shared<const BufferAccess>(write), Use::kWritten});
 }
 
 void OrderChecker::Settle() {
@@ -282,8 +284,8 @@ void OrderChecker::Exit() {
   for (const auto& [id, work] : unfinished_) {
     for (BufferFootprint& part : FootprintOf(*work.info)) {
       if (part[Use::kWritten].empty()) continue;
-      writes.push_back({std::make_shared<const Access>(
-                            Access{work.operation, std::move(part)}),
+      writes.push_back({std::make_shared<const BufferAccess>(
+                            BufferAccess{work.operation, std::move(part)}),
                         Use::kWritten});
     }
   }

@@ -76,9 +76,9 @@ class OrderChecker {
   void AddStretch(const OperationPtr& running, Footprint footprint);
   bool SeesHost(const Buffer& buffer) const;
   void Acquire(TrackedOperation& operation, const BufferFootprint& footprint);
-  bool HostTakesRelease(const Access& access) const;
-  void FindRaces(const std::shared_ptr<const Access>& access);
-  void LogHostAccess(const Access& access, Use use);
+  bool HostTakesRelease(const BufferAccess& access) const;
+  void FindRaces(const std::shared_ptr<const BufferAccess>& access);
+  void LogHostAccess(const BufferAccess& access, Use use);
   void CloseHostLog();
   void Settle();
 
@@ -94,7 +94,7 @@ class OrderChecker {
   std::map<OperationId, Unfinished> unfinished_;
   // What the host touched since work was last queued or run, while some was
   // unfinished: one access for each place in its code, buffer and use.
-  std::map<std::tuple<const void*, const Buffer*, Use>, Access> host_log_;
+  std::map<std::tuple<const void*, const Buffer*, Use>, BufferAccess> host_log_;
 };
 
 }  // namespace mgpu::sim::order

@@ -35,10 +35,10 @@ class OrderCheckerTest : public testing::Test {
   }
 
   void Wait(StreamId waiter, StreamId stream) {
-    order_.graph().Wait(waiter, {Scope::Of::kStream, stream});
+    order_.graph().Wait(waiter, {WaitScope::Of::kStream, stream});
   }
 
-  void Synchronize(Scope scope) {
+  void Synchronize(WaitScope scope) {
     order_.graph().BeginHostWait(1, scope);
     order_.EndHostWait(1);
   }
@@ -54,7 +54,7 @@ class OrderCheckerTest : public testing::Test {
 TEST_F(OrderCheckerTest, AwaitedStreamsShareAChainAndLeaveNoHistory) {
   for (int i = 0; i < kRounds; ++i) {
     Fill(i + 1, i);
-    Synchronize({Scope::Of::kStream, i + 1});
+    Synchronize({WaitScope::Of::kStream, i + 1});
   }
   EXPECT_EQ(order_.chains().count(), 1);
   EXPECT_EQ(order_.history().size(), 0);
@@ -89,7 +89,7 @@ TEST_F(OrderCheckerTest, AWaitForTheDeviceTakesInDestroyedStreams) {
     order_.graph().DestroyStream(i + 1);
   }
   EXPECT_EQ(order_.history().size(), kRounds);
-  Synchronize({Scope::Of::kDevice, 0});
+  Synchronize({WaitScope::Of::kDevice, 0});
   EXPECT_EQ(order_.history().size(), 0);
 }
 
@@ -109,11 +109,11 @@ TEST(ChainsTest, AgreeWithPlainSetsOfOperations) {
   for (unsigned seed = 0; seed < 6; ++seed) {
     std::mt19937 random(seed);
     Chains chains;
-    std::vector<Clock> clocks;
+    std::vector<StreamClock> clocks;
     std::vector<Set> sets;
     Set awaited;
     for (size_t i = 0; i < kOperations; ++i) {
-      Clock before;
+      StreamClock before;
       before.FollowHost(chains.now());
       Set set = awaited;
       for (size_t joins = i == 0 ? 0 : random() % 4; joins > 0; --joins) {

@@ -19,8 +19,8 @@ void RaceReporter::Report(Touch a, Touch b) {
        b.access->operation->id < a.access->operation->id)) {
     std::swap(a, b);
   }
-  const Access& first = *a.access;
-  const Access& second = *b.access;
+  const BufferAccess& first = *a.access;
+  const BufferAccess& second = *b.access;
   const MissingWait wait{
       first.operation, second.operation, first.operation->id,
       second.by_host() ? second.last_queued + 1 : second.operation->id};
@@ -33,7 +33,8 @@ void RaceReporter::NotePoll(Epoch epoch) {
   if (polls_.size() > kRecentPolls) polls_.pop_back();
 }
 
-bool RaceReporter::MaySpin(const Access& first, const Access& second) const {
+bool RaceReporter::MaySpin(const BufferAccess& first,
+                           const BufferAccess& second) const {
   return std::ranges::any_of(polls_, [&](Epoch poll) {
     return chains_.IsBefore(poll, first.operation->clock) &&
            !chains_.IsBefore(poll, second.clock) && !chains_.IsAwaited(poll);

@@ -38,7 +38,7 @@ class RaceReporter {
 
   bool AreInLine(const TrackedOperation* a, const TrackedOperation* b) const;
   bool Merge(const MissingWait& wait);
-  bool MaySpin(const Access& first, const Access& second) const;
+  bool MaySpin(const BufferAccess& first, const BufferAccess& second) const;
 
   const Chains& chains_;
   FindingSink& findings_;

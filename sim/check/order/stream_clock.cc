@@ -8,7 +8,7 @@ namespace mgpu::sim::order {
 
 // An immutable binary tree in which each chain has a fixed place: its bits,
 // from the lowest up to but without its highest 1, are the path from the root.
-struct Clock::Entries {
+struct StreamClock::Entries {
   Epoch epoch;  // Of step 0 in a node that only leads to others.
   std::array<std::shared_ptr<const Entries>, 2> children;
   // What walks found out about this whole subtree, which stays true for good.
@@ -19,9 +19,9 @@ struct Clock::Entries {
 
 namespace {
 
-using Tree = std::shared_ptr<const Clock::Entries>;
+using Tree = std::shared_ptr<const StreamClock::Entries>;
 
-uint64_t StepIn(const Clock::Entries* tree, uint32_t chain) {
+uint64_t StepIn(const StreamClock::Entries* tree, uint32_t chain) {
   for (; tree != nullptr && chain > 1; chain >>= 1) {
     tree = tree->children[chain & 1].get();
   }
@@ -29,7 +29,7 @@ uint64_t StepIn(const Clock::Entries* tree, uint32_t chain) {
 }
 
 Tree With(const Tree& tree, uint32_t path, Epoch epoch) {
-  auto copy = std::make_shared<Clock::Entries>();
+  auto copy = std::make_shared<StreamClock::Entries>();
   if (tree) *copy = {tree->epoch, tree->children};
   if (path == 1) {
     copy->epoch = epoch;
@@ -53,7 +53,7 @@ Tree Merge(const Tree& a, const Tree& b, const Knows& a_knows,
   if (!a || a == b) return b;
   if (!b || (b->witness && a_knows(*b->witness))) return a;
   if (a->witness && b_knows(*a->witness)) return b;
-  Clock::Entries merged{
+  StreamClock::Entries merged{
       std::max(a->epoch, b->epoch),
       {Merge(a->children[0], b->children[0], a_knows, b_knows),
        Merge(a->children[1], b->children[1], a_knows, b_knows)}};
@@ -62,12 +62,12 @@ Tree Merge(const Tree& a, const Tree& b, const Knows& a_knows,
   };
   if (equals(a)) return a;
   if (equals(b)) return b;
-  return std::make_shared<const Clock::Entries>(std::move(merged));
+  return std::make_shared<const StreamClock::Entries>(std::move(merged));
 }
 
 }  // namespace
 
-Clock Chains::Start(Clock before) {
+StreamClock Chains::Start(StreamClock before) {
   const uint32_t chain = ChainAfter(before);
   const Epoch previous =
       std::exchange(before.own_, {chain, ++chains_[chain].last_step});
@@ -76,7 +76,7 @@ Clock Chains::Start(Clock before) {
   return before;
 }
 
-uint32_t Chains::ChainAfter(const Clock& before) {
+uint32_t Chains::ChainAfter(const StreamClock& before) {
   if (IsLast(before.own_)) return before.own_.chain;
   if (const auto chain = FindLast(before.others_.get())) return *chain;
   while (!spare_.empty()) {
@@ -91,7 +91,8 @@ uint32_t Chains::ChainAfter(const Clock& before) {
   return chains_.size() - 1;
 }
 
-std::optional<uint32_t> Chains::FindLast(const Clock::Entries* entries) const {
+std::optional<uint32_t> Chains::FindLast(
+    const StreamClock::Entries* entries) const {
   if (entries == nullptr || entries->has_no_last_step) return std::nullopt;
   if (IsLast(entries->epoch)) return entries->epoch.chain;
   for (const Tree& child : entries->children) {
@@ -106,12 +107,12 @@ bool Chains::IsLast(Epoch epoch) const {
          epoch.step == chains_[epoch.chain].last_step;
 }
 
-void Chains::Step(Clock& running) {
+void Chains::Step(StreamClock& running) {
   running.own_.step = ++chains_[running.own_.chain].last_step;
 }
 
-void Chains::Join(Clock& clock, const Clock& other) const {
-  const auto knowledge = [this](const Clock& of) {
+void Chains::Join(StreamClock& clock, const StreamClock& other) const {
+  const auto knowledge = [this](const StreamClock& of) {
     return [this, &of](Epoch epoch) { return IsBefore(epoch, of); };
   };
   clock.others_ =
@@ -120,18 +121,18 @@ void Chains::Join(Clock& clock, const Clock& other) const {
   Add(clock, other.own_);
 }
 
-void Chains::Add(Clock& clock, Epoch epoch) const {
+void Chains::Add(StreamClock& clock, Epoch epoch) const {
   if (IsBefore(epoch, clock)) return;
   clock.others_ = With(clock.others_, epoch.chain, epoch);
 }
 
-void Chains::Await(const Clock& clock) {
+void Chains::Await(const StreamClock& clock) {
   ++now_;
   Await(clock.own_);
   Await(clock.others_.get());
 }
 
-void Chains::Await(const Clock::Entries* entries) {
+void Chains::Await(const StreamClock::Entries* entries) {
   if (entries == nullptr || std::exchange(entries->is_awaited, true)) return;
   Await(entries->epoch);
   for (const Tree& child : entries->children) Await(child.get());
@@ -156,7 +157,7 @@ bool Chains::HostKnew(Epoch epoch, HostTime time) const {
   return wait != chain.awaited.end() && wait->second <= time;
 }
 
-bool Chains::IsBefore(Epoch epoch, const Clock& clock) const {
+bool Chains::IsBefore(Epoch epoch, const StreamClock& clock) const {
   return (epoch.chain == clock.own_.chain && epoch.step <= clock.own_.step) ||
          HostKnew(epoch, clock.host_time_) ||
          (epoch.chain != Epoch::kHostChain &&

@@ -32,7 +32,7 @@ struct Epoch {
 // All that is before some moment. What the host had waited for by `host_time`
 // is implied. Clocks share their entries, so a copy takes constant time, and a
 // join only as long as the two differ.
-class Clock {
+class StreamClock {
  public:
   struct Entries;
 
@@ -67,16 +67,16 @@ class Chains {
   Epoch HostStep() { return {Epoch::kHostChain, ++now_}; }
 
   // The clock of an operation that starts after `before`.
-  Clock Start(Clock before);
+  StreamClock Start(StreamClock before);
   // Begins the next step of a running operation. Whoever hands out its clock
   // calls this next, or another operation could take over its chain.
-  void Step(Clock& running);
+  void Step(StreamClock& running);
   // Puts `other` before `clock`, which keeps its own epoch.
-  void Join(Clock& clock, const Clock& other) const;
+  void Join(StreamClock& clock, const StreamClock& other) const;
   // Puts `clock` before all that the host does from now on.
-  void Await(const Clock& clock);
+  void Await(const StreamClock& clock);
 
-  bool IsBefore(Epoch epoch, const Clock& clock) const;
+  bool IsBefore(Epoch epoch, const StreamClock& clock) const;
   bool IsAwaited(Epoch epoch) const { return HostKnew(epoch, now_); }
 
   // Takes the next epoch up to which a chain is *settled*: the host had waited
@@ -102,10 +102,10 @@ class Chains {
 
   bool HostKnew(Epoch epoch, HostTime time) const;
   bool IsLast(Epoch epoch) const;
-  void Add(Clock& clock, Epoch epoch) const;
-  uint32_t ChainAfter(const Clock& before);
-  std::optional<uint32_t> FindLast(const Clock::Entries* entries) const;
-  void Await(const Clock::Entries* entries);
+  void Add(StreamClock& clock, Epoch epoch) const;
+  uint32_t ChainAfter(const StreamClock& before);
+  std::optional<uint32_t> FindLast(const StreamClock::Entries* entries) const;
+  void Await(const StreamClock::Entries* entries);
   void Await(Epoch epoch);
 
   std::function<void(Epoch)> listener_;

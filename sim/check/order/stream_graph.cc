@@ -24,7 +24,7 @@ class StreamGraph::Node {
   }
 
   std::vector<Point> before;  // Those that `clock` does not cover yet.
-  Clock clock;
+  StreamClock clock;
   int device;
   uint32_t end_index = kNoEnd;
 };
@@ -34,13 +34,13 @@ void StreamGraph::CreateStream(StreamId stream, int device) {
 }
 
 void StreamGraph::Record(EventId event, StreamId stream) {
-  events_[event] = {PointOf({Scope::Of::kStream, stream}),
+  events_[event] = {PointOf({WaitScope::Of::kStream, stream}),
                     {stream, last_operation_}};
 }
 
-void StreamGraph::Wait(StreamId stream, Scope scope) {
+void StreamGraph::Wait(StreamId stream, WaitScope scope) {
   Stream& waiter = streams_[stream];
-  if (scope.of == Scope::Of::kEvent) {
+  if (scope.of == WaitScope::Of::kEvent) {
     if (const auto event = events_.find(scope.id); event != events_.end()) {
       waiter.latest_wait = event->second.recording;
     }
@@ -63,7 +63,7 @@ StreamGraph::Queued StreamGraph::Queue(OperationId operation, StreamId stream) {
   return {queue.last, queue.latest_wait};
 }
 
-void StreamGraph::BeginHostWait(uint64_t wait, Scope scope) {
+void StreamGraph::BeginHostWait(uint64_t wait, WaitScope scope) {
   if (Point point = PointOf(scope)) {
     host_waits_[wait] = {scope, std::move(point)};
   }
@@ -76,34 +76,34 @@ void StreamGraph::EndHostWait(uint64_t wait) {
   chains_.Await(Resolve(*point));
   RemoveEnd(*point);
   // MLIR leaks streams, which should then cost nothing here.
-  if (scope.of == Scope::Of::kStream && point->device == 0 &&
+  if (scope.of == WaitScope::Of::kStream && point->device == 0 &&
       point == PointOf(scope)) {
     streams_.erase(scope.id);
   }
 }
 
-Clock StreamGraph::ClockBefore(const Point& operation) {
+StreamClock StreamGraph::ClockBefore(const Point& operation) {
   const std::vector<Point> before = std::move(operation->before);
-  return before.empty() ? Clock() : Resolve(*before.front());
+  return before.empty() ? StreamClock() : Resolve(*before.front());
 }
 
-void StreamGraph::Finish(const Point& operation, const Clock& clock) {
+void StreamGraph::Finish(const Point& operation, const StreamClock& clock) {
   operation->clock = clock;
 }
 
-StreamGraph::Point StreamGraph::PointOf(Scope scope) {
+StreamGraph::Point StreamGraph::PointOf(WaitScope scope) {
   switch (scope.of) {
-    case Scope::Of::kStream: {
+    case WaitScope::Of::kStream: {
       const auto stream = streams_.find(scope.id);
       return stream == streams_.end() ? nullptr : stream->second.last;
     }
-    case Scope::Of::kEvent: {
+    case WaitScope::Of::kEvent: {
       const auto event = events_.find(scope.id);
       return event == events_.end() ? nullptr : event->second.point;
     }
-    case Scope::Of::kDevice:
+    case WaitScope::Of::kDevice:
       return EndOf(scope.id);
-    case Scope::Of::kAllDevices:
+    case WaitScope::Of::kAllDevices:
       break;
   }
   std::vector<Point> ends;
@@ -143,7 +143,7 @@ void StreamGraph::RemoveEnd(Node& node) {
 }
 
 // Every operation before `last` has finished, so only meetings lack a clock.
-const Clock& StreamGraph::Resolve(Node& last) {
+const StreamClock& StreamGraph::Resolve(Node& last) {
   if (last.before.empty()) return last.clock;
   for (std::vector<Node*> path = {&last}; !path.empty();) {
     Node& node = *path.back();

@@ -44,14 +44,14 @@ class StreamGraph {
   void DestroyStream(StreamId stream) { streams_.erase(stream); }
   void DestroyEvent(EventId event) { events_.erase(event); }
   void Record(EventId event, StreamId stream);
-  void Wait(StreamId stream, Scope scope);
+  void Wait(StreamId stream, WaitScope scope);
   Queued Queue(OperationId operation, StreamId stream);
-  void BeginHostWait(uint64_t wait, Scope scope);
+  void BeginHostWait(uint64_t wait, WaitScope scope);
   void EndHostWait(uint64_t wait);
 
   // All that is before a queued operation, whose turn has come.
-  Clock ClockBefore(const Point& operation);
-  static void Finish(const Point& operation, const Clock& clock);
+  StreamClock ClockBefore(const Point& operation);
+  static void Finish(const Point& operation, const StreamClock& clock);
 
  private:
   struct Stream {
@@ -60,23 +60,23 @@ class StreamGraph {
     std::optional<Recording> latest_wait;
   };
 
-  struct Event {
+  struct EventState {
     Point point;
     Recording recording;
   };
 
-  Point PointOf(Scope scope);
+  Point PointOf(WaitScope scope);
   Point EndOf(int device);
   Point Append(int device, std::vector<Point> before);
   void RemoveEnd(Node& node);
-  const Clock& Resolve(Node& last);
+  const StreamClock& Resolve(Node& last);
 
   Chains& chains_;
   OperationId last_operation_ = 0;
   // A stream of device 0 is listed only while it may have unawaited work.
   std::unordered_map<StreamId, Stream> streams_;
-  std::unordered_map<EventId, Event> events_;
-  std::map<uint64_t, std::pair<Scope, Point>> host_waits_;
+  std::unordered_map<EventId, EventState> events_;
+  std::map<uint64_t, std::pair<WaitScope, Point>> host_waits_;
   // For each device, the unawaited nodes that no other of its nodes follows.
   std::vector<std::vector<Point>> ends_;
 };

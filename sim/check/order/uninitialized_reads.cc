@@ -89,7 +89,8 @@ void UninitializedReads::NoteRace(const Buffer& buffer) {
   buffer.Attached<Kin>().family()->had_race = true;
 }
 
-void UninitializedReads::Hold(const std::shared_ptr<const Access>& access) {
+void UninitializedReads::Hold(
+    const std::shared_ptr<const BufferAccess>& access) {
   const TrackedOperation& operation = *access->operation;
   const Buffer& buffer = *access->buffer();
   const auto [read, is_new] = reads_.try_emplace(

@@ -31,7 +31,7 @@ class UninitializedReads {
   static void NoteRace(const Buffer& buffer);
 
   // `access` has a `Use::kUninitializedRead`.
-  void Hold(const std::shared_ptr<const Access>& access);
+  void Hold(const std::shared_ptr<const BufferAccess>& access);
   // Judges the reads of the chain of `last`, up to and including it.
   void Judge(Epoch last);
   void JudgeAll();
@@ -43,7 +43,7 @@ class UninitializedReads {
   using Key = std::tuple<const void*, std::string, uint64_t>;
 
   struct Read {
-    std::shared_ptr<const Access> access;
+    std::shared_ptr<const BufferAccess> access;
     std::shared_ptr<Family> family;
     OperationId last_operation = 0;
     uint64_t count = 0;

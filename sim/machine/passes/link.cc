@@ -90,7 +90,7 @@ class Linker {
     return bits;
   }
 
-  std::span<const Slot> AddOperands(std::span<const uint32_t> ids) {
+  std::span<const RegisterSlot> AddOperands(std::span<const uint32_t> ids) {
     for (uint32_t id : ids) code_.operands.push_back(slots_[id]);
     return std::span(code_.operands).last(ids.size());
   }
@@ -99,7 +99,7 @@ class Linker {
     op.run = node.run;
     op.outputs = AddOperands(node.outputs);
     op.inputs = AddOperands(node.inputs);
-    const auto at = [](std::span<const Slot> slots, size_t i) {
+    const auto at = [](std::span<const RegisterSlot> slots, size_t i) {
       return i < slots.size() ? slots[i] : 0;
     };
     op.d = at(op.outputs, 0);
@@ -139,7 +139,7 @@ class Linker {
   SlotAllocator allocator_;
   // For each function, the index of each block's first op.
   std::unordered_map<uint32_t, std::vector<size_t>> starts_;
-  std::vector<Slot> slots_;  // Of the function that is being linked.
+  std::vector<RegisterSlot> slots_;  // Of the function that is being linked.
 };
 
 }  // namespace

@@ -66,10 +66,10 @@ std::vector<bool> NeededInLoops(const FunctionIr& function) {
 
 }  // namespace
 
-Slot SlotAllocator::Take(Use use, Width width) {
-  std::vector<Slot>& free = free_[use][static_cast<int>(width)];
+RegisterSlot SlotAllocator::Take(Use use, Width width) {
+  std::vector<RegisterSlot>& free = free_[use][static_cast<int>(width)];
   if (!free.empty()) {
-    const Slot slot = free.back();
+    const RegisterSlot slot = free.back();
     free.pop_back();
     return slot;
   }
@@ -81,7 +81,7 @@ Slot SlotAllocator::Take(Use use, Width width) {
   return slots_.size() - 1;
 }
 
-Slot SlotAllocator::Fixed(const ValueInfo& value) {
+RegisterSlot SlotAllocator::Fixed(const ValueInfo& value) {
   const auto [known, is_new] = fixed_.try_emplace(
       {value.origin, value.width, value.transfer}, slots_.size());
   if (is_new) {
@@ -92,8 +92,8 @@ Slot SlotAllocator::Fixed(const ValueInfo& value) {
   return known->second;
 }
 
-std::vector<Slot> SlotAllocator::Allocate(FunctionIr& function,
-                                          bool is_kernel) {
+std::vector<RegisterSlot> SlotAllocator::Allocate(FunctionIr& function,
+                                                  bool is_kernel) {
   const std::vector<Interval> intervals = FindIntervals(function);
   // What a function's loops do not need, its callers' loops may.
   const std::vector<bool> needed =
@@ -104,7 +104,7 @@ std::vector<Slot> SlotAllocator::Allocate(FunctionIr& function,
     return needed[id] ? kAcrossBlocks : kIdle;
   };
 
-  std::vector<Slot> slots(function.values.size());
+  std::vector<RegisterSlot> slots(function.values.size());
   // A time, doubled and plus 1 for an end, and a variable.
   std::vector<std::pair<uint64_t, uint32_t>> events;
   for (uint32_t id = 0; id < function.values.size(); ++id) {

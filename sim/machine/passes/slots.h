@@ -23,19 +23,19 @@ class SlotAllocator {
 
   // Returns the slot of each value that `function` uses. Its blocks are ordered
   // and their `live_in` is valid.
-  std::vector<Slot> Allocate(FunctionIr& function, bool is_kernel);
+  std::vector<RegisterSlot> Allocate(FunctionIr& function, bool is_kernel);
 
  private:
   // Values of different uses never share a slot.
   enum Use : uint8_t { kWithinBlock, kAcrossBlocks, kIdle, kUses };
-  using FreeSlots = std::array<std::vector<Slot>, 3>;  // By width.
+  using FreeSlots = std::array<std::vector<RegisterSlot>, 3>;  // By width.
 
-  Slot Take(Use use, Width width);
-  Slot Fixed(const ValueInfo& value);
+  RegisterSlot Take(Use use, Width width);
+  RegisterSlot Fixed(const ValueInfo& value);
 
   std::vector<SlotInfo>& slots_;
   std::array<FreeSlots, kUses> free_;
-  std::map<std::tuple<Origin, Width, uint32_t>, Slot> fixed_;
+  std::map<std::tuple<Origin, Width, uint32_t>, RegisterSlot> fixed_;
   uint32_t bits_given_ = 0;
 };
 

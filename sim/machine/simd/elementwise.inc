@@ -116,7 +116,7 @@ struct alignas(kVectorBytes) InputRoom {
 template <typename T>
 class Input {
  public:
-  MGPU_INLINE Input(Block& block, Slot slot, InputRoom& room) {
+  MGPU_INLINE Input(Block& block, RegisterSlot slot, InputRoom& room) {
     const Register& reg = block[slot];
     if (reg.form == Form::kUniform) {
 #pragma GCC unroll 8
@@ -197,7 +197,7 @@ class Elementwise {
   static constexpr bool kIsTest = std::is_same_v<Result, bool>;
 
   template <size_t kIndex>
-  static MGPU_INLINE Slot Source(const Op* op) {
+  static MGPU_INLINE RegisterSlot Source(const Op* op) {
     return kIndex == 0 ? op->a : kIndex == 1 ? op->b : op->c;
   }
 
@@ -295,7 +295,7 @@ class Elementwise {
 
 // Gives the op's output the value of `source`.
 template <typename T>
-MGPU_INLINE const Op* CopyFrom(Block& block, const Op* op, Slot source) {
+MGPU_INLINE const Op* CopyFrom(Block& block, const Op* op, RegisterSlot source) {
   const Register& from = block[source];
   if (from.form != Form::kVarying) {
     return SetKnown<T>(block, op, Extend<uint64_t>(from.affine));

@@ -44,7 +44,7 @@ const Op* Branch(Block& block, const Op* op) {
 // `Operation::Apply` works on bits. With one source, it gets that one twice.
 template <typename Operation, bool kUnary = false>
 const Op* CombinePredicates(Block& block, const Op* op) {
-  const Slot second = kUnary ? op->a : op->b;
+  const RegisterSlot second = kUnary ? op->a : op->b;
   const Register& a = block[op->a];
   const Register& b = block[second];
   if ((a.form | b.form) == Form::kUniform) {

@@ -135,11 +135,11 @@ AddressSpace Decoder::TakeSpace() {
   return position ? kSpaces[*position] : kGeneric;
 }
 
-std::optional<Scope> Decoder::TakeScope() {
+std::optional<MemoryScope> Decoder::TakeScope() {
   const std::optional<size_t> position =
       TakeOneOf({"cta", "cluster", "gpu", "sys"});
   if (!position) return std::nullopt;
-  return static_cast<Scope>(*position);
+  return static_cast<MemoryScope>(*position);
 }
 
 const ptx::Operand& Decoder::Operand(size_t index) {

@@ -73,7 +73,7 @@ class Decoder {
   ptx::Type RequireType(std::initializer_list<ptx::Type> allowed);
   // kGeneric if no state space is named.
   AddressSpace TakeSpace();
-  std::optional<Scope> TakeScope();
+  std::optional<MemoryScope> TakeScope();
 
   // Operands. An `index` counts from 0, and takes that operand.
 

@@ -8,7 +8,7 @@ namespace mgpu::sim::kernel {
 
 using exec::Piece;
 
-size_t AccessLog::Append(const Event& event, const Pattern& pattern,
+size_t AccessLog::Append(const AccessRecord& event, const Pattern& pattern,
                          Arena& arena) {
   size_t lanes = 0;
   if (!pattern.scattered.empty()) {

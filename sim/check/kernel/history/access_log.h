@@ -22,7 +22,8 @@ class AccessLog {
 
   bool full() const { return size_ >= capacity_; }
   // The entry lives in `arena`. Returns its size.
-  size_t Append(const Event& event, const Pattern& pattern, Arena& arena);
+  size_t Append(const AccessRecord& event, const Pattern& pattern,
+                Arena& arena);
   // Others that are reading may still see it.
   void RemoveNewest() {
     newest_ = newest_.load(std::memory_order_relaxed)->previous;
@@ -62,7 +63,7 @@ class AccessLog {
 
     const Entry* previous;
     ByteRange hull;
-    Event event;
+    AccessRecord event;
     uint32_t size;
     uint32_t tiles;
     uint32_t pieces;

@@ -49,7 +49,7 @@ BufferHistory::BufferHistory(uint64_t size, uint32_t workers, Arena& arena)
       written_(size),
       lines_(size) {}
 
-void BufferHistory::Record(const Event& event, const Pattern& pattern,
+void BufferHistory::Record(const AccessRecord& event, const Pattern& pattern,
                            const ThreadOrder& order, const Writer& writer) {
   Account& account = AccountOf(writer);
   if (state_.load(std::memory_order_acquire) != State::kByLine) {
@@ -76,7 +76,7 @@ BufferHistory::Account& BufferHistory::AccountOf(const Writer& writer) {
   });
 }
 
-bool BufferHistory::MayLog(const Event& event) {
+bool BufferHistory::MayLog(const AccessRecord& event) {
   if (event.observes()) return false;
   const State wanted = IsStore(event.mode())  ? State::kLoggingWrites
                        : Writes(event.mode()) ? State::kLoggingUpdates
@@ -94,9 +94,10 @@ void BufferHistory::MoveLogs(const Recording& recording) {
   for (uint32_t worker = 0; worker < workers_; ++worker) {
     const Account* account = accounts_[worker];
     if (account == nullptr) continue;
-    account->log.ForEach([&](const Event& event, const Pattern& pattern) {
-      RecordByLine(event, pattern, recording);
-    });
+    account->log.ForEach(
+        [&](const AccessRecord& event, const Pattern& pattern) {
+          RecordByLine(event, pattern, recording);
+        });
   }
   state_ = State::kByLine;
 }
@@ -118,7 +119,7 @@ void BufferHistory::Walk(PageTable<Page<Line>>& table, const Pattern& pattern,
   });
 }
 
-[[gnu::flatten]] bool BufferHistory::LogWrite(const Event& event,
+[[gnu::flatten]] bool BufferHistory::LogWrite(const AccessRecord& event,
                                               const Pattern& pattern,
                                               Account& account, Arena& arena) {
   if (account.budget <= 0) return false;
@@ -140,7 +141,7 @@ void BufferHistory::Walk(PageTable<Page<Line>>& table, const Pattern& pattern,
   return false;
 }
 
-[[gnu::flatten]] void BufferHistory::RecordByLine(const Event& event,
+[[gnu::flatten]] void BufferHistory::RecordByLine(const AccessRecord& event,
                                                   const Pattern& pattern,
                                                   const Recording& recording) {
   Walk(lines_, pattern, recording.arena,

@@ -36,7 +36,7 @@ class BufferHistory {
   BufferHistory(uint64_t size, uint32_t workers, Arena& arena);
 
   // Adds to `writer.conflicts` those of the event with earlier ones.
-  void Record(const Event& event, const Pattern& pattern,
+  void Record(const AccessRecord& event, const Pattern& pattern,
               const ThreadOrder& order, const Writer& writer);
 
  private:
@@ -72,18 +72,18 @@ class BufferHistory {
   };
 
   Account& AccountOf(const Writer& writer);
-  bool MayLog(const Event& event);
+  bool MayLog(const AccessRecord& event);
   // Logs the store and returns true, if it writes no byte that was written
   // before.
-  bool LogWrite(const Event& event, const Pattern& pattern, Account& account,
-                Arena& arena);
+  bool LogWrite(const AccessRecord& event, const Pattern& pattern,
+                Account& account, Arena& arena);
   // Calls `visit(page, line, mask, owners)` for each touch, with the page
   // locked.
   template <typename Line, typename Visit>
   void Walk(PageTable<Page<Line>>& table, const Pattern& pattern, Arena& arena,
             Visit visit);
   void MoveLogs(const Recording& recording);
-  void RecordByLine(const Event& event, const Pattern& pattern,
+  void RecordByLine(const AccessRecord& event, const Pattern& pattern,
                     const Recording& recording);
 
   const uint64_t size_;

@@ -18,9 +18,9 @@
 namespace mgpu::sim::kernel {
 
 // One thread's asynchronous access.
-struct Transfer {
+struct AsyncAccess {
   ByteRange bytes;
-  Event event = {};
+  AccessRecord event = {};
   uint32_t thread = 0;
   exec::Completion completion = exec::Completion::kNone;
   uint32_t group = 0;  // How many the thread had closed, of its sort.
@@ -35,14 +35,14 @@ class InFlight {
 
   bool empty() const { return transfers_.empty(); }
   // Their bytes and events must not be changed.
-  std::span<Transfer> transfers() { return transfers_; }
+  std::span<AsyncAccess> transfers() { return transfers_; }
 
-  void Add(const Transfer& transfer);
-  void RemoveIf(const std::function<bool(const Transfer&)>& ended);
+  void Add(const AsyncAccess& transfer);
+  void RemoveIf(const std::function<bool(const AsyncAccess&)>& ended);
   void Clear();
 
   // Adds to `conflicts` those of the event with the transfers.
-  void Check(const Event& event, const Pattern& pattern,
+  void Check(const AccessRecord& event, const Pattern& pattern,
              std::vector<Conflict>& conflicts) const;
 
  private:
@@ -51,10 +51,10 @@ class InFlight {
     LineMask written = 0;
   };
 
-  void Mark(const Transfer& transfer);
+  void Mark(const AsyncAccess& transfer);
 
   const uint32_t lines_;
-  std::vector<Transfer> transfers_;
+  std::vector<AsyncAccess> transfers_;
   std::vector<Line> marks_;
 };
 

@@ -28,14 +28,14 @@ class Tally {
 };
 
 // The bytes at which `touch` is after the atomic writes so far.
-LineMask Observed(const Touch& touch) {
+LineMask Observed(const LineAccess& touch) {
   if (!touch.event.observes()) return 0;
   if (!touch.event.sees_word()) return touch.mask;
   const LineMask pairs = touch.mask | touch.mask >> 1;
   return ((pairs | pairs >> 2) & 0x1111'1111'1111'1111) * 0xf;
 }
 
-bool SameThreads(const Touch& a, const Touch& b) {
+bool SameThreads(const LineAccess& a, const LineAccess& b) {
   return a.event.block == b.event.block && a.owners == b.owners;
 }
 
@@ -50,8 +50,8 @@ uint32_t WarpOf(LineMask mask, Owners owners) {
 
 // The bytes of `common` at which `old` is not known to be before `touch`. Those
 // where the two conflict become conflicts.
-LineMask Unordered(uint64_t line, LineMask common, const Touch& old,
-                   const Touch& touch, const Recording& recording) {
+LineMask Unordered(uint64_t line, LineMask common, const LineAccess& old,
+                   const LineAccess& touch, const Recording& recording) {
   if (SameThreads(old, touch)) return 0;
   const ThreadOrder* order = recording.order;
   if (order == nullptr) return common;
@@ -77,8 +77,9 @@ LineMask Unordered(uint64_t line, LineMask common, const Touch& old,
 
 }  // namespace
 
-void LineHistory::Record(uint64_t line, LineMask mask, const Event& event,
-                         Owners owners, const Recording& recording) {
+void LineHistory::Record(uint64_t line, LineMask mask,
+                         const AccessRecord& event, Owners owners,
+                         const Recording& recording) {
   if (count_ == 0) {
     *touches() = {mask, event, owners};
     count_ = 1;
@@ -87,10 +88,10 @@ void LineHistory::Record(uint64_t line, LineMask mask, const Event& event,
   }
 }
 
-inline bool LineHistory::Renew(LineMask mask, const Event& event,
+inline bool LineHistory::Renew(LineMask mask, const AccessRecord& event,
                                Owners owners) {
-  Touch* same = nullptr;
-  for (Touch& old : std::span(touches(), count_)) {
+  LineAccess* same = nullptr;
+  for (LineAccess& old : std::span(touches(), count_)) {
     if (old.owners != owners || old.event.block != event.block) return false;
     if (old.mask == mask && old.event.mode() == event.mode()) same = &old;
   }
@@ -99,17 +100,17 @@ inline bool LineHistory::Renew(LineMask mask, const Event& event,
   return true;
 }
 
-void LineHistory::RecordAmongOthers(uint64_t line, Touch touch,
+void LineHistory::RecordAmongOthers(uint64_t line, LineAccess touch,
                                     const Recording& recording) {
   const Mode mode = touch.event.mode();
   Tally<kMostFromBlock> from_block;
   Tally<kMostFromOthers> from_others;
   LineMask known = 0;  // Where a later touch of the same threads is kept.
-  Touch* const all = touches();
-  Touch* twin = nullptr;
+  LineAccess* const all = touches();
+  LineAccess* twin = nullptr;
   const LineMask observed = Observed(touch);
   for (uint32_t i = 0; i < count_; ++i) {
-    Touch& old = all[i];
+    LineAccess& old = all[i];
     const LineMask common = old.mask & touch.mask;
     const Mode old_mode = old.event.mode();
     if (common == 0 && old.owners == touch.owners && old.event == touch.event) {
@@ -144,15 +145,15 @@ void LineHistory::RecordAmongOthers(uint64_t line, Touch touch,
   }
 }
 
-void LineHistory::Append(const Touch& touch, const Recording& recording) {
+void LineHistory::Append(const LineAccess& touch, const Recording& recording) {
   if (count_ == std::max(capacity_, 1U)) {
     if (recording.budget <= 0) {
       touches()[count_ - 1] = touch;
       return;
     }
-    const size_t bytes = 2 * sizeof(Touch) * count_;
+    const size_t bytes = 2 * sizeof(LineAccess) * count_;
     recording.budget -= bytes;
-    auto* grown = static_cast<Touch*>(recording.arena.Allocate(bytes));
+    auto* grown = static_cast<LineAccess*>(recording.arena.Allocate(bytes));
     std::uninitialized_copy_n(touches(), count_, grown);
     many_ = grown;
     capacity_ = 2 * count_;

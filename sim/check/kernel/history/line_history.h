@@ -29,28 +29,28 @@ struct Recording {
 class LineHistory {
  public:
   LineHistory() = default;
-  explicit LineHistory(const Touch& first) : count_(1), only_(first) {}
+  explicit LineHistory(const LineAccess& first) : count_(1), only_(first) {}
 
-  void Record(uint64_t line, LineMask mask, const Event& event, Owners owners,
-              const Recording& recording);
+  void Record(uint64_t line, LineMask mask, const AccessRecord& event,
+              Owners owners, const Recording& recording);
 
   // Keeps its room.
   void Clear() { count_ = 0; }
 
  private:
-  Touch* touches() { return capacity_ == 0 ? &only_ : many_; }
+  LineAccess* touches() { return capacity_ == 0 ? &only_ : many_; }
   // Succeeds if the same threads come back, in the same mode, to bytes that are
   // theirs alone.
-  bool Renew(LineMask mask, const Event& event, Owners owners);
-  void RecordAmongOthers(uint64_t line, Touch touch,
+  bool Renew(LineMask mask, const AccessRecord& event, Owners owners);
+  void RecordAmongOthers(uint64_t line, LineAccess touch,
                          const Recording& recording);
-  void Append(const Touch& touch, const Recording& recording);
+  void Append(const LineAccess& touch, const Recording& recording);
 
   uint32_t count_ = 0;
   uint32_t capacity_ = 0;  // Of `many_`; 0 while `only_` is in use.
   union {
-    Touch only_ = {};
-    Touch* many_;
+    LineAccess only_ = {};
+    LineAccess* many_;
   };
 };
 

@@ -19,7 +19,7 @@ SharedHistory::SharedHistory(const SharedLayout& layout, bool long_lived)
       owners_(layout.lines()),
       budget_(kTouchBytes) {}
 
-void SharedHistory::Record(const Event& event, const Pattern& pattern,
+void SharedHistory::Record(const AccessRecord& event, const Pattern& pattern,
                            const ThreadOrder* order,
                            std::vector<Conflict>& conflicts) {
   const Regions regions = layout_.RegionsOf(pattern.hull);
@@ -37,7 +37,7 @@ void SharedHistory::Record(const Event& event, const Pattern& pattern,
   }
   if ((regions & logged_) != 0) {
     const Recording moving{nullptr, conflicts, line_arena_, budget_};
-    log_.ForEach([&](const Event& logged, const Pattern& its_pattern) {
+    log_.ForEach([&](const AccessRecord& logged, const Pattern& its_pattern) {
       RecordByLine(logged, its_pattern, moving);
     });
     in_lines_ |= logged_;
@@ -58,7 +58,7 @@ void SharedHistory::Clear() {
   }
 }
 
-bool SharedHistory::Claim(const Event& event, const Pattern& pattern,
+bool SharedHistory::Claim(const AccessRecord& event, const Pattern& pattern,
                           Regions regions) {
   if (IsStore(event.mode())) {
     const Regions taken = read_ | updated_ | stored_;
@@ -70,11 +70,11 @@ bool SharedHistory::Claim(const Event& event, const Pattern& pattern,
   return (regions & (stored_ | (updates ? read_ : updated_))) == 0;
 }
 
-bool SharedHistory::FitsLog(const Event& event, const Pattern& pattern) {
+bool SharedHistory::FitsLog(const AccessRecord& event, const Pattern& pattern) {
   if (in_owners_ == 0 && log_.count() <= kShortLog) {
     bool agrees = !IsStore(event.mode()) || pattern.IsDisjoint();
     bool sparse = pattern.IsSparse();
-    log_.ForEach([&](const Event& logged, const Pattern& other) {
+    log_.ForEach([&](const AccessRecord& logged, const Pattern& other) {
       if (Conflicts(logged.mode(), event.mode()) &&
           !pattern.AgreesWith(other)) {
         agrees = false;
@@ -86,7 +86,7 @@ bool SharedHistory::FitsLog(const Event& event, const Pattern& pattern) {
     return false;
   }
   log_.ForEach(
-      [&](const Event& logged, const Pattern& other) {
+      [&](const AccessRecord& logged, const Pattern& other) {
         owners_.Add(other, Writes(logged.mode()));
       },
       log_.count() - in_owners_);
@@ -103,7 +103,7 @@ void SharedHistory::ClearLog() {
   in_owners_ = 0;
 }
 
-[[gnu::flatten]] void SharedHistory::RecordByLine(const Event& event,
+[[gnu::flatten]] void SharedHistory::RecordByLine(const AccessRecord& event,
                                                   const Pattern& pattern,
                                                   const Recording& recording) {
   if (lines_.empty()) lines_.resize(layout_.lines());

@@ -27,18 +27,19 @@ class SharedHistory {
 
   // Adds to `conflicts` those of the event with earlier ones. Without an
   // `order`, the event is only remembered.
-  void Record(const Event& event, const Pattern& pattern,
+  void Record(const AccessRecord& event, const Pattern& pattern,
               const ThreadOrder* order, std::vector<Conflict>& conflicts);
   // For when all that was recorded is before all that is to come.
   void Clear();
 
  private:
   // Notes the event's regions. Returns whether they show that it cannot race.
-  bool Claim(const Event& event, const Pattern& pattern, Regions regions);
+  bool Claim(const AccessRecord& event, const Pattern& pattern,
+             Regions regions);
   // Whether it is plain that the event races with nothing in the log.
-  bool FitsLog(const Event& event, const Pattern& pattern);
+  bool FitsLog(const AccessRecord& event, const Pattern& pattern);
   void ClearLog();
-  void RecordByLine(const Event& event, const Pattern& pattern,
+  void RecordByLine(const AccessRecord& event, const Pattern& pattern,
                     const Recording& recording);
 
   const SharedLayout layout_;

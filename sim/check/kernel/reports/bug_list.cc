@@ -24,7 +24,8 @@ void BugList::AddRaces(const Buffer* buffer, std::span<const Conflict> races) {
   for (Finding* finding : fresh) Report(*finding);
 }
 
-void BugList::AddUnwrittenRead(const Event& event, const UnwrittenRead& read) {
+void BugList::AddUnwrittenRead(const AccessRecord& event,
+                               const UnwrittenRead& read) {
   const std::lock_guard lock(mutex_);
   const auto [bug, is_new] = unwritten_reads_.try_emplace(
       KeyOf(nullptr, read.bytes.begin, event, event));
@@ -49,7 +50,8 @@ void BugList::Finish() {
 }
 
 BugList::Key BugList::KeyOf(const Buffer* buffer, uint64_t offset,
-                            const Event& a, const Event& b) const {
+                            const AccessRecord& a,
+                            const AccessRecord& b) const {
   const exec::KernelInfo& kernel = *launch_.kernel;
   return {
       buffer != nullptr ? Memory{buffer->number(), 0}

@@ -29,7 +29,7 @@ class BugList {
   // The races of one instruction, on `buffer` or else on shared memory. A new
   // bug is reported at once, ahead of whatever it goes on to cause.
   void AddRaces(const Buffer* buffer, std::span<const Conflict> races);
-  void AddUnwrittenRead(const Event& event, const UnwrittenRead& read);
+  void AddUnwrittenRead(const AccessRecord& event, const UnwrittenRead& read);
 
   bool HasRace(const Buffer& buffer);
   // Reports the repeats, and the unwritten reads that no race explains.
@@ -47,8 +47,8 @@ class BugList {
   // A finding's count is of the occurrences that are yet to be reported.
   using Bugs = std::map<Key, Finding>;
 
-  Key KeyOf(const Buffer* buffer, uint64_t offset, const Event& a,
-            const Event& b) const;
+  Key KeyOf(const Buffer* buffer, uint64_t offset, const AccessRecord& a,
+            const AccessRecord& b) const;
   bool HasRace(const Memory& memory) const;
   void Report(Finding& finding);
 

@@ -43,7 +43,7 @@ std::string DescribeBytes(const exec::KernelInfo& kernel, const Buffer* buffer,
                 memory);
 }
 
-std::string_view Verb(const Event& event) {
+std::string_view Verb(const AccessRecord& event) {
   if (event.mode() == Mode::kAtomicUpdate) return "updated atomically";
   if (event.mode() == Mode::kAtomicWrite) return "written (atomic or volatile)";
   if (event.mode() == Mode::kWrite) return "written";
@@ -135,7 +135,8 @@ Finding DescribeRace(const exec::LaunchInfo& launch, const Call& call,
 }
 
 Finding DescribeUnwrittenRead(const exec::LaunchInfo& launch, const Call& call,
-                              const Event& event, const UnwrittenRead& read) {
+                              const AccessRecord& event,
+                              const UnwrittenRead& read) {
   return {
       .kind = Kind::kUninitializedRead,
       .severity = Severity::kWarning,

@@ -27,7 +27,8 @@ Finding DescribeRace(const exec::LaunchInfo& launch, const Call& call,
                      const Buffer* buffer, const Conflict& conflict);
 
 Finding DescribeUnwrittenRead(const exec::LaunchInfo& launch, const Call& call,
-                              const Event& event, const UnwrittenRead& read);
+                              const AccessRecord& event,
+                              const UnwrittenRead& read);
 
 }  // namespace mgpu::sim::kernel
 

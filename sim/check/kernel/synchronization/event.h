@@ -36,11 +36,11 @@ constexpr bool Conflicts(Mode a, Mode b) {
 }
 
 // One instruction, as one block ran it once.
-class Event {
+class AccessRecord {
  public:
-  Event() = default;
-  Event(uint32_t its_block, Time its_time, uint32_t site, Mode mode,
-        bool observes, bool sees_word = false)
+  AccessRecord() = default;
+  AccessRecord(uint32_t its_block, Time its_time, uint32_t site, Mode mode,
+               bool observes, bool sees_word = false)
       : block(its_block),
         time(its_time),
         bits_(site << kSiteShift | static_cast<uint32_t>(mode) << 1 |
@@ -54,7 +54,7 @@ class Event {
   // The same then goes for the other bytes of their words.
   bool sees_word() const { return (bits_ & kSeesWord) != 0; }
 
-  bool operator==(const Event&) const = default;
+  bool operator==(const AccessRecord&) const = default;
 
   uint32_t block = 0;
   Time time = 0;
@@ -117,9 +117,9 @@ class Owners {
 };
 
 // An event's part in one line.
-struct Touch {
+struct LineAccess {
   LineMask mask = 0;
-  Event event = {};
+  AccessRecord event = {};
   Owners owners;
 };
 
@@ -141,7 +141,7 @@ void ForEachShare(LineMask mask, Owners a, Owners b, Visit visit) {
 // both store the same value.
 struct Conflict {
   struct Party {
-    Event event = {};
+    AccessRecord event = {};
     uint32_t thread = 0;
   };
 

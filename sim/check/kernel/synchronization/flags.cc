@@ -14,8 +14,8 @@ void Flags::Clear() {
   others_ = {};
 }
 
-Clock Flags::Read(ByteRange range) const {
-  Clock clock = others_;
+ThreadClock Flags::Read(ByteRange range) const {
+  ThreadClock clock = others_;
   for (uint64_t word = range.begin / kWordBytes; word * kWordBytes < range.end;
        ++word) {
     const auto found = words_.find(word);
@@ -24,7 +24,7 @@ Clock Flags::Read(ByteRange range) const {
   return clock;
 }
 
-void Flags::Store(ByteRange range, const Clock& released) {
+void Flags::Store(ByteRange range, const ThreadClock& released) {
   // A word that is stored in part may hold other flags too.
   for (uint64_t word = (range.begin + kWordBytes - 1) / kWordBytes;
        word < range.end / kWordBytes; ++word) {
@@ -33,7 +33,7 @@ void Flags::Store(ByteRange range, const Clock& released) {
   Update(range, released);
 }
 
-void Flags::Update(ByteRange range, const Clock& released) {
+void Flags::Update(ByteRange range, const ThreadClock& released) {
   if (released.empty()) return;
   for (uint64_t word = range.begin / kWordBytes; word * kWordBytes < range.end;
        ++word) {

@@ -17,15 +17,15 @@ class Flags {
   bool empty() const { return words_.empty() && others_.empty(); }
   void Clear();
 
-  Clock Read(ByteRange range) const;
+  ThreadClock Read(ByteRange range) const;
   // A store replaces what the word carries; a read-modify-write adds to it.
-  void Store(ByteRange range, const Clock& released);
-  void Update(ByteRange range, const Clock& released);
+  void Store(ByteRange range, const ThreadClock& released);
+  void Update(ByteRange range, const ThreadClock& released);
 
  private:
-  std::unordered_map<uint64_t, Clock> words_;
+  std::unordered_map<uint64_t, ThreadClock> words_;
   // What found no room in `words_`. Every read is after it.
-  Clock others_;
+  ThreadClock others_;
 };
 
 }  // namespace mgpu::sim::kernel

@@ -9,13 +9,13 @@
 namespace mgpu::sim::kernel {
 namespace {
 
-Clock ClockOf(uint32_t block, Time time) {
-  Clock clock;
+ThreadClock ClockOf(uint32_t block, Time time) {
+  ThreadClock clock;
   clock.Set(block, BlockTimes(time));
   return clock;
 }
 
-Time TimeOf(const Clock& clock, uint32_t block) {
+Time TimeOf(const ThreadClock& clock, uint32_t block) {
   const BlockTimes* times = clock.Find(block);
   return times == nullptr ? 0 : times->Of(0);
 }
@@ -23,12 +23,12 @@ Time TimeOf(const Clock& clock, uint32_t block) {
 TEST(Flags, ACounterCarriesEveryBlockThatUpdatedIt) {
   constexpr uint32_t kBlocks = 5000;
   Flags flags;
-  Clock halfway;
+  ThreadClock halfway;
   for (uint32_t block = 0; block < kBlocks; ++block) {
     if (block == kBlocks / 2) halfway = flags.Read({8, 12});
     flags.Update({8, 12}, ClockOf(block, block + 1));
   }
-  const Clock all = flags.Read({8, 12});
+  const ThreadClock all = flags.Read({8, 12});
   for (uint32_t block = 0; block < kBlocks; ++block) {
     ASSERT_EQ(TimeOf(all, block), block + 1);
     ASSERT_EQ(TimeOf(halfway, block), block < kBlocks / 2 ? block + 1 : 0);

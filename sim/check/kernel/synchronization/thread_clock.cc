@@ -61,12 +61,12 @@ void BlockTimes::Cap(Time limit) {
 
 // Block 0 is at the root, and block n is block (n - 1) / kFanOut of child
 // (n - 1) % kFanOut. So a block has the same place in every tree.
-struct Clock::Node {
+struct ThreadClock::Node {
   SharedTimes times;
   std::array<Tree, kFanOut> children;
 };
 
-const BlockTimes* Clock::Find(uint32_t block) const {
+const BlockTimes* ThreadClock::Find(uint32_t block) const {
   const Node* node = root_.get();
   for (; node != nullptr && block != 0; block = (block - 1) / kFanOut) {
     node = node->children[(block - 1) % kFanOut].get();
@@ -74,11 +74,12 @@ const BlockTimes* Clock::Find(uint32_t block) const {
   return node == nullptr ? nullptr : node->times.get();
 }
 
-void Clock::Set(uint32_t block, BlockTimes times) {
+void ThreadClock::Set(uint32_t block, BlockTimes times) {
   root_ = With(root_, block, times);
 }
 
-Clock::Tree Clock::With(const Tree& tree, uint32_t block, BlockTimes& times) {
+ThreadClock::Tree ThreadClock::With(const Tree& tree, uint32_t block,
+                                    BlockTimes& times) {
   auto node = tree ? std::make_shared<Node>(*tree) : std::make_shared<Node>();
   if (block == 0) {
     node->times = std::make_shared<BlockTimes>(std::move(times));
@@ -89,7 +90,7 @@ Clock::Tree Clock::With(const Tree& tree, uint32_t block, BlockTimes& times) {
   return node;
 }
 
-Clock::Tree Clock::Joined(const Tree& a, const Tree& b) {
+ThreadClock::Tree ThreadClock::Joined(const Tree& a, const Tree& b) {
   if (a == b || b == nullptr) return a;
   if (a == nullptr) return b;
   Node joined{JoinedTimes(a->times, b->times)};

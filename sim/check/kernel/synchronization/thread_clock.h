@@ -40,29 +40,29 @@ class BlockTimes {
 // A value whose copies share their structure. A copy takes constant time, and a
 // join only visits the blocks in which the two clocks have parted, so a lock or
 // a counter that n blocks pass along costs O(n log n) in all.
-class Clock {
+class ThreadClock {
  public:
   bool empty() const { return root_ == nullptr && !relayed_; }
   // True only of equal clocks, though not of all those.
-  bool SameAs(const Clock& other) const {
+  bool SameAs(const ThreadClock& other) const {
     return root_ == other.root_ && relayed_ == other.relayed_;
   }
 
   // Null if nothing is known of the block.
   const BlockTimes* Find(uint32_t block) const;
   void Set(uint32_t block, BlockTimes times);
-  void Join(const Clock& other) {
+  void Join(const ThreadClock& other) {
     root_ = Joined(root_, other.root_);
     relayed_ |= other.relayed_;
   }
 
   // Whether the part that thread `actor` had in `event` is known.
-  bool Knows(const Event& event, uint32_t actor) const {
+  bool Knows(const AccessRecord& event, uint32_t actor) const {
     const BlockTimes* times = Find(event.block);
     return times != nullptr && event.time < times->Of(actor);
   }
 
-  // Whether it also stands for all that the launch's `Relay` holds.
+  // Whether it also stands for all that the launch's `ExternalOrder` holds.
   bool relayed() const { return relayed_; }
   void set_relayed() { relayed_ = true; }
 

@@ -19,7 +19,7 @@ void ThreadOrder::Begin(uint32_t block) {
   if (has_clocks_ || has_fences_) ClearThreads();
 }
 
-bool ThreadOrder::Before(const Event& event, uint32_t actor,
+bool ThreadOrder::Before(const AccessRecord& event, uint32_t actor,
                          uint32_t thread) const {
   if (event.block == block_) {
     if (actor == thread || event.time < barrier_) return true;
@@ -89,10 +89,10 @@ void ThreadOrder::Receive(const LaneMask& lanes, const Message& message) {
   if (message.clock.empty()) return;
   if (!std::exchange(has_clocks_, true)) clocks_.resize(threads_);
   // Neighbours mostly hold the same clock, and so share one join.
-  Clock before;
-  Clock after = message.clock;
+  ThreadClock before;
+  ThreadClock after = message.clock;
   lanes.ForEach([&](uint32_t lane) {
-    Clock& clock = clocks_[lane];
+    ThreadClock& clock = clocks_[lane];
     if (!clock.SameAs(before)) {
       before = after = clock;
       after.Join(message.clock);
@@ -101,8 +101,8 @@ void ThreadOrder::Receive(const LaneMask& lanes, const Message& message) {
   });
 }
 
-Clock ThreadOrder::SendFenced(const LaneMask& lanes) const {
-  Clock sent;
+ThreadClock ThreadOrder::SendFenced(const LaneMask& lanes) const {
+  ThreadClock sent;
   LaneMask alike;
   Time fence = 0;
   const auto send = [&] {
@@ -141,7 +141,7 @@ void ThreadOrder::MeetPartOfWarp(uint32_t warp, uint32_t bits, Time time) {
 
 Message ThreadOrder::Gather(const LaneMask& lanes) const {
   Message gathered;
-  const Clock* previous = &gathered.clock;
+  const ThreadClock* previous = &gathered.clock;
   (lanes & informed_).ForEach([&](uint32_t lane) {
     if (has_fences_) gathered.fence = std::max(gathered.fence, fences_[lane]);
     if (has_clocks_ && !clocks_[lane].SameAs(*previous)) {
@@ -167,8 +167,8 @@ void ThreadOrder::ClearThreads() {
   has_fences_ = false;
 }
 
-Clock ThreadOrder::Snapshot(const LaneMask& lanes, Time limit) const {
-  Clock clock = common_;
+ThreadClock ThreadOrder::Snapshot(const LaneMask& lanes, Time limit) const {
+  ThreadClock clock = common_;
   if (has_clocks_) clock.Join(Gather(lanes).clock);
   BlockTimes times(lanes.Count() == threads_ ? limit : barrier_);
   if (const BlockTimes* known = clock.Find(block_)) times.Join(*known);

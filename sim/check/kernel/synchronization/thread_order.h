@@ -20,13 +20,13 @@ struct Message {
     fence = std::max(fence, other.fence);
   }
 
-  Clock clock;
+  ThreadClock clock;
   Time fence = 0;  // Of the latest fence that they know of; 0 for none.
 };
 
 // A vector clock for each thread, kept in layers so that the usual meetings are
 // cheap: a barrier of the block sets one number, and a warp's meeting one for
-// the warp. Only fences, atomics and other barriers make a `Clock`.
+// the warp. Only fences, atomics and other barriers make a `ThreadClock`.
 class ThreadOrder {
  public:
   // `now` is the time of the block's cluster, and outlives this.
@@ -42,20 +42,20 @@ class ThreadOrder {
 
   // Whether `event` is before what any thread here does next, whichever of its
   // threads is meant. This may say no where `Before` says yes of every pair.
-  bool BeforeAll(const Event& event) const {
+  bool BeforeAll(const AccessRecord& event) const {
     if (event.block == block_ && event.time < barrier_) return true;
     if (common_.empty()) return false;
     const BlockTimes* times = common_.Find(event.block);
     return times != nullptr && event.time < times->all();
   }
   // If neither this nor `BeforeAll`, a thread is only after its own part.
-  bool MayBeBefore(const Event& event) const {
+  bool MayBeBefore(const AccessRecord& event) const {
     return (event.block == block_ && event.time < warp_meeting_) ||
            has_clocks_ || !common_.empty();
   }
   // Whether the part that the threads of `warp` had in `event` is before what
   // all of them do next.
-  bool BeforeWarp(const Event& event, uint32_t warp) const {
+  bool BeforeWarp(const AccessRecord& event, uint32_t warp) const {
     return event.block == block_ && warp < exec::kMaxWarps &&
            event.time < whole_warp_[warp];
   }
@@ -66,7 +66,7 @@ class ThreadOrder {
   }
   // Whether the part that thread `actor` had in `event` is before what `thread`
   // does next.
-  bool Before(const Event& event, uint32_t actor, uint32_t thread) const;
+  bool Before(const AccessRecord& event, uint32_t actor, uint32_t thread) const;
 
   // Whether `thread` is after a read of a flag that others may have written.
   bool IsRelayed(uint32_t thread) const {
@@ -89,7 +89,7 @@ class ThreadOrder {
   // Whether `SendFenced` can have anything to send.
   bool has_fenced() const { return has_fences_ || common_fence_ != 0; }
   // As `Send`, but only what came before each lane's latest fence.
-  Clock SendFenced(const exec::LaneMask& lanes) const;
+  ThreadClock SendFenced(const exec::LaneMask& lanes) const;
 
  private:
   using WarpTimes = std::array<Time, exec::kWarpLanes>;
@@ -116,7 +116,7 @@ class ThreadOrder {
   void PoolAll();
   void ClearThreads();
   // What the lanes know, with their own block cut off at `limit`.
-  Clock Snapshot(const exec::LaneMask& lanes, Time limit) const;
+  ThreadClock Snapshot(const exec::LaneMask& lanes, Time limit) const;
 
   const uint32_t threads_;
   Time* const now_;
@@ -124,7 +124,7 @@ class ThreadOrder {
 
   // For all threads.
   Time barrier_ = 0;
-  Clock common_;
+  ThreadClock common_;
   Time common_fence_ = 0;
 
   // For a warp. Nothing here counts while `warp_meeting_` is 0.
@@ -137,7 +137,7 @@ class ThreadOrder {
   bool has_clocks_ = false;
   bool has_fences_ = false;
   exec::LaneMask informed_;  // Those with a clock or a fence of their own.
-  std::vector<Clock> clocks_;
+  std::vector<ThreadClock> clocks_;
   std::vector<Time> fences_;
 };
 

@@ -110,7 +110,7 @@ void RandomTrace::Synchronize() {
       model_.Wait(number, ThreadsOf(block, lanes));
       break;
     default:
-      observer.OnFence(lanes, exec::Scope::kDevice);
+      observer.OnFence(lanes, exec::MemoryScope::kDevice);
       model_.Fence(ThreadsOf(block, lanes));
   }
 }

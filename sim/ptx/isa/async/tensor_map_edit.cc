@@ -106,7 +106,7 @@ void DecodeReplace(Decoder& d) {
 struct Publication {
   Request read;
   Request write;
-  Scope scope;
+  MemoryScope scope;
 };
 
 // The first thread of each warp copies the map for all.
@@ -154,7 +154,7 @@ void DecodePublish(Decoder& d) {
       d.Keep(Publication{{d.AddSite({}), AddressSpace::kShared, kBytes, 4},
                          {d.AddSite({.kind = AccessKind::kStore}),
                           AddressSpace::kGlobal, kBytes, 4},
-                         d.TakeScope().value_or(Scope::kSystem)}));
+                         d.TakeScope().value_or(MemoryScope::kSystem)}));
 }
 
 constexpr std::array kOpcodes = {

@@ -50,7 +50,7 @@ void FailIncomplete(Block& block, const Op& op, uint32_t lane, uint32_t count,
 // The lanes of some of an op's registers. Make sources before targets.
 template <typename Word, size_t kMost>
 std::array<const Word*, kMost> ReadAll(Block& block,
-                                       std::span<const Slot> slots) {
+                                       std::span<const RegisterSlot> slots) {
   std::array<const Word*, kMost> lanes;
   for (size_t i = 0; i < slots.size(); ++i)
     lanes[i] = block.Read<Word>(slots[i]);
@@ -58,7 +58,8 @@ std::array<const Word*, kMost> ReadAll(Block& block,
 }
 
 template <typename Word, size_t kMost>
-std::array<Word*, kMost> WriteAll(Block& block, std::span<const Slot> slots) {
+std::array<Word*, kMost> WriteAll(Block& block,
+                                  std::span<const RegisterSlot> slots) {
   std::array<Word*, kMost> lanes;
   for (size_t i = 0; i < slots.size(); ++i) {
     lanes[i] = block.Write<Word>(slots[i]);

@@ -152,7 +152,8 @@ void RunStore(Block& block, const Op& op) {
   Lines lines;
   if (warps == 0 || !lines.Find(block, op, warps)) return;
   std::byte* staged = block.Extension<Staging>().Reserve(block, plan);
-  const std::span<const Slot> registers = op.inputs.last(plan.offsets.size());
+  const std::span<const RegisterSlot> registers =
+      op.inputs.last(plan.offsets.size());
   for (size_t i = 0; i < registers.size(); ++i) {
     const auto* lanes = plan.register_bytes == 8
                             ? reinterpret_cast<const std::byte*>(

@@ -218,7 +218,7 @@ AccessSite TakeOrdering(Decoder& d) {
   const size_t order = d.TakeOneOf({"relaxed", "acquire", "release", "acq_rel"})
                            .value_or(kRelaxed);
   return {.kind = AccessKind::kReadModifyWrite,
-          .scope = d.TakeScope().value_or(Scope::kDevice),
+          .scope = d.TakeScope().value_or(MemoryScope::kDevice),
           .strong = true,
           .acquire = (order & kAcquire) != 0,
           .release = (order & kRelease) != 0};
@@ -292,8 +292,8 @@ void DecodeAtomic(Decoder& d, bool has_result) {
 }
 
 void RunFence(Block& block, const Op& op) {
-  const Scope scope = op.payload_as<Scope>();
-  if (scope >= Scope::kDevice)
+  const MemoryScope scope = op.payload_as<MemoryScope>();
+  if (scope >= MemoryScope::kDevice)
     std::atomic_thread_fence(std::memory_order_seq_cst);
   if (BlockObserver* observer = block.observer())
     observer->OnFence(block.active(), scope);
@@ -312,14 +312,15 @@ void DecodeFence(Decoder& d) {
   d.Take("mbarrier_init");
   d.TakeOneOf({"sc", "acq_rel", "acquire", "release"});
   d.TakeWithPrefix("sync_restrict::");
-  const std::optional<Scope> scope = d.TakeScope();
+  const std::optional<MemoryScope> scope = d.TakeScope();
   if (!scope) return d.Malformed("it needs a scope");
   d.Emit<RunFence>({}, {}, d.Keep(*scope));
 }
 
 void DecodeMembar(Decoder& d) {
   if (TakeProxy(d)) return;
-  constexpr Scope kScopes[] = {Scope::kBlock, Scope::kDevice, Scope::kSystem};
+  constexpr MemoryScope kScopes[] = {MemoryScope::kBlock, MemoryScope::kDevice,
+                                     MemoryScope::kSystem};
   d.Emit<RunFence>({}, {},
                    d.Keep(kScopes[d.RequireOneOf({"cta", "gl", "sys"})]));
 }

@@ -24,7 +24,7 @@ AccessSite TakeOrdering(Decoder& d, AccessKind kind) {
   site.strong =
       site.acquire || site.release || d.TakeOneOf({"volatile", "relaxed"});
   if (site.strong) {
-    site.scope = d.TakeScope().value_or(Scope::kSystem);
+    site.scope = d.TakeScope().value_or(MemoryScope::kSystem);
   } else {
     d.Take("weak");
     d.TakeOneOf({"ca", "cg", "cs", "lu", "cv", "wb", "wt"});

@@ -72,7 +72,7 @@ const Op* RunSave(Block& block, const Op* op) {
   block.active().ForEach([&](uint32_t lane) {
     if (block.failed()) return;
     SavedRegisters::Thread& thread = saved.threads[lane];
-    for (Slot slot : op->inputs)
+    for (RegisterSlot slot : op->inputs)
       thread.values.push_back(block.ReadLane(slot, lane));
     saved.bytes += op->inputs.size() * sizeof(uint64_t);
     if (++thread.depth > kMaxRecursionDepth || saved.bytes > kMaxSavedBytes) {

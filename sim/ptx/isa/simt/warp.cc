@@ -152,7 +152,7 @@ constexpr Collective kElect = {ComputeElect};
 constexpr Collective kActiveMask = {ComputeActiveMask};
 
 // Whether in each warp the active lanes are just those that all of them name.
-bool CameTogether(Block& block, Slot members) {
+bool CameTogether(Block& block, RegisterSlot members) {
   const Flow& flow = block.flow();
   const Register& reg = block[members];
   if (reg.form == Form::kUniform &&
@@ -172,17 +172,17 @@ bool CameTogether(Block& block, Slot members) {
 const Op* RunMeet(Block& block, const Op* op) {
   // At the next op they may join lanes whose results a meeting holds, and a
   // warp takes all its results from one place.
-  const Meetings* meetings = block.FindExtension<Meetings>();
+  const WarpRendezvous* meetings = block.FindExtension<WarpRendezvous>();
   if (!CameTogether(block, op->a) ||
       (meetings != nullptr && meetings->HasResults())) {
-    return block.Extension<Meetings>().Arrive(block, op,
-                                              op->payload_as<Collective>());
+    return block.Extension<WarpRendezvous>().Arrive(
+        block, op, op->payload_as<Collective>());
   }
   if (block.observer() != nullptr) block.observer()->OnWarpSync(block.active());
   return op + 1;
 }
 
-void ReadWarp(Block& block, Slot slot, uint32_t warp,
+void ReadWarp(Block& block, RegisterSlot slot, uint32_t warp,
               std::array<uint64_t, kWarpLanes>& values) {
   const Register& reg = block.Filled(slot);
   if (reg.width == Width::k32) {
@@ -199,8 +199,8 @@ void ReadWarp(Block& block, Slot slot, uint32_t warp,
 
 // The inputs are the operands. The outputs are a 32-bit result and a predicate.
 void RunCollect(Block& block, const Op& op) {
-  Meetings* meetings = block.FindExtension<Meetings>();
-  for (Slot slot : op.inputs) block.Filled(slot);
+  WarpRendezvous* meetings = block.FindExtension<WarpRendezvous>();
+  for (RegisterSlot slot : op.inputs) block.Filled(slot);
   uint32_t* results = block.Write<uint32_t>(op.d);
   LaneMask flags;
   for (uint32_t warp : SetBits(block.active().Warps())) {
@@ -226,7 +226,7 @@ void RunCollect(Block& block, const Op& op) {
 void RunShuffle(Block& block, const Op& op) {
   const LaneMask& active = block.active();
   const uint32_t warps = active.Warps();
-  const Meetings* meetings = block.FindExtension<Meetings>();
+  const WarpRendezvous* meetings = block.FindExtension<WarpRendezvous>();
   bool alike = (block[op.b].form | block[op.c].form) == Form::kUniform &&
                (meetings == nullptr || !meetings->HasResults());
   for (uint32_t warp : SetBits(warps)) alike &= active.warp(warp) == kWholeWarp;

@@ -1,7 +1,7 @@
 // Where allocated buffers get their addresses and their bytes.
 
-#ifndef MGPU_SIM_MEMORY_ADDRESS_SPACE_H_
-#define MGPU_SIM_MEMORY_ADDRESS_SPACE_H_
+#ifndef MGPU_SIM_MEMORY_ADDRESS_ALLOCATOR_H_
+#define MGPU_SIM_MEMORY_ADDRESS_ALLOCATOR_H_
 
 #include <cstddef>
 #include <cstdint>
@@ -16,17 +16,17 @@ namespace mgpu::sim {
 // both sides of each buffer. A reservation goes back to the system once all its
 // buffers are forgotten, so the number of mappings stays small. Not for
 // registered buffers, and not thread-safe.
-class AddressSpace {
+class AddressAllocator {
  public:
   struct Placement {
     uint64_t address = 0;
     std::byte* bytes = nullptr;
   };
 
-  AddressSpace() = default;
-  ~AddressSpace();
-  AddressSpace(const AddressSpace&) = delete;
-  AddressSpace& operator=(const AddressSpace&) = delete;
+  AddressAllocator() = default;
+  ~AddressAllocator();
+  AddressAllocator(const AddressAllocator&) = delete;
+  AddressAllocator& operator=(const AddressAllocator&) = delete;
 
   // The least number of bytes on each side of a buffer that no other has.
   static uint64_t Gap(BufferKind kind, uint64_t size);
@@ -72,4 +72,4 @@ class AddressSpace {
 
 }  // namespace mgpu::sim
 
-#endif  // MGPU_SIM_MEMORY_ADDRESS_SPACE_H_
+#endif  // MGPU_SIM_MEMORY_ADDRESS_ALLOCATOR_H_

@@ -1,4 +1,4 @@
-#include "sim/memory/address_space.h"
+#include "sim/memory/address_allocator.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -62,22 +62,22 @@ void DeleteDeviceBytes(std::byte* bytes, uint64_t size) {
 
 // What a buffer takes of its reservation: a gap, itself, and a gap.
 uint64_t Extent(BufferKind kind, uint64_t size) {
-  return RoundUp(size, PageBytes()) + 2 * AddressSpace::Gap(kind, size);
+  return RoundUp(size, PageBytes()) + 2 * AddressAllocator::Gap(kind, size);
 }
 
 }  // namespace
 
-AddressSpace::~AddressSpace() {
+AddressAllocator::~AddressAllocator() {
   for (const auto& [address, reservation] : reservations_) Unmap(reservation);
 }
 
-uint64_t AddressSpace::Gap(BufferKind kind, uint64_t size) {
+uint64_t AddressAllocator::Gap(BufferKind kind, uint64_t size) {
   return kind == BufferKind::kDeviceHeap
              ? RoundUp(std::clamp(size, kMinHeapGap, kMaxGap), kHeapAlignment)
              : RoundUp(std::clamp(size, kMinGap, kMaxGap), PageBytes());
 }
 
-std::optional<AddressSpace::Placement> AddressSpace::Place(
+std::optional<AddressAllocator::Placement> AddressAllocator::Place(
     const Buffer::Description& buffer) {
   const BufferKind kind = buffer.kind;
   const uint64_t size = buffer.size;
@@ -106,7 +106,7 @@ std::optional<AddressSpace::Placement> AddressSpace::Place(
   return Placement{current->address + offset, bytes};
 }
 
-void AddressSpace::Drop(const Buffer& buffer) {
+void AddressAllocator::Drop(const Buffer& buffer) {
   if (buffer.kind() != BufferKind::kHostShared) {
     DeleteDeviceBytes(buffer.bytes(), buffer.size());
     return;
@@ -118,7 +118,7 @@ void AddressSpace::Drop(const Buffer& buffer) {
   madvise(buffer.bytes() - gap, extent, MADV_REMOVE);
 }
 
-void AddressSpace::Forget(const Buffer& buffer) {
+void AddressAllocator::Forget(const Buffer& buffer) {
   Reservation& reservation =
       std::prev(reservations_.upper_bound(buffer.address()))->second;
   --reservation.buffers;
@@ -131,7 +131,7 @@ void AddressSpace::Forget(const Buffer& buffer) {
   ReleaseIfUnused(reservation);
 }
 
-void AddressSpace::CopyForChild(const Buffer& buffer) {
+void AddressAllocator::CopyForChild(const Buffer& buffer) {
   Reservation& reservation =
       std::prev(reservations_.upper_bound(buffer.address()))->second;
   if (reservation.copy == nullptr) {
@@ -143,7 +143,7 @@ void AddressSpace::CopyForChild(const Buffer& buffer) {
               buffer.bytes(), buffer.size());
 }
 
-void AddressSpace::EndFork(bool in_child) {
+void AddressAllocator::EndFork(bool in_child) {
   for (auto& [address, reservation] : reservations_) {
     std::byte* const copy = std::exchange(reservation.copy, nullptr);
     void* const view = reinterpret_cast<void*>(address);
@@ -159,18 +159,18 @@ void AddressSpace::EndFork(bool in_child) {
   }
 }
 
-bool AddressSpace::Holds(uint64_t address) const {
+bool AddressAllocator::Holds(uint64_t address) const {
   return Find(address) != nullptr;
 }
 
-bool AddressSpace::HandedOut(uint64_t address) const {
+bool AddressAllocator::HandedOut(uint64_t address) const {
   const Reservation* reservation = Find(address);
   return reservation != nullptr &&
          address - reservation->address < reservation->used;
 }
 
-AddressSpace::Reservation* AddressSpace::Reserve(bool host_shared,
-                                                 uint64_t size) {
+AddressAllocator::Reservation* AddressAllocator::Reserve(bool host_shared,
+                                                         uint64_t size) {
   Reservation reservation{.size = size};
   std::byte* view = host_shared ? Map(size, PROT_READ | PROT_WRITE, MAP_SHARED)
                                 : Map(size, PROT_NONE, MAP_PRIVATE);
@@ -191,7 +191,7 @@ AddressSpace::Reservation* AddressSpace::Reserve(bool host_shared,
   return &reservations_.emplace(reservation.address, reservation).first->second;
 }
 
-void AddressSpace::ReleaseIfUnused(const Reservation& reservation) {
+void AddressAllocator::ReleaseIfUnused(const Reservation& reservation) {
   if (reservation.buffers != 0 || &reservation == device_ ||
       &reservation == host_shared_) {
     return;
@@ -200,7 +200,8 @@ void AddressSpace::ReleaseIfUnused(const Reservation& reservation) {
   reservations_.erase(reservations_.find(reservation.address));
 }
 
-const AddressSpace::Reservation* AddressSpace::Find(uint64_t address) const {
+const AddressAllocator::Reservation* AddressAllocator::Find(
+    uint64_t address) const {
   const auto after = reservations_.upper_bound(address);
   if (after == reservations_.begin()) return nullptr;
   const Reservation& reservation = std::prev(after)->second;
@@ -208,7 +209,7 @@ const AddressSpace::Reservation* AddressSpace::Find(uint64_t address) const {
                                                           : nullptr;
 }
 
-void AddressSpace::Unmap(const Reservation& reservation) {
+void AddressAllocator::Unmap(const Reservation& reservation) {
   munmap(reinterpret_cast<void*>(reservation.address), reservation.size);
   if (reservation.mirror != nullptr) {
     munmap(reservation.mirror, reservation.size);
