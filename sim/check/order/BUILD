@@ -10,10 +10,10 @@ mgpu_cc_library(
         "messages.h",
         "order_checker.cc",
         "race_reporter.cc",
+        "segments.cc",
+        "segments.h",
         "stream_clock.cc",
         "stream_graph.cc",
-        "stretches.cc",
-        "stretches.h",
         "uninitialized_reads.cc",
     ],
     hdrs = [

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "sim/check/order/messages.h"
-#include "sim/check/order/stretches.h"
+#include "sim/check/order/segments.h"
 
 namespace mgpu::sim::order {
 namespace {

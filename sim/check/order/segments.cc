@@ -1,4 +1,4 @@
-#include "sim/check/order/stretches.h"
+#include "sim/check/order/segments.h"
 
 #include <algorithm>
 #include <utility>

@@ -1,7 +1,7 @@
 // Tells apart what a kernel did before, between and after its uses of flags.
 
-#ifndef MGPU_SIM_CHECK_ORDER_STRETCHES_H_
-#define MGPU_SIM_CHECK_ORDER_STRETCHES_H_
+#ifndef MGPU_SIM_CHECK_ORDER_SEGMENTS_H_
+#define MGPU_SIM_CHECK_ORDER_SEGMENTS_H_
 
 #include "sim/check/shadow/footprint.h"
 
@@ -17,4 +17,4 @@ Footprint TakeAfterReleases(Footprint& footprint);
 
 }  // namespace mgpu::sim::order
 
-#endif  // MGPU_SIM_CHECK_ORDER_STRETCHES_H_
+#endif  // MGPU_SIM_CHECK_ORDER_SEGMENTS_H_
