@@ -84,3 +84,8 @@ mgpu_cc_library(
         "//support:text",
     ],
 )
+
+mgpu_cc_library(
+    name = "random",
+    hdrs = ["random.h"],
+)

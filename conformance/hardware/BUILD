@@ -12,7 +12,7 @@ mgpu_cc_library(
     name = "cases",
     srcs = [
         "async_copy_cases.cc",
-        "case.cc",
+        "cases.cc",
         "cuda_cases.cc",
         "kernel_text.cc",
         "kernel_text.h",
@@ -24,7 +24,7 @@ mgpu_cc_library(
         "wmma_cases.cc",
     ],
     hdrs = [
-        "case.h",
+        "cases.h",
         "runner.h",
     ],
     # These only make text, so compiling them fast matters more.
@@ -52,7 +52,7 @@ mgpu_cc_binary(
     mgpu_cc_test(
         name = name,
         size = "medium",
-        srcs = ["recorded_test.cc"],
+        srcs = ["hardware_test.cc"],
         args = ["--gtest_filter=" + groups],
         data = glob(["kernels/builds/*"]) + [
             "results.txt",
@@ -73,3 +73,5 @@ mgpu_cc_binary(
         ("shuffled_test", "random", "*/wgmma:*_copy:*/matrix_move:*/cuda_*"),
     ]
 ]
+
+exports_files(["h200.txt"])

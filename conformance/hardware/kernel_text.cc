@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "conformance/hardware/case.h"
+#include "conformance/hardware/cases.h"
 #include "conformance/hardware/inputs.h"
 #include "support/format.h"
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "conformance/hardware/case.h"
+#include "conformance/hardware/cases.h"
 
 namespace mgpu::recorded {
 

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "conformance/hardware/case.h"
+#include "conformance/hardware/cases.h"
 #include "conformance/hardware/inputs.h"
 #include "conformance/hardware/kernel_text.h"
 #include "support/format.h"

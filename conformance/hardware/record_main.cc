@@ -13,7 +13,7 @@
 #include <string_view>
 #include <vector>
 
-#include "conformance/hardware/case.h"
+#include "conformance/hardware/cases.h"
 #include "conformance/hardware/runner.h"
 #include "runtime/result.h"
 

@@ -12,7 +12,7 @@
 #include <string>
 #include <string_view>
 
-#include "conformance/hardware/case.h"
+#include "conformance/hardware/cases.h"
 #include "conformance/hardware/inputs.h"
 #include "mgpu/mgpu.h"
 #include "runtime/result.h"

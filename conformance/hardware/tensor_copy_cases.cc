@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "conformance/hardware/case.h"
+#include "conformance/hardware/cases.h"
 #include "conformance/hardware/inputs.h"
 #include "conformance/hardware/kernel_text.h"
 #include "support/format.h"

@@ -5,13 +5,11 @@ package(default_visibility = ["//conformance:__subpackages__"])
 mgpu_cc_library(
     name = "program",
     srcs = [
-        "abi.cc",
         "device.cc",
         "gate.cc",
         "program.cc",
     ],
     hdrs = [
-        "abi.h",
         "device.h",
         "gate.h",
         "program.h",
@@ -26,6 +24,7 @@ mgpu_cc_library(
         "//conformance/kernels:images",
         "//runtime:headers",
         "//support:text",
+        "//tools/abi",
     ],
 )
 

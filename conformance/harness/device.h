@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "conformance/harness/abi.h"
+#include "tools/abi/abi.h"
 #include "conformance/harness/settings.h"
 #include "mgpu/mgpu.h"
 

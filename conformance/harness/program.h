@@ -9,7 +9,7 @@
 #include <mutex>
 #include <vector>
 
-#include "conformance/harness/abi.h"
+#include "tools/abi/abi.h"
 #include "conformance/harness/device.h"
 #include "conformance/harness/gate.h"
 #include "mgpu/mgpu.h"

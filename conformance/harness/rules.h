@@ -1,4 +1,5 @@
-// What the suite's tests are named after. docs/semantics.md has the full text.
+// What the suite's tests are named after. docs/reference/ordering.md has the
+// full text.
 
 #ifndef MGPU_CONFORMANCE_HARNESS_RULES_H_
 #define MGPU_CONFORMANCE_HARNESS_RULES_H_

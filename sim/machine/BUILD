@@ -42,7 +42,6 @@ mgpu_cc_library(
         "location.h",
         "memory.h",
         "op.h",
-        "random.h",
         "registers.h",
         "scalar_call.h",
         "shape.h",
@@ -62,6 +61,7 @@ mgpu_cc_library(
         "//sim/memory",
         "//sim/ptx/parse:module",
         "//support:format",
+        "//support:random",
     ],
 )
 
@@ -94,5 +94,6 @@ mgpu_cc_library(
         "//sim/ptx:program",
         "//sim/ptx/parse:module",
         "//support:format",
+        "//support:random",
     ],
 )

@@ -15,7 +15,7 @@
 
 #include "sim/kernel/lanes.h"
 #include "sim/machine/op.h"
-#include "sim/machine/random.h"
+#include "support/random.h"
 
 namespace mgpu::sim::exec {
 

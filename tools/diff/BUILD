@@ -9,12 +9,12 @@ mgpu_cc_library(
         "instruction_suite.cc",
         "library.cc",
         "library.h",
-        "live_side.cc",
         "live_side.h",
         "operands.cc",
         "operands.h",
         "recording.cc",
         "recording.h",
+        "side.cc",
         "side.h",
         "spellings.cc",
         "spellings.h",
@@ -50,8 +50,8 @@ mgpu_cc_test(
         "diff_test.cc",
     ],
     data = [
-        "h200.txt",
         "//:libmgpu.so",
+        "//conformance/hardware:h200.txt",
     ],
     deps = [
         ":diff",

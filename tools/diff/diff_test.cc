@@ -70,7 +70,7 @@ class DiffTest : public testing::Test {
 };
 
 TEST_F(DiffTest, TheSimulatorGivesWhatAnH200Gave) {
-  options_.sides[1] = "@tools/diff/h200.txt";
+  options_.sides[1] = "@conformance/hardware/h200.txt";
   options_.all = true;
   EXPECT_THAT(Diff(), EndsWith("kernels agree\nexit 0"));
   options_.settings["MGPU_SIMD"] = "portable";

@@ -54,6 +54,7 @@ mgpu_cc_library(
         "//sim/ptx/lower:family",
         "//sim/ptx/parse:module",
         "//support:format",
+        "//support:random",
     ],
 )
 

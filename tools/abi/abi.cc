@@ -1,4 +1,4 @@
-#include "conformance/harness/abi.h"
+#include "tools/abi/abi.h"
 
 #include <dlfcn.h>
 

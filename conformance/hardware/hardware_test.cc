@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-#include "conformance/hardware/case.h"
+#include "conformance/hardware/cases.h"
 #include "conformance/hardware/runner.h"
 #include "runtime/result.h"
 

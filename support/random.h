@@ -1,11 +1,11 @@
 // Random numbers that are the same on every host, and cheap to seed.
 
-#ifndef MGPU_SIM_MACHINE_RANDOM_H_
-#define MGPU_SIM_MACHINE_RANDOM_H_
+#ifndef MGPU_SUPPORT_RANDOM_H_
+#define MGPU_SUPPORT_RANDOM_H_
 
 #include <cstdint>
 
-namespace mgpu::sim::exec {
+namespace mgpu {
 
 // Scrambles `value`, one to one.
 constexpr uint64_t Mix(uint64_t value) {
@@ -26,6 +26,6 @@ class Random {
   uint64_t state_;
 };
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu
 
-#endif  // MGPU_SIM_MACHINE_RANDOM_H_
+#endif  // MGPU_SUPPORT_RANDOM_H_

@@ -1,4 +1,4 @@
-#include "conformance/hardware/case.h"
+#include "conformance/hardware/cases.h"
 
 #include <functional>
 #include <string>
