@@ -1,4 +1,4 @@
-exports_files(glob(["*.md"]))
+exports_files(["reference/instructions.md"])
 
 PAGES = glob(["*.md"]) + ["//:README.md"]
 

@@ -71,8 +71,8 @@ struct HostAccess {
   const void* return_address = nullptr;
 };
 
-// Ordering: as docs/semantics.md says. A null stream is the default stream of
-// the calling thread's device.
+// Ordering: as docs/reference/ordering.md says. A null stream is the default
+// stream of the calling thread's device.
 //
 // Threads: any method may be called from any thread at any time. One that
 // blocks must not hold up other threads' calls. `CurrentCall()` names the ABI

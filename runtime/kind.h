@@ -10,7 +10,7 @@
 
 namespace mgpu {
 
-// docs/findings.md describes each.
+// docs/reference/findings.md describes each.
 enum class Kind {
   kRace,
   kKernelRace,

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Usage: debugger_test.sh PROGRAM
-# gdb stops at a finding, with the host's stack, as docs/options.md promises.
+# gdb stops at a finding, with the host's stack, as docs/guides/debugging.md promises.
 set -euo pipefail
 
 # Every call after the program's fill fails.

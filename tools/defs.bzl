@@ -1,4 +1,4 @@
-"""`mgpu_test`, which docs/bazel.md describes with examples."""
+"""`mgpu_test`, which docs/guides/bazel.md describes with examples."""
 
 _HARDWARE_TAGS = {
     "cuda": "requires-gpu-nvidia",

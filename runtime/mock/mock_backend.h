@@ -1,5 +1,5 @@
 // Asserting the calls that a program makes, with GoogleMock. Link
-// //runtime/mock in place of libmgpu.so. docs/mock.md has an example.
+// //runtime/mock in place of libmgpu.so. docs/guides/mock.md has an example.
 
 #ifndef MGPU_RUNTIME_MOCK_MOCK_BACKEND_H_
 #define MGPU_RUNTIME_MOCK_MOCK_BACKEND_H_

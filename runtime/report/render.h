@@ -12,13 +12,16 @@ namespace mgpu {
 // Goes up when a field of the JSON form changes its meaning or is dropped.
 inline constexpr int kReportVersion = 1;
 
-// "KIND SUMMARY (allocated at PLACE)", on one line.
+// A note's words with its actor filled in, and without its places.
+std::string TextOf(const Note& note);
+
+// "KIND SUBJECT: SUMMARY (allocated at PLACE)", on one line.
 std::string Headline(const Finding& finding);
 
 // Lines for standard error, with each place's source quoted.
 std::string RenderText(const Finding& finding, bool colour);
 
-// One JSON object on one line, without the newline (docs/reports.md).
+// One JSON object on one line, without the newline (docs/reference/formats.md).
 std::string RenderJson(const Finding& finding);
 
 }  // namespace mgpu

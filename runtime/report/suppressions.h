@@ -1,4 +1,4 @@
-// The findings that a user has chosen to pass over (docs/reports.md).
+// The findings that a user has chosen to pass over (docs/reference/formats.md).
 
 #ifndef MGPU_RUNTIME_REPORT_SUPPRESSIONS_H_
 #define MGPU_RUNTIME_REPORT_SUPPRESSIONS_H_

@@ -14,8 +14,8 @@
 
 namespace mgpu {
 
-// Goes up when a field that docs/timeline.md lists changes its meaning or is
-// dropped.
+// Goes up when a field that docs/reference/formats.md lists changes its meaning
+// or is dropped.
 inline constexpr int kTraceVersion = 1;
 
 // The file is whole JSON after every event, so a crash loses nothing. A stream

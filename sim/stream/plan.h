@@ -34,8 +34,9 @@ class Plan {
   // `options.replay` if it is set, else `options.schedule` with its seed.
   static Result<Plan> For(const Options& options);
 
-  // Reads a token, such as "v1:3,5-9,12x2,s7". docs/schedules.md has the
-  // format. Tokens outlive releases: what a version means must never change.
+  // Reads a token, such as "v1:3,5-9,12x2,s7". docs/reference/formats.md has
+  // the format. Tokens outlive releases: what a version means must never
+  // change.
   static Result<Plan> Parse(std::string_view token);
   std::string Token() const;
 

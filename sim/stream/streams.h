@@ -1,4 +1,5 @@
-// Streams and events, with the order that docs/semantics.md gives them.
+// Streams and events, with the order that docs/reference/ordering.md gives
+// them.
 
 #ifndef MGPU_SIM_STREAM_STREAMS_H_
 #define MGPU_SIM_STREAM_STREAMS_H_
@@ -9,7 +10,6 @@
 #include <span>
 #include <vector>
 
-#include "runtime/options.h"
 #include "sim/stream/engine.h"
 #include "sim/stream/observer.h"
 #include "sim/stream/stream.h"
@@ -28,7 +28,9 @@ struct Event {
 // destroy their arguments: they take what they need before that.
 class Streams {
  public:
-  Streams(Engine& engine, const Options& options);
+  // With `null_stream_blocks`, each device's null stream waits for its other
+  // streams, and they for it (rule V4).
+  Streams(Engine& engine, int devices, bool null_stream_blocks);
 
   std::shared_ptr<Stream> CreateStream(int device);
   Stream& NullStream(int device);
@@ -54,7 +56,7 @@ class Streams {
   void SynchronizeDevice(std::optional<int> device);
 
  private:
-  struct Device {
+  struct DeviceState {
     std::shared_ptr<Stream> null_stream;
     uint64_t null_work = 0;  // Grows with each use of the null stream.
   };
@@ -65,7 +67,7 @@ class Streams {
 
   Engine& engine_;
   const bool null_stream_blocks_;
-  std::vector<Device> devices_;
+  std::vector<DeviceState> devices_;
   StreamId streams_ = 0;
   EventId events_ = 0;
   OperationId operations_ = 0;

@@ -12,7 +12,7 @@
 
 namespace mgpu::tools {
 
-// docs/bazel.md explains each field under the rule's attribute.
+// docs/guides/bazel.md explains each field under the rule's attribute.
 struct TestFlags {
   std::string expected_output;  // A file.
   std::string expected_finding;

@@ -14,7 +14,7 @@
 
 namespace mgpu::tools {
 
-// docs/command.md explains each field under its flag.
+// docs/reference/command.md explains each field under its flag.
 struct ProgramSpec {
   // One of these two is set.
   std::string file;

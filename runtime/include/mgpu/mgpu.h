@@ -1,9 +1,10 @@
 /* The C runtime that MLIR's `gpu` dialect lowers to.
  *
  * Any function may be called from any thread, before and after `main`. None
- * returns an error: a failure is reported as a finding (docs/findings.md), and
- * a function that should have given a handle or an address then gives null.
- * docs/semantics.md has the ordering rules that the comments below cite. */
+ * returns an error: a failure is reported as a finding
+ * (docs/reference/findings.md), and a function that should have given a handle
+ * or an address then gives null. docs/reference/ordering.md has the ordering
+ * rules that the comments below cite. */
 
 #ifndef MGPU_MGPU_H_
 #define MGPU_MGPU_H_

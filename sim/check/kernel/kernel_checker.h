@@ -1,5 +1,5 @@
 // Finds the races between the threads of one launch and its reads of unwritten
-// shared memory, and notes its footprint. See docs/kernel-races.md.
+// shared memory, and notes its footprint. See docs/reference/kernel-races.md.
 
 #ifndef MGPU_SIM_CHECK_KERNEL_KERNEL_CHECKER_H_
 #define MGPU_SIM_CHECK_KERNEL_KERNEL_CHECKER_H_

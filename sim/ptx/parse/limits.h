@@ -1,4 +1,4 @@
-// What the parser refuses. docs/limits.md lists these for users.
+// What the parser refuses. docs/reference/limits.md lists these for users.
 
 #ifndef MGPU_SIM_PTX_PARSE_LIMITS_H_
 #define MGPU_SIM_PTX_PARSE_LIMITS_H_

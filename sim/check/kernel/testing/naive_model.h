@@ -1,5 +1,5 @@
-// The rules of docs/kernel-races.md, followed as plainly as can be: a whole
-// vector clock for each thread, and every access kept for each byte.
+// The rules of docs/reference/kernel-races.md, followed as plainly as can be: a
+// whole vector clock for each thread, and every access kept for each byte.
 
 #ifndef MGPU_SIM_CHECK_KERNEL_TESTING_NAIVE_MODEL_H_
 #define MGPU_SIM_CHECK_KERNEL_TESTING_NAIVE_MODEL_H_

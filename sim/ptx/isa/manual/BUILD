@@ -29,7 +29,7 @@ mgpu_cc_binary(
 mgpu_cc_test(
     name = "table_test",
     srcs = ["table_test.cc"],
-    data = ["//docs:instructions.md"],
+    data = ["//docs:reference/instructions.md"],
     deps = [
         ":table",
         "//support:file",

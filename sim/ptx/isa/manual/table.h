@@ -1,4 +1,5 @@
-// The part of docs/instructions.md that comes from the decoder's registry.
+// The part of docs/reference/instructions.md that comes from the decoder's
+// registry.
 
 #ifndef MGPU_SIM_PTX_ISA_MANUAL_TABLE_H_
 #define MGPU_SIM_PTX_ISA_MANUAL_TABLE_H_
@@ -11,7 +12,7 @@
 namespace mgpu::sim::exec {
 
 // Relative to the workspace.
-inline constexpr char kManualPath[] = "docs/instructions.md";
+inline constexpr char kManualPath[] = "docs/reference/instructions.md";
 
 // Returns `page` with all that follows its marker line written anew. Fails if
 // it has no such line.

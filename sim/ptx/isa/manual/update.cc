@@ -1,4 +1,5 @@
-// Rewrites the tables of docs/instructions.md. Run it with `bazel run`.
+// Rewrites the tables of docs/reference/instructions.md.
+// Run it with `bazel run`.
 
 #include <cstdio>
 #include <string>
