@@ -65,10 +65,9 @@ Result<std::unique_ptr<Backend>> CreateBackend(const BackendContext& context,
     Result<std::unique_ptr<Backend>> backend = create(context);
     if (backend) return backend;
     if (is_auto && backend.error().kind == Kind::kUnsupported) continue;
-    return Fail(Kind::kUnsupported,
-                "the {} backend cannot start: {}\nTo run without a GPU, set "
-                "MGPU_BACKEND=sim.",
-                name, backend.error().message);
+    return Fail(Kind::kUnsupported, "the {} backend cannot start: {}", name,
+                backend.error().Text())
+        .WithAdvice("To run without a GPU, set MGPU_BACKEND=sim.");
   }
   return CreateCheckedSimulator(context);
 }
@@ -79,7 +78,7 @@ std::string DescribeBackends(const BackendContext& context) {
     const Result<std::unique_ptr<Backend>> backend = candidate.create(context);
     if (!backend) {
       text += Format("{}: not available: {}\n", candidate.name,
-                     backend.error().message);
+                     backend.error().Text());
       continue;
     }
     text += Format("{}: available\n", candidate.name);

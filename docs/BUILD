@@ -1,6 +1,6 @@
 exports_files(["reference/instructions.md"])
 
-PAGES = glob(["*.md"]) + ["//:README.md"]
+PAGES = glob(["**/*.md"]) + ["//:README.md"]
 
 PAGE_PATHS = ["$(rootpath %s)" % page for page in PAGES]
 
@@ -21,7 +21,7 @@ sh_test(
     size = "small",
     srcs = ["links_test.sh"],
     args = PAGE_PATHS,
-    data = PAGES + glob(["*.png"]) + [
+    data = PAGES + glob(["**/*.png"]) + [
         "//:LICENSE",
         "//examples:files",
     ],

@@ -17,11 +17,10 @@ mgpu_cc_library(
 
 mgpu_cc_library(
     name = "result",
-    hdrs = [
-        "kind.h",
-        "result.h",
-    ],
+    srcs = ["result.cc"],
+    hdrs = ["result.h"],
     deps = [
+        ":finding",
         "//support:format",
         "//third_party:expected",
     ],
@@ -59,6 +58,7 @@ mgpu_cc_library(
     srcs = ["boundary.cc"],
     hdrs = ["boundary.h"],
     deps = [
+        ":finding",
         ":result",
         "//runtime/report:output",
     ],
@@ -78,10 +78,14 @@ mgpu_cc_test(
 
 mgpu_cc_library(
     name = "finding",
-    hdrs = ["finding.h"],
+    srcs = ["finding.cc"],
+    hdrs = [
+        "finding.h",
+        "kind.h",
+    ],
     deps = [
         ":call",
-        ":result",
+        "//support:format",
     ],
 )
 

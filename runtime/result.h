@@ -3,35 +3,82 @@
 #ifndef MGPU_RUNTIME_RESULT_H_
 #define MGPU_RUNTIME_RESULT_H_
 
+#include <initializer_list>
 #include <string>
+#include <string_view>
 #include <tl/expected.hpp>
+#include <type_traits>
 #include <utility>
+#include <vector>
 
+#include "runtime/finding.h"
 #include "runtime/kind.h"
 #include "support/format.h"
 
 namespace mgpu {
 
-// The C ABI turns an error into a finding, and adds the call and its source
-// line. The message starts in lower case and names the bad value. Further lines
-// may follow the first, as whole sentences.
+// The C ABI turns an error into a finding, whose fields these are, and adds the
+// call that failed as its first note.
 struct Error {
   Kind kind;
-  std::string message;
+  std::string message;  // Starts in lower case and names the bad value.
+  std::string advice;
+  std::string subject;
+  BufferOrigin origin;
+  std::vector<Note> notes;
+  std::string identity;  // The message stands in for an empty one.
+
+  // The message and then the advice, for where an error ends as plain text.
+  std::string Text() const;
 };
 
 template <typename T>
 using Result = tl::expected<T, Error>;
 using Status = Result<void>;
 
-// Converts to any `Result`.
-using Failure = tl::unexpected<Error>;
+// Converts to any `Result`:
+//   return Fail(kind, "there is no device {}", 3).WithAdvice("Choose 0.");
+class Failure : public tl::unexpected<Error> {
+ public:
+  explicit Failure(Error&& error);
+  explicit Failure(const Error& error);
+  // For a call that fails with what would otherwise be reported.
+  explicit Failure(Finding finding);
 
+  Failure WithAdvice(std::string_view advice) &&;
+  Failure WithNote(Note note) &&;
+  Failure WithOrigin(const BufferOrigin& origin) &&;
+};
+
+namespace internal {
+Failure VFail(Kind kind, fmt::string_view format, fmt::format_args args,
+              std::initializer_list<std::string_view> names);
+
+template <typename T>
+std::string_view NameOrNothing(const T& argument) {
+  if constexpr (std::is_convertible_v<const T&, std::string_view> &&
+                !std::is_same_v<T, std::string>) {
+    return argument;
+  } else {
+    return {};
+  }
+}
+}  // namespace internal
+
+// The error's identity is its format and the arguments that are names: C
+// strings, views and `QuotedSymbol`s. Numbers, addresses and `std::string`s,
+// which may hold either, change from one turn of a loop to the next.
 template <typename... Args>
 Failure Fail(Kind kind, fmt::format_string<Args...> format, Args&&... args) {
-  return Failure(
-      Error{kind, internal::VFormat(format, fmt::make_format_args(args...))});
+  return internal::VFail(kind, format, fmt::make_format_args(args...),
+                         {internal::NameOrNothing(args)...});
 }
+
+// The finding for an error that the current call returned.
+Finding FindingOf(Error error);
+
+// `error`, with "CONTEXT: " before its message.
+Failure InContext(std::string_view context, Error error);
 
 }  // namespace mgpu
 

@@ -3,9 +3,12 @@
 
 #include "support/format.h"
 
+#include <cxxabi.h>
 #include <fmt/format.h>
 
 #include <cstddef>
+#include <cstdlib>
+#include <memory>
 
 namespace mgpu {
 namespace {
@@ -63,5 +66,16 @@ std::string Quote(std::string_view text) {
 std::string Printable(std::string_view text) {
   return Escape(text, /*quoted=*/false);
 }
+
+std::string Demangle(std::string_view symbol) {
+  std::string name(symbol);
+  if (!symbol.starts_with("_Z")) return name;
+  const std::unique_ptr<char, decltype(&std::free)> demangled(
+      abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), &std::free);
+  return demangled ? demangled.get() : name;
+}
+
+QuotedSymbol::QuotedSymbol(std::string_view symbol)
+    : std::string(Quote(Demangle(symbol))) {}
 
 }  // namespace mgpu

@@ -24,7 +24,16 @@ std::string Format(fmt::format_string<Args...> format, Args&&... args) {
 // characters and bytes that are not UTF-8 are escaped.
 std::string Quote(std::string_view text);
 
-// The same without the quotes, and with only control characters other than
+// `Quote` of a symbol's demangled name. It has a type of its own so that `Fail`
+// knows it for a name.
+struct QuotedSymbol : std::string {
+  explicit QuotedSymbol(std::string_view symbol);
+};
+
+// A C++ symbol as its source spells it. Any other name is returned as it is.
+std::string Demangle(std::string_view symbol);
+
+// As `Quote` without the quotes, and with only control characters other than
 // newline and tab, and bytes that are not UTF-8, escaped.
 std::string Printable(std::string_view text);
 

@@ -1,6 +1,5 @@
 #include "support/text.h"
 
-#include <cxxabi.h>
 #include <iconv.h>
 
 #include <algorithm>
@@ -105,14 +104,6 @@ std::string PortableName(std::string_view name) {
     }
   }
   return portable;
-}
-
-std::string Demangle(const std::string& symbol) {
-  if (!symbol.starts_with("_Z")) return symbol;
-  const std::unique_ptr<char, void (*)(void*)> name(
-      abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr),
-      std::free);
-  return name != nullptr ? name.get() : symbol;
 }
 
 }  // namespace mgpu

@@ -35,9 +35,6 @@ std::string Replace(std::string_view text, std::string_view from,
 // `name` with `_XX` for each byte that LLVM cannot write in a PTX symbol.
 std::string PortableName(std::string_view name);
 
-// A C++ symbol as its source spells it. Any other name is returned as it is.
-std::string Demangle(const std::string& symbol);
-
 template <typename Strings>
 std::string Join(const Strings& pieces, std::string_view separator) {
   std::string text;

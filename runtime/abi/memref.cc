@@ -44,9 +44,9 @@ Result<HostRange> DenseRange(const MemRefView& memref, int64_t element_bytes) {
     if (memref.sizes[i] != 1 && memref.strides[i] != bytes / element_bytes) {
       return Fail(Kind::kInvalidArgument,
                   "the memref is not dense and row-major: dimension {} has "
-                  "stride {}, not {}\n"
-                  "Register the whole buffer that it is a view of.",
-                  i, memref.strides[i], bytes / element_bytes);
+                  "stride {}, not {}",
+                  i, memref.strides[i], bytes / element_bytes)
+          .WithAdvice("Register the whole buffer that it is a view of.");
     }
     if (__builtin_mul_overflow(bytes, memref.sizes[i], &bytes)) {
       return Fail(Kind::kInvalidArgument,

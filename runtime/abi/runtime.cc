@@ -25,7 +25,7 @@ template <typename T>
 T ValueOrUsageError(Result<T> result) {
   if (!result) {
     PrintToStderr(
-        Format("mgpu: error: {}\n", Printable(result.error().message)));
+        Format("mgpu: error: {}\n", Printable(result.error().Text())));
     FlushAndExit(kExitUsage);
   }
   return *std::move(result);
@@ -69,7 +69,7 @@ Backend& Runtime::MakeBackend(const void* image) {
   if (is_forked_child_) {
     reporter_->Report(FindingOf(
         {Kind::kUnsupported,
-         "a call in a process that fork() made after its parent's first call\n"
+         "a call in a process that fork() made after its parent's first call",
          "A GPU and its memory do not survive fork(). Fork before the first "
          "call, or start the child with exec (in Python, use the \"spawn\" "
          "start method)."}));

@@ -79,8 +79,7 @@ class CudaDriver final : public driver::Driver {
                        image.jit_level ? 3 : 2, options.data(), values.data());
     });
     if (loaded) return reinterpret_cast<MgpuModule>(module);
-    return Fail(loaded.error().kind, "{}{}{}", loaded.error().message,
-                log[0] == '\0' ? "" : "\n", Trim(log.data()));
+    return Failure(loaded.error()).WithAdvice(Trim(log.data()));
   }
 
   Status UnloadModule(MgpuModule module) override {

@@ -40,10 +40,10 @@ Status Launcher::LaunchRegistered(const void* key, const LaunchConfig& config,
                                size_t, CUstream)>(launch_kernel_.For(key));
   if (launch == nullptr) {
     return Fail(Kind::kInvalidArgument,
-                "the program has no cudaLaunchKernel for the kernel at {}\n"
-                "Link it with the CUDA runtime: with `-cudart shared`, or "
-                "statically and not stripped.",
-                key);
+                "the program has no cudaLaunchKernel for the kernel at {}", key)
+        .WithAdvice(
+            "Link it with the CUDA runtime: with `-cudart shared`, or "
+            "statically and not stripped.");
   }
   const int error =
       launch(key, RuntimeDim3(config.grid), RuntimeDim3(config.block),

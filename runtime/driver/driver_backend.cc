@@ -72,7 +72,8 @@ class DriverBackend final : public ForwardingBackend {
     }
     auto function = WithRoom([&] { return driver_.GetFunction(module, name); });
     if (function) return function;
-    return Explain(function.error(), "find kernel " + Quote(name));
+    return Fail(function.error().kind, "cannot find kernel {}: {}",
+                QuotedSymbol(name), function.error().message);
   }
 
   Status Launch(MgpuFunction function, const LaunchConfig& config,

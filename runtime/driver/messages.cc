@@ -38,23 +38,25 @@ std::string Describe(const Dim3& size) {
 Failure WrongHandle(const void* handle, const HandleInfo& found,
                     HandleType wanted) {
   const bool destroyed = found.pooled && found.type != HandleType::kModule;
-  return Fail(Kind::kInvalidHandle, "{} is {}, where {} is needed{}", handle,
-              Describe(found), Describe(HandleInfo{wanted}),
-              destroyed ? "\nMLIR emits this for an event token with two uses, "
-                          "and for a gpu.wait on two tokens of one stream."
-                        : "");
+  return Fail(Kind::kInvalidHandle, "{} is {}, where {} is needed", handle,
+              Describe(found), Describe(HandleInfo{wanted}))
+      .WithAdvice(destroyed
+                      ? "MLIR emits this for an event token with two uses, "
+                        "and for a gpu.wait on two tokens of one stream."
+                      : "");
 }
 
 Failure WrongVendor(ImageFormat format, Vendor wanted, Vendor in_use) {
   return Fail(Kind::kUnsupported,
               "the module is {}, which is for an {} GPU, and an earlier call "
-              "has started the program on an {} GPU\nSet MGPU_BACKEND to {}.",
-              mgpu::Describe(format), NameOf(wanted), NameOf(in_use),
-              wanted == Vendor::kNvidia ? "cuda or sim" : "hip");
+              "has started the program on an {} GPU",
+              mgpu::Describe(format), NameOf(wanted), NameOf(in_use))
+      .WithAdvice(Format("Set MGPU_BACKEND to {}.",
+                         wanted == Vendor::kNvidia ? "cuda or sim" : "hip"));
 }
 
 Failure Explain(const Error& error, const std::string& attempt) {
-  return Fail(error.kind, "cannot {}: {}", attempt, error.message);
+  return InContext("cannot " + attempt, error);
 }
 
 Failure ExplainLaunch(const Error& error, const LaunchConfig& config) {
@@ -74,13 +76,13 @@ Failure LaunchOutOfRange(const LaunchConfig& config) {
 }
 
 Finding StreamAsEvent(const Error& error) {
-  return {.kind = error.kind,
-          .summary = error.message,
-          .notes = {{Format("in {}", CurrentCall().function), CurrentCall()}},
-          .advice =
+  return FindingOf(
+      Failure(error)
+          .WithAdvice(
               "MLIR emits this when a token crosses scf.for, a function "
               "argument or an async.yield. Wait for the token before it "
-              "crosses."};
+              "crosses.")
+          .value());
 }
 
 }  // namespace mgpu::driver

@@ -87,10 +87,10 @@ class HipDriver final : public driver::Driver {
     const Status loaded =
         MGPU_CALL_ON_DEVICE(hipModuleLoadData, &module, image.data);
     if (loaded) return reinterpret_cast<MgpuModule>(module);
-    return Fail(loaded.error().kind, "{}{}", loaded.error().message,
-                image.jit_level ? "\nHIP compiles nothing at run time. Lower "
-                                  "for a #rocdl.target with format=bin."
-                                : "");
+    return Failure(loaded.error())
+        .WithAdvice(image.jit_level ? "HIP compiles nothing at run time. Lower "
+                                      "for a #rocdl.target with format=bin."
+                                    : "");
   }
 
   Status UnloadModule(MgpuModule module) override {

@@ -49,12 +49,12 @@ constexpr Foreign kForeignTexts[] = {
 constexpr uint16_t kIntelGpuMachine = 205;
 
 Result<Image> RefuseForeign(std::string_view name) {
-  return Fail(
-      Kind::kUnsupported,
-      "the module is {}, which no backend loads\nFor the simulator or "
-      "an NVIDIA GPU, lower with gpu-lower-to-nvvm-pipeline and "
-      "cubin-format=isa. For an AMD GPU, lower to ROCDL with format=bin.",
-      name);
+  return Fail(Kind::kUnsupported, "the module is {}, which no backend loads",
+              name)
+      .WithAdvice(
+          "For the simulator or "
+          "an NVIDIA GPU, lower with gpu-lower-to-nvvm-pipeline and "
+          "cubin-format=isa. For an AMD GPU, lower to ROCDL with format=bin.");
 }
 
 // Follows an image's headers, and remembers the furthest byte that they claim.
@@ -293,6 +293,7 @@ Error BlameTruncation(const Image& image, size_t size_hint, Error error) {
               "and {} were passed ({})",
               Describe(image.format), image.bytes.size(), size_hint,
               std::move(error.message))
+      .WithAdvice(error.advice)
       .value();
 }
 

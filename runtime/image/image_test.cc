@@ -37,7 +37,7 @@ std::string Bundle() {
 
 std::string Refusal(const void* data, size_t size_hint = 0) {
   const Result<Image> image = InspectImage(data, size_hint);
-  return image ? "accepted" : image.error().message;
+  return image ? "accepted" : image.error().Text();
 }
 
 void ExpectFound(const std::string& bytes, ImageFormat format) {
@@ -47,7 +47,7 @@ void ExpectFound(const std::string& bytes, ImageFormat format) {
   for (const size_t hint : {size_t{0}, size_t{5}, bytes.size(), SIZE_MAX}) {
     for (const char* data : {exact.data(), followed.data()}) {
       const Result<Image> image = InspectImage(data, hint);
-      ASSERT_TRUE(image) << image.error().message;
+      ASSERT_TRUE(image) << image.error().Text();
       EXPECT_EQ(image->format, format);
       EXPECT_EQ(image->bytes, bytes);
     }

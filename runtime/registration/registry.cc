@@ -39,20 +39,20 @@ Result<MgpuFunction> KernelRegistry::Find(Backend& backend, const void* key) {
   const std::lock_guard lock(mutex_);
   const auto kernel = kernels_.find(key);
   if (kernel == kernels_.end()) {
-    return Fail(
-        Kind::kInvalidArgument,
-        "no kernel is registered under the host address {}{}", key,
-        images_.empty()
-            ? "\nThe simulator has seen no __cudaRegisterFatBinary. Link "
-              "libmgpu_registration.so, ahead of any CUDA runtime; that "
-              "must be the shared one (`-cudart shared`)."
-            : "");
+    return Fail(Kind::kInvalidArgument,
+                "no kernel is registered under the host address {}", key)
+        .WithAdvice(
+            images_.empty()
+                ? "The simulator has seen no __cudaRegisterFatBinary. Link "
+                  "libmgpu_registration.so, ahead of any CUDA runtime; that "
+                  "must be the shared one (`-cudart shared`)."
+                : "");
   }
   const auto image = images_.find(kernel->second.handle);
   if (image == images_.end() || image->second.wrapper == nullptr) {
     return Fail(Kind::kInvalidHandle,
                 "kernel {} was registered with {}, which stands for no fatbin",
-                Quote(kernel->second.name), kernel->second.handle);
+                QuotedSymbol(kernel->second.name), kernel->second.handle);
   }
   auto& [wrapper, module] = image->second;
   if (module == nullptr) {

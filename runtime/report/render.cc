@@ -1,7 +1,6 @@
 #include "runtime/report/render.h"
 
 #include <algorithm>
-#include <array>
 #include <string_view>
 #include <vector>
 
@@ -38,7 +37,13 @@ Place SourceOf(const KernelLocation& location) {
 std::string Describe(const KernelLocation& location) {
   const Place source = SourceOf(location);
   if (source.line != 0) return Describe(source);
-  return location.ptx_line == 0 ? "" : Format("PTX line {}", location.ptx_line);
+  if (location.site == 0 || location.unit == nullptr) return "";
+  return Format("{} {}", location.unit->label, location.site);
+}
+
+std::string Describe(const GridIndex& at) {
+  if (at.rank == 3) return Format("({}, {}, {})", at.x, at.y, at.z);
+  return at.rank == 2 ? Format("({}, {})", at.x, at.y) : Format("{}", at.x);
 }
 
 // Writes the lines below a finding's headline.
@@ -62,7 +67,7 @@ class Body {
     const std::string on_host = Describe(host);
     const std::string in_kernel = Describe(note.in_kernel);
     const std::string& first = on_host.empty() ? in_kernel : on_host;
-    Add("  ", first.empty() ? note.text : Format("{}, {}", note.text, first));
+    Add("  ", TextOf(note) + (first.empty() ? "" : ", ") + first);
     AddQuote(host);
     if (!on_host.empty() && !in_kernel.empty())
       Add("    in the kernel at ", in_kernel);
@@ -112,38 +117,43 @@ std::string JsonOf(const Place& place) {
 }
 
 std::string JsonOf(const Note& note) {
-  std::string json = Format(R"({{"text":{})", JsonString(note.text));
+  std::string json = Format(R"({{"text":{})", JsonString(TextOf(note)));
   if (note.call.number != 0) json += Format(R"(,"call":{})", note.call.number);
   if (note.call.return_address != nullptr) {
     json += Format(R"(,"host":{})", JsonOf(PlaceOf(note.call.return_address)));
   }
   if (const Place source = SourceOf(note.in_kernel);
-      source.line != 0 || note.in_kernel.ptx_line != 0) {
-    json +=
-        Format(R"(,"kernel":{{"file":{},"line":{},"ptx_line":{}}})",
-               JsonString(source.file), source.line, note.in_kernel.ptx_line);
+      source.line != 0 || note.in_kernel.site != 0) {
+    json += Format(R"(,"kernel":{{"file":{},"line":{},"ptx_line":{}}})",
+                   JsonString(source.file), source.line,
+                   note.in_kernel.unit != nullptr ? note.in_kernel.site : 0);
   }
   return json + '}';
 }
 
 }  // namespace
 
+std::string TextOf(const Note& note) {
+  const Actor& actor = note.actor;
+  std::string text =
+      Replace(note.text, "<thread>",
+              Format("thread {} of block {}", Describe(actor.thread),
+                     Describe(actor.block)));
+  text = Replace(text, "<kernel>", "kernel " + QuotedSymbol(actor.kernel));
+  return actor.stream ? text + " on " + DescribeStream(*actor.stream) : text;
+}
+
 std::string Headline(const Finding& finding) {
-  constexpr std::array<std::string_view, 4> kContinuations = {"on ", "of ",
-                                                              "in ", "at "};
-  const std::string summary =
-      finding.summary.substr(0, finding.summary.find_first_of("\r\n"));
-  const bool continues = std::ranges::any_of(
-      kContinuations,
-      [&](std::string_view word) { return summary.starts_with(word); });
-  std::string headline =
-      Format("{}{} {}", KindName(finding.kind), continues ? "" : ":", summary);
-  if (const std::string place = DescribePlace(finding.allocated_at);
+  std::string headline(KindName(finding.kind));
+  if (!finding.subject.empty()) headline += " " + finding.subject;
+  if (!finding.summary.empty()) {
+    headline += Format(": {}", Lines(finding.summary).front());
+  }
+  if (const std::string place = DescribePlace(finding.origin.call);
       !place.empty()) {
-    const bool registered = std::string_view(finding.allocated_at.function)
-                                .starts_with("mgpuMemHostRegister");
     headline +=
-        Format(" ({} at {})", registered ? "registered" : "allocated", place);
+        Format(" ({} at {})",
+               finding.origin.registered ? "registered" : "allocated", place);
   }
   return Printable(headline);
 }

@@ -11,6 +11,8 @@
 namespace mgpu {
 namespace {
 
+constexpr SiteUnit kPtxLines = {"PTX line", "ptx_line"};
+
 using ::testing::HasSubstr;
 using ::testing::Not;
 
@@ -22,7 +24,7 @@ TEST(RenderTest, NamesAndQuotesTheCallersLine) {
   const Note note = {"read by a copy", CallFromHere()};
   const int line = __LINE__ - 1;
   const std::string text = RenderText({.kind = Kind::kRace,
-                                       .summary = "on bytes [0, 4)",
+                                       .subject = "on bytes [0, 4)",
                                        .notes = {note},
                                        .advice = "Wait."},
                                       /*colour=*/false);
@@ -41,9 +43,9 @@ TEST(RenderTest, QuotesAKernelsLineFromAFileSavedOnWindows) {
   std::ofstream(path) << "\xEF\xBB\xBF"
                          "first\r\n\tsecond é\r\n";
   const auto text = [&](uint32_t line) {
-    return RenderText(
-        {.notes = {{.text = "written", .in_kernel = {path, line, 30}}}},
-        /*colour=*/false);
+    return RenderText({.notes = {{.text = "written",
+                                  .in_kernel = {path, line, 30, &kPtxLines}}}},
+                      /*colour=*/false);
   };
   EXPECT_THAT(text(1), testing::EndsWith("a \"b\".mlir:1\n       1 | first\n"));
   EXPECT_THAT(text(2), testing::EndsWith("       2 | second é\n"));
@@ -61,13 +63,13 @@ TEST(RenderTest, ColourComesOnlyFromTheRenderer) {
 }
 
 TEST(RenderTest, JsonHasTheDocumentedFieldsAndKeepsUsersText) {
-  const std::string line =
-      RenderJson({.kind = Kind::kKernelRace,
-                  .summary = "in \"k\"",
-                  .notes = {{"read", {.number = 9}, {"k.cu", 4, 30}}},
-                  .advice = "A\nB",
-                  .kernels = {"a\"\\\n", "\xFF"},
-                  .count = 3});
+  const std::string line = RenderJson(
+      {.kind = Kind::kKernelRace,
+       .subject = "in \"k\"",
+       .notes = {{"read", {.number = 9}, {"k.cu", 4, 30, &kPtxLines}}},
+       .advice = "A\nB",
+       .kernels = {"a\"\\\n", "\xFF"},
+       .count = 3});
   EXPECT_THAT(line, Not(HasSubstr("\n")));
   EXPECT_EQ(nlohmann::json::parse(line), R"({
     "version": 1, "kind": "kernel-race", "severity": "error",

@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cctype>
 #include <cstdlib>
 #include <string_view>
 #include <utility>
@@ -31,28 +30,12 @@ std::string BugKey(const Finding& finding) {
   std::vector<std::string> parts = finding.kernels;
   for (const Note& note : finding.notes) {
     parts.push_back(Format("{} {} {}", note.call.return_address,
-                           note.call.function, note.in_kernel.ptx_line));
+                           note.call.function, note.in_kernel.site));
   }
   std::ranges::sort(parts);
   return Format("{} {} {}\n{}", KindName(finding.kind),
                 static_cast<int>(finding.severity), finding.identity,
                 Join(parts, "\n"));
-}
-
-// `message` without its numbers, which change from one loop iteration to the
-// next. Digits inside a name stay.
-std::string WithoutNumbers(std::string_view message) {
-  std::string text;
-  bool in_word = false;
-  bool in_number = false;
-  for (const char c : message) {
-    const bool is_word =
-        std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_';
-    in_number = is_word && (in_word ? in_number : c >= '0' && c <= '9');
-    in_word = is_word;
-    if (!in_number) text += c;
-  }
-  return text;
 }
 
 }  // namespace
@@ -122,21 +105,6 @@ void Reporter::PrintRepeats() {
     PrintToStderr(
         Format("mgpu: note: {} times in all: {}\n", bug.count, bug.headline));
   }
-}
-
-Finding FindingOf(const Error& error) {
-  const Call& call = CurrentCall();
-  const size_t end = std::min(error.message.find('\n'), error.message.size());
-  Finding finding = {.kind = error.kind,
-                     .summary = error.message.substr(0, end)};
-  if (*call.function != '\0') {
-    finding.notes.push_back(
-        {.text = Format("in {}", call.function), .call = call});
-  }
-  if (end < error.message.size())
-    finding.advice = error.message.substr(end + 1);
-  finding.identity = WithoutNumbers(finding.summary);
-  return finding;
 }
 
 }  // namespace mgpu

@@ -69,9 +69,6 @@ class Reporter final : public FindingSink {
   std::unordered_map<std::string, size_t> bug_index_;
 };
 
-// The finding for an error that the current call returned.
-Finding FindingOf(const Error& error);
-
 }  // namespace mgpu
 
 #endif  // MGPU_RUNTIME_REPORT_REPORTER_H_

@@ -32,9 +32,9 @@ class ReporterTest : public testing::Test {
 
   static Finding RaceBetween(uint32_t first_line, uint32_t second_line) {
     return {.kind = Kind::kRace,
-            .summary = "on x",
-            .notes = {{.in_kernel = {.ptx_line = first_line}},
-                      {.in_kernel = {.ptx_line = second_line}}},
+            .subject = "on x",
+            .notes = {{.in_kernel = {.site = first_line}},
+                      {.in_kernel = {.site = second_line}}},
             .kernels = {"scale"}};
   }
 
@@ -58,10 +58,13 @@ TEST_F(ReporterTest, OneBugIsPrintedOnceAndCountedAtExit) {
 
 TEST_F(ReporterTest, ErrorsOfOneCallDifferByTheirWordsAndNotTheirNumbers) {
   const auto reporter = Create();
-  for (const char* message :
-       {"stream #1 at 0x1f is gone", "stream #22 at 0xab is gone",
-        "no kernel k1", "no kernel k2"}) {
-    reporter->Report(FindingOf({Kind::kInvalidHandle, message}));
+  for (const int i : {1, 22}) {
+    reporter->Report(FindingOf(Fail(Kind::kInvalidHandle, "{} at {:#x} is gone",
+                                    Format("stream #{}", i), i)
+                                   .value()));
+    reporter->Report(FindingOf(Fail(Kind::kInvalidHandle, "no kernel {}",
+                                    QuotedSymbol(Format("k{}", i)))
+                                   .value()));
   }
   EXPECT_EQ(published_, 3);
 }

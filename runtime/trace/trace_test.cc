@@ -104,7 +104,7 @@ TEST_F(TraceTest, UntimedWorkIsDrawnWhenQueued) {
 }
 
 TEST_F(TraceTest, MarksFindings) {
-  trace_.Mark({.kind = Kind::kRace, .summary = "on x"});
+  trace_.Mark({.kind = Kind::kRace, .subject = "on x"});
   const Json mark = EventsIn(path_).back();
   EXPECT_EQ(mark["ph"], "i");
   EXPECT_EQ(mark["name"], "race on x");

@@ -59,7 +59,7 @@ class Names {
 
   void AddKernel(MgpuFunction function, const char* name) {
     const std::lock_guard lock(mutex_);
-    kernels_[function] = "kernel " + Quote(Demangle(name));
+    kernels_[function] = "kernel " + QuotedSymbol(name);
   }
 
   std::string Kernel(MgpuFunction function) {

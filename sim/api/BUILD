@@ -11,6 +11,7 @@ mgpu_cc_library(
     deps = [
         "//runtime:call",
         "//runtime:finding",
+        "//runtime:result",
         "//support:format",
     ],
 )
@@ -28,7 +29,7 @@ mgpu_cc_library(
         "//runtime/registration:registry",
         "//sim/cpp",
         "//sim/device",
-        "//sim/device:wording",
+        "//sim/device:front_ends",
         "//sim/kernel:module",
         "//sim/memory",
         "//sim/ptx",

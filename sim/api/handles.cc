@@ -77,29 +77,28 @@ void* Handles::Find(HandleKind kind, const void* handle) const {
   return entry == live_.end() ? nullptr : entry->second.object.get();
 }
 
-Finding Handles::Explain(HandleKind kind, const void* handle) const {
+Failure Handles::Explain(HandleKind kind, const void* handle) const {
   const auto value = reinterpret_cast<uintptr_t>(handle);
   const std::string_view wanted = kWithArticle[static_cast<size_t>(kind)];
   const size_t given = KindOf(value);
-  Finding finding{
-      .kind = Kind::kInvalidHandle,
-      .notes = {{Format("in {}", CurrentCall().function), CurrentCall()}}};
   if (handle == nullptr) {
-    finding.summary = Format("null was given as {}", wanted);
-  } else if (given >= made_.size() || value % kAlignment != 0 ||
-             NumberOf(value) - 1 >= made_[given]) {
-    finding.summary =
-        Format("{:#x} was given as {}, but is no handle that mgpu made", value,
-               wanted);
-  } else {
-    finding.summary =
-        given == static_cast<size_t>(kind)
-            ? Format("{} is used after it was destroyed", NameOf(value))
-            : Format("{} was given as {}", NameOf(value), wanted);
-    AddHistory(value, finding.notes);
-    finding.advice = KnownCause(kind, static_cast<HandleKind>(given));
+    return Fail(Kind::kInvalidHandle, "null was given as {}", wanted);
   }
-  return finding;
+  if (given >= made_.size() || value % kAlignment != 0 ||
+      NumberOf(value) - 1 >= made_[given]) {
+    return Fail(Kind::kInvalidHandle,
+                "{:#x} was given as {}, but is no handle that mgpu made", value,
+                wanted);
+  }
+  Failure failure =
+      given == static_cast<size_t>(kind)
+          ? Fail(Kind::kInvalidHandle, "{} is used after it was destroyed",
+                 NameOf(value))
+          : Fail(Kind::kInvalidHandle, "{} was given as {}", NameOf(value),
+                 wanted);
+  AddHistory(value, failure.value().notes);
+  return std::move(failure).WithAdvice(
+      KnownCause(kind, static_cast<HandleKind>(given)));
 }
 
 std::vector<Handles::Live> Handles::List() const {

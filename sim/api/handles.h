@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "runtime/call.h"
-#include "runtime/finding.h"
+#include "runtime/result.h"
 
 namespace mgpu::sim {
 
@@ -35,8 +35,8 @@ class Handles {
 
   // The object that was added, or null if `handle` is not a live one of `kind`.
   void* Find(HandleKind kind, const void* handle) const;
-  // Why not. The first note is the current call.
-  Finding Explain(HandleKind kind, const void* handle) const;
+  // Why not.
+  Failure Explain(HandleKind kind, const void* handle) const;
 
   // In the order of their kinds and numbers.
   std::vector<Live> List() const;

@@ -15,16 +15,14 @@
 #include "runtime/registration/registry.h"
 #include "runtime/thread_devices.h"
 #include "sim/api/handles.h"
-#include "sim/cpp/cpp_module.h"
 #include "sim/device/allocations.h"
+#include "sim/device/front_ends.h"
 #include "sim/device/kernel_work.h"
 #include "sim/device/leaks.h"
 #include "sim/device/transfers.h"
-#include "sim/device/wording.h"
 #include "sim/kernel/module.h"
 #include "sim/memory/memory.h"
 #include "sim/ptx/isa/async/tensor_map.h"
-#include "sim/ptx/ptx_modules.h"
 #include "sim/stream/engine.h"
 #include "sim/stream/plan.h"
 #include "sim/stream/schedule_log.h"
@@ -49,9 +47,10 @@ class Simulator final : public Backend {
         findings_(context.findings),
         log_(std::move(log)),
         memory_(options_),
-        ptx_(options_, memory_, log_ ? log_->kernel_output() : stdout),
+        front_ends_(options_, memory_, log_ ? log_->kernel_output() : stdout),
         engine_(context, memory_, std::move(plan), log_.get(), factory),
-        streams_(engine_, options_) {}
+        streams_(engine_, options_.devices,
+                 RulesOf(options_.profile).null_stream_blocks) {}
 
   const char* Name() const override { return "sim"; }
 
@@ -65,9 +64,9 @@ class Simulator final : public Backend {
   Status SetDevice(int device) override {
     if (device < 0 || device >= options_.devices) {
       return Fail(Kind::kInvalidArgument,
-                  "there is no device {}: the simulator has devices 0 to {}\n"
-                  "MGPU_DEVICES sets their number.",
-                  device, options_.devices - 1);
+                  "there is no device {}: the simulator has devices 0 to {}",
+                  device, options_.devices - 1)
+          .WithAdvice("MGPU_DEVICES sets their number.");
     }
     devices_.Choose(device);
     return {};
@@ -75,11 +74,7 @@ class Simulator final : public Backend {
 
   Result<MgpuModule> LoadModule(const ModuleImage& image) override {
     auto entry = std::make_shared<ModuleEntry>();
-    if (IsCppKernel(image.data)) {
-      entry->module = LoadCppKernel(image.data);
-    } else {
-      MGPU_ASSIGN_OR_RETURN(entry->module, ptx_.Load(image, Device()));
-    }
+    MGPU_ASSIGN_OR_RETURN(entry->module, front_ends_.Load(image, Device()));
     MGPU_ASSIGN_OR_RETURN(const Lock lock, Enter());
     return static_cast<MgpuModule>(
         handles_.Add(HandleKind::kModule, std::move(entry)));
@@ -200,9 +195,9 @@ class Simulator final : public Backend {
     MGPU_ASSIGN_OR_RETURN(const Lock lock, Enter());
     MGPU_ASSIGN_OR_RETURN(Stream* const stream, FindStream(handle));
     if (bytes == 0) return {};
-    MGPU_ASSIGN_OR_RETURN(
-        PlannedCopy copy,
-        PlanCopy(engine_, findings_, options_.profile, to, from, bytes));
+    MGPU_ASSIGN_OR_RETURN(PlannedCopy copy,
+                          PlanCopy(engine_, findings_,
+                                   RulesOf(options_.profile), to, from, bytes));
     if (copy.host_waits) {
       streams_.QueueOnly(*stream, std::move(copy.work));
       streams_.Synchronize(*stream);
@@ -273,7 +268,7 @@ class Simulator final : public Backend {
   Result<T*> Find(HandleKind kind, const void* handle) const {
     if (void* found = handles_.Find(kind, handle))
       return static_cast<T*>(found);
-    return FailWith(handles_.Explain(kind, handle));
+    return handles_.Explain(kind, handle);
   }
 
   Result<Stream*> FindStream(MgpuStream handle) {
@@ -285,7 +280,8 @@ class Simulator final : public Backend {
   template <typename Wait>
   Status WithAwaited(MgpuEvent handle, Wait wait) {
     if (void* stream = handles_.Find(HandleKind::kStream, handle)) {
-      findings_.Report(handles_.Explain(HandleKind::kEvent, handle));
+      findings_.Report(
+          FindingOf(handles_.Explain(HandleKind::kEvent, handle).value()));
       wait(*static_cast<Stream*>(stream));
       return {};
     }
@@ -322,11 +318,11 @@ class Simulator final : public Backend {
   FindingSink& findings_;
   const std::unique_ptr<ScheduleLog> log_;
   Memory memory_;
-  PtxModules ptx_;
+  FrontEnds front_ends_;
   Engine engine_;
   // The rest is under the engine's lock.
   Streams streams_;
-  Allocations buffers_{engine_, streams_, options_.profile};
+  Allocations buffers_{engine_, streams_, RulesOf(options_.profile)};
   Handles handles_;
 };
 

@@ -58,8 +58,10 @@ again:
 template <typename T>
 std::string Verdict(const Result<T>& result) {
   if (result) return "ok";
-  return Format("{}: {}", KindName(result.error().kind),
-                result.error().message);
+  std::string text =
+      Format("{}: {}", KindName(result.error().kind), result.error().Text());
+  for (const Note& note : result.error().notes) text += "\nIt was " + note.text;
+  return text;
 }
 
 auto Fails(const std::string& kind, const char* words) {
@@ -302,8 +304,8 @@ TEST_F(SimulatorTest, WarnsOfUnrecordedEventsAndIfAskedOfLeaks) {
   gpu_->Finish();
   const std::vector<Finding> all = findings_.findings();
   ASSERT_EQ(all.size(), 3);
-  EXPECT_EQ(all[1].summary, "of stream #1, and 1 more from the same place");
-  EXPECT_THAT(all[2].summary, HasSubstr("(16 bytes)"));
+  EXPECT_EQ(all[1].subject, "of stream #1, and 1 more from the same place");
+  EXPECT_THAT(all[2].subject, HasSubstr("(16 bytes)"));
 }
 
 TEST_F(SimulatorTest, AFaultingKernelIsAbandonedAndItsStreamGoesOn) {
@@ -311,8 +313,8 @@ TEST_F(SimulatorTest, AFaultingKernelIsAbandonedAndItsStreamGoesOn) {
   ASSERT_TRUE(gpu_->Fill(device_, 5, 4, 1, stream_));
   EXPECT_EQ(Download(), 5);
   ASSERT_THAT(findings_.Kinds(), ElementsAre("out-of-bounds"));
-  EXPECT_THAT(findings_.findings()[0].notes[0].text,
-              HasSubstr("kernel \"count\" on stream #1"));
+  EXPECT_EQ(findings_.findings()[0].notes[0].actor.kernel, "count");
+  EXPECT_EQ(findings_.findings()[0].notes[0].actor.stream, 1);
 }
 
 TEST_F(SimulatorTest, MemoryMustBeRegisteredBeforeTheLaunchThatUsesIt) {

@@ -15,6 +15,7 @@
 #include "runtime/call.h"
 #include "sim/kernel/lanes.h"
 #include "sim/kernel/launch_arguments.h"
+#include "sim/kernel/launch_limits.h"
 #include "sim/kernel/observer.h"
 #include "sim/memory/memory.h"
 #include "support/format.h"
@@ -27,11 +28,6 @@ using exec::LaneMask;
 
 constexpr uint64_t kThreadsPerQuantum = 16384;
 
-Index3 ToIndex(const Dim3& size) {
-  return {static_cast<uint32_t>(size.x), static_cast<uint32_t>(size.y),
-          static_cast<uint32_t>(size.z)};
-}
-
 Xyz ToXyz(const Index3& index) { return {index.x, index.y, index.z}; }
 
 // It is also the `Thread` that the kernel sees, and the values of its stores.
@@ -39,11 +35,13 @@ class CppLaunch final : public exec::Launch,
                         private Thread,
                         private exec::StoredValues {
  public:
-  CppLaunch(const CppKernelImage& kernel, const LaunchConfig& config)
-      : kernel_(kernel),
+  CppLaunch(const Chip& chip, const CppKernelImage& kernel,
+            const LaunchConfig& config)
+      : chip_(chip),
+        kernel_(kernel),
         call_(CurrentCall()),
-        grid_(ToIndex(config.grid)),
-        block_(ToIndex(config.block)) {
+        grid_(exec::ToIndex3(config.grid)),
+        block_(exec::ToIndex3(config.block)) {
     grid_size = ToXyz(grid_);
     block_size = ToXyz(block_);
     names_->name = kernel.name;
@@ -83,7 +81,11 @@ class CppLaunch final : public exec::Launch,
     observer_ = observer;
     rotation_ = seed.value_or(0) >> 1;
     if (observer_ != nullptr) {
-      observer_->OnLaunch({names_, grid_, block_, {1, 1, 1}});
+      observer_->OnLaunch({.kernel = names_,
+                           .grid = grid_,
+                           .block = block_,
+                           .cluster = {1, 1, 1},
+                           .chip = &chip_});
     }
   }
 
@@ -191,10 +193,10 @@ class CppLaunch final : public exec::Launch,
     const uint64_t offset = address - buffer_->address();
     if (address % alignment != 0) {
       Fault({.kind = Kind::kMisaligned,
-             .summary = Format("at byte {} of {}, an address that is no "
+             .subject = Format("at byte {} of {}, an address that is no "
                                "multiple of {}",
                                offset, buffer_->Describe(), alignment),
-             .allocated_at = buffer_->made_by(),
+             .origin = buffer_->origin(),
              .notes = {NoteOf(action, line)}});
       return nullptr;
     }
@@ -256,18 +258,17 @@ class CppLaunch final : public exec::Launch,
     return site;
   }
 
-  // The "PTX line" is what tells findings in one kernel apart.
   static KernelLocation LocationOf(SourceLine line) {
-    return {line.file, line.line, line.line};
+    return {.file = line.file, .line = line.line, .site = line.line};
   }
 
   Note NoteOf(const char* action, SourceLine line) const {
-    return {
-        Format("{} by thread ({}, {}, {}) of block ({}, {}, {}) of kernel {}",
-               action, thread_index.x, thread_index.y, thread_index.z,
-               block_index.x, block_index.y, block_index.z,
-               Quote(kernel_.name)),
-        call_, LocationOf(line)};
+    return {Format("{} by <thread> of <kernel>", action),
+            call_,
+            LocationOf(line),
+            {.kernel = kernel_.name,
+             .block = {block_index.x, block_index.y, block_index.z},
+             .thread = {thread_index.x, thread_index.y, thread_index.z}}};
   }
 
   void Fault(Finding finding) {
@@ -276,6 +277,7 @@ class CppLaunch final : public exec::Launch,
     finding_.kernels = {kernel_.name};
   }
 
+  const Chip& chip_;
   const CppKernelImage& kernel_;
   const Call call_;
   const Index3 grid_;
@@ -315,14 +317,15 @@ class CppLaunch final : public exec::Launch,
 }  // namespace
 
 Result<std::unique_ptr<exec::Launch>> PrepareCppLaunch(
-    const CppKernelImage& kernel, const LaunchConfig& config) {
-  MGPU_RETURN_IF_ERROR(exec::CheckLaunchLimits(config));
+    const Chip& chip, const CppKernelImage& kernel,
+    const LaunchConfig& config) {
+  MGPU_RETURN_IF_ERROR(exec::CheckLaunchLimits(chip, config));
   if (config.cluster || config.shared_bytes != 0 || config.extra != nullptr) {
     return Fail(Kind::kUnsupported,
                 "clusters, shared memory and `extra` for the C++ kernel {}",
-                Quote(kernel.name));
+                QuotedSymbol(kernel.name));
   }
-  auto launch = std::make_unique<CppLaunch>(kernel, config);
+  auto launch = std::make_unique<CppLaunch>(chip, kernel, config);
   MGPU_RETURN_IF_ERROR(launch->CopyArguments(config));
   return launch;
 }

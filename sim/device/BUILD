@@ -5,19 +5,6 @@ load("//bazel:cc.bzl", "mgpu_cc_library")
 package(default_visibility = ["//:__subpackages__"])
 
 mgpu_cc_library(
-    name = "wording",
-    srcs = ["wording.cc"],
-    hdrs = ["wording.h"],
-    deps = [
-        "//runtime:call",
-        "//runtime:finding",
-        "//runtime:result",
-        "//runtime/report:place",
-        "//support:format",
-    ],
-)
-
-mgpu_cc_library(
     name = "device",
     srcs = [
         "allocations.cc",
@@ -29,10 +16,10 @@ mgpu_cc_library(
         "allocations.h",
         "kernel_work.h",
         "leaks.h",
+        "profile.h",
         "transfers.h",
     ],
     deps = [
-        ":wording",
         "//runtime:backend",
         "//runtime:call",
         "//runtime:finding",
@@ -41,10 +28,32 @@ mgpu_cc_library(
         "//sim/api:handles",
         "//sim/kernel:module",
         "//sim/memory",
-        "//sim/ptx:program",
         "//sim/stream:scheduler",
         "//sim/stream:streams",
         "//support:format",
         "//support:probe",
+    ],
+)
+
+mgpu_cc_library(
+    name = "chips",
+    hdrs = ["chips.h"],
+    deps = ["//sim/kernel:observer"],
+)
+
+mgpu_cc_library(
+    name = "front_ends",
+    srcs = ["front_ends.cc"],
+    hdrs = ["front_ends.h"],
+    deps = [
+        ":chips",
+        "//runtime:backend",
+        "//runtime:options",
+        "//runtime:result",
+        "//sim/cpp",
+        "//sim/kernel:module",
+        "//sim/machine",
+        "//sim/memory",
+        "//sim/ptx",
     ],
 )

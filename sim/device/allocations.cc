@@ -6,7 +6,6 @@
 
 #include "runtime/call.h"
 #include "sim/device/transfers.h"
-#include "sim/device/wording.h"
 #include "sim/memory/memory.h"
 
 namespace mgpu::sim {
@@ -24,18 +23,18 @@ Failure Refuse(const char* verb, const void* pointer, const Lookup& lookup,
                const char* maker) {
   const Buffer* buffer = lookup.buffer.get();
   if (lookup.outcome == Outcome::kHit) {
-    return Fail(Kind::kInvalidArgument,
-                "cannot {} byte {} of {} (made {})\nIt takes the very pointer "
-                "of {}.",
-                verb, AddressOf(pointer) - buffer->address(),
-                buffer->Describe(), Where(buffer->made_by()), maker);
+    return Fail(Kind::kInvalidArgument, "cannot {} byte {} of {}", verb,
+                AddressOf(pointer) - buffer->address(), buffer->Describe())
+        .WithOrigin(buffer->origin())
+        .WithAdvice(Format("It takes the very pointer of {}.", maker));
   }
   if (buffer != nullptr && lookup.outcome != Outcome::kNearMiss) {
-    return Fail(Kind::kInvalidArgument,
-                "cannot {} {} (made {}), which is gone\nIt was already {} {}.",
-                verb, buffer->Describe(), Where(buffer->made_by()),
-                lookup.outcome == Outcome::kFreed ? "freed" : "unregistered",
-                Where(buffer->freed_by()));
+    return Fail(Kind::kInvalidArgument, "cannot {} {}, which is gone", verb,
+                buffer->Describe())
+        .WithOrigin(buffer->origin())
+        .WithNote({lookup.outcome == Outcome::kFreed ? "already freed"
+                                                     : "already unregistered",
+                   buffer->freed_by()});
   }
   return Fail(Kind::kInvalidArgument,
               "cannot {} {}: it is not from {}, or was released long ago", verb,

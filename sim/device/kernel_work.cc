@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "sim/ptx/interpreter.h"
+#include "sim/kernel/launch.h"
 
 namespace mgpu::sim {
 namespace {
@@ -67,7 +67,7 @@ class KernelWork final : public Work {
     // astray.
     if (view_.found_copy()) return;
     Finding finding = launch_->finding();
-    finding.notes.front().text += " on " + DescribeStream(info.stream);
+    finding.notes.front().actor.stream = info.stream;
     findings_.Report(finding);
   }
 

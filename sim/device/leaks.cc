@@ -23,7 +23,7 @@ class LeakList {
     }
     leaks_.push_back({.kind = Kind::kLeak,
                       .severity = Severity::kWarning,
-                      .summary = "of " + name,
+                      .subject = "of " + name,
                       .notes = {{"made", made_by}},
                       .advice = Format("Release it with {}.", release),
                       .identity = std::string(release)});
@@ -32,7 +32,7 @@ class LeakList {
   void ReportTo(FindingSink& findings) {
     for (Finding& leak : leaks_) {
       if (leak.count > 1) {
-        leak.summary +=
+        leak.subject +=
             Format(", and {} more from the same place", leak.count - 1);
       }
       findings.Report(leak);

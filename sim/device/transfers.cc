@@ -2,11 +2,10 @@
 
 #include <algorithm>
 #include <cstring>
-#include <optional>
+#include <string_view>
 #include <utility>
 #include <vector>
 
-#include "sim/device/wording.h"
 #include "sim/memory/memory.h"
 #include "support/format.h"
 #include "support/probe.h"
@@ -33,13 +32,15 @@ Result<MemoryRange> Resolve(const Memory& memory, const void* pointer,
   } else if (lookup.outcome != Lookup::Outcome::kHost &&
              lookup.outcome != Lookup::Outcome::kUnregistered &&
              !beside_registered) {
-    return FailWith(ExplainMiss(lookup, address, size, {}));
+    return Failure(ExplainMiss(lookup, address, size, std::nullopt));
   }
   MGPU_RETURN_IF_ERROR(CheckOwner(range, is_write));
   return range;
 }
 
-// An operation on `info.read` and `info.written` that takes one quantum.
+using Mode = StridedAccess::Mode;
+
+// A copy or a fill of one row, which takes one quantum.
 class Transfer : public Work {
  public:
   Transfer(Engine& engine, FindingSink& findings)
@@ -48,6 +49,10 @@ class Transfer : public Work {
   void OutliveCall() override { late_ = true; }
 
  protected:
+  const MemoryRange& destination() const {
+    return info.accesses.back().first_row;
+  }
+
   // Whether the program still has the memory that it had during the call.
   bool IsStillThere(const MemoryRange& range, bool is_write) const {
     if (!late_) return true;
@@ -55,12 +60,13 @@ class Transfer : public Work {
     if (CheckOwner(range, is_write)) return true;
     findings_.Report(
         {.kind = Kind::kUseAfterFree,
-         .summary = Format("of the host memory at {:#x}, which was gone when "
-                           "the turn of queued work came",
-                           range.address),
-         .notes = {{Format("{} by {} on {}", is_write ? "written" : "read",
-                           info.Describe(), DescribeStream(info.stream)),
-                    info.call}},
+         .subject = Format("of the host memory at {:#x}, which was freed "
+                           "before the queued {} ran",
+                           range.address, info.name),
+         .notes = {{.text = Format("{} by {}", is_write ? "written" : "read",
+                                   info.Describe()),
+                    .call = info.call,
+                    .actor = {.stream = info.stream}}},
          .advice = "Wait for the stream before freeing the memory."});
     return false;
   }
@@ -72,46 +78,49 @@ class Transfer : public Work {
   bool late_ = false;
 };
 
-class Copy final : public Transfer {
+class CopyWork final : public Transfer {
  public:
-  using Transfer::Transfer;
+  CopyWork(Engine& engine, FindingSink& findings, bool is_staged)
+      : Transfer(engine, findings), is_staged_(is_staged) {}
 
   // A copy that runs during its call needs no staging buffer.
   void OutliveCall() override {
     Transfer::OutliveCall();
-    if (!info.staged) return;
-    const std::byte* source = info.read->bytes();
-    staging_.assign(source, source + info.read->size);
+    if (!is_staged_) return;
+    staging_.assign(source().bytes(), source().bytes() + source().size);
   }
 
   Progress Run() override {
-    if ((!staging_.empty() || IsStillThere(*info.read, false)) &&
-        IsStillThere(*info.written, true)) {
-      std::memmove(info.written->bytes(),
-                   staging_.empty() ? info.read->bytes() : staging_.data(),
-                   info.written->size);
+    if ((!staging_.empty() || IsStillThere(source(), false)) &&
+        IsStillThere(destination(), true)) {
+      std::memmove(destination().bytes(),
+                   staging_.empty() ? source().bytes() : staging_.data(),
+                   destination().size);
     }
     return Progress::kFinished;
   }
 
  private:
+  const MemoryRange& source() const { return info.accesses.front().first_row; }
+
+  const bool is_staged_;  // Its source is read during the call.
   std::vector<std::byte> staging_;
 };
 
-class Fill final : public Transfer {
+class FillWork final : public Transfer {
  public:
-  Fill(Engine& engine, FindingSink& findings, uint32_t value,
-       size_t element_bytes)
+  FillWork(Engine& engine, FindingSink& findings, uint32_t value,
+           size_t element_bytes)
       : Transfer(engine, findings),
         value_(value),
         element_bytes_(element_bytes) {}
 
   Progress Run() override {
-    if (!IsStillThere(*info.written, true)) return Progress::kFinished;
+    if (!IsStillThere(destination(), true)) return Progress::kFinished;
     // Doubles the filled part, up to a size that stays in the cache.
     constexpr uint64_t kMaxStep = 16 << 10;
-    std::byte* bytes = info.written->bytes();
-    const uint64_t size = info.written->size;
+    std::byte* bytes = destination().bytes();
+    const uint64_t size = destination().size;
     std::memcpy(bytes, &value_, element_bytes_);
     for (uint64_t done = element_bytes_; done < size;) {
       const uint64_t step = std::min({done, size - done, kMaxStep});
@@ -126,35 +135,47 @@ class Fill final : public Transfer {
   const size_t element_bytes_;
 };
 
-class Free final : public Work {
+class FreeWork final : public Work {
  public:
-  explicit Free(Memory& memory) : view_(memory) {}
+  explicit FreeWork(Memory& memory) : view_(memory) {}
   Progress Run() override { return Progress::kFinished; }
 
  private:
   const MemoryView view_;
 };
 
+std::string_view Direction(const MemoryRange& from, const MemoryRange& to) {
+  if (from.on_host()) return to.on_host() ? "on the host" : "to the device";
+  return to.on_host() ? "to the host" : "on the device";
+}
+
 }  // namespace
 
 Result<PlannedCopy> PlanCopy(Engine& engine, FindingSink& findings,
-                             Profile profile, void* to, const void* from,
-                             size_t bytes) {
+                             const ProfileRules& rules, void* to,
+                             const void* from, size_t bytes) {
   MGPU_ASSIGN_OR_RETURN(const MemoryRange written,
                         Resolve(engine.memory(), to, bytes, true));
   MGPU_ASSIGN_OR_RETURN(const MemoryRange read,
                         Resolve(engine.memory(), from, bytes, false));
   const bool from_pageable = read.buffer == nullptr;
+  const bool to_pageable = written.buffer == nullptr;
   const bool host_waits =
-      profile != Profile::kStrict &&
-      (written.buffer == nullptr || (read.on_host() && written.on_host()) ||
-       (from_pageable && profile == Profile::kHip));
-  auto copy = std::make_unique<Copy>(engine, findings);
-  copy->info = {
-      .kind = OperationInfo::Kind::kCopy,
-      .read = read,
-      .written = written,
-      .staged = from_pageable && profile == Profile::kCuda && !host_waits};
+      (rules.copy_to_pageable_waits &&
+       (to_pageable || (read.on_host() && written.on_host()))) ||
+      (from_pageable && rules.pageable_source == PageableSource::kHostWaits);
+  const bool is_staged = from_pageable && !host_waits &&
+                         rules.pageable_source == PageableSource::kStaged;
+  auto copy = std::make_unique<CopyWork>(engine, findings, is_staged);
+  copy->info = {.name = "copy",
+                .detail = Direction(read, written),
+                .accesses = {{.mode = Mode::kCopyFrom,
+                              .first_row = read,
+                              .ends_with_call =
+                                  is_staged || (from_pageable && host_waits)},
+                             {.mode = Mode::kWrite,
+                              .first_row = written,
+                              .ends_with_call = to_pageable && host_waits}}};
   return PlannedCopy{std::move(copy), host_waits};
 }
 
@@ -165,11 +186,11 @@ Result<std::unique_ptr<Work>> PlanFill(Engine& engine, FindingSink& findings,
       const MemoryRange written,
       Resolve(engine.memory(), to, element_bytes * count, true));
   if (written.buffer == nullptr) {
-    return Fail(
-        Kind::kInvalidArgument,
-        "cannot fill the host memory at {}, which is not registered\n"
-        "Register it first (gpu.host_register), or fill it on the host.",
-        to);
+    return Fail(Kind::kInvalidArgument,
+                "cannot fill the host memory at {}, which is not registered",
+                to)
+        .WithAdvice(
+            "Register it first (gpu.host_register), or fill it on the host.");
   }
   if (written.address % element_bytes != 0) {
     return Fail(Kind::kMisaligned,
@@ -178,16 +199,17 @@ Result<std::unique_ptr<Work>> PlanFill(Engine& engine, FindingSink& findings,
                 element_bytes, written.address - written.buffer->address(),
                 written.buffer->Describe(), element_bytes);
   }
-  auto fill = std::make_unique<Fill>(engine, findings, value, element_bytes);
-  fill->info = {.kind = OperationInfo::Kind::kFill, .written = written};
+  auto fill =
+      std::make_unique<FillWork>(engine, findings, value, element_bytes);
+  fill->info = {.name = "fill", .accesses = {{Mode::kWrite, written}}};
   return fill;
 }
 
 std::unique_ptr<Work> PlanFree(Engine& engine, Buffer& buffer) {
-  auto free = std::make_unique<Free>(engine.memory());
+  auto free = std::make_unique<FreeWork>(engine.memory());
   free->info = {
-      .kind = OperationInfo::Kind::kFree,
-      .written = MemoryRange{&buffer, buffer.address(), buffer.size()}};
+      .name = "free",
+      .accesses = {{Mode::kFree, {&buffer, buffer.address(), buffer.size()}}}};
   return free;
 }
 

@@ -68,7 +68,7 @@ Status CopyFromExtra(std::string_view kernel, const void* extra,
       !memory.Read(buffer, to.data(), to.size())) {
     return Fail(Kind::kInvalidArgument,
                 "`extra` does not give the {} bytes of kernel {}'s arguments",
-                to.size(), Quote(kernel));
+                to.size(), QuotedSymbol(kernel));
   }
   return {};
 }
@@ -96,12 +96,13 @@ Status CopyArguments(std::string_view kernel, const LaunchConfig& config,
         !memory.Read(argument, to.data() + places[i].offset, places[i].size)) {
       return Fail(Kind::kInvalidArgument,
                   "kernel {} takes {} arguments, and argument {} is {}",
-                  Quote(kernel), places.size(), i,
+                  QuotedSymbol(kernel), places.size(), i,
                   argument == nullptr
                       ? "null"
-                      : Format("at {}, which cannot be read\nEach of `params` "
-                               "is the address of an argument, not its value.",
-                               argument));
+                      : Format("at {}, which cannot be read", argument))
+          .WithAdvice(argument == nullptr ? ""
+                                          : "Each of `params` is the address "
+                                            "of an argument, not its value.");
     }
   }
   return {};

@@ -26,7 +26,7 @@ class CopyArgumentsTest : public testing::Test {
     const Status status =
         CopyArguments("k", {.params = params, .extra = extra}, kPlaces,
                       std::as_writable_bytes(std::span(copied_)));
-    return status ? "" : status.error().message;
+    return status ? "" : status.error().Text();
   }
 
   std::array<int, 3> given_ = {1, 2, 3};

@@ -12,12 +12,10 @@
 
 #include "sim/machine/access_walk.h"
 #include "sim/machine/launch_context.h"
-#include "sim/machine/location.h"
-#include "sim/machine/random.h"
-#include "sim/machine/special.h"
 #include "sim/machine/vector_ops.h"
 #include "sim/memory/buffer.h"
 #include "support/format.h"
+#include "support/random.h"
 
 namespace mgpu::sim::exec {
 namespace {
@@ -38,12 +36,20 @@ uint64_t UniformValue(const LaunchContext& launch, const Origin& origin) {
     case Origin::Kind::kParameter:
       return ReadParameter(launch, origin);
     case Origin::Kind::kGlobal:
-      return launch.globals[origin.index]->address() + origin.value;
+      return launch.module->globals[origin.index]->address() + origin.value;
     case Origin::Kind::kDynamicShared:
       return launch.info.kernel->dynamic_shared_address + origin.value;
     default:
       return origin.value;
   }
+}
+
+void LoadThreadIndex(const BlockShape& shape, uint32_t axis, Register& reg) {
+  // An axis of size 1 gets no coefficient.
+  const Affine index = {.x = axis == 0 && shape.last.x != 0,
+                        .y = axis == 1 && shape.last.y != 0,
+                        .z = axis == 2 && shape.last.z != 0};
+  reg.SetKnown(index == Affine() ? Form::kUniform : Form::kAffine, index);
 }
 
 }  // namespace
@@ -58,18 +64,21 @@ bool Block::Bind(const LaunchContext& launch,
   launch_ = &launch;
   cluster_ = cluster;
   fault_.reset();
-  shape_.Set(launch.info.block);
+  shape_.Set(launch.info.block, launch.info.chip->waves);
+  flow_.set_waves(launch.info.chip->waves);
   const Code& code = *launch.code;
   if (!registers_.Reset(code, shape_.padded_lanes)) return false;
   position_slots_.clear();
   for (RegisterSlot slot = 0; slot < code.slots.size(); ++slot) {
     const Origin& origin = code.slots[slot].origin;
-    if (origin.kind != Origin::Kind::kSpecial) {
-      registers_[slot].SetUniform(UniformValue(launch, origin));
-    } else if (DependsOnPosition(origin.index)) {
+    if (origin.kind == Origin::Kind::kBlockBuiltin) {
       position_slots_.push_back(slot);
+    } else if (origin.kind == Origin::Kind::kLaunchBuiltin) {
+      code.load_builtin(*this, origin.index, slot);
+    } else if (origin.kind == Origin::Kind::kThreadIndex) {
+      LoadThreadIndex(shape_, origin.index, registers_[slot]);
     } else {
-      LoadSpecial(*this, origin.index, slot);
+      registers_[slot].SetUniform(UniformValue(launch, origin));
     }
   }
   if (!code.setup.empty()) {
@@ -86,7 +95,7 @@ void Block::Start(const BlockInfo& info, BlockObserver* observer,
   observer_ = observer;
   extensions_.clear();
   for (RegisterSlot slot : position_slots_) {
-    LoadSpecial(*this, code.slots[slot].origin.index, slot);
+    code.load_builtin(*this, code.slots[slot].origin.index, slot);
   }
   memory_.Start();
   flow_.Start(code.entry, code.ops.data() + code.ops.size(), shape_.all, seed);
@@ -183,16 +192,26 @@ uint64_t Block::HashState() {
 Note Block::Describe(const Op& op, uint32_t lane, std::string_view deed) const {
   const Index3 thread = shape_.Thread(lane);
   const Index3& block = info_.position;
-  return {Format("{} by thread ({}, {}, {}) of block ({}, {}, {}) in kernel {}",
-                 deed, thread.x, thread.y, thread.z, block.x, block.y, block.z,
-                 Quote(launch_->info.kernel->name)),
-          launch_->call, Locate(*launch_->code->module, op.instruction)};
+  return {Format("{} by <thread> in <kernel>", deed),
+          launch_->call,
+          op.Locate(),
+          {.kernel = launch_->info.kernel->name,
+           .block = {block.x, block.y, block.z},
+           .thread = {thread.x, thread.y, thread.z}}};
 }
 
 void Block::Fail(const Op& op, uint32_t lane, Kind kind, std::string summary,
                  std::string advice, std::string_view deed) {
   Fail({.kind = kind,
         .summary = std::move(summary),
+        .notes = {Describe(op, lane, deed)},
+        .advice = std::move(advice)});
+}
+
+void Block::FailOn(const Op& op, uint32_t lane, Kind kind, std::string subject,
+                   std::string advice, std::string_view deed) {
+  Fail({.kind = kind,
+        .subject = std::move(subject),
         .notes = {Describe(op, lane, deed)},
         .advice = std::move(advice)});
 }

@@ -46,6 +46,7 @@ class Block {
   const LaunchContext& launch() const { return *launch_; }
   const BlockInfo& info() const { return info_; }
   const BlockShape& shape() const { return shape_; }
+  WaveWidth waves() const { return flow_.waves(); }
   // The blocks of its cluster by rank, itself included.
   std::span<const std::unique_ptr<Block>> cluster() const { return cluster_; }
   BlockObserver* observer() const { return observer_; }  // May be null.
@@ -100,11 +101,14 @@ class Block {
   // Only the first fault counts.
   void Fail(const Op& op, uint32_t lane, Kind kind, std::string summary,
             std::string advice = "", std::string_view deed = "raised");
+  // The same with the finding's subject, such as "in local memory".
+  void FailOn(const Op& op, uint32_t lane, Kind kind, std::string subject,
+              std::string advice, std::string_view deed);
   void Fail(Finding finding);
   Note Describe(const Op& op, uint32_t lane, std::string_view deed) const;
   bool failed() const { return fault_.has_value(); }
 
-  // For the interpreter's own ops.
+  // For ops that work on a register's form.
 
   Register& operator[](RegisterSlot slot) { return registers_[slot]; }
   bool MustKeep(const Register& target) const {
@@ -153,8 +157,7 @@ class Block {
   BlockMemory memory_;
   BlockInfo info_;
   std::span<const std::unique_ptr<Block>> cluster_;
-  std::vector<RegisterSlot>
-      position_slots_;  // Special registers that differ by block.
+  std::vector<RegisterSlot> position_slots_;  // Of each kBlockBuiltin.
   std::vector<std::pair<const void*, std::unique_ptr<BlockExtension>>>
       extensions_;
   std::optional<Finding> fault_;

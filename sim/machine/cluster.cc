@@ -7,9 +7,8 @@
 #include <utility>
 #include <vector>
 
-#include "sim/machine/random.h"
-#include "sim/ptx/parse/module.h"
 #include "support/format.h"
+#include "support/random.h"
 
 namespace mgpu::sim::exec {
 namespace {
@@ -65,7 +64,7 @@ bool Cluster::Start(const LaunchContext& launch, uint64_t index,
         observer != nullptr ? observer->BeginBlock(info, worker) : nullptr;
     if (seed) {
       block_seed_ = Mix(Mix(*seed) + info.index);
-      // All warps in step is an order too, and much the fastest.
+      // All waves in step is an order too, and much the fastest.
       if (*block_seed_ % 4 == 0) block_seed_.reset();
     }
     blocks_[rank]->Start(info, watcher, block_seed_);
@@ -109,11 +108,12 @@ Cluster::State Cluster::RunInTurn(int64_t& budget) {
 Cluster::State Cluster::FailAtBarriers() {
   Finding finding{
       .kind = Kind::kDeadlock,
-      .summary = "at a barrier that cannot fill",
-      .advice =
-          "Every thread that a barrier or a warp operation names must reach "
+      .subject = "at a barrier that cannot fill",
+      .advice = Format(
+          "Every thread that a barrier or a {} operation names must reach "
           "it, or exit. Check the conditions around it, its thread count "
-          "and its mask."};
+          "and its mask.",
+          blocks_.front()->launch().info.chip->wave_term)};
   for (const auto& block : blocks_) {
     for (const Flow::Group& group : block->flow().blocked()) {
       if (finding.notes.size() == kMaxNotes) break;
@@ -122,7 +122,7 @@ Cluster::State Cluster::FailAtBarriers() {
           barrier, group.lanes.Lowest(),
           Format("{} of {} live threads wait at {}, reached",
                  group.lanes.Count(), block->flow().live().Count(),
-                 Printable(barrier.instruction->spelling))));
+                 Printable(barrier.source->text))));
     }
   }
   blocks_.front()->Fail(std::move(finding));

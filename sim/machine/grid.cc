@@ -9,11 +9,9 @@
 #include <utility>
 #include <vector>
 
-#include "sim/machine/location.h"
-#include "sim/machine/random.h"
 #include "sim/numeric/host_state.h"
-#include "sim/ptx/launch_checks.h"
 #include "support/format.h"
+#include "support/random.h"
 
 namespace mgpu::sim::exec {
 namespace {
@@ -32,11 +30,22 @@ constexpr size_t kMostPlacesDescribed = 8;
 
 }  // namespace
 
-Grid::Grid(Machine& machine, std::shared_ptr<const LoadedModule> module,
-           LaunchContext context, std::vector<std::byte> arguments,
-           bool cooperative)
+uint64_t ResidentClusters(const LaunchContext& launch) {
+  const Chip& chip = *launch.info.chip;
+  const uint64_t waves = chip.waves.Count(launch.info.block.Volume());
+  const uint64_t shared_bytes = std::max<uint64_t>(
+      1, launch.code->static_shared_bytes + launch.dynamic_shared_bytes +
+             chip.reserved_shared_bytes);
+  return std::min({uint64_t{chip.blocks_per_multiprocessor},
+                   chip.waves_per_multiprocessor / waves,
+                   chip.shared_bytes_per_multiprocessor / shared_bytes}) *
+         chip.multiprocessors / launch.info.cluster.Volume();
+}
+
+Grid::Grid(MachineState& machine, LaunchContext context,
+           std::vector<std::byte> arguments, bool cooperative)
     : machine_(machine),
-      module_(std::move(module)),
+
       arguments_(std::move(arguments)),
       context_(std::move(context)),
       cooperative_(cooperative),
@@ -47,10 +56,6 @@ Grid::Grid(Machine& machine, std::shared_ptr<const LoadedModule> module,
           ? machine.pool.workers()
           : 1;
   context_.arguments = arguments_;
-  context_.globals = module_->buffers();
-  context_.constants = module_->program().constants();
-  context_.constant_memory = module_->constant_memory();
-  context_.device_number = module_->device();
   context_.device = &machine.device;
 }
 
@@ -76,11 +81,12 @@ void Grid::Start(const MemoryView& view, LaunchObserver* observer,
   if (observer != nullptr) observer->OnLaunch(context_.info);
   if (!cooperative_) return;
   const Result<Buffer*> workspace = view.memory().Allocate(
-      {BufferKind::kModuleData, kWorkspaceBytes, context_.device_number,
+      {BufferKind::kModuleData, kWorkspaceBytes, context_.module->device,
        context_.call, "grid barrier"});
   if (!workspace) {
-    return Fault(
-        {.kind = workspace.error().kind, .summary = workspace.error().message});
+    return Fault({.kind = workspace.error().kind,
+                  .summary = workspace.error().message,
+                  .advice = workspace.error().advice});
   }
   workspace_ = *workspace;
   context_.grid_workspace = workspace_->address();
@@ -93,8 +99,9 @@ void Grid::Fault(Finding finding) {
   finding_ = std::move(finding);
   if (!finding_.notes.empty()) return;
   finding_.kernels = {context_.info.kernel->name};
-  finding_.notes = {
-      {"needed by kernel " + Quote(finding_.kernels[0]), context_.call}};
+  finding_.notes = {{.text = "needed by <kernel>",
+                     .call = context_.call,
+                     .actor = {.kernel = finding_.kernels[0]}}};
 }
 
 Launch::State Grid::Run() {
@@ -142,11 +149,12 @@ std::vector<Note> Grid::DescribeThreads() const {
     const Index3& block = at.block->info().position;
     notes.push_back(
         {.text =
-             Format("thread ({}, {}, {}) of block ({}, {}, {}) {} {}", thread.x,
-                    thread.y, thread.z, block.x, block.y, block.z,
+             Format("<thread> {} {}",
                     count == 1 ? "is" : Format("and {} more are", count - 1),
                     at.activity),
-         .in_kernel = Locate(*context_.code->module, at.op->instruction)});
+         .in_kernel = at.op->Locate(),
+         .actor = {.block = {block.x, block.y, block.z},
+                   .thread = {thread.x, thread.y, thread.z}}});
   }
   return notes;
 }
@@ -176,14 +184,13 @@ std::optional<Launch::State> Grid::ProveStuck() {
   if (on_host) return State::kParkedOnHost;
   finding_ = {
       .kind = Kind::kDeadlock,
-      .summary = "in a loop that waits for memory which nothing will write",
+      .subject = "in a loop that waits for memory which nothing will write",
       .notes = {spinning_.front()->DescribeSpin()},
       .kernels = {context_.info.kernel->name}};
   if (claimed_ < clusters_) {
     finding_.advice = Format(
         "A GPU holds at most {} of this kernel's blocks at once, so none may "
-        "wait "
-        "for one that comes later than those.",
+        "wait for one that comes later than those.",
         max_resident_ * context_.info.cluster.Volume());
   }
   return State::kParkedOnDevice;
@@ -286,7 +293,7 @@ std::unique_ptr<Cluster> Grid::StartCluster(Worker& worker) {
   }
   Fault(
       {.kind = Kind::kOutOfMemory,
-       .summary = "on the host, for the registers and the memory of a block"});
+       .subject = "on the host, for the registers and the memory of a block"});
   return nullptr;
 }
 

@@ -9,11 +9,10 @@
 #include "sim/machine/access_walk.h"
 #include "sim/machine/block.h"
 #include "sim/machine/launch_context.h"
-#include "sim/machine/limits.h"
-#include "sim/machine/random.h"
 #include "sim/machine/window_search.h"
 #include "sim/memory/buffer.h"
 #include "support/format.h"
+#include "support/random.h"
 
 namespace mgpu::sim::exec {
 namespace {
@@ -107,9 +106,9 @@ std::optional<Place> BlockMemory::Resolve(const Op& op, const Request& request,
   const Window* window = Find(op, request, lane, address);
   if (window == nullptr) return std::nullopt;
   if (window->is_local()) {
-    block_.Fail(op, lane, Kind::kOutOfBounds,
-                "in local memory, which this instruction cannot reach",
-                "Give it an address in global or shared memory.", "accessed");
+    block_.FailOn(op, lane, Kind::kOutOfBounds,
+                  "in local memory, which this instruction cannot reach",
+                  "Give it an address in global or shared memory.", "accessed");
     return std::nullopt;
   }
   const uint64_t offset = address - window->origin;
@@ -139,17 +138,17 @@ bool BlockMemory::Store(const Op& op, const Request& request,
 bool BlockMemory::SetStackTop(const Op& op, uint32_t lane, uint64_t top) {
   const uint64_t frame_bytes = block_.launch().code->frame_bytes;
   const uint32_t lanes = block_.shape().padded_lanes;
-  if (top > kMaxLocalBytes - frame_bytes) {
-    block_.Fail(op, lane, Kind::kOutOfMemory,
-                Format("in a thread's stack, which is limited to {} bytes",
-                       kMaxLocalBytes),
-                "Check for recursion without end, or for a large alloca.",
-                "exhausted");
+  const uint64_t limit = block_.launch().info.chip->max_local_bytes;
+  if (top > limit - frame_bytes) {
+    block_.FailOn(
+        op, lane, Kind::kOutOfMemory,
+        Format("in a thread's stack, which is limited to {} bytes", limit),
+        "Check for recursion without end, or for a large alloca.", "exhausted");
     return false;
   }
   if (!local_.Reserve((frame_bytes + top + kLocalWordBytes) * lanes)) {
-    block_.Fail(op, lane, Kind::kOutOfMemory,
-                "on the host, for the stacks of a block", "", "exhausted");
+    block_.FailOn(op, lane, Kind::kOutOfMemory,
+                  "on the host, for the stacks of a block", "", "exhausted");
     return false;
   }
   stack_tops_.resize(lanes);
@@ -202,7 +201,7 @@ ObservedAccess::ObservedAccess(Block& block, const Request& request,
                     .affine = &details.affine,
                     .values = stored != nullptr ? this : nullptr,
                     .completion = request.completion,
-                    .mbarrier = request.mbarrier};
+                    .barrier = request.mbarrier};
   observer_->BeforeAccess(details.access);
 }
 

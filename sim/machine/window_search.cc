@@ -36,10 +36,10 @@ std::string_view Deed(const Attempt& attempt) {
   return kDeeds[static_cast<int>(attempt.request.site->kind)];
 }
 
-void Fail(const Attempt& attempt, Kind kind, std::string summary,
+void Fail(const Attempt& attempt, Kind kind, std::string subject,
           std::string advice) {
-  attempt.block.Fail(attempt.op, attempt.lane, kind, std::move(summary),
-                     std::move(advice), Deed(attempt));
+  attempt.block.FailOn(attempt.op, attempt.lane, kind, std::move(subject),
+                       std::move(advice), Deed(attempt));
 }
 
 // The region that holds `address`, or else the nearest; null if there are none.
@@ -155,15 +155,15 @@ Candidate LocalCandidate(const Attempt& attempt) {
 
 Candidate ConstantCandidate(const Attempt& attempt) {
   const LaunchContext& launch = attempt.block.launch();
-  Candidate candidate{
-      .window = {.begin = kConstWindow,
-                 .origin = kConstWindow,
-                 .memory = const_cast<std::byte*>(launch.constant_memory),
-                 .kind = Window::Kind::kReadOnly,
-                 .loads = Spaces({kConst})},
-      .what = "constant memory"};
+  Candidate candidate{.window = {.begin = kConstWindow,
+                                 .origin = kConstWindow,
+                                 .memory = const_cast<std::byte*>(
+                                     launch.module->constant_memory.data()),
+                                 .kind = Window::Kind::kReadOnly,
+                                 .loads = Spaces({kConst})},
+                      .what = "constant memory"};
   if (const Region* variable =
-          Nearest(launch.constants,
+          Nearest(launch.module->constants,
                   static_cast<int64_t>(attempt.address - kConstWindow))) {
     candidate.what = "constant";
     candidate.Cover(kConstWindow, *variable);
@@ -224,8 +224,8 @@ std::optional<Window> SearchWindow(const Attempt& attempt) {
   } else if (!window.Allows(request.space, AccessKind::kLoad)) {
     Fail(attempt, Kind::kOutOfBounds,
          DescribeBytes(attempt, *candidate) +
-             ", which is not in the instruction's state space",
-         "Use a generic address, or the state space that the pointer is in.");
+             ", which is not in the instruction's address space",
+         "Use a generic address, or the address space that the pointer is in.");
   } else if (!window.Allows(request.space, request.site->kind)) {
     Fail(attempt, Kind::kOutOfBounds,
          DescribeBytes(attempt, *candidate) + ", which is read-only",
@@ -241,11 +241,11 @@ void FailMisaligned(const Attempt& attempt, const Window& window) {
   if (!candidate) return;
   attempt.block.Fail(
       {.kind = Kind::kMisaligned,
-       .summary = Format("{}: the address is not a multiple of {}",
-                         DescribeBytes(attempt, *candidate),
+       .subject = DescribeBytes(attempt, *candidate),
+       .summary = Format("the address is not a multiple of {}",
                          attempt.request.alignment),
-       .allocated_at =
-           window.buffer != nullptr ? window.buffer->made_by() : Call(),
+       .origin =
+           window.buffer != nullptr ? window.buffer->origin() : BufferOrigin(),
        .notes = {attempt.block.Describe(attempt.op, attempt.lane,
                                         Deed(attempt))},
        .advice = "Align the address, or use a narrower access."});

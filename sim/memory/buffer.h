@@ -11,6 +11,7 @@
 #include <string>
 
 #include "runtime/call.h"
+#include "runtime/finding.h"
 
 namespace mgpu::sim {
 
@@ -56,6 +57,9 @@ class Buffer : public std::enable_shared_from_this<Buffer> {
   BufferKind kind() const { return description_.kind; }
   int device() const { return description_.device; }
   const Call& made_by() const { return description_.made_by; }
+  BufferOrigin origin() const {
+    return {made_by(), kind() == BufferKind::kRegistered};
+  }
   const Call& freed_by() const { return freed_by_; }
 
   // The address that the program and its kernels use. The simulator itself

@@ -28,16 +28,16 @@ void ExplainFreed(const Buffer* buffer, uint64_t address, uint64_t size,
   finding.kind = Kind::kUseAfterFree;
   finding.advice = "Free the buffer only after queuing its last use.";
   if (buffer == nullptr) {
-    finding.summary = Format("at {:#x}, in a buffer freed long ago", address);
+    finding.subject = Format("at {:#x}, in a buffer freed long ago", address);
     return;
   }
-  finding.summary = "of " + DescribeBytes(*buffer, address, size);
+  finding.subject = "of " + DescribeBytes(*buffer, address, size);
   finding.notes.push_back({"freed earlier", buffer->freed_by()});
 }
 
 void ExplainHost(const Buffer* former, uint64_t address, Finding& finding) {
   finding.kind = Kind::kHostMemoryAccess;
-  finding.summary =
+  finding.subject =
       Format("at {:#x}, in host memory that is not registered", address);
   finding.advice =
       "Register it first (gpu.host_register), or copy it to memory from "
@@ -52,7 +52,7 @@ void ExplainHost(const Buffer* former, uint64_t address, Finding& finding) {
 
 void ExplainWild(uint64_t address, Finding& finding) {
   finding.kind = Kind::kOutOfBounds;
-  finding.summary =
+  finding.subject =
       Format("at {:#x}, {}", address,
              address < kNullPageBytes ? "through a null pointer"
                                       : "a wild address that is in no buffer");
@@ -62,19 +62,19 @@ void ExplainWild(uint64_t address, Finding& finding) {
 }  // namespace
 
 Finding ExplainMiss(const Lookup& lookup, uint64_t address, uint64_t size,
-                    Note access) {
+                    std::optional<Note> access) {
   const Buffer* buffer = lookup.buffer.get();
   Finding finding;
-  finding.notes.push_back(std::move(access));
-  if (buffer != nullptr) finding.allocated_at = buffer->made_by();
+  if (access) finding.notes.push_back(*std::move(access));
+  if (buffer != nullptr) finding.origin = buffer->origin();
   if (lookup.outcome == Lookup::Outcome::kFreed) {
     ExplainFreed(buffer, address, size, finding);
   } else if (lookup.outcome == Lookup::Outcome::kUnregistered) {
-    finding.allocated_at = {};
+    finding.origin = {};
     ExplainHost(buffer, address, finding);
   } else if (buffer != nullptr) {
     finding.kind = Kind::kOutOfBounds;
-    finding.summary =
+    finding.subject =
         Format("on {}, which has {} bytes",
                DescribeBytes(*buffer, address, size), buffer->size());
     finding.advice = "Check the index, or the size, against the buffer's.";

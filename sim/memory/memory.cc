@@ -109,8 +109,9 @@ Result<Buffer*> Memory::Allocate(Buffer::Description description) {
   if (size > device_bytes_ - used) {
     return Fail(Kind::kOutOfMemory,
                 "cannot allocate {} bytes: device {} has {} of its {} bytes "
-                "free\nMGPU_DEVICE_MEMORY sets the simulated device's size.",
-                size, description.device, device_bytes_ - used, device_bytes_);
+                "free",
+                size, description.device, device_bytes_ - used, device_bytes_)
+        .WithAdvice("MGPU_DEVICE_MEMORY sets the simulated device's size.");
   }
   std::optional place = addresses_.Place(description);
   if (!place) {

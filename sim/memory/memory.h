@@ -145,7 +145,7 @@ bool PointsInto(std::span<const std::byte> arguments, uint64_t address,
 // The finding for a `lookup` of `size` bytes at `address` that was no hit. Its
 // first note is `access`, such as `written by kernel "scale" on stream #1`.
 Finding ExplainMiss(const Lookup& lookup, uint64_t address, uint64_t size,
-                    Note access);
+                    std::optional<Note> access);
 
 }  // namespace mgpu::sim
 

@@ -130,11 +130,11 @@ TEST_F(MemoryTest, WorkAtExitLeavesTheHostsMemoryAlone) {
 
 TEST_F(MemoryTest, ExplainsEachMiss) {
   Buffer& buffer = Allocate(40);
-  EXPECT_EQ(Explain(buffer.address() + 40, 4).summary,
+  EXPECT_EQ(Explain(buffer.address() + 40, 4).subject,
             "on bytes [40, 44) of device buffer #1, which has 40 bytes");
-  EXPECT_THAT(Explain(buffer.address() - 4, 4).summary, HasSubstr("[-4, 0)"));
-  EXPECT_THAT(Explain(16, 4).summary, HasSubstr("null pointer"));
-  EXPECT_THAT(Explain(0xdead'0000'0000'0000, 4).summary, HasSubstr("wild"));
+  EXPECT_THAT(Explain(buffer.address() - 4, 4).subject, HasSubstr("[-4, 0)"));
+  EXPECT_THAT(Explain(16, 4).subject, HasSubstr("null pointer"));
+  EXPECT_THAT(Explain(0xdead'0000'0000'0000, 4).subject, HasSubstr("wild"));
   memory_.Free(buffer, {.number = 9});
   const Finding freed = Explain(buffer.address(), 4);
   EXPECT_EQ(freed.kind, Kind::kUseAfterFree);

@@ -98,7 +98,7 @@ TEST(Memory, RefusesWhatAGpuWould) {
       HasSubstr("which is read-only"));
   EXPECT_THAT(Fault("cvta.shared.u64 %x, first; ld.u32 %r, [%x]; ld.global.u32 "
                     "%r, [%x];"),
-              HasSubstr("not in the instruction's state space"));
+              HasSubstr("not in the instruction's address space"));
   EXPECT_THAT(Fault("ld.u32 %r, [16];"), HasSubstr("null pointer"));
   static const int host_variable = 0;
   EXPECT_THAT(Fault(Format("ld.u32 %r, [{}];",
@@ -114,7 +114,7 @@ TEST(Memory, AFaultHasItsSourceLine) {
           {}),
       "");
   const KernelLocation& place = harness.finding().notes.at(0).in_kernel;
-  EXPECT_EQ(Format("{}:{} {}", place.file, place.line, place.ptx_line),
+  EXPECT_EQ(Format("{}:{} {}", place.file, place.line, place.site),
             "a.mlir:12 4");
 }
 

@@ -4,8 +4,11 @@ package(default_visibility = ["//:__subpackages__"])
 
 mgpu_cc_library(
     name = "observer",
-    srcs = ["observer.cc"],
-    hdrs = ["observer.h"],
+    srcs = ["operation.cc"],
+    hdrs = [
+        "observer.h",
+        "operation.h",
+    ],
     deps = [
         "//runtime:backend",
         "//runtime:call",
@@ -30,6 +33,7 @@ mgpu_cc_library(
         "//runtime:result",
         "//support:file",
         "//support:number",
+        "//support:random",
         "//support:text",
     ],
 )
@@ -78,7 +82,6 @@ mgpu_cc_library(
         "//runtime:backend",
         "//runtime:boundary",
         "//runtime:call",
-        "//runtime:options",
         "//sim/memory",
         "//support:format",
         "//support:text",

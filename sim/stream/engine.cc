@@ -187,10 +187,12 @@ void Engine::ReportDeadlock() {
           "write, as atomic or volatile, on a stream that does not wait for "
           "this one."};
   for (const Slot* slot : scheduler_.paused()) {
-    const OperationInfo& info = slot->work->info;
+    const Operation& info = slot->work->info;
     finding.notes.push_back(
-        {Format("{} spins on {}", info.Describe(), DescribeStream(info.stream)),
-         info.call, slot->work->SpinLocation()});
+        {"<kernel> spins",
+         info.call,
+         slot->work->SpinLocation(),
+         {.kernel = std::string(info.kernel_name), .stream = info.stream}});
     finding.kernels.emplace_back(info.kernel_name);
   }
   finding.notes.push_back({"the host waits", CurrentCall()});
@@ -206,10 +208,11 @@ void Engine::ReportUnfinished(std::string summary, bool only_computing) {
                       "bounds and steps of the loops around these lines."};
   for (const auto& [id, slot] : scheduler_.unfinished()) {
     if (only_computing && !slot->is_computing) continue;
-    const OperationInfo& info = slot->work->info;
-    finding.notes.push_back(
-        {Format("{} on {}", info.Describe(), DescribeStream(info.stream)),
-         info.call});
+    const Operation& info = slot->work->info;
+    finding.notes.push_back({.text = "<kernel>",
+                             .call = info.call,
+                             .actor = {.kernel = std::string(info.kernel_name),
+                                       .stream = info.stream}});
     for (Note& note : slot->work->DescribeThreads()) {
       finding.notes.push_back(std::move(note));
     }

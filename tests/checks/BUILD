@@ -8,6 +8,7 @@ mgpu_cc_test(
     name = "findings_test",
     srcs = ["findings_test.cc"],
     deps = [
+        "//runtime:finding",
         "//runtime:result",
         "//tests/support:gpu",
         "//tests/support:process",
@@ -45,6 +46,7 @@ mgpu_cc_test(
     name = "process_end_test",
     srcs = ["process_end_test.cc"],
     deps = [
+        "//runtime:finding",
         "//runtime:headers",
         "//runtime:result",
         "//tests/support:gpu",

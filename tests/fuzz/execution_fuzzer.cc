@@ -11,7 +11,7 @@
 #include "sim/check/kernel/kernel_checker.h"
 #include "sim/check/shadow/footprint.h"
 #include "sim/check/shadow/initialized_bytes.h"
-#include "sim/ptx/interpreter.h"
+#include "sim/kernel/launch.h"
 #include "sim/ptx/parse/loader.h"
 #include "sim/ptx/parse/module.h"
 #include "sim/ptx/testing/harness.h"
@@ -64,13 +64,16 @@ void Run(std::string_view text, const ptx::Function& kernel) {
     if (i > 0) CheckFootprint(checker);
     state = (*launch)->Run();
   }
-  Require(state != kFaulted || !(*launch)->finding().summary.empty(),
+  Require(state != kFaulted ||
+              !((*launch)->finding().subject + (*launch)->finding().summary)
+                   .empty(),
           "a fault says why");
   checker.Finish();
   CheckFootprint(checker);
   for (const Finding& finding : sink.findings()) {
-    Require(!finding.summary.empty() && !finding.notes.empty(),
-            "a finding says what and where");
+    Require(
+        !(finding.subject + finding.summary).empty() && !finding.notes.empty(),
+        "a finding says what and where");
   }
 }
 

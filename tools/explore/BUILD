@@ -42,6 +42,7 @@ mgpu_cc_library(
     deps = [
         ":output",
         ":search",
+        "//runtime:finding",
         "//runtime:options",
         "//runtime:result",
         "//sim/stream:plan",

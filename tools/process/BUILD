@@ -11,6 +11,7 @@ mgpu_cc_library(
         "process.cc",
         "shell.cc",
         "temporary_directory.cc",
+        "worker.cc",
     ],
     hdrs = [
         "environment.h",
@@ -20,9 +21,11 @@ mgpu_cc_library(
         "process.h",
         "shell.h",
         "temporary_directory.h",
+        "worker.h",
     ],
     visibility = ["//:__subpackages__"],
     deps = [
+        "//runtime:finding",
         "//runtime:result",
         "//support:file",
         "//support:format",
@@ -32,7 +35,10 @@ mgpu_cc_library(
 
 mgpu_cc_test(
     name = "process_test",
-    srcs = ["process_test.cc"],
+    srcs = [
+        "process_test.cc",
+        "worker_test.cc",
+    ],
     deps = [
         ":process",
         "//support:file",

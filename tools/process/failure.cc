@@ -7,7 +7,7 @@
 namespace mgpu::tools {
 
 void PrintError(const Error& error) {
-  const std::string message = Printable(error.message);
+  const std::string message = Printable(error.Text());
   std::fprintf(stderr, "mgpu: error: %s\n",
                Join(Lines(message), "\n  ").c_str());
 }

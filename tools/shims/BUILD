@@ -7,7 +7,10 @@ package(default_visibility = ["//:__subpackages__"])
 mgpu_cc_binary(
     name = "launcher",
     srcs = ["launcher.cc"],
-    deps = ["//runtime:result"],
+    deps = [
+        "//runtime:finding",
+        "//runtime:result",
+    ],
 )
 
 # Shells and compilers load it too, so it needs no sanitizer's or C++ runtime.

@@ -12,16 +12,16 @@
 namespace mgpu {
 
 MATCHER(Succeeds, "") {
-  if (!arg) *result_listener << "which says: " << arg.error().message;
+  if (!arg) *result_listener << "which says: " << arg.error().Text();
   return arg.has_value();
 }
 
 MATCHER_P2(FailsWith, kind, text, "") {
   if (arg) return false;
   *result_listener << "which is " << KindName(arg.error().kind) << ": "
-                   << arg.error().message;
+                   << arg.error().Text();
   return arg.error().kind == kind &&
-         arg.error().message.find(text) != std::string::npos;
+         arg.error().Text().find(text) != std::string::npos;
 }
 
 }  // namespace mgpu

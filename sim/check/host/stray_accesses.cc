@@ -17,18 +17,18 @@ Finding DeviceMemoryFinding(const Buffer* buffer, const HostAccess& access,
                             Note note) {
   Finding finding{
       .kind = Kind::kDeviceMemoryAccess,
-      .summary = Format("at {:#x}, in device memory but in no live buffer",
+      .subject = Format("at {:#x}, in device memory but in no live buffer",
                         access.address),
       .notes = {std::move(note)},
       .advice =
           "The host cannot touch device memory. Copy the bytes (gpu.memcpy), "
           "or allocate them as host_shared."};
   if (buffer == nullptr) return finding;
-  finding.summary =
+  finding.subject =
       Format("at byte {} of {}",
              static_cast<int64_t>(access.address - buffer->address()),
              buffer->Describe());
-  finding.allocated_at = buffer->made_by();
+  finding.origin = buffer->origin();
   return finding;
 }
 
@@ -49,13 +49,13 @@ bool StrayAccesses::ReportIfUnmapped(uintptr_t address) {
   if (!IsRegisteredButUnmapped(lookup, address)) return false;
   Finding finding{
       .kind = Kind::kUseAfterFree,
-      .summary =
+      .subject =
           Format("of byte {} of {}, whose memory the program has freed",
                  address - lookup.buffer->address(), lookup.buffer->Describe()),
       .advice =
           "Wait for the work that uses it and unregister it "
           "(gpu.host_unregister) before freeing it."};
-  finding.allocated_at = lookup.buffer->made_by();
+  finding.origin = lookup.buffer->origin();
   findings_.Report(finding);
   return true;
 }

@@ -324,7 +324,7 @@ TEST_P(Idioms, AreClean) {
     const CheckedRun run = RunBody(GetParam().body, schedule);
     EXPECT_EQ(run.fault, "");
     for (const Finding& finding : run.findings) {
-      ADD_FAILURE() << finding.summary << ": " << finding.notes[0].text << ", "
+      ADD_FAILURE() << finding.subject << ": " << finding.notes[0].text << ", "
                     << finding.notes[1].text;
     }
   }

@@ -58,12 +58,12 @@ BufferFootprint TakeBuffer(const exec::LaunchInfo& launch,
   for (size_t i = 0; i < uses.size(); ++i) {
     const SiteUse& use = uses[i];
     if (i == 0 || uses[i - 1].use != use.use || uses[i - 1].site != use.site) {
-      taken.sites.push_back(
-          {use.use, use.hull, launch.kernel->sites[use.site],
-           use.use == Use::kUninitializedRead
-               ? kernel::DescribeThread(launch, use.block, use.thread)
-               : "",
-           use.follows_releases, use.precedes_flag_reads});
+      taken.sites.push_back({use.use, use.hull, launch.kernel->sites[use.site],
+                             use.use == Use::kUninitializedRead
+                                 ? std::optional(kernel::ThreadActor(
+                                       launch, use.block, use.thread))
+                                 : std::nullopt,
+                             use.follows_releases, use.precedes_flag_reads});
     }
     BufferFootprint::Site& site = taken.sites.back();
     site.hull = site.hull.Hull(use.hull);

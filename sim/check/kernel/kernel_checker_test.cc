@@ -105,7 +105,7 @@ TEST(ARace, WhicheverBlockRunsFirst) {
             @%p st.global.u8 [%data+103], 1;)",
                    kManyBlocks);
     ASSERT_THAT(findings, Not(IsEmpty()));
-    EXPECT_EQ(findings[0].summary, "on bytes [103, 104) of device buffer #1");
+    EXPECT_EQ(findings[0].subject, "on bytes [103, 104) of device buffer #1");
     EXPECT_THAT(findings[0].advice, HasSubstr("two blocks"));
   }
 }
@@ -119,12 +119,14 @@ TEST(AFinding, NamesTheBytesBothThreadsAndBothLines) {
                                                    kOneBlock);
   ASSERT_THAT(findings, SizeIs(1));
   const Finding& race = findings[0];
-  EXPECT_EQ(race.summary, R"(on bytes [132, 136) of shared variable "tile")");
+  EXPECT_EQ(race.subject, R"(on bytes [132, 136) of shared variable "tile")");
   EXPECT_EQ(race.count, 31);
   ASSERT_THAT(race.notes, SizeIs(3));
-  EXPECT_EQ(race.notes[0].text, "written by thread 33 of block 0");
+  EXPECT_EQ(race.notes[0].text, "written by <thread>");
+  EXPECT_EQ(race.notes[0].actor.thread.x, 33);
   EXPECT_EQ(race.notes[0].in_kernel.line, 10);
-  EXPECT_EQ(race.notes[1].text, "read by thread 0 of block 0");
+  EXPECT_EQ(race.notes[1].text, "read by <thread>");
+  EXPECT_EQ(race.notes[1].actor.thread.x, 0);
   EXPECT_EQ(race.notes[1].in_kernel.line, 20);
   EXPECT_THAT(race.advice, HasSubstr("gpu.barrier"));
   EXPECT_EQ(race.kernels, std::vector<std::string>{"test"});
@@ -139,8 +141,8 @@ TEST(AFinding, StandsForEveryBlockAndEveryUnrolledAccess) {
   // The first is reported at once. The reporter knows the second for a repeat.
   ASSERT_THAT(findings, SizeIs(2));
   EXPECT_EQ(findings[0].count + findings[1].count, 400);
-  EXPECT_EQ(findings[0].notes[1].in_kernel.ptx_line,
-            findings[1].notes[1].in_kernel.ptx_line);
+  EXPECT_EQ(findings[0].notes[1].in_kernel.site,
+            findings[1].notes[1].in_kernel.site);
 }
 
 TEST(UnwrittenSharedMemory, IsAWarningInEachBlock) {
@@ -153,9 +155,10 @@ TEST(UnwrittenSharedMemory, IsAWarningInEachBlock) {
   ASSERT_THAT(findings, SizeIs(1));
   EXPECT_EQ(findings[0].kind, Kind::kUninitializedRead);
   EXPECT_EQ(findings[0].severity, Severity::kWarning);
-  EXPECT_EQ(findings[0].summary,
+  EXPECT_EQ(findings[0].subject,
             R"(of bytes [120, 124) of shared variable "tile")");
-  EXPECT_EQ(findings[0].notes[0].text, "read by thread 30 of block 1");
+  EXPECT_EQ(findings[0].notes[0].actor.thread.x, 30);
+  EXPECT_EQ(findings[0].notes[0].actor.block.x, 1);
 }
 
 TEST(Footprint, HasTheUninitializedReads) {

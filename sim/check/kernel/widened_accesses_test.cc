@@ -61,7 +61,7 @@ TEST(WidenedAtomic, RacesWithAStoreToItsOwnByte) {
         RunUpdate("@%first st.global.u8 [%data+6], 0; add.u64 %a, %data, 6;",
                   update, {.block = {2}});
     ASSERT_THAT(run.findings, testing::Not(IsEmpty())) << update;
-    EXPECT_EQ(run.findings[0].summary, "on bytes [6, 7) of device buffer #1");
+    EXPECT_EQ(run.findings[0].subject, "on bytes [6, 7) of device buffer #1");
   }
 }
 

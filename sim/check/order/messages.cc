@@ -12,8 +12,6 @@
 namespace mgpu::sim::order {
 namespace {
 
-using OperationKind = OperationInfo::Kind;
-
 std::string DescribeBytes(const Buffer* buffer, const ByteSet& bytes) {
   const ByteRange first = *bytes.FirstRange();
   const uint64_t rest = bytes.size() - first.size();
@@ -26,18 +24,8 @@ std::string DescribeBytes(const Buffer* buffer, const ByteSet& bytes) {
                 buffer->Describe());
 }
 
-std::string_view Noun(const TrackedOperation& operation) {
-  switch (operation.kind) {
-    case OperationKind::kKernel:
-      return "the kernel";
-    case OperationKind::kCopy:
-      return "the copy";
-    case OperationKind::kFill:
-      return "the fill";
-    case OperationKind::kFree:
-      break;
-  }
-  return "the free";
+std::string Noun(const TrackedOperation& operation) {
+  return Format("the {}", operation.name);
 }
 
 Note NoteOn(const Touch& touch, uint64_t byte) {
@@ -50,17 +38,21 @@ Note NoteOn(const Touch& touch, uint64_t byte) {
             access.place};
   }
   const TrackedOperation& operation = *access.operation;
-  const std::string stream = DescribeStream(operation.stream);
-  if (operation.kind == OperationKind::kFree) {
-    return {"freed on " + stream, operation.call};
+  if (operation.frees) {
+    return {.text = "freed",
+            .call = operation.call,
+            .actor = {.stream = operation.stream}};
   }
   const BufferFootprint::Site* site = access.footprint.SiteOf(touch.use, byte);
-  const bool has_thread = site != nullptr && !site->thread.empty();
-  return {Format("{}{} by {}{} on {}", verb,
-                 IsAtomic(touch.use) ? " atomically" : "",
-                 has_thread ? site->thread + " of " : "", operation.description,
-                 stream),
-          operation.call, site == nullptr ? KernelLocation() : site->location};
+  const bool has_thread = site != nullptr && site->thread;
+  Actor actor = has_thread ? *site->thread : Actor();
+  actor.kernel = operation.kernel_name;
+  actor.stream = operation.stream;
+  return {Format("{}{} by {}{}", verb, IsAtomic(touch.use) ? " atomically" : "",
+                 has_thread ? "<thread> of " : "",
+                 actor.kernel.empty() ? operation.Describe() : "<kernel>"),
+          operation.call, site == nullptr ? KernelLocation() : site->location,
+          actor};
 }
 
 Finding FindingOn(Kind kind, std::string_view preposition, const ByteSet& bytes,
@@ -68,17 +60,17 @@ Finding FindingOn(Kind kind, std::string_view preposition, const ByteSet& bytes,
   const Buffer* const buffer = touches.begin()->access->buffer();
   Finding finding{
       .kind = kind,
-      .summary = Format("{} {}", preposition, DescribeBytes(buffer, bytes))};
-  if (buffer != nullptr) finding.allocated_at = buffer->made_by();
+      .subject = Format("{} {}", preposition, DescribeBytes(buffer, bytes))};
+  if (buffer != nullptr) finding.origin = buffer->origin();
   // A language binding makes all its calls from one place, so the places alone
   // do not tell bugs apart.
-  std::vector<std::string_view> actors;
+  std::vector<std::string> actors;
   for (const Touch& touch : touches) {
     finding.notes.push_back(NoteOn(touch, bytes.Hull().begin));
     if (touch.access->by_host()) continue;
     const TrackedOperation& operation = *touch.access->operation;
-    actors.push_back(operation.description);
-    if (operation.kind == OperationKind::kKernel) {
+    actors.push_back(operation.Describe());
+    if (operation.is_kernel()) {
       finding.kernels.push_back(operation.kernel_name);
     }
   }
@@ -114,13 +106,13 @@ std::string AdviceForOperations(const Touch& first, const Touch& second) {
   if (!waited_too_soon && std::min(early.stream, late.stream) <= 0) {
     advice += " Under this profile a null stream is a stream like any other.";
   }
-  if (late.kind == OperationKind::kFree) {
+  if (late.frees) {
     advice += " Under the strict profile a free waits only for its own stream.";
   }
   advice += Format(" Record an event on {} after {} and make {} wait for it.",
                    source, Noun(early), target);
-  if ((IsAtomic(first.use) || IsAtomic(second.use)) &&
-      early.kind == late.kind) {
+  if ((IsAtomic(first.use) || IsAtomic(second.use)) && early.is_kernel() &&
+      late.is_kernel()) {
     advice += " Or, if they are meant to overlap, make both accesses atomic.";
   }
   return advice;
@@ -173,7 +165,7 @@ Finding UnawaitedWorkFinding(const Touch& touch) {
 Finding UninitializedReadFinding(const Touch& touch) {
   Finding finding =
       FindingOn(Kind::kUninitializedRead, "of", touch.bytes(), {touch});
-  if (touch.access->operation->kind == OperationKind::kKernel) {
+  if (!touch.access->operation->copies) {
     finding.advice =
         "Nothing wrote these bytes. Fill or copy to them first, or check the "
         "grid and the bounds of the kernel that should have written them.";

@@ -41,9 +41,8 @@ struct BufferFootprint {
     Use use = Use::kRead;
     ByteRange hull;
     KernelLocation location;
-    // For kUninitializedRead, one thread that did so, such as
-    // "thread 96 of block 0".
-    std::string thread;
+    // For kUninitializedRead, one thread that did so.
+    std::optional<Actor> thread;
     // None of the launch's releases so far came after any of these accesses.
     bool follows_releases = false;
     // None of its atomic reads of a buffer came before any of them.

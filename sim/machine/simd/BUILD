@@ -18,13 +18,28 @@ LEVELS = [
     for level in LEVELS
 ]
 
+WRAPPER = [
+    "begin.inc",
+    "end.inc",
+    "vector.inc",
+]
+
+# For code that is compiled once for each level: see begin.inc.
+mgpu_cc_library(
+    name = "vector",
+    textual_hdrs = WRAPPER,
+    deps = [
+        "//runtime:options",
+        "//sim/kernel:observer",
+    ],
+)
+
 mgpu_cc_library(
     name = "simd",
     srcs = [
         "affine.cc",
         "affine.h",
         "simd.cc",
-        "targets.h",
     ] + select({":only_" + level: [level + ".cc"] for level in LEVELS} | {
         "//conditions:default": [level + ".cc" for level in LEVELS],
     }),
@@ -36,8 +51,12 @@ mgpu_cc_library(
         # Vectors pass only between functions that are inlined.
         "-Wno-psabi",
     ],
-    textual_hdrs = glob(["*.inc"]),
+    textual_hdrs = glob(
+        ["*.inc"],
+        exclude = WRAPPER,
+    ),
     deps = [
+        ":vector",
         "//runtime:options",
         "//runtime:result",
         "//sim/kernel:observer",
@@ -52,6 +71,7 @@ mgpu_cc_test(
     srcs = ["vector_ops_test.cc"],
     deps = [
         ":simd",
+        "//sim/ptx/lower:decoder",
         "//sim/ptx/testing:harness",
         "//support:format",
     ],

@@ -79,7 +79,7 @@ void DecodeFunction(const OpcodeTable& opcodes, FunctionBuilder& builder) {
   for (uint32_t i = 0; i < instructions.size() && !builder.kernel().failed();
        ++i) {
     const ptx::Instruction& instruction = instructions[i];
-    builder.set_instruction(&instruction);
+    builder.set_instruction(instruction);
     if (builder.HasBlockAt(i)) builder.Enter(builder.BlockAt(i));
     // A guard is a branch around its instruction, so no op has to know of it.
     uint32_t after = ptx::kNone;
@@ -96,12 +96,12 @@ void DecodeFunction(const OpcodeTable& opcodes, FunctionBuilder& builder) {
 }  // namespace
 
 Result<std::unique_ptr<Code>> CompileKernel(const ptx::Module& module,
-                                            uint32_t kernel,
+                                            uint32_t kernel, const Chip& chip,
                                             const VectorOps& vectors,
                                             std::span<const Family> families,
                                             std::span<const Region> constants) {
   const OpcodeTable opcodes(families);
-  KernelBuilder builder(module, kernel, vectors, families, constants);
+  KernelBuilder builder(module, kernel, chip, vectors, families, constants);
   const CallGraph graph = FindCalls(module, kernel);
   builder.code().callees = graph.callees;
 
@@ -133,7 +133,8 @@ Result<std::unique_ptr<Code>> CompileKernel(const ptx::Module& module,
       return Fail(Kind::kUnsupported,
                   "function {} is too large: summed over its basic blocks, "
                   "more than {} registers are live",
-                  Quote(module.functions[function.index].name), kMaxLivePairs);
+                  QuotedSymbol(module.functions[function.index].name),
+                  kMaxLivePairs);
     }
     NarrowWidenedAtomics(builder, function);
     if (function.index == kernel) HoistInvariants(function);

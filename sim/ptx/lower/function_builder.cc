@@ -7,10 +7,9 @@
 #include <vector>
 
 #include "sim/machine/access_walk.h"
-#include "sim/machine/limits.h"
-#include "sim/machine/location.h"
 #include "sim/machine/vector_ops.h"
 #include "sim/ptx/lower/used_bytes.h"
+#include "sim/ptx/lower/vector_lookup.h"
 #include "support/format.h"
 
 namespace mgpu::sim::exec {
@@ -19,6 +18,7 @@ namespace {
 using enum ptx::Type;
 
 constexpr uint32_t kCellBytes = 8;
+constexpr SiteUnit kPtxLines = {"PTX line", "ptx_line"};
 
 uint64_t LowBytes(uint32_t bytes) {
   return bytes >= 8 ? ~uint64_t{0} : (uint64_t{1} << 8 * bytes) - 1;
@@ -59,21 +59,40 @@ FunctionBuilder::FunctionBuilder(KernelBuilder& kernel, uint32_t function,
   PlaceLocals();
 }
 
+void FunctionBuilder::set_instruction(const ptx::Instruction& instruction) {
+  // Inlined code is placed in the function's own source, since the innermost
+  // place is often a vendor's header.
+  const ptx::SourceLocation& place = instruction.inlined_at.line != 0
+                                         ? instruction.inlined_at
+                                         : instruction.source;
+  SourceSite site{.text = instruction.spelling,
+                  .position = instruction.line,
+                  .unit = &kPtxLines};
+  if (place.file < module().files.size()) {
+    site.file = module().files[place.file];
+    site.line = place.line;
+  }
+  source_ = &kernel_.code().sources.emplace_back(site);
+}
+
 void FunctionBuilder::Fail(Kind kind, std::string_view reason) {
   if (kernel_.failed()) return;
-  const std::string name = Quote(module().functions[kernel_.kernel()].name);
-  if (instruction_ == nullptr) {
+  const std::string name =
+      QuotedSymbol(module().functions[kernel_.kernel()].name);
+  if (source_ == nullptr) {
     return kernel_.Fail({kind, Format("{}, in function {} of kernel {}", reason,
-                                      Quote(function_.name), name)});
+                                      QuotedSymbol(function_.name), name)});
   }
-  const KernelLocation place = Locate(module(), instruction_);
+  const SourceSite& place = *source_;
   kernel_.Fail(
-      {kind, Format("{}: {}, in kernel {} at {}PTX line {}\n{}",
-                    Printable(instruction_->spelling), reason, name,
-                    place.line == 0
-                        ? ""
-                        : Format("{}:{}, ", Printable(place.file), place.line),
-                    place.ptx_line, module().QuoteLine(place.ptx_line))});
+      {kind,
+       Format("{}: {}, in kernel {} at {}PTX line {}", Printable(place.text),
+              reason, name,
+              place.line == 0
+                  ? ""
+                  : Format("{}:{}, ", Printable(place.file), place.line),
+              place.position),
+       module().QuoteLine(place.position)});
 }
 
 Value FunctionBuilder::NewValue(ptx::Type type) {
@@ -113,18 +132,17 @@ Value FunctionBuilder::Carry() {
 }
 
 Node& FunctionBuilder::Append(Node node) {
-  node.instruction = instruction_;
+  node.source = source_;
   return ir_.blocks[current_].nodes.emplace_back(std::move(node));
 }
 
 void FunctionBuilder::Emit(std::string_view spelling, Value target,
                            std::initializer_list<Value> sources) {
-  Append(
-      {.run = kernel_.code().vectors->by_spelling.at(std::string(spelling)).run,
-       .role =
-           spelling.starts_with("mov") ? Node::Role::kCopy : Node::Role::kPure,
-       .outputs = {target.id},
-       .inputs = Ids(sources)});
+  Append({.run = FindVectorOp(*kernel_.code().vectors, spelling)->run,
+          .role = spelling.starts_with("mov") ? Node::Role::kCopy
+                                              : Node::Role::kPure,
+          .outputs = {target.id},
+          .inputs = Ids(sources)});
 }
 
 Value FunctionBuilder::Compute(std::string_view spelling, ptx::Type type,
@@ -163,9 +181,7 @@ void FunctionBuilder::EmitTransfer(const AccessSite& site, AddressSpace space,
   const ptx::Type type = elements.front().type;
   const uint32_t size = ptx::SizeOf(type) * elements.size();
   const VectorOps& vectors = *kernel_.code().vectors;
-  Node node{.inputs = {base.id},
-            .immediate = bias,
-            .site = kernel_.AddSite(site, instruction_)};
+  Node node{.inputs = {base.id}, .immediate = bias, .site = AddSite(site)};
   node.payload = kernel_.Keep(
       exec::Transfer{.request = {.site = node.site,
                                  .space = space,
@@ -174,10 +190,12 @@ void FunctionBuilder::EmitTransfer(const AccessSite& site, AddressSpace space,
                      .element_bytes = static_cast<uint8_t>(ptx::SizeOf(type)),
                      .is_signed = ptx::IsSigned(type)});
   if (site.kind == AccessKind::kLoad) {
-    node.run = site.strong ? LoadLaneByLane : vectors.load(type);
+    node.run = site.strong
+                   ? LoadLaneByLane
+                   : vectors.load(ptx::SizeOf(type), ptx::IsSigned(type));
     node.outputs = Ids(elements);
   } else {
-    node.run = site.strong ? StoreLaneByLane : vectors.store(type);
+    node.run = site.strong ? StoreLaneByLane : vectors.store(ptx::SizeOf(type));
     for (const Value& element : elements) node.inputs.push_back(element.id);
   }
   Append(std::move(node));
@@ -348,9 +366,10 @@ std::span<const Value> FunctionBuilder::Cells(uint32_t index) {
       if (variable.type == kB128)
         cells.push_back(Register(variable.offset + i, 1));
     }
-  } else if (variable.size > kMaxArgumentBytes) {
-    Fail(Kind::kUnsupported, Format("parameter {} has more than {} bytes",
-                                    Quote(variable.name), kMaxArgumentBytes));
+  } else if (variable.size > kernel_.code().chip->max_argument_bytes) {
+    Fail(Kind::kUnsupported,
+         Format("parameter {} has more than {} bytes", Quote(variable.name),
+                kernel_.code().chip->max_argument_bytes));
   } else if (variable.size <= 4) {
     cells.push_back(NewValue(kB32));
   } else {

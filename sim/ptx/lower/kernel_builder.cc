@@ -8,8 +8,7 @@
 #include <vector>
 
 #include "sim/machine/address.h"
-#include "sim/machine/limits.h"
-#include "sim/machine/location.h"
+#include "sim/ptx/lower/special_registers.h"
 #include "support/format.h"
 
 namespace mgpu::sim::exec {
@@ -22,6 +21,8 @@ constexpr uint64_t kGap = 1024;
 // taken this much, they shrink.
 constexpr uint64_t kSharedGapBudget = 20 << 10;
 constexpr uint64_t kSmallGap = 16;
+// Without a target such as sm_90a, more than this must be dynamic.
+constexpr uint64_t kMaxPortableStaticSharedBytes = 48 << 10;
 
 uint64_t PlaceAfter(uint64_t end, uint64_t gap, uint64_t alignment) {
   return AlignUp(end + gap, std::max(gap, alignment));
@@ -30,24 +31,32 @@ uint64_t PlaceAfter(uint64_t end, uint64_t gap, uint64_t alignment) {
 }  // namespace
 
 KernelBuilder::KernelBuilder(const ptx::Module& module, uint32_t kernel,
-                             const VectorOps& vectors,
+                             const Chip& chip, const VectorOps& vectors,
                              std::span<const Family> families,
                              std::span<const Region> constants)
-    : kernel_(kernel),
+    : module_(module),
+      kernel_(kernel),
       families_(families),
       constants_(constants),
       code_(std::make_unique<Code>()),
       info_(std::make_shared<KernelInfo>()) {
-  code_->module = &module;
+  code_->chip = &chip;
+  code_->load_builtin = LoadSpecial;
   code_->vectors = &vectors;
   code_->info = info_;
-  info_->name = module.functions[kernel].name;
+  const ptx::Function& function = module.functions[kernel];
+  info_->name = function.name;
+  code_->argument_bytes = function.formal_bytes;
+  for (const uint32_t index : function.parameters) {
+    const ptx::Variable& parameter = module.variables[index];
+    code_->parameters.push_back({parameter.offset, parameter.size});
+  }
 }
 
-AccessSite* KernelBuilder::AddSite(AccessSite site,
-                                   const ptx::Instruction* instruction) {
+AccessSite* KernelBuilder::AddSite(AccessSite site, const SourceSite* source) {
   site.id = static_cast<uint32_t>(info_->sites.size());
-  info_->sites.push_back(Locate(module(), instruction));
+  info_->sites.push_back(source != nullptr ? source->Locate()
+                                           : KernelLocation());
   return Keep(site);
 }
 
@@ -66,19 +75,20 @@ uint64_t KernelBuilder::SharedAddress(uint32_t index) {
                                      static_cast<uint32_t>(address),
                                      static_cast<uint32_t>(variable.size)});
   const uint64_t limit = module().target.ends_with('a')
-                             ? kMaxSharedBytes
+                             ? code_->chip->max_shared_bytes
                              : kMaxPortableStaticSharedBytes;
   if (code_->static_shared_bytes > limit) {
     Fail({Kind::kInvalidArgument,
           Format("kernel {} declares {} bytes of shared memory, and the limit "
-                 "for {} is {}\nUse dynamic shared memory for more.",
-                 Quote(info_->name), code_->static_shared_bytes,
-                 module().target, limit)});
+                 "for {} is {}",
+                 QuotedSymbol(info_->name), code_->static_shared_bytes,
+                 module().target, limit),
+          "Use dynamic shared memory for more."});
   } else if (shared_end_ > kSharedOffsetMask / 2) {
     Fail({Kind::kInvalidArgument,
           Format("in kernel {}, alignment takes shared variable {} past the "
                  "limit of {} addresses",
-                 Quote(info_->name), Quote(variable.name),
+                 QuotedSymbol(info_->name), Quote(variable.name),
                  kSharedOffsetMask / 2 + 1)});
   }
   return known->second = address;
@@ -111,12 +121,13 @@ uint64_t KernelBuilder::AddLocal(uint32_t index, uint64_t storage) {
       {variable.name, index, address, variable.size, storage});
   code_->frame_bytes =
       std::max(code_->frame_bytes, AlignUp(storage + variable.size, kSmallGap));
-  if (code_->frame_bytes > kMaxLocalBytes || local_end_ > kStackAddress / 2) {
+  if (code_->frame_bytes > code_->chip->max_local_bytes ||
+      local_end_ > kStackAddress / 2) {
     Fail(
         {Kind::kInvalidArgument,
          Format("kernel {} needs more than the {} bytes of local memory that a "
                 "thread may have",
-                Quote(info_->name), kMaxLocalBytes)});
+                QuotedSymbol(info_->name), code_->chip->max_local_bytes)});
   }
   return address;
 }

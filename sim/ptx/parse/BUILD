@@ -24,8 +24,6 @@ mgpu_cc_library(
         "arena.h",
         "builder.cc",
         "builder.h",
-        "census.cc",
-        "census.h",
         "declaration.cc",
         "declaration.h",
         "expression.cc",
@@ -54,6 +52,7 @@ mgpu_cc_library(
     hdrs = ["loader.h"],
     deps = [
         ":module",
+        "//runtime:finding",
         "//runtime:result",
         "//runtime/image",
         "//runtime/image:fatbin",

@@ -28,14 +28,14 @@ std::string Repeat(std::string_view text, uint64_t count) {
 std::string Refusal(std::string_view body, std::string_view parameters = "") {
   const auto module = ParseModule(Format(
       ".version 8.0 .target sm_80 .entry k({}) {{ {} }}", parameters, body));
-  return module ? "" : module.error().message;
+  return module ? "" : module.error().Text();
 }
 
 TEST_F(LimitsTest, TextSize) {
   const std::string text(kMaxPtxBytes + 1, ' ');
-  EXPECT_THAT(LoadModule(text.c_str()).error().message,
+  EXPECT_THAT(LoadModule(text.c_str()).error().Text(),
               HasSubstr("limit of 268435456"));
-  EXPECT_THAT(ParseModule(text).error().message,
+  EXPECT_THAT(ParseModule(text).error().Text(),
               HasSubstr("limit is 268435456"));
 }
 

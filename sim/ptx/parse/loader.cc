@@ -52,11 +52,12 @@ Loaded LoadFatbin(std::string_view fatbin, size_t size_hint) {
   if (best == nullptr) {
     return Fail(Kind::kUnsupported,
                 "the simulator runs PTX, and the fatbin holds none: only {} "
-                "for sm_{}\n{}",
+                "for sm_{}",
                 entries[0].content == FatbinEntry::Content::kCubin
                     ? "a cubin"
                     : "other code",
-                entries[0].sm, kEmitPtx);
+                entries[0].sm)
+        .WithAdvice(kEmitPtx);
   }
   MGPU_ASSIGN_OR_RETURN(std::string text, Extract(*best));
   // Plain text that was cut short may still parse, with whatever follows it.
@@ -79,17 +80,20 @@ Loaded Load(const Image& image, size_t size_hint) {
     case ImageFormat::kCubin:
     case ImageFormat::kBitcode:
       return Fail(Kind::kUnsupported,
-                  "the simulator runs PTX, and the module is {}\n{}",
-                  Describe(image.format), kEmitPtx);
+                  "the simulator runs PTX, and the module is {}",
+                  Describe(image.format))
+          .WithAdvice(kEmitPtx);
     case ImageFormat::kAmdCodeObject:
     case ImageFormat::kOffloadBundle:
       break;
   }
   return Fail(Kind::kUnsupported,
-              "the simulator runs PTX, and the module is {}\nLower the same "
-              "program for NVVM, with gpu-lower-to-nvvm-pipeline and "
-              "cubin-format=isa. MGPU_PROFILE=hip keeps HIP's ordering rules.",
-              Describe(image.format));
+              "the simulator runs PTX, and the module is {}",
+              Describe(image.format))
+      .WithAdvice(
+          "Lower the same "
+          "program for NVVM, with gpu-lower-to-nvvm-pipeline and "
+          "cubin-format=isa. MGPU_PROFILE=hip keeps HIP's ordering rules.");
 }
 
 // A module within every limit can still be more than a capped process has.

@@ -40,8 +40,8 @@ TEST(LoaderTest, MachineCodeIsRefusedWithTheOptionThatWorks) {
         std::pair(amd, "AMD")}) {
     const Error error = LoadModule(image.data(), image.size()).error();
     EXPECT_EQ(error.kind, Kind::kUnsupported);
-    EXPECT_THAT(error.message, HasSubstr(name));
-    EXPECT_THAT(error.message, HasSubstr("cubin-format=isa"));
+    EXPECT_THAT(error.Text(), HasSubstr(name));
+    EXPECT_THAT(error.Text(), HasSubstr("cubin-format=isa"));
   }
 }
 
@@ -64,7 +64,7 @@ TEST(LoaderTest, OtherLanguagesAreRefusedUnderTheirOwnNames) {
     for (const size_t size : {size_t{0}, image.size()}) {
       const Error error = LoadModule(image.data(), size).error();
       EXPECT_EQ(error.kind, Kind::kUnsupported);
-      EXPECT_THAT(error.message, HasSubstr(name));
+      EXPECT_THAT(error.Text(), HasSubstr(name));
     }
   }
   EXPECT_TRUE(
@@ -84,7 +84,7 @@ TEST(LoaderTest, ATruncatedFatbinIsCalledSoWhateverFollowsIt) {
           continue;
         }
         ASSERT_EQ(module.error().kind, Kind::kInvalidArgument) << size;
-        ASSERT_THAT(module.error().message, HasSubstr("truncated")) << size;
+        ASSERT_THAT(module.error().Text(), HasSubstr("truncated")) << size;
       }
     }
   }

@@ -172,15 +172,16 @@ Result<std::shared_ptr<const Module>> ParseOwnedText(std::string text) {
   // The library rounds a decimal literal as the thread's mode says.
   const numeric::HostStateGuard guard;
   Normalize(text);
-  const auto arena = std::make_shared<Arena>(std::move(text));
+  const auto arena = std::make_shared<ModuleArena>(std::move(text));
   Builder builder(*arena);
   builder.module.text = arena->text();
   builder.module.storage = arena;
   ModuleParser(builder).Parse();
   if (const auto& problem = builder.lexer.problem()) {
-    return Fail(problem->error.kind, "PTX line {}: {}\n{} | {}", problem->line,
-                problem->error.message, problem->line,
-                builder.module.QuoteLine(problem->line));
+    return Fail(problem->error.kind, "PTX line {}: {}", problem->line,
+                std::string_view(problem->error.message))
+        .WithAdvice(Format("{} | {}", problem->line,
+                           builder.module.QuoteLine(problem->line)));
   }
   return std::make_shared<const Module>(std::move(builder.module));
 }

@@ -30,7 +30,7 @@ std::string Kernel(std::string_view body) {
 
 Module Parse(std::string_view text) {
   const auto module = ParseModule(Format("{}{}", kHeader, text));
-  EXPECT_TRUE(module) << module.error().message;
+  EXPECT_TRUE(module) << module.error().Text();
   return *module.value();
 }
 
@@ -276,7 +276,7 @@ TEST(ParserTest, AcceptsFilesAsPeopleSaveThem) {
         Format("\xEF\xBB\xBF.version\t8.0{0}.target sm_80 // größe{0}/* 核{0}*/"
                ".entry größe() {{{0}\ttrap;{0}}} // no newline",
                end));
-    ASSERT_TRUE(module) << module.error().message;
+    ASSERT_TRUE(module) << module.error().Text();
     EXPECT_EQ((*module)->FindFunction("größe"), 0);
     EXPECT_EQ((*module)->functions[0].instructions[0].line, 5);
     EXPECT_EQ((*module)->QuoteLine(5), "trap;");
@@ -288,7 +288,7 @@ TEST(ParserTest, AnErrorGivesItsLineAndQuotesIt) {
       ParseModule(Format("{}{}", kHeader, Kernel("\n\tmov.b32  %r0, 1\n ret;")))
           .error();
   EXPECT_EQ(error.kind, Kind::kInvalidArgument);
-  EXPECT_EQ(error.message,
+  EXPECT_EQ(error.Text(),
             "PTX line 3: expected ';', found 'ret'\n3 | mov.b32 %r0, 1");
 }
 
@@ -341,7 +341,7 @@ TEST(ParserTest, NamesEachMistake) {
     const auto module = ParseModule(Format("{}{}", kHeader, text));
     ASSERT_FALSE(module) << text;
     EXPECT_EQ(module.error().kind, Kind::kInvalidArgument);
-    EXPECT_THAT(module.error().message, HasSubstr(message));
+    EXPECT_THAT(module.error().Text(), HasSubstr(message));
   }
 }
 
@@ -351,7 +351,7 @@ TEST(ParserTest, TakesRareDirectivesAsPtxasDoes) {
       ".attribute(.managed) .global .u32 m; .align 64 .const .align 8 .u8 c;"
       ".func f(.align 8 .param .b8 a[8]);" +
       Kernel(".target sm_90 ld.global.u32 %r1, [%d].unified;"));
-  ASSERT_TRUE(module) << module.error().message;
+  ASSERT_TRUE(module) << module.error().Text();
   EXPECT_EQ((*module)->target, "sm_90");
   EXPECT_EQ(Named(**module, "c").alignment, 64);
 }
@@ -359,7 +359,7 @@ TEST(ParserTest, TakesRareDirectivesAsPtxasDoes) {
 TEST(ParserTest, RefusesWhatIsNewerThanTheHeader) {
   const auto refusal = [](std::string_view header, std::string_view body) {
     const auto module = ParseModule(Format("{} {}", header, Kernel(body)));
-    return module ? "" : module.error().message;
+    return module ? "" : module.error().Text();
   };
   constexpr char kRedux[] = "redux.sync.add.u32 %r1, %r1, -1;";
   EXPECT_EQ(refusal(".version 7.0 .target sm_80", kRedux), "");
@@ -375,7 +375,7 @@ TEST(ParserTest, RefusesWhatIsNewerThanTheHeader) {
 }
 
 TEST(ParserTest, ChecksTheHeader) {
-  EXPECT_THAT(ParseModule("hello").error().message,
+  EXPECT_THAT(ParseModule("hello").error().Text(),
               HasSubstr("expected '.version', found 'hello'"));
   EXPECT_EQ(
       ParseModule(".version 8.0 .target sm_50 .address_size 32").error().kind,

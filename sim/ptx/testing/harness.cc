@@ -8,8 +8,11 @@
 #include <string_view>
 #include <vector>
 
+#include "sim/device/chips.h"
 #include "sim/machine/simd/simd.h"
+#include "sim/ptx/loaded_module.h"
 #include "sim/ptx/parse/loader.h"
+#include "sim/ptx/program.h"
 #include "support/format.h"
 
 namespace mgpu::sim::exec {
@@ -28,7 +31,7 @@ Harness::Harness(Simd simd, int threads)
     : options_{.threads = threads, .simd = simd},
       output_(std::tmpfile()),
       memory_(options_),
-      interpreter_(options_, output_) {}
+      machine_(options_, output_) {}
 
 Harness::~Harness() { std::fclose(output_); }
 
@@ -46,17 +49,19 @@ Result<std::unique_ptr<Launch>> Harness::Start(
   std::string text(ptx.find(".version") == std::string_view::npos ? kHeader
                                                                   : "");
   MGPU_ASSIGN_OR_RETURN(const auto parsed, ptx::ParseModule(text.append(ptx)));
-  MGPU_ASSIGN_OR_RETURN(auto program, interpreter_.Compile(parsed));
-  if (vectors != nullptr) program = std::make_shared<Program>(parsed, *vectors);
+  MGPU_ASSIGN_OR_RETURN(const VectorOps* own, machine_.vectors());
+  const auto program = std::make_shared<Program>(
+      parsed, kSm90, vectors != nullptr ? *vectors : *own);
   std::string_view name = kernel;
   for (const ptx::Function& function : parsed->functions) {
     if (kernel.empty() && function.is_kernel) name = function.name;
   }
-  MGPU_ASSIGN_OR_RETURN(const Kernel* found, program->FindKernel(name));
+  MGPU_ASSIGN_OR_RETURN(const uint32_t index, program->FindKernel(name));
   MGPU_ASSIGN_OR_RETURN(const auto module,
-                        LoadedModule::Load(program, memory_, 0, {}));
+                        LoadProgram(program, machine_, memory_, 0));
+  MGPU_ASSIGN_OR_RETURN(const auto function, module->Find(name));
 
-  const std::vector<uint32_t>& parameters = found->function().parameters;
+  const std::vector<uint32_t>& parameters = parsed->functions[index].parameters;
   std::vector<Argument> padded = arguments;
   std::vector<void*> pointers(parameters.size());
   for (size_t i = 0; i < std::min(parameters.size(), padded.size()); ++i) {
@@ -65,8 +70,7 @@ Result<std::unique_ptr<Launch>> Harness::Start(
   }
   if (config.extra == nullptr && config.params == nullptr)
     config.params = pointers.data();
-  MGPU_ASSIGN_OR_RETURN(auto launch,
-                        interpreter_.Prepare(module, *found, config, {}));
+  MGPU_ASSIGN_OR_RETURN(auto launch, function->Prepare(config));
   launch->Start(view_.emplace(memory_), observer, seed);
   return launch;
 }
@@ -74,7 +78,7 @@ Result<std::unique_ptr<Launch>> Harness::Start(
 std::string Harness::Run(std::string_view ptx, LaunchConfig config,
                          const std::vector<Argument>& arguments) {
   const Result<std::unique_ptr<Launch>> launch = Start(ptx, config, arguments);
-  if (!launch) return Describe(launch.error().kind, launch.error().message);
+  if (!launch) return Describe(launch.error().kind, launch.error().Text());
   Launch::State state;
   do {
     state = (*launch)->Run();
@@ -85,7 +89,11 @@ std::string Harness::Run(std::string_view ptx, LaunchConfig config,
     return Describe(Kind::kDeadlock, "it waits for the host");
   }
   finding_ = (*launch)->finding();
-  return Describe(finding_.kind, finding_.summary);
+  return Describe(
+      finding_.kind,
+      finding_.subject +
+          (finding_.subject.empty() || finding_.summary.empty() ? "" : ": ") +
+          finding_.summary);
 }
 
 std::string Harness::Output() {

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "runtime/report/render.h"
 #include "sim/ptx/testing/harness.h"
 #include "support/format.h"
 
@@ -78,7 +79,7 @@ std::string FaultOf(const Snippet& snippet) {
   std::vector<uint32_t> results;
   const std::string fault = RunSnippet(harness, snippet, results);
   const std::vector<Note>& notes = harness.finding().notes;
-  return notes.empty() ? fault : fault + "\n" + notes.front().text;
+  return notes.empty() ? fault : fault + "\n" + TextOf(notes.front());
 }
 
 }  // namespace mgpu::sim::exec

@@ -246,7 +246,7 @@ CUresult cuModuleLoadDataEx(CUmodule* module, const void* image, unsigned,
     if (!loaded && options[0] == CU_JIT_ERROR_LOG_BUFFER) {
       std::snprintf(static_cast<char*>(values[0]),
                     reinterpret_cast<size_t>(values[1]), "%s",
-                    loaded.error().message.c_str());
+                    loaded.error().Text().c_str());
     }
     if (!loaded) return loaded;
     const std::string_view text = static_cast<const char*>(image);

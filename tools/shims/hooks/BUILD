@@ -28,6 +28,7 @@ mgpu_cc_binary(
     linkshared = True,
     visibility = ["//visibility:public"],
     deps = [
+        "//runtime:finding",
         "//runtime:headers",
         "//runtime:result",
     ],

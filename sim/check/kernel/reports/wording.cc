@@ -20,10 +20,9 @@ const exec::SharedVariable* VariableAt(const exec::KernelInfo& kernel,
 }
 
 // Leaves out the last dimensions where the size is 1.
-std::string DescribeIndex(const exec::Index3& size, uint64_t linear) {
+GridIndex IndexIn(const exec::Index3& size, uint64_t linear) {
   const exec::Index3 at = size.Position(linear);
-  if (size.z > 1) return Format("({}, {}, {})", at.x, at.y, at.z);
-  return size.y > 1 ? Format("({}, {})", at.x, at.y) : Format("{}", at.x);
+  return {at.x, at.y, at.z, size.z > 1 ? 3 : size.y > 1 ? 2 : 1};
 }
 
 std::string DescribeBytes(const exec::KernelInfo& kernel, const Buffer* buffer,
@@ -36,7 +35,7 @@ std::string DescribeBytes(const exec::KernelInfo& kernel, const Buffer* buffer,
     start = SharedVariableStart(kernel, bytes.begin);
     if (const exec::SharedVariable* variable =
             VariableAt(kernel, bytes.begin)) {
-      memory = "shared variable " + Quote(Demangle(variable->name));
+      memory = "shared variable " + QuotedSymbol(variable->name);
     }
   }
   return Format("bytes [{}, {}) of {}", bytes.begin - start, bytes.end - start,
@@ -56,29 +55,33 @@ bool IsCopyEngine(const exec::LaunchInfo& launch, uint32_t thread) {
 
 Note DescribeAccess(const exec::LaunchInfo& launch,
                     const Conflict::Party& party, bool in_flight) {
-  const std::string actor =
-      IsCopyEngine(launch, party.thread)
-          ? "an asynchronous copy"
-          : DescribeThread(launch, party.event.block, party.thread);
+  const bool by_copy = IsCopyEngine(launch, party.thread);
   return {.text = Format("{}{} by {}", Verb(party.event),
-                         in_flight ? " asynchronously" : "", actor),
-          .in_kernel = launch.kernel->sites[party.event.site()]};
+                         in_flight ? " asynchronously" : "",
+                         by_copy ? "an asynchronous copy" : "<thread>"),
+          .in_kernel = launch.kernel->sites[party.event.site()],
+          .actor = by_copy
+                       ? Actor()
+                       : ThreadActor(launch, party.event.block, party.thread)};
 }
 
 Note DescribeLaunch(const exec::LaunchInfo& launch, const Call& call) {
-  return {.text = Format("in one launch of kernel {}",
-                         Quote(Demangle(launch.kernel->name))),
-          .call = call};
+  return {.text = "in one launch of <kernel>",
+          .call = call,
+          .actor = {.kernel = launch.kernel->name}};
 }
 
-std::string_view Remedy(const exec::LaunchInfo& launch, const Buffer* buffer,
-                        const Conflict& conflict) {
+std::string Remedy(const exec::LaunchInfo& launch, const Buffer* buffer,
+                   const Conflict& conflict) {
+  const Chip& chip = *launch.chip;
   const auto& [earlier, earlier_thread] = conflict.earlier;
   const auto& [later, later_thread] = conflict.later;
   if (conflict.in_flight || IsCopyEngine(launch, earlier_thread)) {
-    return "The asynchronous access may not have ended. Wait for its group or "
-           "its mbarrier first; a thread that does not wait itself needs a "
-           "barrier after another's wait.";
+    return Format(
+        "The asynchronous access may not have ended. Wait for its group or its "
+        "{} first; a thread that does not wait itself needs a barrier after "
+        "another's wait.",
+        chip.shared_barrier_term);
   }
   if (earlier.block != later.block) {
     return buffer == nullptr
@@ -94,11 +97,13 @@ std::string_view Remedy(const exec::LaunchInfo& launch, const Buffer* buffer,
     return "Nothing orders them, and they store different values. Give each "
            "thread its own bytes, let one thread store, or use an atomic.";
   }
-  if (earlier_thread / exec::kWarpLanes == later_thread / exec::kWarpLanes) {
-    return "Nothing orders them: the threads of a warp need not run in step. "
-           "Put a barrier (gpu.barrier, __syncthreads) between the two, where "
-           "every thread of the block reaches it, or __syncwarp if no other "
-           "warp takes part. If their order does not matter, make both atomic.";
+  if (chip.waves.WaveOf(earlier_thread) == chip.waves.WaveOf(later_thread)) {
+    return Format(
+        "Nothing orders them: the threads of a {0} need not run in step. Put a "
+        "barrier (gpu.barrier, __syncthreads) between the two, where every "
+        "thread of the block reaches it, or {1} if no other {0} takes part. If "
+        "their order does not matter, make both atomic.",
+        chip.wave_term, chip.wave_barrier_term);
   }
   return "Nothing orders them. Put a barrier (gpu.barrier, __syncthreads) "
          "between the two, where every thread of the block reaches it. If "
@@ -113,10 +118,10 @@ uint32_t SharedVariableStart(const exec::KernelInfo& kernel, uint64_t address) {
                              : kernel.dynamic_shared_address;
 }
 
-std::string DescribeThread(const exec::LaunchInfo& launch, uint32_t block,
-                           uint32_t thread) {
-  return Format("thread {} of block {}", DescribeIndex(launch.block, thread),
-                DescribeIndex(launch.grid, block));
+Actor ThreadActor(const exec::LaunchInfo& launch, uint32_t block,
+                  uint32_t thread) {
+  return {.block = IndexIn(launch.grid, block),
+          .thread = IndexIn(launch.block, thread)};
 }
 
 Finding DescribeRace(const exec::LaunchInfo& launch, const Call& call,
@@ -124,12 +129,12 @@ Finding DescribeRace(const exec::LaunchInfo& launch, const Call& call,
   const ByteRange bytes = FirstRangeOf(conflict.line, conflict.mask);
   return {
       .kind = Kind::kKernelRace,
-      .summary = "on " + DescribeBytes(*launch.kernel, buffer, bytes),
-      .allocated_at = buffer != nullptr ? buffer->made_by() : Call{},
+      .subject = "on " + DescribeBytes(*launch.kernel, buffer, bytes),
+      .origin = buffer != nullptr ? buffer->origin() : BufferOrigin{},
       .notes = {DescribeAccess(launch, conflict.earlier, conflict.in_flight),
                 DescribeAccess(launch, conflict.later, false),
                 DescribeLaunch(launch, call)},
-      .advice = std::string(Remedy(launch, buffer, conflict)),
+      .advice = Remedy(launch, buffer, conflict),
       .kernels = {launch.kernel->name},
   };
 }
@@ -140,7 +145,7 @@ Finding DescribeUnwrittenRead(const exec::LaunchInfo& launch, const Call& call,
   return {
       .kind = Kind::kUninitializedRead,
       .severity = Severity::kWarning,
-      .summary = "of " + DescribeBytes(*launch.kernel, nullptr, read.bytes),
+      .subject = "of " + DescribeBytes(*launch.kernel, nullptr, read.bytes),
       .notes = {DescribeAccess(launch, {event, read.thread}, false),
                 DescribeLaunch(launch, call)},
       .advice =

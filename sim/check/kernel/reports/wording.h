@@ -18,9 +18,9 @@ namespace mgpu::sim::kernel {
 // Where a shared address's variable starts. Dynamic shared memory is one.
 uint32_t SharedVariableStart(const exec::KernelInfo& kernel, uint64_t address);
 
-// Such as "thread 5 of block 0" or "thread (5, 2) of block (0, 1)".
-std::string DescribeThread(const exec::LaunchInfo& launch, uint32_t block,
-                           uint32_t thread);
+// Shown as "thread 5 of block 0" or "thread (5, 2) of block (0, 1)".
+Actor ThreadActor(const exec::LaunchInfo& launch, uint32_t block,
+                  uint32_t thread);
 
 // `buffer` is null for shared memory. `call` made the launch.
 Finding DescribeRace(const exec::LaunchInfo& launch, const Call& call,

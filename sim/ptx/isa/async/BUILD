@@ -61,6 +61,7 @@ mgpu_cc_library(
         ":groups",
         ":swizzle",
         ":tensor_map",
+        "//runtime:finding",
         "//runtime:result",
         "//sim/kernel:observer",
         "//sim/machine:block",

@@ -2,10 +2,10 @@ load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
 
 package(default_visibility = ["//:__subpackages__"])
 
-LANES = [
-    "4",
-    "8",
+VECTOR_BYTES = [
     "16",
+    "32",
+    "64",
 ]
 
 mgpu_cc_library(
@@ -23,17 +23,18 @@ mgpu_cc_library(
 
 [
     mgpu_cc_library(
-        name = "dot_" + lanes,
+        name = "dot_" + size,
         srcs = ["dot_vector.cc"],
         # Vectors pass only between functions of this file.
         copts = ["-Wno-psabi"],
-        local_defines = ["MGPU_LANES=" + lanes],
+        local_defines = ["MGPU_VECTOR_BYTES=" + size],
         deps = [
             ":dot_headers",
+            "//sim/machine/simd:vector",
             "//sim/numeric",
         ],
     )
-    for lanes in LANES
+    for size in VECTOR_BYTES
 ]
 
 mgpu_cc_library(
@@ -43,7 +44,7 @@ mgpu_cc_library(
         ":dot_headers",
         "//runtime:options",
         "//sim/numeric",
-    ] + [":dot_" + lanes for lanes in LANES],
+    ] + [":dot_" + size for size in VECTOR_BYTES],
 )
 
 mgpu_cc_library(
@@ -71,6 +72,7 @@ mgpu_cc_library(
     deps = [
         ":dot",
         ":dot_headers",
+        "//runtime:finding",
         "//runtime:result",
         "//sim/kernel:observer",
         "//sim/machine:block",

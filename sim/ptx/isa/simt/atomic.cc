@@ -285,8 +285,7 @@ void DecodeAtomic(Decoder& d, bool has_result) {
       node.inputs.push_back(value.id);
     }
   }
-  atomic.request.site = node.site =
-      d.builder().kernel().AddSite(site, &d.instruction());
+  atomic.request.site = node.site = d.builder().AddSite(site);
   node.payload = d.Keep(atomic);
   d.builder().Append(std::move(node));
 }
@@ -344,10 +343,10 @@ void AskForSteps(Block& block, Access& access, std::vector<AtomicStep>& steps) {
 }
 
 void FailInLocalMemory(Block& block, const Op& op, uint32_t lane) {
-  block.Fail(op, lane, Kind::kOutOfBounds,
-             "in local memory, which atomics cannot reach",
-             "Use a plain load and store on a thread's own variables.",
-             "updated atomically");
+  block.FailOn(op, lane, Kind::kOutOfBounds,
+               "in local memory, which atomics cannot reach",
+               "Use a plain load and store on a thread's own variables.",
+               "updated atomically");
 }
 
 Family AtomicFamily() { return {"Atomics and fences", kOpcodes}; }

@@ -9,11 +9,11 @@
 #include <vector>
 
 #include "sim/machine/launch_context.h"
-#include "sim/machine/random.h"
 #include "sim/ptx/isa/simt/control.h"
 #include "sim/ptx/isa/simt/families.h"
 #include "sim/ptx/isa/simt/stack.h"
 #include "support/format.h"
+#include "support/random.h"
 
 namespace mgpu::sim::exec {
 namespace {
@@ -111,13 +111,13 @@ const Op* RunIndirectCall(Block& block, const Op* op) {
         if (is_function && callees[index].signature == op->immediate) {
           return callees[index].entry;
         }
-        block.Fail(
+        block.FailOn(
             *op, lane, Kind::kOutOfBounds,
             is_function
                 ? Format(
                       "in a call of {}, which is not a function of the call's "
                       "prototype",
-                      Quote(block.launch().code->module->functions[index].name))
+                      QuotedSymbol(callees[index].name))
                 : Format(
                       "in a call of {:#x}, which is no function of this module",
                       address),

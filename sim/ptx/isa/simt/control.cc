@@ -30,10 +30,10 @@ const Op* RunBrx(Block& block, const Op* op) {
       block, op, [&](uint64_t index, uint32_t lane) -> const Op* {
         const auto& table = op->payload_as<JumpTable>();
         if (index < table.size()) return table[index];
-        block.Fail(*op, lane, Kind::kOutOfBounds,
-                   Format("on entry {} of a jump table, which has {}", index,
-                          table.size()),
-                   "Check the value that the switch is on.", "taken");
+        block.FailOn(*op, lane, Kind::kOutOfBounds,
+                     Format("on entry {} of a jump table, which has {}", index,
+                            table.size()),
+                     "Check the value that the switch is on.", "taken");
         return nullptr;
       });
 }
@@ -59,7 +59,7 @@ const Op* RunExit(Block& block, const Op* /*op*/) { return block.Exit(); }
 const Op* RunTrap(Block& block, const Op* op) {
   block.Fail(
       *op, block.active().Lowest(), Kind::kDeviceAssert,
-      Format("the kernel executed `{}`", op->instruction->opcode),
+      Format("the kernel executed `{}`", op->source->opcode()),
       "Compilers emit it for a failed check, and for code that they take "
       "to be unreachable.",
       "reached");

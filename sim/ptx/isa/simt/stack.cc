@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "sim/machine/block.h"
-#include "sim/machine/limits.h"
+#include "sim/machine/launch_context.h"
 #include "sim/ptx/isa/simt/families.h"
 #include "support/format.h"
 
@@ -17,6 +17,7 @@ namespace {
 using enum ptx::Type;
 
 constexpr uint64_t kMinAlignment = 8;
+constexpr uint32_t kMaxRecursionDepth = 4096;
 // For all of a block's threads together, which bounds the host's memory.
 constexpr uint64_t kMaxSavedBytes = 64 << 20;
 
@@ -26,7 +27,8 @@ const Op* RunAlloca(Block& block, const Op* op) {
   uint64_t* pointers = block.Write<uint64_t>(op->d);
   block.active().ForEach([&](uint32_t lane) {
     const uint64_t begin = AlignUp(memory.stack_top(lane), op->immediate);
-    const uint64_t size = std::min(sizes[lane], kMaxLocalBytes + 1);
+    const uint64_t size =
+        std::min(sizes[lane], block.launch().info.chip->max_local_bytes + 1);
     if (!block.failed()) memory.SetStackTop(*op, lane, begin + size);
     pointers[lane] = kStackAddress + begin;
   });
@@ -48,7 +50,7 @@ const Op* RunStackRestore(Block& block, const Op* op) {
     if (top <= block.memory().stack_top(lane)) {
       block.memory().SetStackTop(*op, lane, top);
     } else if (!block.failed()) {
-      block.Fail(
+      block.FailOn(
           *op, lane, Kind::kOutOfBounds,
           "in the thread's stack, which does not reach the restored pointer",
           "Restore only what `stacksave` gave.", "restored");
@@ -76,7 +78,7 @@ const Op* RunSave(Block& block, const Op* op) {
       thread.values.push_back(block.ReadLane(slot, lane));
     saved.bytes += op->inputs.size() * sizeof(uint64_t);
     if (++thread.depth > kMaxRecursionDepth || saved.bytes > kMaxSavedBytes) {
-      block.Fail(
+      block.FailOn(
           *op, lane, Kind::kOutOfMemory,
           Format("in a thread's stack, {} recursive calls deep; the limits "
                  "are {} calls, and {} bytes of registers for a block",
