@@ -12,7 +12,7 @@ mgpu_cc_binary(
         "//conformance/harness:program",
         "//conformance/suite",
         "//runtime:options",
-        "//runtime:output_file",
+        "//runtime/report:output_file",
         "//support:number",
         "//support:text",
         "//third_party:gtest",

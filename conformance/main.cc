@@ -17,7 +17,7 @@
 #include "conformance/harness/settings.h"
 #include "conformance/harness/supervisor.h"
 #include "runtime/options.h"
-#include "runtime/output_file.h"
+#include "runtime/report/output_file.h"
 #include "support/number.h"
 #include "support/text.h"
 

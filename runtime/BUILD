@@ -27,53 +27,9 @@ mgpu_cc_library(
 )
 
 mgpu_cc_library(
-    name = "output_file",
-    srcs = ["output_file.cc"],
-    hdrs = ["output_file.h"],
-    deps = [
-        ":options",
-        ":result",
-        "//support:file",
-        "//support:text",
-    ],
-)
-
-mgpu_cc_test(
-    name = "output_file_test",
-    srcs = ["output_file_test.cc"],
-    deps = [
-        ":output_file",
-        "//support:file",
-    ],
-)
-
-mgpu_cc_library(
     name = "call",
     srcs = ["call.cc"],
     hdrs = ["call.h"],
-)
-
-mgpu_cc_library(
-    name = "boundary",
-    srcs = ["boundary.cc"],
-    hdrs = ["boundary.h"],
-    deps = [
-        ":finding",
-        ":result",
-        "//runtime/report:output",
-    ],
-)
-
-mgpu_cc_library(
-    name = "thread_devices",
-    srcs = ["thread_devices.cc"],
-    hdrs = ["thread_devices.h"],
-)
-
-mgpu_cc_test(
-    name = "thread_devices_test",
-    srcs = ["thread_devices_test.cc"],
-    deps = [":thread_devices"],
 )
 
 mgpu_cc_library(
@@ -87,13 +43,6 @@ mgpu_cc_library(
         ":call",
         "//support:format",
     ],
-)
-
-mgpu_cc_library(
-    name = "collecting_sink",
-    testonly = True,
-    hdrs = ["collecting_sink.h"],
-    deps = [":finding"],
 )
 
 mgpu_cc_library(

@@ -89,7 +89,8 @@ class Backend {
   virtual const char* Name() const = 0;
   // One line on each device, in the order of their numbers.
   virtual std::vector<std::string> DescribeDevices() = 0;
-  // Picks the calling thread's device, as runtime/thread_devices.h describes.
+  // Picks the calling thread's device, as runtime/devices/thread_devices.h
+  // describes.
   virtual Status SetDevice(int device) = 0;
 
   virtual Result<MgpuModule> LoadModule(const ModuleImage& image) = 0;

@@ -63,8 +63,8 @@ mgpu_cc_test(
     name = "probe_test",
     srcs = ["probe_test.cc"],
     deps = [
+        ":guarded_bytes",
         ":probe",
-        "//runtime/image:testing",
     ],
 )
 
@@ -75,17 +75,12 @@ mgpu_cc_library(
 )
 
 mgpu_cc_library(
-    name = "shared_library",
-    srcs = ["shared_library.cc"],
-    hdrs = ["shared_library.h"],
-    linkopts = ["-ldl"],
-    deps = [
-        "//runtime:result",
-        "//support:text",
-    ],
+    name = "random",
+    hdrs = ["random.h"],
 )
 
 mgpu_cc_library(
-    name = "random",
-    hdrs = ["random.h"],
+    name = "guarded_bytes",
+    testonly = True,
+    hdrs = ["guarded_bytes.h"],
 )

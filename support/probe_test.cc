@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "runtime/image/guarded_bytes.h"
+#include "support/guarded_bytes.h"
 
 namespace mgpu {
 namespace {

@@ -6,35 +6,24 @@ mgpu_cc_library(
     name = "inputs",
     srcs = ["inputs.cc"],
     hdrs = ["inputs.h"],
+    deps = ["//support:random"],
 )
 
 mgpu_cc_library(
     name = "cases",
-    srcs = [
-        "async_copy_cases.cc",
-        "cases.cc",
-        "cuda_cases.cc",
-        "kernel_text.cc",
-        "kernel_text.h",
-        "matrix_move_cases.cc",
-        "mma_cases.cc",
-        "runner.cc",
-        "tensor_copy_cases.cc",
-        "wgmma_cases.cc",
-        "wmma_cases.cc",
-    ],
+    srcs = glob(["*cases.cc"]) + ["kernel_text.cc"],
     hdrs = [
         "cases.h",
-        "runner.h",
+        "kernel_text.h",
     ],
     # These only make text, so compiling them fast matters more.
     copts = ["-O1"],
-    linkopts = ["-ldl"],
     deps = [
         ":inputs",
-        "//runtime:headers",
-        "//runtime:result",
+        "//sim/ptx/parse:module",
+        "//support:file",
         "//support:format",
+        "//tools/diff",
     ],
 )
 
@@ -43,35 +32,30 @@ mgpu_cc_binary(
     srcs = ["record_main.cc"],
     deps = [
         ":cases",
+        "//runtime:finding",
         "//runtime:result",
+        "//runtime/report:output_file",
+        "//tools/diff",
+        "//tools/process",
     ],
 )
 
-# Every case, and with shuffled warps and blocks, those that have several warps.
-[
-    mgpu_cc_test(
-        name = name,
-        size = "medium",
-        srcs = ["hardware_test.cc"],
-        args = ["--gtest_filter=" + groups],
-        data = glob(["kernels/builds/*"]) + [
-            "results.txt",
-            "//:libmgpu.so",
-        ],
-        env = {
-            "MGPU_BACKEND": "sim",
-            "MGPU_CHECK": "error",
-            "MGPU_SCHEDULE": schedule,
-        },
-        deps = [
-            ":cases",
-            "//runtime:result",
-        ],
-    )
-    for name, schedule, groups in [
-        ("recorded_test", "eager", "*"),
-        ("shuffled_test", "random", "*/wgmma:*_copy:*/matrix_move:*/cuda_*"),
-    ]
-]
+mgpu_cc_test(
+    name = "hardware_test",
+    size = "medium",
+    srcs = ["hardware_test.cc"],
+    data = glob(["kernels/builds/*"]) + [
+        "h200.txt",
+        "//:libmgpu.so",
+    ],
+    shard_count = 4,
+    deps = [
+        ":cases",
+        "//runtime:result",
+        "//support:file",
+        "//tools/diff",
+        "//tools/process",
+    ],
+)
 
 exports_files(["h200.txt"])

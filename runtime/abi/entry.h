@@ -13,8 +13,8 @@
 
 #include "runtime/abi/runtime.h"
 #include "runtime/backend.h"
-#include "runtime/boundary.h"
 #include "runtime/call.h"
+#include "runtime/report/boundary.h"
 #include "runtime/result.h"
 
 namespace mgpu {

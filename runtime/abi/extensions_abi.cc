@@ -5,7 +5,7 @@
 #include "mgpu/extensions.h"
 #include "runtime/abi/runtime.h"
 #include "runtime/backend_factory.h"
-#include "runtime/boundary.h"
+#include "runtime/report/boundary.h"
 
 using mgpu::AtBoundary;
 using mgpu::Runtime;

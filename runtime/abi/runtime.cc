@@ -9,10 +9,10 @@
 
 #include "mgpu/extensions.h"
 #include "runtime/backend_factory.h"
-#include "runtime/boundary.h"
 #include "runtime/fault/faulty_backend.h"
-#include "runtime/output_file.h"
+#include "runtime/report/boundary.h"
 #include "runtime/report/output.h"
+#include "runtime/report/output_file.h"
 #include "runtime/report/place.h"
 #include "runtime/report/render.h"
 #include "runtime/trace/trace_file.h"

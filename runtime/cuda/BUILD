@@ -10,8 +10,8 @@ mgpu_cc_library(
     hdrs = ["start.h"],
     deps = [
         "//runtime:result",
+        "//runtime/driver:shared_library",
         "//support:format",
-        "//support:shared_library",
     ],
 )
 
@@ -24,7 +24,7 @@ mgpu_cc_library(
         ":start",
         "//runtime:headers",
         "//runtime:result",
-        "//support:shared_library",
+        "//runtime/driver:shared_library",
         "//third_party:cuda_headers",
     ],
 )
@@ -36,7 +36,7 @@ mgpu_cc_library(
         ":api",
         "//runtime:headers",
         "//runtime:result",
-        "//runtime:thread_devices",
+        "//runtime/devices:thread_devices",
         "//third_party:cuda_headers",
     ],
 )
@@ -100,12 +100,12 @@ mgpu_cc_library(
         ":api",
         ":cuda",
         "//runtime:backend",
-        "//runtime:collecting_sink",
         "//runtime:headers",
         "//runtime:options",
         "//runtime:result",
+        "//runtime/driver:shared_library",
         "//runtime/driver/testing:result_matchers",
-        "//support:shared_library",
+        "//runtime/testing:collecting_sink",
         "//third_party:cuda_headers",
         "//third_party:gtest",
     ],

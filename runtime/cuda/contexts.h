@@ -11,8 +11,8 @@
 
 #include "mgpu/mgpu.h"
 #include "runtime/cuda/cuda_api.h"
+#include "runtime/devices/thread_devices.h"
 #include "runtime/result.h"
-#include "runtime/thread_devices.h"
 
 namespace mgpu::cuda {
 

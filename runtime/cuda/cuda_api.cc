@@ -3,8 +3,8 @@
 #include <cuda.h>
 
 #include "runtime/cuda/start.h"
+#include "runtime/driver/shared_library.h"
 #include "runtime/result.h"
-#include "support/shared_library.h"
 
 namespace mgpu::cuda {
 namespace {

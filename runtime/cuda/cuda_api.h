@@ -6,8 +6,8 @@
 #include <cuda.h>
 
 #include "mgpu/mgpu.h"
+#include "runtime/driver/shared_library.h"
 #include "runtime/result.h"
-#include "support/shared_library.h"
 
 #define MGPU_CUDA_REQUIRED(X)  \
   X(cuCtxGetApiVersion)        \

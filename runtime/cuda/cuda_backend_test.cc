@@ -17,12 +17,12 @@
 
 #include "mgpu/mgpu.h"
 #include "runtime/backend.h"
-#include "runtime/collecting_sink.h"
 #include "runtime/cuda/cuda_api.h"
+#include "runtime/driver/shared_library.h"
 #include "runtime/driver/testing/result_matchers.h"
 #include "runtime/options.h"
 #include "runtime/result.h"
-#include "support/shared_library.h"
+#include "runtime/testing/collecting_sink.h"
 
 namespace mgpu {
 namespace {

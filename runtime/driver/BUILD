@@ -99,7 +99,6 @@ mgpu_cc_test(
         ":program_symbols",
         "//conformance/kernels:images",
         "//runtime:backend",
-        "//runtime:collecting_sink",
         "//runtime:headers",
         "//runtime:options",
         "//runtime:result",
@@ -107,6 +106,18 @@ mgpu_cc_test(
         "//runtime/driver/testing:result_matchers",
         "//runtime/image",
         "//runtime/image:fatbin",
+        "//runtime/testing:collecting_sink",
+        "//support:text",
+    ],
+)
+
+mgpu_cc_library(
+    name = "shared_library",
+    srcs = ["shared_library.cc"],
+    hdrs = ["shared_library.h"],
+    linkopts = ["-ldl"],
+    deps = [
+        "//runtime:result",
         "//support:text",
     ],
 )

@@ -17,13 +17,13 @@
 #include "conformance/kernels/images.h"
 #include "mgpu/mgpu.h"
 #include "runtime/backend.h"
-#include "runtime/collecting_sink.h"
 #include "runtime/driver/handles.h"
 #include "runtime/driver/module_cache.h"
 #include "runtime/driver/testing/fake_driver.h"
 #include "runtime/driver/testing/result_matchers.h"
 #include "runtime/options.h"
 #include "runtime/result.h"
+#include "runtime/testing/collecting_sink.h"
 #include "support/text.h"
 
 namespace mgpu::driver {

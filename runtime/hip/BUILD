@@ -10,8 +10,8 @@ mgpu_cc_library(
     hdrs = ["library.h"],
     deps = [
         "//runtime:result",
+        "//runtime/driver:shared_library",
         "//support:format",
-        "//support:shared_library",
     ],
 )
 
@@ -23,7 +23,7 @@ mgpu_cc_library(
     deps = [
         ":library",
         "//runtime:result",
-        "//support:shared_library",
+        "//runtime/driver:shared_library",
         "//third_party:hip_headers",
     ],
 )
@@ -36,7 +36,7 @@ mgpu_cc_library(
         "//runtime:backend",
         "//runtime:result",
     ] + ([":library"] if NEEDS_HIP_HEADERS else [
-        "//runtime:thread_devices",
+        "//runtime/devices:thread_devices",
         ":api",
         "//support:format",
         "//runtime:headers",
@@ -60,11 +60,11 @@ mgpu_cc_library(
         ":hip",
         "//conformance/kernels:images",
         "//runtime:backend",
-        "//runtime:collecting_sink",
         "//runtime:headers",
         "//runtime:options",
         "//runtime:result",
         "//runtime/driver/testing:result_matchers",
+        "//runtime/testing:collecting_sink",
         "//third_party:gtest",
     ],
     alwayslink = True,

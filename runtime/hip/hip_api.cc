@@ -2,9 +2,9 @@
 
 #include <hip/hip_runtime_api.h>
 
+#include "runtime/driver/shared_library.h"
 #include "runtime/hip/library.h"
 #include "runtime/result.h"
-#include "support/shared_library.h"
 
 namespace mgpu::hip {
 namespace {

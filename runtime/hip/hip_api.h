@@ -7,8 +7,8 @@
 
 #include <cstddef>
 
+#include "runtime/driver/shared_library.h"
 #include "runtime/result.h"
-#include "support/shared_library.h"
 
 // Their binary interface is the same from ROCm 5 to 7, which is not true of
 // device properties and attributes.

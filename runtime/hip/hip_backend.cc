@@ -13,12 +13,12 @@
 
 #include "mgpu/mgpu.h"
 #include "runtime/backend.h"
+#include "runtime/devices/thread_devices.h"
 #include "runtime/driver/driver.h"
 #include "runtime/driver/driver_backend.h"
 #include "runtime/driver/vendor.h"
 #include "runtime/hip/hip_api.h"
 #include "runtime/result.h"
-#include "runtime/thread_devices.h"
 #include "support/format.h"
 
 // As MGPU_CALL, for a function that may look at HIP's current device.

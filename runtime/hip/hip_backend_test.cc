@@ -15,11 +15,11 @@
 #include "conformance/kernels/images.h"
 #include "mgpu/mgpu.h"
 #include "runtime/backend.h"
-#include "runtime/collecting_sink.h"
 #include "runtime/driver/testing/result_matchers.h"
 #include "runtime/hip/hip_api.h"
 #include "runtime/options.h"
 #include "runtime/result.h"
+#include "runtime/testing/collecting_sink.h"
 
 namespace mgpu {
 namespace {

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "runtime/driver/shared_library.h"
 #include "runtime/result.h"
 #include "support/format.h"
-#include "support/shared_library.h"
 
 namespace mgpu::hip {
 

@@ -3,8 +3,8 @@
 #ifndef MGPU_RUNTIME_HIP_LIBRARY_H_
 #define MGPU_RUNTIME_HIP_LIBRARY_H_
 
+#include "runtime/driver/shared_library.h"
 #include "runtime/result.h"
-#include "support/shared_library.h"
 
 namespace mgpu::hip {
 

@@ -41,7 +41,6 @@ mgpu_cc_library(
     name = "testing",
     testonly = True,
     hdrs = [
-        "guarded_bytes.h",
         "sample.h",
     ],
     data = [":samples"],
@@ -57,5 +56,6 @@ mgpu_cc_test(
         ":fatbin",
         ":image",
         ":testing",
+        "//support:guarded_bytes",
     ],
 )

@@ -10,8 +10,8 @@
 #include <string>
 #include <string_view>
 
-#include "runtime/image/guarded_bytes.h"
 #include "runtime/image/sample.h"
+#include "support/guarded_bytes.h"
 
 namespace mgpu {
 namespace {

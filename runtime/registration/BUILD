@@ -23,10 +23,10 @@ mgpu_cc_library(
     deps = [
         ":registry",
         "//runtime:backend",
-        "//runtime:boundary",
         "//runtime:headers",
         "//runtime:result",
         "//runtime/abi:entry",
+        "//runtime/report:boundary",
         "//support:format",
     ],
     alwayslink = True,

@@ -4,8 +4,8 @@
 #include "mgpu/registration.h"
 #include "runtime/abi/entry.h"
 #include "runtime/backend.h"
-#include "runtime/boundary.h"
 #include "runtime/registration/registry.h"
+#include "runtime/report/boundary.h"
 #include "runtime/result.h"
 #include "support/format.h"
 

@@ -77,7 +77,7 @@ mgpu_cc_library(
     srcs = ["report_file.cc"],
     hdrs = ["report_file.h"],
     deps = [
-        "//runtime:output_file",
+        ":output_file",
         "//runtime:result",
         "//support:file",
     ],
@@ -123,5 +123,37 @@ mgpu_cc_test(
         ":suppressions",
         "//support:file",
         "//support:text",
+    ],
+)
+
+mgpu_cc_library(
+    name = "output_file",
+    srcs = ["output_file.cc"],
+    hdrs = ["output_file.h"],
+    deps = [
+        "//runtime:options",
+        "//runtime:result",
+        "//support:file",
+        "//support:text",
+    ],
+)
+
+mgpu_cc_test(
+    name = "output_file_test",
+    srcs = ["output_file_test.cc"],
+    deps = [
+        ":output_file",
+        "//support:file",
+    ],
+)
+
+mgpu_cc_library(
+    name = "boundary",
+    srcs = ["boundary.cc"],
+    hdrs = ["boundary.h"],
+    deps = [
+        ":output",
+        "//runtime:finding",
+        "//runtime:result",
     ],
 )

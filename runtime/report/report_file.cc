@@ -9,7 +9,7 @@
 #include <climits>
 #include <tuple>
 
-#include "runtime/output_file.h"
+#include "runtime/report/output_file.h"
 #include "support/descriptor.h"
 #include "support/file.h"
 

@@ -7,9 +7,9 @@ mgpu_cc_library(
     srcs = ["trace_file.cc"],
     hdrs = ["trace_file.h"],
     deps = [
-        "//runtime:output_file",
         "//runtime:result",
         "//runtime/report:output",
+        "//runtime/report:output_file",
         "//support:file",
     ],
 )
@@ -29,7 +29,7 @@ mgpu_cc_library(
         "//runtime:backend",
         "//runtime:call",
         "//runtime:finding",
-        "//runtime:thread_devices",
+        "//runtime/devices:thread_devices",
         "//runtime/report:json_string",
         "//runtime/report:place",
         "//runtime/report:render",

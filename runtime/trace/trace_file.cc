@@ -8,8 +8,8 @@
 #include <tuple>
 #include <utility>
 
-#include "runtime/output_file.h"
 #include "runtime/report/output.h"
+#include "runtime/report/output_file.h"
 #include "support/file.h"
 
 namespace mgpu {

@@ -7,8 +7,8 @@
 #include <unordered_map>
 #include <utility>
 
+#include "runtime/devices/thread_devices.h"
 #include "runtime/forwarding_backend.h"
-#include "runtime/thread_devices.h"
 #include "support/format.h"
 #include "support/text.h"
 

@@ -25,7 +25,7 @@ mgpu_cc_library(
         "//runtime:backend",
         "//runtime:call",
         "//runtime:result",
-        "//runtime:thread_devices",
+        "//runtime/devices:thread_devices",
         "//runtime/registration:registry",
         "//sim/cpp",
         "//sim/device",
@@ -46,6 +46,6 @@ mgpu_cc_test(
     srcs = ["simulator_test.cc"],
     deps = [
         ":simulator",
-        "//runtime:collecting_sink",
+        "//runtime/testing:collecting_sink",
     ],
 )

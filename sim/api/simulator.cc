@@ -12,8 +12,8 @@
 #include <vector>
 
 #include "runtime/call.h"
+#include "runtime/devices/thread_devices.h"
 #include "runtime/registration/registry.h"
-#include "runtime/thread_devices.h"
 #include "sim/api/handles.h"
 #include "sim/device/allocations.h"
 #include "sim/device/front_ends.h"

@@ -13,7 +13,7 @@
 #include <thread>
 #include <vector>
 
-#include "runtime/collecting_sink.h"
+#include "runtime/testing/collecting_sink.h"
 
 namespace mgpu::sim {
 namespace {

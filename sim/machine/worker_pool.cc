@@ -9,7 +9,7 @@
 #include <system_error>
 #include <thread>
 
-#include "runtime/boundary.h"
+#include "runtime/report/boundary.h"
 
 namespace mgpu::sim::exec {
 namespace {

@@ -18,7 +18,7 @@
 #include <utility>
 #include <vector>
 
-#include "runtime/boundary.h"
+#include "runtime/report/boundary.h"
 #include "support/format.h"
 #include "support/text.h"
 

@@ -7,7 +7,7 @@
 #include <tuple>
 #include <utility>
 
-#include "runtime/output_file.h"
+#include "runtime/report/output_file.h"
 #include "support/file.h"
 
 namespace mgpu::sim {

@@ -7,8 +7,8 @@
 #include <memory>
 #include <utility>
 
-#include "runtime/collecting_sink.h"
 #include "runtime/options.h"
+#include "runtime/testing/collecting_sink.h"
 #include "sim/memory/memory.h"
 #include "sim/stream/engine.h"
 #include "sim/stream/plan.h"
@@ -37,10 +37,12 @@ struct TestRig {
   // An `idle_ms` that keeps the background thread out of a test.
   static constexpr int kNeverIdle = 3'600'000;
 
-  explicit TestRig(Options chosen, const ObserverFactory& factory = {})
+  explicit TestRig(Options chosen, const ObserverFactory& factory = {},
+                   bool null_stream_blocks = false)
       : options(std::move(chosen)),
         engine({options, findings}, memory, *Plan::For(options), nullptr,
-               factory) {}
+               factory),
+        streams(engine, options.devices, null_stream_blocks) {}
 
   void Queue(Stream& stream, std::function<Progress()> quantum,
              std::function<void()> post_action = {}) {
@@ -52,7 +54,7 @@ struct TestRig {
   CollectingSink findings;
   Memory memory{options};
   Engine engine;
-  Streams streams{engine, options};
+  Streams streams;
 };
 
 }  // namespace mgpu::sim

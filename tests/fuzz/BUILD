@@ -48,8 +48,8 @@ mgpu_fuzzer(
     name = "execution",
     corpus = [":corpus"],
     deps = [
-        "//runtime:collecting_sink",
         "//runtime:finding",
+        "//runtime/testing:collecting_sink",
         "//sim/check/kernel",
         "//sim/check/shadow:footprint",
         "//sim/check/shadow:initialized_bytes",

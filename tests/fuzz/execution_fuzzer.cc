@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "runtime/collecting_sink.h"
 #include "runtime/finding.h"
+#include "runtime/testing/collecting_sink.h"
 #include "sim/check/kernel/kernel_checker.h"
 #include "sim/check/shadow/footprint.h"
 #include "sim/check/shadow/initialized_bytes.h"

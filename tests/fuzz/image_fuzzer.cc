@@ -5,9 +5,9 @@
 #include <string_view>
 
 #include "runtime/image/fatbin.h"
-#include "runtime/image/guarded_bytes.h"
 #include "runtime/image/image.h"
 #include "sim/ptx/parse/loader.h"
+#include "support/guarded_bytes.h"
 #include "tests/fuzz/fuzzer.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {

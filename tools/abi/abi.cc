@@ -1,23 +1,28 @@
 #include "tools/abi/abi.h"
 
-#include <dlfcn.h>
+#include "runtime/driver/shared_library.h"
 
-#include <string>
+namespace mgpu::tools {
 
-namespace mgpu::conformance {
-
-std::string Abi::Load(const std::string& path) {
-  void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_GLOBAL);
-  if (library == nullptr) return dlerror();
-  std::string missing;
-#define MGPU_FIND(name) \
-  name = reinterpret_cast<decltype(name)>(dlsym(library, "mgpu" #name));
-#define MGPU_REQUIRE(name) \
-  MGPU_FIND(name)          \
-  if ((name) == nullptr) missing += " mgpu" #name;
-  MGPU_ABI_REQUIRED(MGPU_REQUIRE)
-  MGPU_ABI_OPTIONAL(MGPU_FIND)
-  return missing.empty() ? "" : path + " does not export" + missing;
+Result<Abi> Abi::Load(const std::string& path) {
+  MGPU_ASSIGN_OR_RETURN(const auto library,
+                        driver::SharedLibrary::Open({path}));
+  Abi abi;
+  abi.path_ = path;
+#define MGPU_FIND(name)                 \
+  library.Find("mgpu" #name, abi.name); \
+  if (abi.name != nullptr) abi.exported_.insert(#name);
+  MGPU_ABI_FUNCTIONS(MGPU_FIND)
+  return abi;
 }
 
-}  // namespace mgpu::conformance
+Status Abi::Require(std::initializer_list<std::string_view> functions) const {
+  std::string missing;
+  for (const std::string_view function : functions) {
+    if (!exported_.contains(function)) missing.append(" mgpu").append(function);
+  }
+  if (missing.empty()) return {};
+  return Fail(Kind::kUnsupported, "{} does not export{}", path_, missing);
+}
+
+}  // namespace mgpu::tools

@@ -20,8 +20,8 @@ mgpu_cc_library(
     deps = [
         "//runtime:headers",
         "//runtime:options",
-        "//runtime:output_file",
         "//runtime:result",
+        "//runtime/report:output_file",
         "//support:file",
         "//support:text",
         "//tools/explore",
@@ -52,7 +52,7 @@ mgpu_cc_library(
     deps = [
         ":subcommands",
         "//runtime:options",
-        "//runtime:output_file",
+        "//runtime/report:output_file",
         "//third_party:cli11",
         "//tools/diff",
         "//tools/process",

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "runtime/options.h"
-#include "runtime/output_file.h"
+#include "runtime/report/output_file.h"
 #include "tools/command/explore.h"
 #include "tools/command/info.h"
 #include "tools/command/run.h"

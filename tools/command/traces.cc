@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "runtime/output_file.h"
+#include "runtime/report/output_file.h"
 #include "support/file.h"
 #include "tools/process/files.h"
 #include "tools/process/shell.h"

@@ -7,14 +7,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdio>
-#include <memory>
 #include <optional>
 #include <string>
 #include <thread>
 #include <utility>
 #include <vector>
 
-#include "runtime/output_file.h"
+#include "runtime/report/output_file.h"
 #include "runtime/result.h"
 #include "support/file.h"
 #include "support/format.h"
@@ -22,10 +21,8 @@
 #include "tools/diff/case.h"
 #include "tools/diff/file_suite.h"
 #include "tools/diff/instruction_suite.h"
-#include "tools/diff/live_side.h"
 #include "tools/diff/recording.h"
 #include "tools/diff/side.h"
-#include "tools/diff/suite.h"
 #include "tools/process/environment.h"
 #include "tools/process/failure.h"
 #include "tools/process/files.h"
@@ -63,11 +60,17 @@ bool IsBackend(const std::string& side) {
   return name == "sim" || name == "cuda" || name == "hip";
 }
 
-Result<std::unique_ptr<Side>> OpenSide(const std::string& name,
-                                       const Suite& suite,
-                                       const DiffOptions& options) {
+Result<Side> OpenSide(const std::string& name, const Suite& suite,
+                      const DiffOptions& options) {
   if (name.starts_with('@')) {
-    return OpenRecording(suite, name.substr(1), DescribeOperands(options));
+    MGPU_ASSIGN_OR_RETURN(
+        auto recorded,
+        ReadRecording(name.substr(1), DescribeOperands(options)));
+    return [&suite, answers = std::move(recorded)](size_t index) {
+      const auto found = answers.find(suite[index].name);
+      return found != answers.end() ? found->second
+                                    : Answer{.failure = "lacks this case"};
+    };
   }
   LiveOptions live{
       .library = options.library,
@@ -91,7 +94,7 @@ Result<std::unique_ptr<Side>> OpenSide(const std::string& name,
                 "{} is not sim, cuda, hip, a library's path or @RECORDING",
                 Quote(name));
   }
-  return MakeLiveSide(suite, std::move(live));
+  return LiveSide(suite, live);
 }
 
 }  // namespace
@@ -116,7 +119,12 @@ Result<int> DiffCommand(const DiffOptions& options, std::FILE* out) {
     return Fail(kWrongUsage, "no kernel's name contains {}",
                 Quote(options.only));
   }
-  std::array<std::unique_ptr<Side>, 2> sides;
+  return DiffSuite(suite, options, out);
+}
+
+Result<int> DiffSuite(const Suite& suite, const DiffOptions& options,
+                      std::FILE* out) {
+  std::array<Side, 2> sides;
   for (size_t i = 0; i < sides.size(); ++i) {
     MGPU_ASSIGN_OR_RETURN(sides[i], OpenSide(options.sides[i], suite, options));
   }
@@ -136,7 +144,7 @@ Result<int> DiffCommand(const DiffOptions& options, std::FILE* out) {
     const NamedCase& named = suite[compared];
     std::array<Answer, 2> answers;
     for (size_t i = 0; i < sides.size(); ++i) {
-      Result<Answer> answer = sides[i]->Get(compared);
+      Result<Answer> answer = sides[i](compared);
       if (!answer) {
         return Fail(answer.error().kind, "cannot run kernels on {}: {}",
                     options.sides[i], answer.error().message);

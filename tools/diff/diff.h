@@ -8,8 +8,9 @@
 #include <cstdio>
 #include <string>
 
-#include "runtime/output_file.h"
+#include "runtime/report/output_file.h"
 #include "runtime/result.h"
+#include "tools/diff/case.h"
 #include "tools/diff/file_suite.h"
 #include "tools/process/process.h"
 
@@ -42,6 +43,10 @@ void AddFiles(const DiffOptions& options, RunFiles& files);
 // case agrees, and else 1. A case that a side cannot run does not agree. Forks,
 // so the caller must have no other threads.
 Result<int> DiffCommand(const DiffOptions& options, std::FILE* out = stdout);
+
+// The same for the caller's own cases.
+Result<int> DiffSuite(const Suite& suite, const DiffOptions& options,
+                      std::FILE* out = stdout);
 
 }  // namespace mgpu::tools::diff
 

@@ -6,15 +6,13 @@
 #ifndef MGPU_TOOLS_DIFF_RECORDING_H_
 #define MGPU_TOOLS_DIFF_RECORDING_H_
 
-#include <memory>
+#include <map>
 #include <string>
 #include <string_view>
 
-#include "runtime/output_file.h"
+#include "runtime/report/output_file.h"
 #include "runtime/result.h"
 #include "tools/diff/case.h"
-#include "tools/diff/side.h"
-#include "tools/diff/suite.h"
 
 namespace mgpu::tools::diff {
 
@@ -29,10 +27,10 @@ std::string RecordingLine(std::string_view name, const Case& launch,
 // Returns the first line of a recording, which says what its operands were.
 std::string RecordingHeader(std::string_view operands);
 
-// Fails if the file is unreadable or malformed, or has other operands.
-Result<std::unique_ptr<Side>> OpenRecording(const Suite& suite,
-                                            const std::string& path,
-                                            std::string_view operands);
+// Returns the answers by their cases' names. Fails if the file is unreadable or
+// malformed, or has other operands.
+Result<std::map<std::string, Answer>> ReadRecording(const std::string& path,
+                                                    std::string_view operands);
 
 }  // namespace mgpu::tools::diff
 

@@ -66,7 +66,7 @@ mgpu_cc_test(
         ":explore",
         ":output",
         ":search",
-        "//runtime:collecting_sink",
+        "//runtime/testing:collecting_sink",
         "//sim/api:simulator",
         "//tools/process",
     ],

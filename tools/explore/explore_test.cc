@@ -16,7 +16,7 @@
 #include <string>
 #include <utility>
 
-#include "runtime/collecting_sink.h"
+#include "runtime/testing/collecting_sink.h"
 #include "sim/api/simulator.h"
 #include "tools/process/environment.h"
 #include "tools/process/files.h"

@@ -6,7 +6,7 @@
 #include <map>
 #include <string_view>
 
-#include "runtime/output_file.h"
+#include "runtime/report/output_file.h"
 #include "support/text.h"
 #include "tools/mlir/lower.h"
 #include "tools/process/files.h"

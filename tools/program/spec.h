@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "runtime/options.h"
-#include "runtime/output_file.h"
+#include "runtime/report/output_file.h"
 #include "runtime/result.h"
 #include "tools/mlir/lower.h"
 #include "tools/process/environment.h"

@@ -36,8 +36,8 @@ mgpu_cc_library(
     deps = [
         ":history",
         ":layout",
-        "//runtime:output_file",
         "//runtime:result",
+        "//runtime/report:output_file",
         "//runtime/report:source_file",
         "//support:text",
     ],

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "runtime/output_file.h"
+#include "runtime/report/output_file.h"
 #include "runtime/result.h"
 
 namespace mgpu::tools {

@@ -21,9 +21,9 @@ mgpu_cc_binary(
     visibility = ["//visibility:public"],
     deps = [
         "//:mgpu",
-        "//runtime:boundary",
         "//runtime:headers",
         "//runtime/driver:program_symbols",
+        "//runtime/report:boundary",
     ],
 )
 

@@ -11,8 +11,8 @@
 
 #include "mgpu/mgpu.h"
 #include "mgpu/registration.h"
-#include "runtime/boundary.h"
 #include "runtime/driver/program_symbols.h"
+#include "runtime/report/boundary.h"
 
 namespace {
 

@@ -24,8 +24,8 @@ mgpu_cc_library(
     ],
     deps = [
         "//runtime:backend",
-        "//runtime:boundary",
         "//runtime:finding",
+        "//runtime/report:boundary",
         "//sim/check/order",
         "//sim/check/shadow:byte_set",
         "//sim/check/shadow:footprint",

@@ -11,7 +11,7 @@
 #include <mutex>
 #include <utility>
 
-#include "runtime/boundary.h"
+#include "runtime/report/boundary.h"
 #include "support/probe.h"
 
 // Calls `function(argument)` with the stack pointer at `top`.

@@ -86,8 +86,8 @@ mgpu_cc_library(
     deps = [
         ":kernel",
         "//runtime:backend",
-        "//runtime:collecting_sink",
         "//runtime:finding",
+        "//runtime/testing:collecting_sink",
         "//sim/check/shadow:footprint",
         "//sim/check/shadow:initialized_bytes",
         "//sim/ptx/testing:harness",
@@ -99,9 +99,10 @@ mgpu_cc_test(
     srcs = ["model_test.cc"],
     deps = [
         ":random_trace",
-        "//runtime:collecting_sink",
         "//runtime:finding",
+        "//runtime/testing:collecting_sink",
         "//sim/check/shadow:footprint",
+        "//sim/device:chips",
     ],
 )
 

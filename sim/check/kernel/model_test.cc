@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "runtime/collecting_sink.h"
 #include "runtime/finding.h"
+#include "runtime/testing/collecting_sink.h"
 #include "sim/check/kernel/testing/naive_model.h"
 #include "sim/check/kernel/testing/random_trace.h"
 #include "sim/check/shadow/footprint.h"

@@ -19,6 +19,7 @@ mgpu_cc_library(
     hdrs = [
         "access.h",
         "history.h",
+        "listener.h",
         "order_checker.h",
         "race_reporter.h",
         "range_index.h",
@@ -30,6 +31,7 @@ mgpu_cc_library(
         "//runtime:backend",
         "//runtime:call",
         "//runtime:finding",
+        "//sim/check/kernel",
         "//sim/check/shadow:byte_set",
         "//sim/check/shadow:footprint",
         "//sim/check/shadow:initialized_bytes",
@@ -44,6 +46,6 @@ mgpu_cc_test(
     srcs = ["order_checker_test.cc"],
     deps = [
         ":order",
-        "//runtime:collecting_sink",
+        "//runtime/testing:collecting_sink",
     ],
 )

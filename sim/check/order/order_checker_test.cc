@@ -9,11 +9,13 @@
 #include <random>
 #include <vector>
 
-#include "runtime/collecting_sink.h"
+#include "runtime/testing/collecting_sink.h"
 #include "sim/check/order/range_index.h"
 
 namespace mgpu::sim::order {
 namespace {
+
+using Mode = StridedAccess::Mode;
 
 constexpr int kRounds = 2000;
 
@@ -23,24 +25,28 @@ class OrderCheckerTest : public testing::Test {
 
   // Queues and runs a fill of the word at `index`.
   void Fill(StreamId stream, uint64_t index) {
-    const OperationInfo fill{
-        .id = ++operations_,
-        .kind = OperationInfo::Kind::kFill,
-        .stream = stream,
-        .written = MemoryRange{buffer_, buffer_->address() + 4 * index, 4}};
-    order_.Queue(fill);
-    order_.Start(fill.id);
-    order_.Add(fill.id, order_.FootprintOf(fill));
-    order_.Finish(fill.id);
+    Run(stream, {.name = "fill", .accesses = {{Mode::kWrite, At(4 * index)}}});
+  }
+
+  void Run(StreamId stream, Operation operation) {
+    operation.id = ++operations_;
+    operation.stream = stream;
+    order_.OnQueued(operation);
+    order_.OnStart(operation);
+    order_.OnFinish(operation);
+  }
+
+  MemoryRange At(uint64_t offset) const {
+    return {buffer_, buffer_->address() + offset, 4};
   }
 
   void Wait(StreamId waiter, StreamId stream) {
-    order_.graph().Wait(waiter, {WaitScope::Of::kStream, stream});
+    order_.OnStreamWait(waiter, {WaitScope::Of::kStream, stream});
   }
 
   void Synchronize(WaitScope scope) {
-    order_.graph().BeginHostWait(1, scope);
-    order_.EndHostWait(1);
+    order_.OnHostWaitBegin(1, scope);
+    order_.OnHostWaitEnd(1);
   }
 
   Options options_;
@@ -86,7 +92,7 @@ TEST_F(OrderCheckerTest, ForksAndJoinsNeedAChainForEachBranch) {
 TEST_F(OrderCheckerTest, AWaitForTheDeviceTakesInDestroyedStreams) {
   for (int i = 0; i < kRounds; ++i) {
     Fill(i + 1, i);
-    order_.graph().DestroyStream(i + 1);
+    order_.OnStreamDestroyed(i + 1);
   }
   EXPECT_EQ(order_.history().size(), kRounds);
   Synchronize({WaitScope::Of::kDevice, 0});

@@ -75,6 +75,7 @@ mgpu_cc_test(
         ":module",
         "//runtime/image:testing",
         "//support:format",
+        "//support:guarded_bytes",
     ],
 )
 

@@ -9,8 +9,8 @@
 #include <string>
 #include <utility>
 
-#include "runtime/image/guarded_bytes.h"
 #include "runtime/image/sample.h"
+#include "support/guarded_bytes.h"
 
 namespace mgpu::ptx {
 namespace {

@@ -1,6 +1,6 @@
 #include "sim/check/kernel/testing/checked_run.h"
 
-#include "runtime/collecting_sink.h"
+#include "runtime/testing/collecting_sink.h"
 #include "sim/check/kernel/kernel_checker.h"
 #include "sim/check/shadow/initialized_bytes.h"
 #include "sim/ptx/testing/harness.h"

@@ -1,4 +1,4 @@
-#include "runtime/boundary.h"
+#include "runtime/report/boundary.h"
 
 #include <array>
 #include <cstdio>

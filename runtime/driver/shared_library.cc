@@ -1,4 +1,4 @@
-#include "support/shared_library.h"
+#include "runtime/driver/shared_library.h"
 
 #include <dlfcn.h>
 

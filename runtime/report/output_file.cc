@@ -1,4 +1,4 @@
-#include "runtime/output_file.h"
+#include "runtime/report/output_file.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

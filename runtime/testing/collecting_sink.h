@@ -1,7 +1,7 @@
 // A sink for tests.
 
-#ifndef MGPU_RUNTIME_COLLECTING_SINK_H_
-#define MGPU_RUNTIME_COLLECTING_SINK_H_
+#ifndef MGPU_RUNTIME_TESTING_COLLECTING_SINK_H_
+#define MGPU_RUNTIME_TESTING_COLLECTING_SINK_H_
 
 #include <mutex>
 #include <string_view>
@@ -41,4 +41,4 @@ class CollectingSink final : public FindingSink {
 
 }  // namespace mgpu
 
-#endif  // MGPU_RUNTIME_COLLECTING_SINK_H_
+#endif  // MGPU_RUNTIME_TESTING_COLLECTING_SINK_H_

@@ -1,4 +1,4 @@
-#include "runtime/thread_devices.h"
+#include "runtime/devices/thread_devices.h"
 
 #include <pthread.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 // Keeps exceptions from the program's code, which may be C.
 
-#ifndef MGPU_RUNTIME_BOUNDARY_H_
-#define MGPU_RUNTIME_BOUNDARY_H_
+#ifndef MGPU_RUNTIME_REPORT_BOUNDARY_H_
+#define MGPU_RUNTIME_REPORT_BOUNDARY_H_
 
 namespace mgpu {
 
@@ -23,4 +23,4 @@ auto AtBoundary(const char* where, Body body) {
 
 }  // namespace mgpu
 
-#endif  // MGPU_RUNTIME_BOUNDARY_H_
+#endif  // MGPU_RUNTIME_REPORT_BOUNDARY_H_

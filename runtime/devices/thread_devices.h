@@ -1,7 +1,7 @@
 // Which device each thread works on.
 
-#ifndef MGPU_RUNTIME_THREAD_DEVICES_H_
-#define MGPU_RUNTIME_THREAD_DEVICES_H_
+#ifndef MGPU_RUNTIME_DEVICES_THREAD_DEVICES_H_
+#define MGPU_RUNTIME_DEVICES_THREAD_DEVICES_H_
 
 #include <pthread.h>
 
@@ -46,4 +46,4 @@ class ThreadDevices {
 
 }  // namespace mgpu
 
-#endif  // MGPU_RUNTIME_THREAD_DEVICES_H_
+#endif  // MGPU_RUNTIME_DEVICES_THREAD_DEVICES_H_

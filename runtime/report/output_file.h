@@ -1,8 +1,8 @@
 // The rule for every file that a flag or a variable names as an output: it is
 // no input, no other output, and not an existing file of another kind.
 
-#ifndef MGPU_RUNTIME_OUTPUT_FILE_H_
-#define MGPU_RUNTIME_OUTPUT_FILE_H_
+#ifndef MGPU_RUNTIME_REPORT_OUTPUT_FILE_H_
+#define MGPU_RUNTIME_REPORT_OUTPUT_FILE_H_
 
 #include <string>
 #include <string_view>
@@ -70,4 +70,4 @@ Status WriteOutput(const std::string& path, std::string_view bytes);
 
 }  // namespace mgpu
 
-#endif  // MGPU_RUNTIME_OUTPUT_FILE_H_
+#endif  // MGPU_RUNTIME_REPORT_OUTPUT_FILE_H_

@@ -1,7 +1,7 @@
 // Opening a vendor's library at run time.
 
-#ifndef MGPU_SUPPORT_SHARED_LIBRARY_H_
-#define MGPU_SUPPORT_SHARED_LIBRARY_H_
+#ifndef MGPU_RUNTIME_DRIVER_SHARED_LIBRARY_H_
+#define MGPU_RUNTIME_DRIVER_SHARED_LIBRARY_H_
 
 #include <string>
 #include <utility>
@@ -58,4 +58,4 @@ class SharedLibrary {
 
 }  // namespace mgpu::driver
 
-#endif  // MGPU_SUPPORT_SHARED_LIBRARY_H_
+#endif  // MGPU_RUNTIME_DRIVER_SHARED_LIBRARY_H_

@@ -1,5 +1,5 @@
-#ifndef MGPU_RUNTIME_IMAGE_GUARDED_BYTES_H_
-#define MGPU_RUNTIME_IMAGE_GUARDED_BYTES_H_
+#ifndef MGPU_SUPPORT_GUARDED_BYTES_H_
+#define MGPU_SUPPORT_GUARDED_BYTES_H_
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -37,4 +37,4 @@ class GuardedBytes {
 
 }  // namespace mgpu
 
-#endif  // MGPU_RUNTIME_IMAGE_GUARDED_BYTES_H_
+#endif  // MGPU_SUPPORT_GUARDED_BYTES_H_

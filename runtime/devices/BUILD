@@ -1,0 +1,15 @@
+load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
+
+package(default_visibility = ["//:__subpackages__"])
+
+mgpu_cc_library(
+    name = "thread_devices",
+    srcs = ["thread_devices.cc"],
+    hdrs = ["thread_devices.h"],
+)
+
+mgpu_cc_test(
+    name = "thread_devices_test",
+    srcs = ["thread_devices_test.cc"],
+    deps = [":thread_devices"],
+)

@@ -1,0 +1,10 @@
+load("//bazel:cc.bzl", "mgpu_cc_library")
+
+package(default_visibility = ["//:__subpackages__"])
+
+mgpu_cc_library(
+    name = "collecting_sink",
+    testonly = True,
+    hdrs = ["collecting_sink.h"],
+    deps = ["//runtime:finding"],
+)
