@@ -9,9 +9,9 @@ mgpu_cc_library(
     srcs = [
         "cpp_launch.cc",
         "cpp_launch.h",
-        "cpp_module.cc",
+        "front_end.cc",
     ],
-    hdrs = ["cpp_module.h"],
+    hdrs = ["front_end.h"],
     deps = [
         "//runtime:backend",
         "//runtime:call",
@@ -21,7 +21,6 @@ mgpu_cc_library(
         "//sim/kernel:module",
         "//sim/kernel:observer",
         "//sim/memory",
-        "//sim/ptx:program",
         "//support:format",
         "//support:probed_memory",
     ],

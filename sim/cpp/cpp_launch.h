@@ -8,13 +8,14 @@
 #include "mgpu/cpp_kernel.h"
 #include "runtime/backend.h"
 #include "runtime/result.h"
-#include "sim/ptx/interpreter.h"
+#include "sim/kernel/chip.h"
+#include "sim/kernel/launch.h"
 
 namespace mgpu::sim {
 
 // As `Function::Prepare`. All that `kernel` points to outlives the launch.
 Result<std::unique_ptr<exec::Launch>> PrepareCppLaunch(
-    const CppKernelImage& kernel, const LaunchConfig& config);
+    const Chip& chip, const CppKernelImage& kernel, const LaunchConfig& config);
 
 }  // namespace mgpu::sim
 

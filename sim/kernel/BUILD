@@ -8,19 +8,28 @@ mgpu_cc_library(
     name = "observer",
     srcs = ["lanes.cc"],
     hdrs = [
+        "chip.h",
         "lanes.h",
         "observer.h",
+        "source_site.h",
     ],
     deps = ["//runtime:finding"],
 )
 
 mgpu_cc_library(
     name = "module",
-    hdrs = ["module.h"],
+    srcs = ["launch_limits.cc"],
+    hdrs = [
+        "launch.h",
+        "launch_limits.h",
+        "module.h",
+    ],
     deps = [
+        ":observer",
         "//runtime:backend",
+        "//runtime:finding",
         "//runtime:result",
-        "//sim/ptx:program",
+        "//support:format",
     ],
 )
 

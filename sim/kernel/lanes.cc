@@ -8,6 +8,19 @@
 #endif
 
 namespace mgpu::sim::exec {
+namespace {
+
+// Bit i of the result is set if bit 2i or bit 2i + 1 is.
+uint32_t FoldPairs(uint64_t bits) {
+  bits = (bits | bits >> 1) & 0x5555'5555'5555'5555;
+  bits = (bits | bits >> 1) & 0x3333'3333'3333'3333;
+  bits = (bits | bits >> 2) & 0x0F0F'0F0F'0F0F'0F0F;
+  bits = (bits | bits >> 4) & 0x00FF'00FF'00FF'00FF;
+  bits = (bits | bits >> 8) & 0x0000'FFFF'0000'FFFF;
+  return static_cast<uint32_t>(bits | bits >> 16);
+}
+
+}  // namespace
 
 LaneMask LaneMask::First(uint32_t count) {
   LaneMask mask;
@@ -21,12 +34,6 @@ LaneMask LaneMask::First(uint32_t count) {
 LaneMask LaneMask::OfLane(uint32_t lane) {
   LaneMask mask;
   mask.Add(lane);
-  return mask;
-}
-
-LaneMask LaneMask::OfWarp(uint32_t warp, uint32_t bits) {
-  LaneMask mask;
-  mask.set_warp(warp, bits);
   return mask;
 }
 
@@ -64,15 +71,9 @@ uint64_t LaneMask::Chunks() const {
   return ~idle;
 }
 
-uint32_t LaneMask::Warps() const {
-  // Folds each pair of chunks into one bit, then closes the gaps.
-  uint64_t bits = Chunks();
-  bits = (bits | bits >> 1) & 0x5555'5555'5555'5555;
-  bits = (bits | bits >> 1) & 0x3333'3333'3333'3333;
-  bits = (bits | bits >> 2) & 0x0F0F'0F0F'0F0F'0F0F;
-  bits = (bits | bits >> 4) & 0x00FF'00FF'00FF'00FF;
-  bits = (bits | bits >> 8) & 0x0000'FFFF'0000'FFFF;
-  return static_cast<uint32_t>(bits | bits >> 16);
+uint32_t WaveWidth::WavesIn(const LaneMask& mask) const {
+  const uint32_t pairs = FoldPairs(mask.Chunks());
+  return is_wide() ? FoldPairs(pairs) : pairs;
 }
 
 }  // namespace mgpu::sim::exec

@@ -1,7 +1,8 @@
 // The threads of a block, seen as the lanes of one wide machine.
 //
 // A thread's lane is its linear index in the block, with x varying fastest. A
-// warp is 32 lanes. A chunk is 16, the unit in which idle lanes are skipped.
+// wave is 32 or 64 lanes, as the chip has it. A chunk is 16, the unit in which
+// idle lanes are skipped.
 
 #ifndef MGPU_SIM_KERNEL_LANES_H_
 #define MGPU_SIM_KERNEL_LANES_H_
@@ -15,11 +16,10 @@
 namespace mgpu::sim::exec {
 
 inline constexpr uint32_t kMaxLanes = 1024;
-inline constexpr uint32_t kWarpLanes = 32;
+inline constexpr uint32_t kMaxWaveLanes = 64;
+inline constexpr uint32_t kMaxWaves = 32;
 inline constexpr uint32_t kChunkLanes = 16;
-inline constexpr uint32_t kMaxWarps = kMaxLanes / kWarpLanes;
 inline constexpr uint32_t kMaxChunks = kMaxLanes / kChunkLanes;
-inline constexpr uint32_t kWholeWarp = 0xFFFF'FFFF;
 inline constexpr uint32_t kWholeChunk = 0xFFFF;
 
 // The positions of a word's set bits, lowest first:
@@ -46,7 +46,6 @@ class LaneMask {
   // Lanes [0, count).
   static LaneMask First(uint32_t count);
   static LaneMask OfLane(uint32_t lane);
-  static LaneMask OfWarp(uint32_t warp, uint32_t bits = kWholeWarp);
 
   bool Has(uint32_t lane) const {
     return (words_[lane / 64] >> lane % 64 & 1) != 0;
@@ -54,10 +53,8 @@ class LaneMask {
   void Add(uint32_t lane) { words_[lane / 64] |= uint64_t{1} << lane % 64; }
 
   uint64_t word(uint32_t index) const { return words_[index]; }
-  uint32_t warp(uint32_t index) const { return Get<uint32_t>(index); }
   uint32_t chunk(uint32_t index) const { return Get<uint16_t>(index); }
   void set_word(uint32_t index, uint64_t bits) { words_[index] = bits; }
-  void set_warp(uint32_t index, uint32_t bits) { Set<uint32_t>(index, bits); }
   void set_chunk(uint32_t index, uint32_t bits) { Set<uint16_t>(index, bits); }
 
   bool empty() const {
@@ -68,9 +65,8 @@ class LaneMask {
   uint32_t Count() const;
   // The lowest lane, or kMaxLanes if there is none.
   uint32_t Lowest() const;
-  // One bit for each chunk, or each warp, that has a lane in the set.
+  // One bit for each chunk that has a lane in the set.
   uint64_t Chunks() const;
-  uint32_t Warps() const;
 
   // Calls `visit(lane)` for each lane, lowest first.
   template <typename Visit>
@@ -102,6 +98,8 @@ class LaneMask {
   }
 
  private:
+  friend class WaveWidth;
+
   static_assert(std::endian::native == std::endian::little);
 
   template <typename T>
@@ -118,6 +116,44 @@ class LaneMask {
   }
 
   std::array<uint64_t, kWords> words_ = {};
+};
+
+// How a block's lanes divide into waves. A set of one wave's lanes is a word,
+// in which bit 0 is the wave's first lane.
+class WaveWidth {
+ public:
+  // `lanes` is 32 or 64.
+  constexpr explicit WaveWidth(uint32_t lanes)
+      : shift_(std::countr_zero(lanes)) {}
+
+  uint32_t lanes() const { return 1U << shift_; }
+  uint64_t whole() const { return ~uint64_t{0} >> (64 - lanes()); }
+  uint32_t WaveOf(uint32_t lane) const { return lane >> shift_; }
+  uint32_t IndexOf(uint32_t lane) const { return lane & (lanes() - 1); }
+  uint32_t FirstLane(uint32_t wave) const { return wave << shift_; }
+  // How many waves so many threads take.
+  uint32_t Count(uint32_t threads) const {
+    return WaveOf(threads + lanes() - 1);
+  }
+
+  uint64_t Get(const LaneMask& mask, uint32_t wave) const {
+    return is_wide() ? mask.word(wave) : mask.Get<uint32_t>(wave);
+  }
+  void Set(LaneMask& mask, uint32_t wave, uint64_t bits) const {
+    is_wide() ? mask.set_word(wave, bits) : mask.Set<uint32_t>(wave, bits);
+  }
+  LaneMask Mask(uint32_t wave, uint64_t bits = ~uint64_t{0}) const {
+    LaneMask mask;
+    Set(mask, wave, bits);
+    return mask;
+  }
+  // One bit for each wave that has a lane in `mask`.
+  uint32_t WavesIn(const LaneMask& mask) const;
+
+ private:
+  bool is_wide() const { return lanes() == 64; }
+
+  uint32_t shift_;
 };
 
 // A size or a position in three dimensions.
@@ -139,7 +175,7 @@ struct Index3 {
   bool operator==(const Index3&) const = default;
 };
 
-// The value `base + x * tid.x + y * tid.y + z * tid.z`, modulo 2^64.
+// The value that `At` gives for each thread's index, modulo 2^64.
 struct Affine {
   uint64_t base = 0;
   uint64_t x = 0;

@@ -1,4 +1,4 @@
-// What the interpreter tells those who watch a launch.
+// What a running launch tells those who watch it.
 //
 // Only global and shared memory are observed, and only accesses that passed the
 // bounds and alignment checks. Every hook does nothing by default.
@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "runtime/finding.h"
+#include "sim/kernel/chip.h"
 #include "sim/kernel/lanes.h"
 
 namespace mgpu::sim {
@@ -34,7 +35,7 @@ struct AccessSite {
   bool acquire = false;
   bool release = false;
   bool is_cas = false;
-  // False for `red`, and for an `atom` whose result nothing reads.
+  // False for an atomic whose result nothing reads.
   bool result_used = true;
   // A plain load whose value reaches the comparand of a compare-and-swap.
   bool seeds_cas = false;
@@ -42,7 +43,7 @@ struct AccessSite {
   bool sees_word = false;
 };
 
-// Addresses are in the shared state space, where variables have gaps between.
+// Addresses are in the shared address space, with gaps between variables.
 struct SharedVariable {
   std::string name;
   uint32_t address = 0;
@@ -64,6 +65,7 @@ struct LaunchInfo {
   Index3 cluster;           // In blocks; 1, 1, 1 for a launch without clusters.
   uint32_t shared_end = 0;  // Every valid shared address is below this.
   uint32_t workers = 1;     // Worker numbers are below this.
+  const Chip* chip = nullptr;
 };
 
 struct BlockInfo {
@@ -104,23 +106,27 @@ struct AtomicStep {
   uint64_t left = 0;
 };
 
-// Something at which threads meet, other than a barrier of the whole block.
+// A barrier, other than that of the whole block.
 struct SyncObject {
-  enum class Kind : uint8_t { kNamedBarrier, kClusterBarrier, kMbarrier };
+  enum class Kind : uint8_t {
+    kNamedBarrier,
+    kClusterBarrier,
+    kSharedBarrier,  // An object in shared memory, which can also track copies.
+  };
   Kind kind = Kind::kNamedBarrier;
   uint32_t rank = 0;  // Of the block that owns it; 0 for the cluster barrier.
-  uint32_t id = 0;    // A barrier's number, or an mbarrier's shared address.
+  uint32_t id = 0;    // A barrier's number, or its shared address.
 
   bool operator==(const SyncObject&) const = default;
 };
 
 // What tells a thread that an asynchronous access has happened.
 enum class Completion : uint8_t {
-  kNone,        // The access is not asynchronous.
-  kCopyGroup,   // cp.async.wait_group, or cp.async.mbarrier.arrive
-  kBulkGroup,   // cp.async.bulk.wait_group
-  kWgmmaGroup,  // wgmma.wait_group
-  kMbarrier,    // The current phase of `Access::mbarrier`.
+  kNone,          // The access is not asynchronous.
+  kCopyGroup,     // A wait for its group of copies, or `OnAsyncArrive`.
+  kBulkGroup,     // A wait for its group of bulk copies, counted apart.
+  kMatrixGroup,   // A wait for its group of matrix products.
+  kBarrierPhase,  // The current phase of `Access::barrier`.
 };
 
 // The accesses that one instruction makes to one buffer, or to one block's
@@ -139,7 +145,7 @@ struct Access {
   // Every byte is in [begin, end). The range may be wider than it need be.
   uint64_t begin = 0;
   uint64_t end = 0;
-  // The offsets are `affine` if the interpreter knows that; a coefficient is 0
+  // The offsets are `affine` if the machine knows that; a coefficient is 0
   // where the block's size is 1. Otherwise `offsets[lane]` is valid for each of
   // `lanes`, and `pieces` has the same offsets, in order of lanes.
   std::span<const Piece> pieces;
@@ -149,12 +155,12 @@ struct Access {
   const StoredValues* values = nullptr;  // For a kStore.
   // In `AfterAccess` of a compare-and-swap, the lanes whose comparison held.
   const LaneMask* swapped = nullptr;
-  // In `AfterAccess` of `atom` or `red` on host-visible memory, what it did, in
-  // order. Memory cannot tell, since the host may write it at any time.
+  // In `AfterAccess` of an atomic update of host-visible memory, what it did,
+  // in order. Memory cannot tell, since the host may write it at any time.
   const std::vector<AtomicStep>* steps = nullptr;
 
   Completion completion = Completion::kNone;
-  SyncObject mbarrier;
+  SyncObject barrier;
 };
 
 // Watches one block. One worker at a time runs all the blocks of a cluster, so
@@ -171,9 +177,9 @@ class BlockObserver {
   // lock held across the two sees atomics in the order of their effects.
   virtual void AfterAccess(const Access& /*access*/) {}
 
-  // Every thread that has not exited has met at a barrier.
+  // Every thread that has not exited has reached a barrier.
   virtual void OnBlockBarrier() {}
-  // Any other meeting. Threads arrive; then the phase completes, which the
+  // Any other barrier. Threads arrive; then the phase completes, which the
   // observer of the block that completed it hears; then threads get past,
   // having waited for the phases completed so far.
   virtual void OnArrive(const SyncObject& /*object*/,
@@ -181,9 +187,9 @@ class BlockObserver {
   virtual void OnComplete(const SyncObject& /*object*/) {}
   virtual void OnWait(const SyncObject& /*object*/, const LaneMask& /*lanes*/) {
   }
-  // In each warp, those of `lanes` have met each other: at `bar.warp.sync`, or
-  // in a collective such as `shfl.sync`.
-  virtual void OnWarpSync(const LaneMask& /*lanes*/) {}
+  // In each wave, those of `lanes` have had a rendezvous: at a barrier of the
+  // wave, or in a collective such as a shuffle.
+  virtual void OnWaveSync(const LaneMask& /*lanes*/) {}
   virtual void OnFence(const LaneMask& /*lanes*/, MemoryScope /*scope*/) {}
   virtual void OnExit(const LaneMask& /*lanes*/) {}
 
@@ -193,8 +199,8 @@ class BlockObserver {
   // `reads_only`, only for their reads.
   virtual void OnAsyncWait(Completion /*group*/, const LaneMask& /*lanes*/,
                            uint32_t /*pending*/, bool /*reads_only*/) {}
-  // The lanes' kCopyGroup accesses so far end before this phase of `mbarrier`.
-  virtual void OnAsyncArrive(const SyncObject& /*mbarrier*/,
+  // The lanes' kCopyGroup accesses so far end before this phase of `barrier`.
+  virtual void OnAsyncArrive(const SyncObject& /*barrier*/,
                              const LaneMask& /*lanes*/) {}
 
   // The worker puts the unfinished block aside; any worker may take it up.

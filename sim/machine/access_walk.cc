@@ -66,7 +66,7 @@ void Copy(void* to, const void* from, size_t bytes) {
   }
 }
 
-uint64_t Element(const Transfer& transfer, const std::byte* bytes) {
+uint64_t Element(const LoadOrStore& transfer, const std::byte* bytes) {
   uint64_t value = 0;
   Copy(&value, bytes, transfer.element_bytes);
   const int unused = 64 - 8 * transfer.element_bytes;
@@ -243,7 +243,7 @@ void AccessWalk::WriteAll(const std::byte* data) const {
 }
 
 void StoredRegisters::Get(uint32_t lane, std::byte* bytes) const {
-  const size_t element_bytes = op_.payload_as<Transfer>().element_bytes;
+  const size_t element_bytes = op_.payload_as<LoadOrStore>().element_bytes;
   for (RegisterSlot slot : op_.inputs.subspan(1)) {
     const uint64_t value = block_.ReadLane(slot, lane);
     Copy(bytes, &value, element_bytes);
@@ -252,7 +252,7 @@ void StoredRegisters::Get(uint32_t lane, std::byte* bytes) const {
 }
 
 const Op* LoadLaneByLane(Block& block, const Op* op) {
-  const auto& transfer = op->payload_as<Transfer>();
+  const auto& transfer = op->payload_as<LoadOrStore>();
   const size_t count = op->outputs.size();
   uint64_t signature = 0;
   for (AccessWalk walk(block, *op, transfer.request); walk.Next();) {
@@ -294,7 +294,7 @@ const Op* LoadLaneByLane(Block& block, const Op* op) {
 
 const Op* StoreLaneByLane(Block& block, const Op* op) {
   const StoredRegisters values(block, *op);
-  AccessWalk walk(block, *op, op->payload_as<Transfer>().request);
+  AccessWalk walk(block, *op, op->payload_as<LoadOrStore>().request);
   walk.access().values = &values;
   while (walk.Next()) {
     walk.ForEachLane([&](uint32_t lane, uint64_t offset) {

@@ -34,17 +34,17 @@ struct AccessScratch {
 // The payload of a load or a store. Its address is `op.a + op.immediate`, where
 // a 32-bit `op.a` has its sign extended. The elements are a load's outputs, and
 // a store's inputs after the first.
-struct Transfer {
+struct LoadOrStore {
   Request request;
   uint8_t element_bytes = 0;
   bool is_signed = false;
 };
 
-// Handlers for any `Transfer`, weak or strong.
+// Handlers for any `LoadOrStore`, weak or strong.
 const Op* LoadLaneByLane(Block& block, const Op* op);
 const Op* StoreLaneByLane(Block& block, const Op* op);
 
-// The values of a store whose payload is a `Transfer`.
+// The values of a store whose payload is a `LoadOrStore`.
 class StoredRegisters final : public StoredValues {
  public:
   StoredRegisters(Block& block, const Op& op) : block_(block), op_(op) {}
@@ -69,7 +69,7 @@ inline void Describe(const Request& request, const Window& window,
   access.memory = window.memory;
   access.size = request.size;
   access.completion = request.completion;
-  access.mbarrier = request.mbarrier;
+  access.barrier = request.barrier;
 }
 
 // Calls `visit(lane, offset)` for the lanes of `piece`, lowest first.
@@ -95,8 +95,8 @@ template <typename Visit>
 
 class AccessWalk {
  public:
-  // The active lanes, with addresses as in a `Transfer`. The first `Next` reads
-  // them all, so their register may then be overwritten.
+  // The active lanes, with addresses as in a `LoadOrStore`. The first `Next`
+  // reads them all, so their register may then be overwritten.
   AccessWalk(Block& block, const Op& op, const Request& request);
   // `addresses` is indexed by lane.
   AccessWalk(Block& block, const Op& op, const Request& request,

@@ -1,6 +1,6 @@
 // The generic address space.
 //
-// A global address is a generic one. Each other state space is a 4 GiB window
+// A global address is a generic one. Each other address space is a 4 GiB window
 // that starts where no host address can be.
 
 #ifndef MGPU_SIM_MACHINE_ADDRESS_H_
@@ -14,8 +14,8 @@ namespace mgpu::sim::exec {
 enum class AddressSpace : uint8_t {
   kGeneric,
   kGlobal,
-  kShared,         // .shared or .shared::cta
-  kClusterShared,  // .shared::cluster
+  kShared,         // Of the thread's own block.
+  kClusterShared,  // Of any block of its cluster.
   kLocal,
   kConst,
   kParam,
@@ -24,8 +24,9 @@ enum class AddressSpace : uint8_t {
 inline constexpr uint64_t kWindowBytes = uint64_t{1} << 32;
 inline constexpr uint64_t kSharedWindow = 0x0A51'0000'0000'0000;
 inline constexpr uint64_t kConstWindow = 0x0AC0'0000'0000'0000;
-// Kernel parameters are in this window too, since `ld.param` through a pointer
-// may reach either them or a function's parameters, which are in local memory.
+// Kernel parameters are in this window too, since a kParam load through a
+// pointer may reach either them or a function's parameters, which are in local
+// memory.
 inline constexpr uint64_t kLocalWindow = 0x0A10'0000'0000'0000;
 inline constexpr uint64_t kStackAddress = 0x2000'0000;
 inline constexpr uint64_t kKernelParamAddress = 0x4000'0000;

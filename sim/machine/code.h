@@ -4,16 +4,16 @@
 #define MGPU_SIM_MACHINE_CODE_H_
 
 #include <cstdint>
+#include <deque>
 #include <memory>
 #include <string_view>
 #include <vector>
 
+#include "sim/kernel/chip.h"
+#include "sim/kernel/launch_arguments.h"
 #include "sim/kernel/observer.h"
+#include "sim/kernel/source_site.h"
 #include "sim/machine/op.h"
-
-namespace mgpu::ptx {
-struct Module;
-}  // namespace mgpu::ptx
 
 namespace mgpu::sim::exec {
 
@@ -30,7 +30,9 @@ struct Origin {
     kParameter,  // `size` bytes of the kernel's arguments at offset `value`.
     kGlobal,     // The address of the module's variable `index`, plus `value`.
     kDynamicShared,  // The start of dynamic shared memory, plus `value`.
-    kSpecial,        // Special register `index`.
+    kThreadIndex,    // Along axis `index`, from 0 to 2.
+    kLaunchBuiltin,  // Built-in `index`, which is the same in every block.
+    kBlockBuiltin,   // Built-in `index`, which is not.
     kSetUp,  // An op of `Code::setup` writes it. `index` tells them apart.
   };
   Kind kind = Kind::kComputed;
@@ -55,16 +57,23 @@ struct SlotInfo {
 struct Region {
   std::string_view name;
   uint32_t variable = 0;  // Its index in the module.
-  uint64_t address = 0;   // In its own state space.
+  uint64_t address = 0;   // In its own address space.
   uint64_t size = 0;
   uint64_t storage = 0;  // For local memory: the offset in a thread's bytes.
 };
 
 // Never changes once it is built. Refers to the module that it came from.
 struct Code {
-  const ptx::Module* module = nullptr;
+  const Chip* chip = nullptr;
   const VectorOps* vectors = nullptr;
   std::shared_ptr<const KernelInfo> info;
+  // Gives the register in `slot` the value of a built-in, in every lane. The
+  // front end defines and numbers them.
+  void (*load_builtin)(Block& block, uint32_t index,
+                       RegisterSlot slot) = nullptr;
+
+  std::vector<ArgumentPlace> parameters;
+  uint64_t argument_bytes = 0;
 
   // In order of priority: lanes at the first op run first. A function comes
   // before its callers, and a loop before what follows it.
@@ -77,6 +86,7 @@ struct Code {
   struct Callee {
     const Op* entry = nullptr;  // Null if no such call may reach it.
     uint32_t signature = 0;
+    std::string_view name;
   };
   std::vector<Callee> callees;
   std::vector<const Op*> return_sites;  // Indexed by a return address.
@@ -90,6 +100,7 @@ struct Code {
 
   // What the ops point to.
   std::vector<RegisterSlot> operands;
+  std::deque<SourceSite> sources;
   std::vector<std::shared_ptr<const void>> payloads;
 };
 

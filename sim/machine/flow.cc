@@ -23,14 +23,14 @@ struct BusyPatience {
   uint32_t repeats;
 };
 // The first time takes long, because most such loops wait for nothing: their
-// warps must stay together, and their seeds keep the order that a token names.
+// waves must stay together, and their seeds keep the order that a token names.
 constexpr BusyPatience kFirstBusyPatience = {1 << 17, 1 << 14};
 constexpr BusyPatience kBusyPatience = {1024, 16};
 // After this many such waits, the block lets other blocks run.
 constexpr uint32_t kBusyWaitsPerBlock = 64;
 // What a call or a computed jump costs, for the code that it leads to.
 constexpr int64_t kJumpOps = 16;
-// In a random order, a warp gives way at one loop turn in this many.
+// In a random order, a wave gives way at one loop turn in this many.
 constexpr uint64_t kTurnsPerSwitch = 4;
 
 }  // namespace
@@ -119,10 +119,12 @@ const Op* Flow::Wait(const LaneMask& lanes, const Op* next) {
 
 void Flow::Wake(const LaneMask& lanes) {
   if (shuffling()) {
-    // Other warps wait for their turn. The running one goes on as a whole,
+    // Other waves wait for their turn. The running one goes on as a whole,
     // since its next op may need all its lanes.
     LaneMask others = lanes;
-    for (uint32_t warp : SetBits(active_.Warps())) others.set_warp(warp, 0);
+    for (uint32_t wave : SetBits(waves_.WavesIn(active_))) {
+      waves_.Set(others, wave, 0);
+    }
     Move(blocked_, set_aside_, others);
   }
   Move(blocked_, ready_, lanes);
@@ -201,11 +203,11 @@ bool Flow::Refill() {
     return false;
   }
   if (shuffling()) {
-    uint32_t warps = chosen.Warps();
-    for (uint64_t n = random_->Below(std::popcount(warps)); n != 0; --n) {
-      warps &= warps - 1;
+    uint32_t waves = waves_.WavesIn(chosen);
+    for (uint64_t n = random_->Below(std::popcount(waves)); n != 0; --n) {
+      waves &= waves - 1;
     }
-    chosen &= LaneMask::OfWarp(std::countr_zero(warps));
+    chosen &= waves_.Mask(std::countr_zero(waves));
   }
   Move(set_aside_, ready_, chosen);
   return true;

@@ -1,9 +1,9 @@
 // Which of a block's lanes run next.
 //
 // Lanes at the same op form a group, and the group at the lowest op runs. So
-// lanes that a branch parts meet again where their paths do. A group that spins
-// is set aside until the others have had their turn. So, now and then, is one
-// that writes while it polls.
+// lanes that diverge at a branch reconverge where their paths join. A group
+// that spins is set aside until the others have had their turn. So, now and
+// then, is one that writes while it polls.
 
 #ifndef MGPU_SIM_MACHINE_FLOW_H_
 #define MGPU_SIM_MACHINE_FLOW_H_
@@ -40,10 +40,13 @@ class Flow {
     kFaulted,
   };
 
-  // `end` is past every op. With a seed, warps run one at a time in a random
+  // `end` is past every op. With a seed, waves run one at a time in a random
   // order.
   void Start(const Op* entry, const Op* end, const LaneMask& lanes,
              std::optional<uint64_t> seed);
+
+  WaveWidth waves() const { return waves_; }
+  void set_waves(WaveWidth waves) { waves_ = waves; }
 
   // For ops.
 
@@ -200,6 +203,7 @@ class Flow {
   uint64_t progress_at_round_ = 0;
   LaneMask spinning_;  // Set aside for spinning since the last progress.
   std::optional<Random> random_;
+  WaveWidth waves_{kMaxWaveLanes};
 };
 
 }  // namespace mgpu::sim::exec

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "sim/memory/memory.h"
 #include "sim/numeric/host_state.h"
 #include "support/format.h"
 #include "support/random.h"

@@ -15,22 +15,23 @@
 #include <vector>
 
 #include "runtime/finding.h"
+#include "sim/kernel/launch.h"
 #include "sim/machine/cluster.h"
 #include "sim/machine/launch_context.h"
 #include "sim/machine/worker_pool.h"
-#include "sim/ptx/interpreter.h"
-#include "sim/ptx/loaded_module.h"
 
 namespace mgpu::sim::exec {
 
+// How many of the launch's clusters its chip holds at once, at most.
+uint64_t ResidentClusters(const LaunchContext& launch);
+
 // What launches take turns to use.
-struct Machine {
-  explicit Machine(uint32_t workers) : pool(workers), spares(workers) {}
+struct MachineState {
+  explicit MachineState(uint32_t workers) : pool(workers), spares(workers) {}
 
   WorkerPool pool;
   DeviceState device;
-  std::vector<std::unique_ptr<Cluster>>
-      spares;  // One for each worker, or null.
+  std::vector<std::unique_ptr<Cluster>> spares;  // By worker; may be null.
   uint64_t launches = 0;
 };
 
@@ -39,9 +40,8 @@ struct Machine {
 class Grid final : public Launch, private WorkerPool::Job {
  public:
   // `context` lacks what is known only at `Start`.
-  Grid(Machine& machine, std::shared_ptr<const LoadedModule> module,
-       LaunchContext context, std::vector<std::byte> arguments,
-       bool cooperative);
+  Grid(MachineState& machine, LaunchContext context,
+       std::vector<std::byte> arguments, bool cooperative);
   ~Grid() override;
 
   std::span<const std::byte> arguments() const override { return arguments_; }
@@ -85,8 +85,7 @@ class Grid final : public Launch, private WorkerPool::Job {
   std::optional<State> ProveStuck();
   void Release();
 
-  Machine& machine_;
-  const std::shared_ptr<const LoadedModule> module_;
+  MachineState& machine_;
   const std::vector<std::byte> arguments_;
   LaunchContext context_;
   const bool cooperative_;

@@ -7,8 +7,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdio>
+#include <memory>
 #include <mutex>
 #include <span>
+#include <vector>
 
 #include "runtime/call.h"
 #include "sim/kernel/observer.h"
@@ -30,8 +32,17 @@ struct DeviceState {
   std::mutex mutex;
 };
 
+// The variables of one load of a module.
+struct ModuleData {
+  int device = 0;
+  std::vector<Buffer*> globals;       // For each variable, its buffer or null.
+  std::span<const Region> constants;  // In order of address.
+  std::vector<std::byte> constant_memory;  // Indexed by constant address.
+};
+
 struct LaunchContext {
   const Code* code = nullptr;
+  std::shared_ptr<const ModuleData> module;
   LaunchInfo info;
   uint32_t dynamic_shared_bytes = 0;
   bool explicit_cluster = false;
@@ -41,11 +52,6 @@ struct LaunchContext {
 
   std::span<const std::byte> arguments;
   const MemoryView* memory = nullptr;
-  std::span<Buffer* const> globals;  // For each of the module's variables.
-  std::span<const Region> constants;
-  const std::byte* constant_memory = nullptr;
-
-  int device_number = 0;
   DeviceState* device = nullptr;
   Call call;
 };

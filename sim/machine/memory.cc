@@ -101,8 +101,10 @@ const Window* BlockMemory::Find(const Op& op, const Request& request,
   return window;
 }
 
-std::optional<Place> BlockMemory::Resolve(const Op& op, const Request& request,
-                                          uint32_t lane, uint64_t address) {
+std::optional<CheckedBytes> BlockMemory::Resolve(const Op& op,
+                                                 const Request& request,
+                                                 uint32_t lane,
+                                                 uint64_t address) {
   const Window* window = Find(op, request, lane, address);
   if (window == nullptr) return std::nullopt;
   if (window->is_local()) {
@@ -112,8 +114,9 @@ std::optional<Place> BlockMemory::Resolve(const Op& op, const Request& request,
     return std::nullopt;
   }
   const uint64_t offset = address - window->origin;
-  return Place{window->memory + offset, window->buffer,
-               window->kind == Window::Kind::kShared, window->rank, offset};
+  return CheckedBytes{window->memory + offset, window->buffer,
+                      window->kind == Window::Kind::kShared, window->rank,
+                      offset};
 }
 
 bool BlockMemory::Load(const Op& op, const Request& request,
@@ -175,7 +178,7 @@ uint64_t BlockMemory::HashLocal() const {
 }
 
 ObservedAccess::ObservedAccess(Block& block, const Request& request,
-                               uint32_t lane, const Place& place,
+                               uint32_t lane, const CheckedBytes& place,
                                const std::byte* stored)
     : observer_(block.observer()), stored_(stored) {
   if (request.site->kind != AccessKind::kLoad) block.flow().NoteProgress();

@@ -60,11 +60,11 @@ struct Request {
   uint32_t alignment = 1;  // A power of two.
   // For the observer, if the access is asynchronous.
   Completion completion = Completion::kNone;
-  SyncObject mbarrier;
+  SyncObject barrier;
 };
 
 // Checked bytes that lie in one piece on the host.
-struct Place {
+struct CheckedBytes {
   std::byte* bytes = nullptr;
   const Buffer* buffer = nullptr;
   bool is_shared = false;
@@ -79,11 +79,12 @@ class BlockMemory {
   explicit BlockMemory(Block& block) : block_(block) {}
 
   // Checks one lane's access, without observing it. Local memory is refused.
-  std::optional<Place> Resolve(const Op& op, const Request& request,
-                               uint32_t lane, uint64_t address);
+  std::optional<CheckedBytes> Resolve(const Op& op, const Request& request,
+                                      uint32_t lane, uint64_t address);
 
-  // Checked and observed accesses, in any state space. Each of `lanes` has its
-  // address at `addresses[lane]` and its bytes at `data + lane * request.size`.
+  // Checked and observed accesses, in any address space. Each of `lanes` has
+  // its address at `addresses[lane]` and its bytes at `data + lane *
+  // request.size`.
   bool Load(const Op& op, const Request& request, const LaneMask& lanes,
             const uint64_t* addresses, std::byte* data);
   bool Store(const Op& op, const Request& request, const LaneMask& lanes,
@@ -92,7 +93,7 @@ class BlockMemory {
   // The block's shared memory, indexed by shared address.
   std::byte* shared() const { return shared_.data(); }
 
-  // For the interpreter's own ops.
+  // For fast paths.
 
   // Returns the window of one lane's access. It is valid until the next call.
   const Window* Find(const Op& op, const Request& request, uint32_t lane,
@@ -155,7 +156,7 @@ class BlockMemory {
 class ObservedAccess : private StoredValues {
  public:
   ObservedAccess(Block& block, const Request& request, uint32_t lane,
-                 const Place& place, const std::byte* stored = nullptr);
+                 const CheckedBytes& place, const std::byte* stored = nullptr);
   ~ObservedAccess();
   ObservedAccess(const ObservedAccess&) = delete;
   ObservedAccess& operator=(const ObservedAccess&) = delete;

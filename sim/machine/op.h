@@ -1,4 +1,4 @@
-// A decoded instruction, as the interpreter dispatches it.
+// A decoded instruction, as the machine dispatches it.
 
 #ifndef MGPU_SIM_MACHINE_OP_H_
 #define MGPU_SIM_MACHINE_OP_H_
@@ -6,9 +6,7 @@
 #include <cstdint>
 #include <span>
 
-namespace mgpu::ptx {
-struct Instruction;
-}  // namespace mgpu::ptx
+#include "sim/kernel/source_site.h"
 
 namespace mgpu::sim::exec {
 
@@ -27,6 +25,10 @@ struct Op {
     return *static_cast<const T*>(payload);
   }
 
+  KernelLocation Locate() const {
+    return source != nullptr ? source->Locate() : KernelLocation();
+  }
+
   Handler run = nullptr;
   // The first output and the first three inputs again, one load nearer.
   RegisterSlot d = 0;
@@ -40,12 +42,12 @@ struct Op {
   uint64_t live_bits = 0;
   std::span<const RegisterSlot> outputs;
   std::span<const RegisterSlot> inputs;
-  const ptx::Instruction* instruction = nullptr;
+  const SourceSite* source = nullptr;  // Null if it stands for no instruction.
 };
 
 // One lane's operands, each extended to 64 bits as its type says: with its sign
-// for .s8 to .s32, else with zeros. A predicate is 0 or 1. `config` is whatever
-// the decoder wants the function to know, such as a rounding mode.
+// for a signed integer, else with zeros. A predicate is 0 or 1. `config` is
+// whatever the decoder wants the function to know, such as a rounding mode.
 struct LaneOperands {
   uint64_t a = 0;
   uint64_t b = 0;

@@ -6,8 +6,9 @@
 
 namespace mgpu::sim::exec {
 
-void BlockShape::Set(const Index3& new_size) {
-  if (size == new_size) return;
+void BlockShape::Set(const Index3& new_size, WaveWidth waves) {
+  const uint32_t padded = waves.FirstLane(waves.Count(new_size.Volume()));
+  if (size == new_size && padded_lanes == padded) return;
   size = new_size;
   last = {size.x - 1, size.y - 1, size.z - 1};
   lane_index = {.x = last.x != 0,
@@ -15,7 +16,7 @@ void BlockShape::Set(const Index3& new_size) {
                 .z = last.z != 0 ? size.x * size.y : 0};
   lanes = static_cast<uint32_t>(size.Volume());
   chunks = (lanes + kChunkLanes - 1) / kChunkLanes;
-  padded_lanes = (lanes + kWarpLanes - 1) / kWarpLanes * kWarpLanes;
+  padded_lanes = padded;
   all = LaneMask::First(lanes);
   segments.clear();
 

@@ -15,15 +15,16 @@ struct BlockShape {
   // Lanes of one chunk that lie in one row of the block. An affine value is an
   // arithmetic progression along them.
   struct Segment {
-    int32_t x;  // The tid.x that the chunk's lane 0 would have in this row.
+    int32_t x;  // The thread index in x that the chunk's lane 0 would have in
+                // this row.
     uint16_t y;
     uint16_t z;
     uint16_t chunk;
     uint16_t mask;
   };
 
-  // `size` has from 1 to kMaxLanes threads. Cheap if it is unchanged.
-  void Set(const Index3& size);
+  // `size` has from 1 to kMaxLanes threads. Cheap if nothing changes.
+  void Set(const Index3& size, WaveWidth waves);
 
   Index3 Thread(uint32_t lane) const {
     return {tid_x[lane], tid_y[lane], tid_z[lane]};
@@ -43,7 +44,7 @@ struct BlockShape {
   Affine lane_index;  // An axis of size 1 has no coefficient.
   uint32_t lanes = 0;
   uint32_t chunks = 0;
-  uint32_t padded_lanes = 0;  // Rounded up to whole warps.
+  uint32_t padded_lanes = 0;  // Rounded up to whole waves.
   LaneMask all;
   std::vector<Segment> segments;  // In order of lanes.
   // Zero from `lanes` to `padded_lanes`.

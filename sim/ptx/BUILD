@@ -5,55 +5,35 @@ load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
 package(default_visibility = ["//:__subpackages__"])
 
 mgpu_cc_library(
-    name = "program",
+    name = "ptx",
     srcs = [
-        "launch_checks.cc",
+        "front_end.cc",
+        "launch_bounds.cc",
+        "launch_bounds.h",
         "loaded_module.cc",
         "program.cc",
     ],
     hdrs = [
-        "interpreter.h",
-        "launch_checks.h",
+        "front_end.h",
         "loaded_module.h",
         "program.h",
     ],
     deps = [
         "//runtime:backend",
         "//runtime:call",
-        "//runtime:finding",
-        "//runtime:options",
         "//runtime:result",
-        "//sim/kernel:launch_arguments",
+        "//runtime/image",
+        "//sim/kernel:module",
         "//sim/kernel:observer",
+        "//sim/machine",
         "//sim/machine:block",
         "//sim/memory",
         "//sim/ptx/isa:families",
         "//sim/ptx/lower:compile",
         "//sim/ptx/lower:decoder",
+        "//sim/ptx/parse:loader",
         "//sim/ptx/parse:module",
         "//support:format",
-    ],
-)
-
-mgpu_cc_library(
-    name = "ptx",
-    srcs = [
-        "interpreter.cc",
-        "ptx_modules.cc",
-    ],
-    hdrs = ["ptx_modules.h"],
-    deps = [
-        ":program",
-        "//runtime:backend",
-        "//runtime:call",
-        "//runtime:options",
-        "//runtime:result",
-        "//runtime/image",
-        "//sim/kernel:module",
-        "//sim/machine:grid",
-        "//sim/machine/simd",
-        "//sim/memory",
-        "//sim/ptx/parse:loader",
     ],
 )
 

@@ -4,60 +4,46 @@
 #define MGPU_SIM_PTX_PROGRAM_H_
 
 #include <cstdint>
-#include <deque>
 #include <memory>
 #include <mutex>
 #include <string_view>
 #include <vector>
 
 #include "runtime/result.h"
+#include "sim/kernel/chip.h"
+#include "sim/machine/code.h"
 #include "sim/ptx/parse/module.h"
 
 namespace mgpu::sim::exec {
 
-struct Code;
-struct Region;
-struct VectorOps;
-class Program;
-
-// Thread-safe. It lasts as long as its program.
-class Kernel {
- public:
-  Kernel(const Program& program, uint32_t index);
-  ~Kernel();
-
-  std::string_view name() const { return function().name; }
-  const ptx::Function& function() const;
-  // Decodes the kernel the first time.
-  Result<const Code*> code() const;
-
- private:
-  const Program& program_;
-  const uint32_t index_;
-  mutable std::once_flag decoded_;
-  mutable Result<std::unique_ptr<const Code>> code_;
-};
-
-// Thread-safe. Made by `Interpreter::Compile`.
+// Cheap to make: a kernel is lowered when it is first launched. Thread-safe.
 class Program {
  public:
-  Program(std::shared_ptr<const ptx::Module> module, const VectorOps& vectors);
-  ~Program();
+  Program(std::shared_ptr<const ptx::Module> module, const Chip& chip,
+          const VectorOps& vectors);
 
   const ptx::Module& module() const { return *module_; }
-  // Fails with kInvalidArgument, and lists the kernels that there are.
-  Result<const Kernel*> FindKernel(std::string_view name) const;
-
+  const Chip& chip() const { return chip_; }
   // Where the module's constant variables are, in order of address.
   const std::vector<Region>& constants() const { return constants_; }
 
+  // Returns an index into the module's functions. Fails with kInvalidArgument,
+  // and lists the kernels that there are.
+  Result<uint32_t> FindKernel(std::string_view name) const;
+  // The code lasts as long as the program. Fails as `CompileKernel` does.
+  Result<const Code*> Lower(uint32_t kernel) const;
+
  private:
-  friend class Kernel;
+  struct Lowered {
+    std::once_flag once;
+    Result<std::unique_ptr<Code>> code;
+  };
 
   const std::shared_ptr<const ptx::Module> module_;
+  const Chip& chip_;
   const VectorOps& vectors_;
-  std::deque<Kernel> kernels_;  // One for each function.
-  std::vector<Region> constants_;
+  const std::vector<Region> constants_;
+  mutable std::vector<Lowered> lowered_;  // One for each function.
 };
 
 }  // namespace mgpu::sim::exec

@@ -91,8 +91,8 @@ void BlockChecker::OnWait(const SyncObject& object, const LaneMask& lanes) {
   cluster_.OnWait(block_, object, lanes);
 }
 
-void BlockChecker::OnWarpSync(const LaneMask& lanes) {
-  block_.order.OnWarpSync(lanes);
+void BlockChecker::OnWaveSync(const LaneMask& lanes) {
+  block_.order.OnWaveSync(lanes);
 }
 
 void BlockChecker::OnFence(const LaneMask& lanes, exec::MemoryScope /*scope*/) {
@@ -115,9 +115,9 @@ void BlockChecker::OnAsyncWait(Completion group, const LaneMask& lanes,
   cluster_.OnAsyncWait(block_, group, lanes, pending);
 }
 
-void BlockChecker::OnAsyncArrive(const SyncObject& mbarrier,
+void BlockChecker::OnAsyncArrive(const SyncObject& barrier,
                                  const LaneMask& lanes) {
-  cluster_.OnAsyncArrive(block_, mbarrier, lanes);
+  cluster_.OnAsyncArrive(block_, barrier, lanes);
 }
 
 void BlockChecker::OnResume(uint32_t worker) {
@@ -246,7 +246,7 @@ void BlockChecker::Check(const Access& access, const AccessRecord& event) {
       in_store_gate_ = true;
     }
   }
-  pattern.every_thread |= !block_.order.WarpsAgree();
+  pattern.every_thread |= !block_.order.WavesAgree();
   FindRaces(access, event, pattern);
   if (access.completion != Completion::kNone && access.buffer == nullptr) {
     cluster_.OnIssue(block_, access, event, [&](uint32_t lane) {

@@ -35,14 +35,14 @@ class BlockChecker final : public exec::BlockObserver {
   void OnComplete(const exec::SyncObject& object) override;
   void OnWait(const exec::SyncObject& object,
               const exec::LaneMask& lanes) override;
-  void OnWarpSync(const exec::LaneMask& lanes) override;
+  void OnWaveSync(const exec::LaneMask& lanes) override;
   void OnFence(const exec::LaneMask& lanes, exec::MemoryScope scope) override;
   void OnExit(const exec::LaneMask& lanes) override;
   void OnAsyncCommit(exec::Completion group,
                      const exec::LaneMask& lanes) override;
   void OnAsyncWait(exec::Completion group, const exec::LaneMask& lanes,
                    uint32_t pending, bool reads_only) override;
-  void OnAsyncArrive(const exec::SyncObject& mbarrier,
+  void OnAsyncArrive(const exec::SyncObject& barrier,
                      const exec::LaneMask& lanes) override;
   void OnResume(uint32_t worker) override;
   void OnEnd() override;

@@ -10,18 +10,19 @@ using exec::SyncObject;
 
 namespace {
 
-constexpr uint32_t kWarpgroupLanes = 128;
-constexpr uint32_t kCompletions = static_cast<int>(Completion::kMbarrier) + 1;
+constexpr uint32_t kCompletions =
+    static_cast<int>(Completion::kBarrierPhase) + 1;
 
 }  // namespace
 
 ClusterState::ClusterState(const exec::LaunchInfo& launch)
     : threads_(launch.block.Volume()),
+      matrix_group_lanes_(launch.chip->matrix_group_lanes),
       layout_(launch.shared_end),
       nothing_written_(launch, layout_),
       blocks_(launch.cluster.Volume()) {
   for (std::unique_ptr<BlockState>& block : blocks_) {
-    block.reset(new BlockState{ThreadOrder(threads_, &now_),
+    block.reset(new BlockState{ThreadOrder(threads_, launch.chip->waves, &now_),
                                SharedHistory(layout_, size() > 1),
                                nothing_written_, InFlight(layout_.lines())});
   }
@@ -30,7 +31,7 @@ ClusterState::ClusterState(const exec::LaunchInfo& launch)
 void ClusterState::BeginBlock(const exec::BlockInfo& info) {
   if (info.rank == 0) {
     now_ = 0;
-    if (!meetings_.empty()) meetings_.clear();
+    if (!barriers_.empty()) barriers_.clear();
   }
   BlockState& state = block(info.rank);
   state.order.Begin(static_cast<uint32_t>(info.index));
@@ -43,42 +44,42 @@ void ClusterState::BeginBlock(const exec::BlockInfo& info) {
 
 void ClusterState::OnArrive(BlockState& block, const SyncObject& object,
                             const LaneMask& lanes) {
-  MeetingAt(object).arrived.Join(block.order.Send(lanes));
+  BarrierAt(object).arrived.Join(block.order.Send(lanes));
 }
 
 void ClusterState::OnComplete(const SyncObject& object) {
-  Meeting& meeting = MeetingAt(object);
-  meeting.completed.Join(meeting.arrived);
-  if (!meeting.has_transfers) return;
+  Barrier& barrier = BarrierAt(object);
+  barrier.completed.Join(barrier.arrived);
+  if (!barrier.has_transfers) return;
   for (const std::unique_ptr<BlockState>& block : blocks_) {
     for (AsyncAccess& transfer : block->in_flight.transfers()) {
-      transfer.phase_complete |= transfer.mbarrier == object;
+      transfer.phase_complete |= transfer.barrier == object;
     }
   }
 }
 
 void ClusterState::OnWait(BlockState& block, const SyncObject& object,
                           const LaneMask& lanes) {
-  Meeting& meeting = MeetingAt(object);
+  Barrier& barrier = BarrierAt(object);
   // The first thread to wait ends the copies. The others need a wait of their
   // own, or a barrier with one that has waited, to learn of the copy engine.
   const auto ended = [&](const AsyncAccess& transfer) {
-    return transfer.phase_complete && transfer.mbarrier == object;
+    return transfer.phase_complete && transfer.barrier == object;
   };
-  if (meeting.has_transfers && EndTransfers(ended, &block.order)) {
-    meeting.completed.Join(block.order.SendCopies());
+  if (barrier.has_transfers && EndTransfers(ended, &block.order)) {
+    barrier.completed.Join(block.order.SendCopies());
   }
-  block.order.Receive(lanes, meeting.completed);
+  block.order.Receive(lanes, barrier.completed);
 }
 
 void ClusterState::OnIssue(BlockState& block, const exec::Access& access,
                            const AccessRecord& event,
                            const std::function<uint64_t(uint32_t)>& offset_of) {
   AsyncAccess transfer{.event = event, .completion = access.completion};
-  if (access.completion == Completion::kMbarrier) {
-    transfer.mbarrier = access.mbarrier;
-    MeetingAt(access.mbarrier).has_transfers = true;
-    OnArrive(block, access.mbarrier, *access.lanes);
+  if (access.completion == Completion::kBarrierPhase) {
+    transfer.barrier = access.barrier;
+    BarrierAt(access.barrier).has_transfers = true;
+    OnArrive(block, access.barrier, *access.lanes);
   }
   const uint32_t* closed = ClosedGroups(block, access.completion);
   access.lanes->ForEach([&](uint32_t lane) {
@@ -99,41 +100,41 @@ void ClusterState::OnAsyncCommit(BlockState& block, Completion sort,
 void ClusterState::OnAsyncWait(BlockState& block, Completion sort,
                                const LaneMask& lanes, uint32_t pending) {
   const uint32_t* closed = ClosedGroups(block, sort);
-  if (sort != Completion::kWgmmaGroup) {
+  if (sort != Completion::kMatrixGroup) {
     EndGroups(block, sort, lanes, [&](const AsyncAccess& transfer) {
       return closed[transfer.thread] - transfer.group > pending;
     });
     return;
   }
-  // A product belongs to a whole warpgroup, and any of its threads may speak
+  // A product belongs to a whole group of threads, and any of them may speak
   // for all.
-  for (uint32_t first = 0; first < threads_; first += kWarpgroupLanes) {
-    const LaneMask warpgroup =
-        LaneMask::First(std::min(threads_, first + kWarpgroupLanes)) -
+  for (uint32_t first = 0; first < threads_; first += matrix_group_lanes_) {
+    const LaneMask group =
+        LaneMask::First(std::min(threads_, first + matrix_group_lanes_)) -
         LaneMask::First(first);
-    const uint32_t waiter = (lanes & warpgroup).Lowest();
+    const uint32_t waiter = (lanes & group).Lowest();
     if (waiter == exec::kMaxLanes) continue;
-    EndGroups(block, sort, warpgroup, [&](const AsyncAccess& transfer) {
+    EndGroups(block, sort, group, [&](const AsyncAccess& transfer) {
       return closed[waiter] > uint64_t{transfer.group} + pending;
     });
-    block.order.Receive(warpgroup, block.order.Send(warpgroup));
+    block.order.Receive(group, block.order.Send(group));
   }
 }
 
-void ClusterState::OnAsyncArrive(BlockState& block, const SyncObject& mbarrier,
+void ClusterState::OnAsyncArrive(BlockState& block, const SyncObject& barrier,
                                  const LaneMask& lanes) {
-  MeetingAt(mbarrier).has_transfers = true;
-  OnArrive(block, mbarrier, lanes);
+  BarrierAt(barrier).has_transfers = true;
+  OnArrive(block, barrier, lanes);
   for (AsyncAccess& transfer : block.in_flight.transfers()) {
     if (transfer.completion == Completion::kCopyGroup &&
-        lanes.Has(transfer.thread) && !transfer.mbarrier) {
-      transfer.mbarrier = mbarrier;
+        lanes.Has(transfer.thread) && !transfer.barrier) {
+      transfer.barrier = barrier;
     }
   }
 }
 
-ClusterState::Meeting& ClusterState::MeetingAt(const SyncObject& object) {
-  return meetings_[uint64_t{object.rank} << 40 |
+ClusterState::Barrier& ClusterState::BarrierAt(const SyncObject& object) {
+  return barriers_[uint64_t{object.rank} << 40 |
                    static_cast<uint64_t>(object.kind) << 32 | object.id];
 }
 

@@ -67,17 +67,17 @@ class ClusterState {
                      const exec::LaneMask& lanes) const;
   void OnAsyncWait(BlockState& block, exec::Completion sort,
                    const exec::LaneMask& lanes, uint32_t pending);
-  void OnAsyncArrive(BlockState& block, const exec::SyncObject& mbarrier,
+  void OnAsyncArrive(BlockState& block, const exec::SyncObject& barrier,
                      const exec::LaneMask& lanes);
 
  private:
-  struct Meeting {
+  struct Barrier {
     Message arrived;
     Message completed;
     bool has_transfers = false;  // Some in flight may end with it.
   };
 
-  Meeting& MeetingAt(const exec::SyncObject& object);
+  Barrier& BarrierAt(const exec::SyncObject& object);
   uint32_t* ClosedGroups(BlockState& block, exec::Completion sort) const;
   void EndGroups(BlockState& block, exec::Completion sort,
                  const exec::LaneMask& lanes,
@@ -89,11 +89,12 @@ class ClusterState {
                     const ThreadOrder* engine);
 
   const uint32_t threads_;
+  const uint32_t matrix_group_lanes_;
   const SharedLayout layout_;
   const SharedWrites nothing_written_;
   Time now_ = 0;
   std::vector<std::unique_ptr<BlockState>> blocks_;
-  std::unordered_map<uint64_t, Meeting> meetings_;
+  std::unordered_map<uint64_t, Barrier> barriers_;
 };
 
 }  // namespace mgpu::sim::kernel

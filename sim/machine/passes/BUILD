@@ -10,7 +10,6 @@ mgpu_cc_library(
     deps = [
         "//sim/kernel:observer",
         "//sim/machine:block",
-        "//sim/ptx/parse:module",
     ],
 )
 

@@ -60,7 +60,7 @@ bool FindSeeds(const FunctionIr& function) {
     }
   });
   for (uint32_t id = 0; id < feeds.size(); ++id) {
-    followed &= !feeds[id] || function.values[id].transfer == ptx::kNone;
+    followed &= !feeds[id] || function.values[id].transfer == kNone;
   }
   return followed;
 }

@@ -12,9 +12,7 @@
 namespace mgpu::sim::exec {
 namespace {
 
-using ptx::kNone;
-
-// Loops nested deeper than this keep the order of the PTX. They still run
+// Loops nested deeper than this keep their original order. They still run
 // correctly, though their lanes may meet later than they could.
 constexpr int kMaxLoopDepth = 32;
 

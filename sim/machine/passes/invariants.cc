@@ -6,7 +6,6 @@
 
 #include "sim/machine/passes/passes.h"
 #include "sim/machine/passes/slice.h"
-#include "sim/machine/special.h"
 
 namespace mgpu::sim::exec {
 namespace {
@@ -20,8 +19,7 @@ void HoistInvariants(FunctionIr& kernel) {
   const auto is_invariant = [&](uint32_t id) {
     const ValueInfo& value = kernel.values[id];
     return value.is_constant() &&
-           !(value.origin.kind == Origin::Kind::kSpecial &&
-             DependsOnPosition(value.origin.index));
+           value.origin.kind != Origin::Kind::kBlockBuiltin;
   };
   const std::vector<uint32_t> writes = CountWrites(kernel);
   for (BasicBlock& block : kernel.blocks) {

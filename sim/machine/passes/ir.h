@@ -10,20 +10,22 @@
 #include "sim/kernel/observer.h"
 #include "sim/machine/code.h"
 #include "sim/machine/op.h"
-#include "sim/ptx/parse/module.h"
 
 namespace mgpu::sim::exec {
 
+// An index that refers to nothing.
+inline constexpr uint32_t kNone = UINT32_MAX;
+
 struct ValueInfo {
   // Whether it is an ordinary register, which the compiler may rename.
-  bool is_variable() const { return !is_constant() && transfer == ptx::kNone; }
+  bool is_variable() const { return !is_constant() && transfer == kNone; }
   bool is_constant() const { return origin.kind != Origin::Kind::kComputed; }
 
   Width width = Width::k32;
   Origin origin;
   // Calls pass values in transfer registers, which all functions share. This is
   // its number among those of its width.
-  uint32_t transfer = ptx::kNone;
+  uint32_t transfer = kNone;
 };
 
 struct Node {
@@ -53,11 +55,11 @@ struct Node {
   uint64_t immediate = 0;
   const void* payload = nullptr;
   AccessSite* site = nullptr;  // Of a load, a store or an atomic.
-  bool is_exchange =
-      false;  // An atomic that is a store if nothing reads its result.
-  uint32_t callee = ptx::kNone;
-  uint32_t return_site = ptx::kNone;  // Index into Code::return_sites.
-  const ptx::Instruction* instruction = nullptr;
+  // An atomic that is a store if nothing reads its result.
+  bool is_exchange = false;
+  uint32_t callee = kNone;
+  uint32_t return_site = kNone;  // Index into Code::return_sites.
+  const SourceSite* source = nullptr;
 };
 
 // The payload of a kTable node.
@@ -68,13 +70,13 @@ struct BasicBlock {
   template <typename Visit>
   void ForEachSuccessor(Visit visit) {
     for (uint32_t& target : targets) visit(target);
-    if (next != ptx::kNone) visit(next);
+    if (next != kNone) visit(next);
   }
 
   std::vector<Node> nodes;
   std::vector<uint32_t> targets;
-  uint32_t next = ptx::kNone;  // Where lanes go that nothing sends elsewhere.
-  uint32_t rank = 0;           // Its place in the PTX.
+  uint32_t next = kNone;  // Where lanes go that nothing sends elsewhere.
+  uint32_t rank = 0;      // Its place in the module's code.
   bool in_loop = false;
   std::vector<uint32_t> live_in;  // Variables, in order.
 };
@@ -82,8 +84,8 @@ struct BasicBlock {
 struct FunctionIr {
   uint32_t index = 0;  // In the module.
   std::vector<ValueInfo> values;
-  std::vector<BasicBlock>
-      blocks;               // The first is the entry; nothing jumps to it.
+  // The first is the entry; nothing jumps to it.
+  std::vector<BasicBlock> blocks;
   std::vector<Node> setup;  // Of a kernel: see `Code::setup`.
   bool has_frame = false;   // Whether it has local variables.
 };

@@ -14,8 +14,6 @@
 namespace mgpu::sim::exec {
 namespace {
 
-using ptx::kNone;
-
 const Op* JumpForward(Block& /*block*/, const Op* op) { return op->target; }
 const Op* JumpBack(Block& block, const Op* op) {
   return block.flow().Repeat(op);
@@ -23,14 +21,14 @@ const Op* JumpBack(Block& block, const Op* op) {
 
 // Makes every edge that does not fall into the following block a node.
 void AddJumps(FunctionIr& function) {
-  const ptx::Instruction* latest = nullptr;
+  const SourceSite* latest = nullptr;
   for (uint32_t b = 0; b < function.blocks.size(); ++b) {
     BasicBlock& block = function.blocks[b];
-    if (!block.nodes.empty()) latest = block.nodes.back().instruction;
+    if (!block.nodes.empty()) latest = block.nodes.back().source;
     if (block.next == kNone || block.next == b + 1) continue;
     block.nodes.push_back({.run = block.next > b ? JumpForward : JumpBack,
                            .role = Node::Role::kBranch,
-                           .instruction = latest});
+                           .source = latest});
     block.targets = {block.next};
     block.next = kNone;
   }
@@ -108,7 +106,7 @@ class Linker {
     op.c = at(op.inputs, 2);
     op.immediate = node.immediate;
     op.payload = node.payload;
-    op.instruction = node.instruction;
+    op.source = node.source;
   }
 
   // Points the last op of block `b` to where it leads.

@@ -10,16 +10,13 @@
 namespace mgpu::sim::exec {
 namespace {
 
-using ptx::kNone;
-
 void ZeroUnwritten(FunctionIr& function, const VectorOps& vectors) {
-  constexpr const char* kMoves[] = {"mov.pred", "mov.b32", "mov.b64"};
   BasicBlock& entry = function.blocks.front();
   std::vector<Node> nodes;
   for (uint32_t variable : std::exchange(entry.live_in, {})) {
     const Width width = function.values[variable].width;
     nodes.push_back(
-        {.run = vectors.by_spelling.at(kMoves[static_cast<int>(width)]).run,
+        {.run = vectors.Copy(width),
          .role = Node::Role::kCopy,
          .outputs = {variable},
          .inputs = {static_cast<uint32_t>(function.values.size())}});

@@ -15,14 +15,14 @@ mgpu_cc_library(
         "decoder.cc",
         "function_builder.cc",
         "kernel_builder.cc",
-        "special_registers.cc", "special_registers.h", "used_bytes.cc",
+        "special_registers.cc",  "used_bytes.cc",
         "used_bytes.h",
         "vector_lookup.cc",
     ],
     hdrs = [
         "decoder.h",
         "function_builder.h",
-        "kernel_builder.h",
+        "kernel_builder.h", "special_registers.h", "warp.h",
         "vector_lookup.h",
     ],
     deps = [

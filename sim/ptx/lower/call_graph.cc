@@ -17,6 +17,9 @@ bool IsCallable(const ptx::Function& function) {
 
 std::vector<Code::Callee> FindAddressTaken(const ptx::Module& module) {
   std::vector<Code::Callee> callees(module.functions.size());
+  for (size_t i = 0; i < callees.size(); ++i) {
+    callees[i].name = module.functions[i].name;
+  }
   const auto take = [&](uint32_t index) {
     if (IsCallable(module.functions[index]) && callees[index].signature == 0) {
       callees[index].signature = Signature(module, module.functions[index]);

@@ -19,7 +19,7 @@ namespace mgpu::sim::exec {
 // kInvalidArgument, and names the first instruction that it must refuse.
 // Thread-safe.
 Result<std::unique_ptr<Code>> CompileKernel(const ptx::Module& module,
-                                            uint32_t kernel,
+                                            uint32_t kernel, const Chip& chip,
                                             const VectorOps& vectors,
                                             std::span<const Family> families,
                                             std::span<const Region> constants);

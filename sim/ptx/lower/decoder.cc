@@ -9,10 +9,11 @@
 #include <vector>
 
 #include "sim/machine/scalar_call.h"
-#include "sim/machine/special.h"
 #include "sim/machine/vector_ops.h"
-#include "sim/machine/warp_rendezvous.h"
+#include "sim/machine/wave_rendezvous.h"
 #include "sim/ptx/lower/function_builder.h"
+#include "sim/ptx/lower/special_registers.h"
+#include "sim/ptx/lower/vector_lookup.h"
 #include "support/format.h"
 
 namespace mgpu::sim::exec {
@@ -23,6 +24,40 @@ using ptx::OperandKind;
 
 // Modifiers and operands are counted in the bits of a word.
 constexpr size_t kMaxItems = 64;
+
+// Holds lanes until all of their warpgroup that have not exited are there.
+class WarpgroupRendezvous : public BlockExtension {
+ public:
+  const Op* Arrive(Block& block, const Op* op) {
+    waiting_ |= block.active();
+    return Release(block, op, Settle(block));
+  }
+
+  void OnExit(Block& block) override {
+    const LaneMask met = Settle(block);
+    if (!met.empty()) block.flow().Wake(met);
+  }
+
+ private:
+  LaneMask Settle(Block& block) {
+    const LaneMask absent = block.flow().live() - waiting_;
+    LaneMask met;
+    for (uint32_t i = 0; i < LaneMask::kWords; i += 2) {  // 128 lanes each.
+      if ((absent.word(i) | absent.word(i + 1)) != 0) continue;
+      met.set_word(i, waiting_.word(i));
+      met.set_word(i + 1, waiting_.word(i + 1));
+    }
+    waiting_ -= met;
+    return met;
+  }
+
+  LaneMask waiting_;
+};
+
+const Op* RunConvergeWarpgroups(Block& block, const Op* op) {
+  if (block.flow().converged()) return op + 1;
+  return block.Extension<WarpgroupRendezvous>().Arrive(block, op);
+}
 
 std::string Widths(const FunctionIr& ir, const Node& node) {
   const auto letter = [&ir](uint32_t id) {
@@ -35,12 +70,16 @@ std::string Widths(const FunctionIr& ir, const Node& node) {
 
 // Lets the vector version of a scalar node's instruction take its place.
 void Vectorize(FunctionBuilder& builder, Node& node) {
-  const auto& known = builder.kernel().code().vectors->by_spelling;
-  const auto found = known.find(std::string(node.instruction->spelling));
-  if (found != known.end() &&
-      found->second.widths == Widths(builder.ir(), node)) {
-    node.run = found->second.run;
+  const VectorOp* op =
+      FindVectorOp(*builder.kernel().code().vectors, node.source->text);
+  if (op != nullptr && op->widths == Widths(builder.ir(), node)) {
+    node.run = op->run;
   }
+}
+
+Extender ExtenderOf(Value value) {
+  return {value.type == kPred ? 1 : 8 * ptx::SizeOf(value.type),
+          ptx::IsSigned(value.type) && !ptx::IsPacked(value.type)};
 }
 
 }  // namespace
@@ -186,9 +225,8 @@ Value Decoder::Source(const ptx::Operand& operand, ptx::Type type) {
   }
   if (operand.kind == OperandKind::kSpecial &&
       (type == kPred) == (operand.name == "%is_explicit_cluster")) {
-    if (const std::optional<uint32_t> special = FindSpecial(operand.name)) {
-      return builder_.Constant(
-          {.kind = Origin::Kind::kSpecial, .index = *special}, type);
+    if (const std::optional<Origin> special = FindSpecial(operand.name)) {
+      return builder_.Constant(*special, type);
     }
     if (operand.name == "%reserved_smem_offset_1") {
       return Constant(builder_.kernel().ReservedSharedAddress(), type);
@@ -336,9 +374,8 @@ Value Decoder::Carry() { return builder_.Carry(); }
 void Decoder::EmitScalar(LaneFunction function, Value target,
                          std::initializer_list<Value> sources,
                          uint64_t config) {
-  ScalarCall call{function, config, Extender(target.type)};
-  std::ranges::transform(sources, call.sources.begin(),
-                         [](Value source) { return Extender(source.type); });
+  ScalarCall call{function, config, ExtenderOf(target)};
+  std::ranges::transform(sources, call.sources.begin(), ExtenderOf);
   builder_.Append({.run = RunScalarCall,
                    .role = Node::Role::kPure,
                    .outputs = {target.id},
@@ -368,13 +405,13 @@ void Decoder::EmitHandler(Handler handler, std::span<const Value> outputs,
 }
 
 void Decoder::ConvergeWarps() {
-  builder_.Close({.run = exec::ConvergeWarps,
+  builder_.Close({.run = ConvergeWaves,
                   .role = Node::Role::kWait,
                   .payload = Keep(Collective{.observed = false})});
 }
 
 void Decoder::ConvergeWarpgroups() {
-  builder_.Close({.run = exec::ConvergeWarpgroups, .role = Node::Role::kWait});
+  builder_.Close({.run = RunConvergeWarpgroups, .role = Node::Role::kWait});
 }
 
 void Decoder::KeepAlive(std::shared_ptr<const void> payload) {
@@ -382,7 +419,7 @@ void Decoder::KeepAlive(std::shared_ptr<const void> payload) {
 }
 
 const AccessSite* Decoder::AddSite(const AccessSite& site) {
-  return builder_.kernel().AddSite(site, &instruction_);
+  return builder_.AddSite(site);
 }
 
 void Decoder::Unsupported(std::string_view reason) {

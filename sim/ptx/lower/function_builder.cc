@@ -182,13 +182,13 @@ void FunctionBuilder::EmitTransfer(const AccessSite& site, AddressSpace space,
   const uint32_t size = ptx::SizeOf(type) * elements.size();
   const VectorOps& vectors = *kernel_.code().vectors;
   Node node{.inputs = {base.id}, .immediate = bias, .site = AddSite(site)};
-  node.payload = kernel_.Keep(
-      exec::Transfer{.request = {.site = node.site,
-                                 .space = space,
-                                 .size = size,
-                                 .alignment = std::max(size, alignment)},
-                     .element_bytes = static_cast<uint8_t>(ptx::SizeOf(type)),
-                     .is_signed = ptx::IsSigned(type)});
+  node.payload = kernel_.Keep(exec::LoadOrStore{
+      .request = {.site = node.site,
+                  .space = space,
+                  .size = size,
+                  .alignment = std::max(size, alignment)},
+      .element_bytes = static_cast<uint8_t>(ptx::SizeOf(type)),
+      .is_signed = ptx::IsSigned(type)});
   if (site.kind == AccessKind::kLoad) {
     node.run = site.strong
                    ? LoadLaneByLane

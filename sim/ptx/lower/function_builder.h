@@ -46,8 +46,9 @@ class FunctionBuilder {
   FunctionIr& ir() { return ir_; }
 
   // Nodes and errors are in this instruction's name from now on.
-  void set_instruction(const ptx::Instruction* instruction) {
-    instruction_ = instruction;
+  void set_instruction(const ptx::Instruction& instruction);
+  AccessSite* AddSite(const AccessSite& site) {
+    return kernel_.AddSite(site, source_);
   }
   void Fail(Kind kind, std::string_view reason);
 
@@ -143,7 +144,7 @@ class FunctionBuilder {
   const ptx::Function& function_;
   const CallPosition position_;
   FunctionIr ir_;
-  const ptx::Instruction* instruction_ = nullptr;
+  const SourceSite* source_ = nullptr;
   uint32_t current_ = 0;
   uint32_t entered_ = 0;
   std::vector<uint32_t> blocks_at_;

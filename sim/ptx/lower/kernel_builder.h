@@ -22,11 +22,11 @@ class KernelBuilder {
  public:
   // `constants` is the layout of the module's constant memory. All arguments
   // outlive the builder.
-  KernelBuilder(const ptx::Module& module, uint32_t kernel,
+  KernelBuilder(const ptx::Module& module, uint32_t kernel, const Chip& chip,
                 const VectorOps& vectors, std::span<const Family> families,
                 std::span<const Region> constants);
 
-  const ptx::Module& module() const { return *code_->module; }
+  const ptx::Module& module() const { return module_; }
   uint32_t kernel() const { return kernel_; }
   std::span<const Family> families() const { return families_; }
   Code& code() { return *code_; }
@@ -37,7 +37,7 @@ class KernelBuilder {
     code_->payloads.push_back(kept);
     return kept.get();
   }
-  AccessSite* AddSite(AccessSite site, const ptx::Instruction* instruction);
+  AccessSite* AddSite(AccessSite site, const SourceSite* source);
 
   // Addresses, each in its variable's own state space. A shared variable takes
   // room only once it is asked for.
@@ -55,6 +55,7 @@ class KernelBuilder {
   Result<std::unique_ptr<Code>> Finish();
 
  private:
+  const ptx::Module& module_;
   const uint32_t kernel_;
   const std::span<const Family> families_;
   const std::span<const Region> constants_;

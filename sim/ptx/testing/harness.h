@@ -23,10 +23,11 @@
 #include "runtime/finding.h"
 #include "runtime/options.h"
 #include "runtime/result.h"
+#include "sim/kernel/launch.h"
 #include "sim/kernel/observer.h"
+#include "sim/machine/machine.h"
 #include "sim/memory/buffer.h"
 #include "sim/memory/memory.h"
-#include "sim/ptx/interpreter.h"
 
 namespace mgpu::sim::exec {
 
@@ -84,14 +85,13 @@ class Harness {
   std::string kernel;  // Its name; by default, the module's last kernel.
   LaunchObserver* observer = nullptr;
   std::optional<uint64_t> seed;
-  const VectorOps* vectors =
-      nullptr;  // In place of those that it was made with.
+  const VectorOps* vectors = nullptr;  // In place of the machine's.
 
  private:
   const Options options_;
   std::FILE* const output_;
   Memory memory_;
-  Interpreter interpreter_;
+  Machine machine_;
   std::optional<MemoryView> view_;
   Finding finding_;
 };

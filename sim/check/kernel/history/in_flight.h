@@ -25,7 +25,7 @@ struct AsyncAccess {
   exec::Completion completion = exec::Completion::kNone;
   uint32_t group = 0;  // How many the thread had closed, of its sort.
   // Waiting for this ends it too, once that has completed a phase.
-  std::optional<exec::SyncObject> mbarrier;
+  std::optional<exec::SyncObject> barrier;
   bool phase_complete = false;
 };
 

@@ -39,13 +39,11 @@ bool SameThreads(const LineAccess& a, const LineAccess& b) {
   return a.event.block == b.event.block && a.owners == b.owners;
 }
 
-// The warp that has all the bytes of `mask`, or kMaxWarps if there is none.
-uint32_t WarpOf(LineMask mask, Owners owners) {
-  const uint32_t first =
-      owners.ThreadAt(std::countr_zero(mask)) / exec::kWarpLanes;
-  const uint32_t last =
-      owners.ThreadAt(std::bit_width(mask) - 1) / exec::kWarpLanes;
-  return first == last ? first : exec::kMaxWarps;
+// The wave that has all the bytes of `mask`, or kMaxWaves if there is none.
+uint32_t WaveOf(exec::WaveWidth width, LineMask mask, Owners owners) {
+  const uint32_t first = width.WaveOf(owners.ThreadAt(std::countr_zero(mask)));
+  const uint32_t last = width.WaveOf(owners.ThreadAt(std::bit_width(mask) - 1));
+  return first == last ? first : exec::kMaxWaves;
 }
 
 // The bytes of `common` at which `old` is not known to be before `touch`. Those
@@ -58,8 +56,9 @@ LineMask Unordered(uint64_t line, LineMask common, const LineAccess& old,
   if (order->BeforeAll(old.event)) return 0;
   const bool conflicts = Conflicts(old.event.mode(), touch.event.mode());
   if (!conflicts && !order->MayBeBefore(old.event)) return common;
-  const uint32_t warp = WarpOf(common, touch.owners);
-  if (order->BeforeWarp(old.event, warp) && WarpOf(common, old.owners) == warp)
+  const uint32_t wave = WaveOf(order->width(), common, touch.owners);
+  if (order->BeforeWave(old.event, wave) &&
+      WaveOf(order->width(), common, old.owners) == wave)
     return 0;
   LineMask unordered = 0;
   ForEachShare(

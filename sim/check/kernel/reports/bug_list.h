@@ -18,8 +18,9 @@
 
 namespace mgpu::sim::kernel {
 
-// A bug is a buffer or shared variable, and a pair of source lines. PTX lines
-// do not tell bugs apart, since unrolling gives one access many. Thread-safe.
+// A bug is a buffer or shared variable, and a pair of source lines.
+// Instructions do not tell bugs apart, since unrolling gives one access many.
+// Thread-safe.
 class BugList {
  public:
   // `launch` and `sink` outlive this.

@@ -5,7 +5,6 @@
 
 namespace mgpu::sim::kernel {
 
-using exec::kWarpLanes;
 using exec::LaneMask;
 using exec::SetBits;
 
@@ -14,8 +13,8 @@ void ThreadOrder::Begin(uint32_t block) {
   barrier_ = 0;
   common_ = {};
   common_fence_ = 0;
-  if (std::exchange(warp_meeting_, 0) != 0) whole_warp_ = {};
-  partial_meeting_ = 0;
+  if (std::exchange(wave_rendezvous_, 0) != 0) whole_wave_ = {};
+  partial_rendezvous_ = 0;
   if (has_clocks_ || has_fences_) ClearThreads();
 }
 
@@ -23,7 +22,7 @@ bool ThreadOrder::Before(const AccessRecord& event, uint32_t actor,
                          uint32_t thread) const {
   if (event.block == block_) {
     if (actor == thread || event.time < barrier_) return true;
-    if (actor / kWarpLanes == thread / kWarpLanes &&
+    if (width_.WaveOf(actor) == width_.WaveOf(thread) &&
         event.time < MetAt(thread, actor)) {
       return true;
     }
@@ -32,19 +31,20 @@ bool ThreadOrder::Before(const AccessRecord& event, uint32_t actor,
          common_.Knows(event, actor);
 }
 
-void ThreadOrder::OnWarpSync(const LaneMask& lanes) {
-  const Time time = warp_meeting_ = Tick();
-  for (uint32_t warp = 0; warp < warps(); ++warp) {
-    const uint32_t bits = lanes.warp(warp);
+void ThreadOrder::OnWaveSync(const LaneMask& lanes) {
+  const Time time = wave_rendezvous_ = Tick();
+  for (uint32_t wave = 0; wave < width_.Count(threads_); ++wave) {
+    const uint64_t bits = width_.Get(lanes, wave);
     if (bits == 0) continue;
-    const uint32_t size = std::min(kWarpLanes, threads_ - warp * kWarpLanes);
-    if (bits == exec::kWholeWarp >> (kWarpLanes - size)) {
-      whole_warp_[warp] = time;
+    const uint32_t size =
+        std::min(width_.lanes(), threads_ - width_.FirstLane(wave));
+    if (bits == ~uint64_t{0} >> (64 - size)) {
+      whole_wave_[wave] = time;
     } else {
-      MeetPartOfWarp(warp, bits, time);
+      MeetPartOfWave(wave, bits, time);
     }
-    if ((bits & informed_.warp(warp)) != 0) {
-      const LaneMask met = LaneMask::OfWarp(warp, bits);
+    if ((bits & width_.Get(informed_, wave)) != 0) {
+      const LaneMask met = width_.Mask(wave, bits);
       Receive(met, Gather(met));
     }
   }
@@ -121,22 +121,29 @@ ThreadClock ThreadOrder::SendFenced(const LaneMask& lanes) const {
 }
 
 Time ThreadOrder::MetAt(uint32_t thread, uint32_t mate) const {
-  const Time whole = whole_warp_[thread / kWarpLanes];
-  if (partial_meeting_ == 0) return whole;
-  return std::max(whole, partial_[thread][mate % kWarpLanes]);
+  const Time whole = whole_wave_[width_.WaveOf(thread)];
+  if (partial_rendezvous_ == 0) return whole;
+  return std::max(whole,
+                  partial_[thread * width_.lanes() + width_.IndexOf(mate)]);
 }
 
-void ThreadOrder::MeetPartOfWarp(uint32_t warp, uint32_t bits, Time time) {
-  if (std::exchange(partial_meeting_, time) == 0) partial_.assign(threads_, {});
-  WarpTimes* const known = &partial_[warp * kWarpLanes];
-  WarpTimes pooled = {};
+void ThreadOrder::MeetPartOfWave(uint32_t wave, uint64_t bits, Time time) {
+  const uint32_t lanes = width_.lanes();
+  if (std::exchange(partial_rendezvous_, time) == 0) {
+    partial_.assign(threads_ * lanes, 0);
+  }
+  Time* const rows = &partial_[width_.FirstLane(wave) * lanes];
+  std::array<Time, exec::kMaxWaveLanes> pooled = {};
   for (uint32_t lane : SetBits(bits)) {
-    for (uint32_t mate = 0; mate < kWarpLanes; ++mate) {
-      pooled[mate] = std::max(pooled[mate], known[lane][mate]);
+    const Time* const row = rows + lane * lanes;
+    for (uint32_t mate = 0; mate < lanes; ++mate) {
+      pooled[mate] = std::max(pooled[mate], row[mate]);
     }
   }
   for (uint32_t lane : SetBits(bits)) pooled[lane] = time;
-  for (uint32_t lane : SetBits(bits)) known[lane] = pooled;
+  for (uint32_t lane : SetBits(bits)) {
+    std::copy_n(pooled.begin(), lanes, rows + lane * lanes);
+  }
 }
 
 Message ThreadOrder::Gather(const LaneMask& lanes) const {
@@ -172,16 +179,17 @@ ThreadClock ThreadOrder::Snapshot(const LaneMask& lanes, Time limit) const {
   if (has_clocks_) clock.Join(Gather(lanes).clock);
   BlockTimes times(lanes.Count() == threads_ ? limit : barrier_);
   if (const BlockTimes* known = clock.Find(block_)) times.Join(*known);
-  for (uint32_t warp : SetBits(times.all() < limit ? lanes.Warps() : 0)) {
-    const uint32_t first = warp * kWarpLanes;
-    const uint32_t end = std::min(threads_, first + kWarpLanes);
-    bool mates_known = warp_meeting_ <= barrier_;
-    for (uint32_t lane : SetBits(lanes.warp(warp))) {
+  for (uint32_t wave :
+       SetBits(times.all() < limit ? width_.WavesIn(lanes) : 0)) {
+    const uint32_t first = width_.FirstLane(wave);
+    const uint32_t end = std::min(threads_, first + width_.lanes());
+    bool mates_known = wave_rendezvous_ <= barrier_;
+    for (uint32_t lane : SetBits(width_.Get(lanes, wave))) {
       for (uint32_t mate = first; !mates_known && mate < end; ++mate) {
         times.Raise(mate, MetAt(first + lane, mate));
       }
-      // Without partial meetings, all of a warp know the same of their mates.
-      mates_known |= partial_meeting_ <= barrier_;
+      // Without partial rendezvous, all of a wave know the same of their mates.
+      mates_known |= partial_rendezvous_ <= barrier_;
       times.Raise(first + lane, limit);
     }
   }

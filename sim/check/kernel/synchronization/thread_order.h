@@ -1,4 +1,4 @@
-// What is before what, as the threads of one block see it.
+// The happens-before relation, as the threads of one block see it.
 
 #ifndef MGPU_SIM_CHECK_KERNEL_SYNCHRONIZATION_THREAD_ORDER_H_
 #define MGPU_SIM_CHECK_KERNEL_SYNCHRONIZATION_THREAD_ORDER_H_
@@ -24,24 +24,29 @@ struct Message {
   Time fence = 0;  // Of the latest fence that they know of; 0 for none.
 };
 
-// A vector clock for each thread, kept in layers so that the usual meetings are
-// cheap: a barrier of the block sets one number, and a warp's meeting one for
-// the warp. Only fences, atomics and other barriers make a `ThreadClock`.
+// A vector clock for each thread, kept in layers so that the usual cases are
+// cheap: a barrier of the block sets one number, and a wave's rendezvous one
+// for the wave. Only fences, atomics and other barriers make a `ThreadClock`.
 class ThreadOrder {
  public:
   // `now` is the time of the block's cluster, and outlives this.
-  ThreadOrder(uint32_t threads, Time* now) : threads_(threads), now_(now) {}
+  ThreadOrder(uint32_t threads, exec::WaveWidth width, Time* now)
+      : threads_(threads), width_(width), now_(now) {}
 
   // Forgets everything, to serve another block.
   void Begin(uint32_t block);
 
   uint32_t block() const { return block_; }
+  exec::WaveWidth width() const { return width_; }
   Time now() const { return *now_; }
   // Stands for the hardware that does the block's asynchronous copies.
-  uint32_t copy_engine() const { return warps() * exec::kWarpLanes; }
+  uint32_t copy_engine() const {
+    return width_.FirstLane(width_.Count(threads_));
+  }
 
-  // Whether `event` is before what any thread here does next, whichever of its
-  // threads is meant. This may say no where `Before` says yes of every pair.
+  // Whether `event` happens before what any thread here does next, whichever of
+  // its threads is meant. This may say no where `Before` says yes of every
+  // pair.
   bool BeforeAll(const AccessRecord& event) const {
     if (event.block == block_ && event.time < barrier_) return true;
     if (common_.empty()) return false;
@@ -50,19 +55,19 @@ class ThreadOrder {
   }
   // If neither this nor `BeforeAll`, a thread is only after its own part.
   bool MayBeBefore(const AccessRecord& event) const {
-    return (event.block == block_ && event.time < warp_meeting_) ||
+    return (event.block == block_ && event.time < wave_rendezvous_) ||
            has_clocks_ || !common_.empty();
   }
-  // Whether the part that the threads of `warp` had in `event` is before what
+  // Whether the part that the threads of `wave` had in `event` is before what
   // all of them do next.
-  bool BeforeWarp(const AccessRecord& event, uint32_t warp) const {
-    return event.block == block_ && warp < exec::kMaxWarps &&
-           event.time < whole_warp_[warp];
+  bool BeforeWave(const AccessRecord& event, uint32_t wave) const {
+    return event.block == block_ && wave < exec::kMaxWaves &&
+           event.time < whole_wave_[wave];
   }
-  // Whether the threads of each warp are after the same accesses of others.
+  // Whether the threads of each wave are after the same accesses of others.
   // Then two threads, the first and the last, can stand for any set.
-  bool WarpsAgree() const {
-    return !has_clocks_ && partial_meeting_ <= barrier_;
+  bool WavesAgree() const {
+    return !has_clocks_ && partial_rendezvous_ <= barrier_;
   }
   // Whether the part that thread `actor` had in `event` is before what `thread`
   // does next.
@@ -77,7 +82,7 @@ class ThreadOrder {
     barrier_ = Tick();
     if (has_clocks_ || has_fences_) PoolAll();
   }
-  void OnWarpSync(const exec::LaneMask& lanes);
+  void OnWaveSync(const exec::LaneMask& lanes);
   void OnFence(const exec::LaneMask& lanes);
 
   // All that the lanes have done, and all that is before that.
@@ -92,11 +97,6 @@ class ThreadOrder {
   ThreadClock SendFenced(const exec::LaneMask& lanes) const;
 
  private:
-  using WarpTimes = std::array<Time, exec::kWarpLanes>;
-
-  uint32_t warps() const {
-    return (threads_ + exec::kWarpLanes - 1) / exec::kWarpLanes;
-  }
   // Returns a time that is above that of every access so far. At the end of its
   // range time stands still, and then orders more than it should.
   Time Tick() {
@@ -108,9 +108,9 @@ class ThreadOrder {
     return has_fences_ ? std::max(common_fence_, fences_[thread])
                        : common_fence_;
   }
-  // The time below which `thread` knows `mate`, of its warp, from meetings.
+  // The time below which `thread` knows `mate`, of its wave, from rendezvous.
   Time MetAt(uint32_t thread, uint32_t mate) const;
-  void MeetPartOfWarp(uint32_t warp, uint32_t bits, Time time);
+  void MeetPartOfWave(uint32_t wave, uint64_t bits, Time time);
   // What the lanes hold in `clocks_` and `fences_`.
   Message Gather(const exec::LaneMask& lanes) const;
   void PoolAll();
@@ -119,6 +119,7 @@ class ThreadOrder {
   ThreadClock Snapshot(const exec::LaneMask& lanes, Time limit) const;
 
   const uint32_t threads_;
+  const exec::WaveWidth width_;
   Time* const now_;
   uint32_t block_ = 0;
 
@@ -127,11 +128,12 @@ class ThreadOrder {
   ThreadClock common_;
   Time common_fence_ = 0;
 
-  // For a warp. Nothing here counts while `warp_meeting_` is 0.
-  Time warp_meeting_ = 0;  // The latest of any.
-  std::array<Time, exec::kMaxWarps> whole_warp_ = {};
-  Time partial_meeting_ = 0;        // The latest of part of a warp.
-  std::vector<WarpTimes> partial_;  // For each thread, when it met each mate.
+  // For a wave. Nothing here counts while `wave_rendezvous_` is 0.
+  Time wave_rendezvous_ = 0;  // The latest of any.
+  std::array<Time, exec::kMaxWaves> whole_wave_ = {};
+  Time partial_rendezvous_ = 0;  // The latest of part of a wave.
+  // A row for each thread: when it met each lane of its wave.
+  std::vector<Time> partial_;
 
   // For a thread.
   bool has_clocks_ = false;

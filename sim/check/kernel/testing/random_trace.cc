@@ -13,7 +13,7 @@ constexpr uint32_t kBlocks = 3;
 constexpr uint32_t kMemoryBytes = 8192;
 constexpr uint32_t kSites = 40;  // One for each sort of access.
 
-exec::LaunchInfo RandomLaunch(std::mt19937& random) {
+exec::LaunchInfo RandomLaunch(std::mt19937& random, const Chip& chip) {
   constexpr std::array<exec::Index3, 7> kShapes = {{{1, 1, 1},
                                                     {5, 1, 1},
                                                     {64, 1, 1},
@@ -28,14 +28,15 @@ exec::LaunchInfo RandomLaunch(std::mt19937& random) {
           .block = kShapes[random() % kShapes.size()],
           .cluster = {1, 1, 1},
           .shared_end = kMemoryBytes,
-          .workers = 2};
+          .workers = 2,
+          .chip = &chip};
 }
 
 }  // namespace
 
-RandomTrace::RandomTrace(uint32_t seed, FindingSink& sink)
+RandomTrace::RandomTrace(uint32_t seed, const Chip& chip, FindingSink& sink)
     : random_(seed),
-      launch_(RandomLaunch(random_)),
+      launch_(RandomLaunch(random_, chip)),
       threads_(launch_.block.Volume()),
       span_(kMemoryBytes >> Below(8)),
       memory_((1 + kBlocks) * kMemoryBytes),
@@ -94,9 +95,9 @@ void RandomTrace::Synchronize() {
       model_.Meet(ThreadsOf(block, LaneMask::First(threads_)));
       break;
     case 1:
-      observer.OnWarpSync(lanes);
-      for (uint32_t warp : exec::SetBits(lanes.Warps())) {
-        model_.Meet(ThreadsOf(block, lanes & LaneMask::OfWarp(warp)));
+      observer.OnWaveSync(lanes);
+      for (uint32_t wave : exec::SetBits(launch_.chip->waves.WavesIn(lanes))) {
+        model_.Meet(ThreadsOf(block, lanes & launch_.chip->waves.Mask(wave)));
       }
       break;
     case 2:

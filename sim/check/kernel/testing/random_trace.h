@@ -25,7 +25,7 @@ namespace mgpu::sim::kernel {
 // A few small blocks take turns on one buffer and their shared memories.
 class RandomTrace {
  public:
-  RandomTrace(uint32_t seed, FindingSink& sink);
+  RandomTrace(uint32_t seed, const Chip& chip, FindingSink& sink);
 
   // One access or synchronization. Lanes that would race are left out, so the
   // trace is as dense as a race-free one can be.

@@ -30,19 +30,19 @@ Request BarrierRequest(Decoder& d, AddressSpace space) {
 }
 
 BarrierWord::BarrierWord(Block& block, const Op& op, uint32_t lane,
-                         const Place& place)
+                         const CheckedBytes& place)
     : block_(&block),
       op_(&op),
       lane_(lane),
       word_(place.bytes),
-      object_{SyncObject::Kind::kMbarrier, place.rank,
+      object_{SyncObject::Kind::kSharedBarrier, place.rank,
               static_cast<uint32_t>(place.offset)} {}
 
 std::optional<BarrierWord> BarrierWord::Locate(Block& block, const Op& op,
                                                const Request& request,
                                                uint32_t lane,
                                                uint64_t address) {
-  const std::optional<Place> place =
+  const std::optional<CheckedBytes> place =
       block.memory().Resolve(op, request, lane, address);
   if (!place) return std::nullopt;
   return BarrierWord(block, op, lane, *place);

@@ -61,7 +61,8 @@ class BarrierWord {
   bool WouldComplete(uint32_t count) const;
 
  private:
-  BarrierWord(Block& block, const Op& op, uint32_t lane, const Place& place);
+  BarrierWord(Block& block, const Op& op, uint32_t lane,
+              const CheckedBytes& place);
 
   bool AddBytes(int64_t bytes);
   void Update(BarrierState state);

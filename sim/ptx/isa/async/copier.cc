@@ -56,8 +56,8 @@ Route TakeRoute(Decoder& d, AddressSpace to, AddressSpace from, bool reduce,
   } else if (IsShared(to) &&
              (from == AddressSpace::kGlobal || from == AddressSpace::kShared)) {
     d.Require("mbarrier::complete_tx::bytes");
-    route.write.completion = Completion::kMbarrier;
-    if (IsShared(from)) route.read.completion = Completion::kMbarrier;
+    route.write.completion = Completion::kBarrierPhase;
+    if (IsShared(from)) route.read.completion = Completion::kBarrierPhase;
     route.barrier = BarrierRequest(d, to);
     inputs[Route::kBarrier] = d.Address(d.Operand(index++), to);
     route.multicast = d.Take("multicast::cluster");
@@ -109,8 +109,8 @@ const std::byte* Copier::Read(Request request, uint64_t address, uint32_t size,
                               uint32_t alignment) {
   request.size = size;
   request.alignment = alignment;
-  if (!barriers_.empty()) request.mbarrier = barriers_.front().object();
-  const std::optional<Place> place =
+  if (!barriers_.empty()) request.barrier = barriers_.front().object();
+  const std::optional<CheckedBytes> place =
       block_.memory().Resolve(op_, request, lane_, address);
   if (!place) return nullptr;
   const ObservedAccess access(block_, request, lane_, *place);
@@ -124,15 +124,15 @@ bool Copier::Write(uint64_t address, std::span<const std::byte> bytes,
   request.size = bytes.size();
   request.alignment = alignment;
   const auto write = [&](uint64_t target) {
-    const std::optional<Place> place =
+    const std::optional<CheckedBytes> place =
         block_.memory().Resolve(op_, request, lane_, target);
     if (!place) return false;
-    if (place->is_shared && place->rank != request.mbarrier.rank) {
+    if (place->is_shared && place->rank != request.barrier.rank) {
       return Refuse(
           Kind::kInvalidArgument,
           Format("a copy to block {} of the cluster names an mbarrier "
                  "in block {}",
-                 place->rank, request.mbarrier.rank),
+                 place->rank, request.barrier.rank),
           "The mbarrier must be in the block that gets the data.");
     }
     const ObservedAccess access(block_, request, lane_, *place, bytes.data());
@@ -146,7 +146,7 @@ bool Copier::Write(uint64_t address, std::span<const std::byte> bytes,
   };
   if (route_.to_global()) return write(address);
   for (const BarrierWord& barrier : barriers_) {
-    request.mbarrier = barrier.object();
+    request.barrier = barrier.object();
     if (!write(InBlock(address, barrier.object().rank))) return false;
   }
   return true;

@@ -44,9 +44,9 @@ struct Plan {
 };
 
 // A box's bytes as they lie in shared memory.
-class Tile {
+class TensorTile {
  public:
-  Tile(const TensorMap& map, const Box& box, uint64_t address)
+  TensorTile(const TensorMap& map, const Box& box, uint64_t address)
       : address_(address),
         sources_((box.rows * box.pitch + kSwizzleLineBytes - 1) /
                      kSwizzleLineBytes * (kSwizzleLineBytes / kChunkBytes),
@@ -95,7 +95,7 @@ void RoundToTf32(std::span<std::byte> bytes) {
 }
 
 bool Load(Copier& copier, const TensorMap& map, const Box& box,
-          const Tile& tile) {
+          const TensorTile& tile) {
   std::vector<uint16_t> halves(box.bytes() / 2, map.fill != 0 ? kNanFill : 0);
   const std::span<std::byte> rows = std::as_writable_bytes(std::span(halves));
   for (const Box::Run& run : box.runs) {
@@ -117,7 +117,7 @@ bool Load(Copier& copier, const TensorMap& map, const Box& box,
   return tile.ForEachStretch(write) && copier.Complete(box.bytes());
 }
 
-bool Store(Copier& copier, const Box& box, const Tile& tile,
+bool Store(Copier& copier, const Box& box, const TensorTile& tile,
            const std::optional<Reduction>& reduction) {
   if (reduction && !reduction->Exists()) {
     return copier.Refuse(Kind::kInvalidArgument,
@@ -173,7 +173,7 @@ void RunCopy(Block& block, const Op& op) {
     const TensorMap& map = *decoded;
     const Result<Box> box = BoxOf(plan, map, copier);
     if (!box) return copier.Refuse(box.error().kind, box.error().message);
-    const Tile tile(map, *box, copier.Input(kTile));
+    const TensorTile tile(map, *box, copier.Input(kTile));
     if (!plan.route.to_global()) return Load(copier, map, *box, tile);
     std::optional<Reduction> reduction = plan.route.reduction;
     if (reduction) reduction->type = map.type;

@@ -15,6 +15,7 @@
 #include "sim/ptx/isa/async/tensor_map.h"
 #include "sim/ptx/lower/decoder.h"
 #include "sim/ptx/lower/family.h"
+#include "sim/ptx/lower/warp.h"
 #include "sim/ptx/parse/type.h"
 
 namespace mgpu::sim::exec {
@@ -113,10 +114,10 @@ struct Publication {
 void RunPublish(Block& block, const Op& op) {
   const auto& plan = op.payload_as<Publication>();
   BlockObserver* observer = block.observer();
-  if (observer != nullptr) observer->OnWarpSync(block.active());
-  for (const uint32_t warp : SetBits(block.active().Warps())) {
+  if (observer != nullptr) observer->OnWaveSync(block.active());
+  for (const uint32_t warp : SetBits(kWarps.WavesIn(block.active()))) {
     const uint32_t lane =
-        warp * kWarpLanes + *SetBits(block.active().warp(warp));
+        warp * kWarpLanes + *SetBits(kWarps.Get(block.active(), warp));
     const auto resolve = [&](const Request& request, size_t input) {
       return block.memory().Resolve(op, request, lane,
                                     block.ReadLane(op.inputs[input], lane));
@@ -133,7 +134,7 @@ void RunPublish(Block& block, const Op& op) {
     std::memcpy(to->bytes, map.data(), map.size());
   }
   if (observer != nullptr) {
-    observer->OnWarpSync(block.active());
+    observer->OnWaveSync(block.active());
     observer->OnFence(block.active(), plan.scope);
   }
 }

@@ -29,7 +29,7 @@ using enum ptx::Type;
 
 // An atomic's inputs are its address, the elements of `b`, and those of `c`.
 // Its outputs, if any, are the old elements.
-struct Atomic : Transfer {
+struct Atomic : LoadOrStore {
   uint32_t elements = 1;
   AtomicRule in_shared = nullptr;
   AtomicRule in_global = nullptr;

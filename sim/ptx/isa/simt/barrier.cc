@@ -4,16 +4,18 @@
 #include <vector>
 
 #include "sim/machine/block.h"
-#include "sim/machine/limits.h"
-#include "sim/machine/warp_rendezvous.h"
+#include "sim/machine/wave_rendezvous.h"
 #include "sim/ptx/isa/simt/families.h"
 #include "sim/ptx/lower/function_builder.h"
+#include "sim/ptx/lower/warp.h"
 #include "support/format.h"
 
 namespace mgpu::sim::exec {
 namespace {
 
 using enum ptx::Type;
+
+constexpr uint32_t kNamedBarriers = 16;
 
 // An op's inputs are the barrier's number, its count of threads, which is 0 for
 // all of them, and for a reduction the predicate.
@@ -29,8 +31,8 @@ class NamedBarriers : public BlockExtension {
     const LaneMask trues =
         op->inputs.size() > 2 ? block.ReadPredicate(op->c) : LaneMask();
     LaneMask released = waits ? LaneMask() : block.active();
-    for (uint32_t warp : SetBits(block.active().Warps())) {
-      const LaneMask lanes = block.active() & LaneMask::OfWarp(warp);
+    for (uint32_t warp : SetBits(kWarps.WavesIn(block.active()))) {
+      const LaneMask lanes = block.active() & kWarps.Mask(warp);
       const uint32_t first = lanes.Lowest();
       const uint32_t id = block.ReadLane(op->a, first);
       const uint32_t count = block.ReadLane(op->b, first);
@@ -63,7 +65,7 @@ class NamedBarriers : public BlockExtension {
   void OnExit(Block& block) override {
     LaneMask released;
     for (uint32_t id = 0; id < barriers_.size(); ++id) {
-      for (uint32_t warp : SetBits(barriers_[id].gathering.Warps())) {
+      for (uint32_t warp : SetBits(kWarps.WavesIn(barriers_[id].gathering))) {
         released |= Advance(block, id, warp);
       }
       if (IsFull(block, barriers_[id])) released |= Complete(block, id);
@@ -101,10 +103,10 @@ class NamedBarriers : public BlockExtension {
   // Counts `warp` if it is whole. Returns the lanes that this releases.
   LaneMask Advance(Block& block, uint32_t id, uint32_t warp) {
     Barrier& barrier = barriers_[id];
-    const uint32_t come = barrier.gathering.warp(warp);
-    if ((block.flow().live().warp(warp) & ~come) != 0) return {};
-    barrier.gathering.set_warp(warp, 0);
-    barrier.counted |= LaneMask::OfWarp(warp, come);
+    const uint32_t come = kWarps.Get(barrier.gathering, warp);
+    if ((kWarps.Get(block.flow().live(), warp) & ~come) != 0) return {};
+    kWarps.Set(barrier.gathering, warp, 0);
+    barrier.counted |= kWarps.Mask(warp, come);
     ++barrier.warps;
     return IsFull(block, barrier) ? Complete(block, id) : LaneMask();
   }
@@ -113,7 +115,8 @@ class NamedBarriers : public BlockExtension {
     Barrier& barrier = barriers_[id];
     const LaneMask released = barrier.waiting & barrier.counted;
     const Tally tally = {(barrier.trues & released).Count(), released.Count()};
-    for (uint32_t warp : SetBits(released.Warps())) tallies_[warp] = tally;
+    for (uint32_t warp : SetBits(kWarps.WavesIn(released)))
+      tallies_[warp] = tally;
     if (BlockObserver* observer = block.observer()) {
       if (released == block.flow().live() && released == barrier.counted) {
         observer->OnBlockBarrier();
@@ -159,11 +162,11 @@ void RunCollect(Block& block, const Op& op) {
     });
   }
   LaneMask result;
-  for (uint32_t warp : SetBits(block.active().Warps())) {
+  for (uint32_t warp : SetBits(kWarps.WavesIn(block.active()))) {
     const auto [trues, threads] = barriers.tally(warp);
     const bool holds =
         reduction == Reduction::kAnd ? trues == threads : trues != 0;
-    result.set_warp(warp, holds ? kWholeWarp : 0);
+    kWarps.Set(result, warp, holds ? kWholeWarp : 0);
   }
   block.WritePredicate(op.d, result);
 }

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "sim/machine/block.h"
-#include "sim/machine/warp_rendezvous.h"
+#include "sim/machine/wave_rendezvous.h"
 #include "sim/ptx/isa/simt/families.h"
 #include "sim/ptx/lower/function_builder.h"
 

@@ -3,11 +3,11 @@
 #include <vector>
 
 #include "sim/machine/address.h"
-#include "sim/machine/special.h"
 #include "sim/ptx/isa/simt/families.h"
 #include "sim/ptx/isa/simt/modifiers.h"
 #include "sim/ptx/lower/decoder.h"
 #include "sim/ptx/lower/function_builder.h"
+#include "sim/ptx/lower/special_registers.h"
 
 namespace mgpu::sim::exec {
 namespace {
@@ -133,9 +133,7 @@ uint64_t IsInSpace(const LaneOperands& x) {
 }
 
 Value OwnRank(Decoder& d) {
-  return d.builder().Constant({.kind = Origin::Kind::kSpecial,
-                               .index = *FindSpecial("%cluster_ctarank")},
-                              kU32);
+  return d.builder().Constant(*FindSpecial("%cluster_ctarank"), kU32);
 }
 
 void DecodeIsspacep(Decoder& d) {

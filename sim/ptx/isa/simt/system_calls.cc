@@ -17,6 +17,7 @@
 #include "sim/ptx/isa/simt/printf.h"
 #include "sim/ptx/lower/decoder.h"
 #include "sim/ptx/lower/kernel_builder.h"
+#include "sim/ptx/lower/warp.h"
 #include "support/format.h"
 
 namespace mgpu::sim::exec {
@@ -125,7 +126,7 @@ void RunAssertFail(Block& block, const Op& op) {
   std::fflush(block.launch().device->output);
   const Index3 at = block.info().position;
   const uint32_t warp = lane / kWarpLanes;
-  for (const uint32_t i : SetBits(block.active().warp(warp))) {
+  for (const uint32_t i : SetBits(kWarps.Get(block.active(), warp))) {
     const Index3 thread = block.shape().Thread(warp * kWarpLanes + i);
     std::fputs(Format("{}:{}: {}: block: [{},{},{}], thread: [{},{},{}] "
                       "Assertion `{}` failed.\n",
@@ -152,7 +153,7 @@ void RunMalloc(Block& block, const Op& op) {
     results[lane] = 0;
     if (size > kMaxMallocBytes) return;
     const Result<Buffer*> buffer = launch.memory->memory().Allocate(
-        {BufferKind::kDeviceHeap, size, launch.device_number, launch.call});
+        {BufferKind::kDeviceHeap, size, launch.module->device, launch.call});
     if (buffer) results[lane] = (*buffer)->address();
   });
 }

@@ -1,6 +1,8 @@
 // A collective is two ops. The first makes the members meet. If they came
 // together, which is usual, the second computes the results from the registers.
-// If not, the meeting has computed them and the second fetches them.
+// If not, the rendezvous has computed them and the second fetches them.
+
+#include "sim/ptx/lower/warp.h"
 
 #include <algorithm>
 #include <array>
@@ -13,7 +15,7 @@
 #include "sim/machine/block.h"
 #include "sim/machine/launch_context.h"
 #include "sim/machine/vector_ops.h"
-#include "sim/machine/warp_rendezvous.h"
+#include "sim/machine/wave_rendezvous.h"
 #include "sim/ptx/isa/simt/families.h"
 #include "sim/ptx/lower/function_builder.h"
 
@@ -45,7 +47,7 @@ ShuffleSource FindSource(Shuffle mode, int lane, uint64_t b, uint64_t c) {
 
 // A lane that takes no part gives 0. PTX leaves its value undefined.
 template <Shuffle kMode>
-uint32_t ComputeShuffle(uint32_t members, Exchange& x) {
+uint64_t ComputeShuffle(uint64_t members, Exchange& x) {
   uint32_t flags = 0;
   for (uint32_t lane : SetBits(members)) {
     const auto [source, in_range] =
@@ -73,7 +75,7 @@ uint32_t Matching(uint32_t members, const Exchange& x, uint64_t value) {
 enum class Vote { kAll, kAny, kUniform, kBallot };
 
 template <Vote kMode>
-uint32_t ComputeVote(uint32_t members, Exchange& x) {
+uint64_t ComputeVote(uint64_t members, Exchange& x) {
   const uint32_t ballot = Matching(members, x, 1);
   const bool all = ballot == members;
   return Broadcast(members, x, ballot,
@@ -82,7 +84,7 @@ uint32_t ComputeVote(uint32_t members, Exchange& x) {
                                          : all || ballot == 0);
 }
 
-uint32_t ComputeMatchAny(uint32_t members, Exchange& x) {
+uint64_t ComputeMatchAny(uint64_t members, Exchange& x) {
   for (uint32_t left = members; left != 0;) {
     const uint32_t same =
         Matching(left, x, x.operands[0][std::countr_zero(left)]);
@@ -92,14 +94,14 @@ uint32_t ComputeMatchAny(uint32_t members, Exchange& x) {
   return 0;
 }
 
-uint32_t ComputeMatchAll(uint32_t members, Exchange& x) {
+uint64_t ComputeMatchAll(uint64_t members, Exchange& x) {
   const bool all =
       Matching(members, x, x.operands[0][std::countr_zero(members)]) == members;
   return Broadcast(members, x, all ? members : 0, all);
 }
 
 template <typename T, typename Combine>
-uint32_t ComputeRedux(uint32_t members, Exchange& x) {
+uint64_t ComputeRedux(uint64_t members, Exchange& x) {
   T total = x.operands[0][std::countr_zero(members)];
   for (uint32_t lane : SetBits(members & (members - 1))) {
     total = Combine()(total, static_cast<T>(x.operands[0][lane]));
@@ -107,12 +109,12 @@ uint32_t ComputeRedux(uint32_t members, Exchange& x) {
   return Broadcast(members, x, total);
 }
 
-uint32_t ComputeElect(uint32_t members, Exchange& x) {
+uint64_t ComputeElect(uint64_t members, Exchange& x) {
   Broadcast(members, x, std::countr_zero(members));
   return members & -members;
 }
 
-uint32_t ComputeActiveMask(uint32_t members, Exchange& x) {
+uint64_t ComputeActiveMask(uint64_t members, Exchange& x) {
   return Broadcast(members, x, members);
 }
 
@@ -157,28 +159,28 @@ bool CameTogether(Block& block, RegisterSlot members) {
   const Register& reg = block[members];
   if (reg.form == Form::kUniform &&
       static_cast<uint32_t>(reg.affine.base) == kWholeWarp) {
-    return WarpsAreWhole(block);
+    return WavesAreWhole(block);
   }
   const uint32_t* masks = block.Read<uint32_t>(members);
   bool together = true;
   flow.active().ForEach([&](uint32_t lane) {
     const uint32_t warp = lane / kWarpLanes;
-    together &=
-        (masks[lane] & flow.live().warp(warp)) == flow.active().warp(warp);
+    together &= (masks[lane] & kWarps.Get(flow.live(), warp)) ==
+                kWarps.Get(flow.active(), warp);
   });
   return together;
 }
 
 const Op* RunMeet(Block& block, const Op* op) {
-  // At the next op they may join lanes whose results a meeting holds, and a
+  // At the next op they may join lanes whose results a rendezvous holds, and a
   // warp takes all its results from one place.
-  const WarpRendezvous* meetings = block.FindExtension<WarpRendezvous>();
+  const WaveRendezvous* rendezvous = block.FindExtension<WaveRendezvous>();
   if (!CameTogether(block, op->a) ||
-      (meetings != nullptr && meetings->HasResults())) {
-    return block.Extension<WarpRendezvous>().Arrive(
+      (rendezvous != nullptr && rendezvous->HasResults())) {
+    return block.Extension<WaveRendezvous>().Arrive(
         block, op, op->payload_as<Collective>());
   }
-  if (block.observer() != nullptr) block.observer()->OnWarpSync(block.active());
+  if (block.observer() != nullptr) block.observer()->OnWaveSync(block.active());
   return op + 1;
 }
 
@@ -193,20 +195,20 @@ void ReadWarp(Block& block, RegisterSlot slot, uint32_t warp,
                 values.begin());
   } else {
     for (uint32_t i = 0; i < kWarpLanes; ++i)
-      values[i] = reg.mask().warp(warp) >> i & 1;
+      values[i] = kWarps.Get(reg.mask(), warp) >> i & 1;
   }
 }
 
 // The inputs are the operands. The outputs are a 32-bit result and a predicate.
 void RunCollect(Block& block, const Op& op) {
-  WarpRendezvous* meetings = block.FindExtension<WarpRendezvous>();
+  WaveRendezvous* rendezvous = block.FindExtension<WaveRendezvous>();
   for (RegisterSlot slot : op.inputs) block.Filled(slot);
   uint32_t* results = block.Write<uint32_t>(op.d);
   LaneMask flags;
-  for (uint32_t warp : SetBits(block.active().Warps())) {
-    const uint32_t active = block.active().warp(warp);
+  for (uint32_t warp : SetBits(kWarps.WavesIn(block.active()))) {
+    const uint32_t active = kWarps.Get(block.active(), warp);
     const Exchange* exchange =
-        meetings != nullptr ? meetings->TakeResults(block, warp) : nullptr;
+        rendezvous != nullptr ? rendezvous->TakeResults(block, warp) : nullptr;
     Exchange own;
     if (exchange == nullptr) {
       for (size_t i = 0; i < op.inputs.size(); ++i) {
@@ -217,7 +219,7 @@ void RunCollect(Block& block, const Op& op) {
     }
     for (uint32_t i : SetBits(active))
       results[warp * kWarpLanes + i] = exchange->results[i];
-    flags.set_warp(warp, exchange->flags);
+    kWarps.Set(flags, warp, exchange->flags);
   }
   block.WritePredicate(op.outputs[1], flags);
 }
@@ -225,11 +227,12 @@ void RunCollect(Block& block, const Op& op) {
 // Full warps that all shuffle alike need only a vector permutation.
 void RunShuffle(Block& block, const Op& op) {
   const LaneMask& active = block.active();
-  const uint32_t warps = active.Warps();
-  const WarpRendezvous* meetings = block.FindExtension<WarpRendezvous>();
+  const uint32_t warps = kWarps.WavesIn(active);
+  const WaveRendezvous* rendezvous = block.FindExtension<WaveRendezvous>();
   bool alike = (block[op.b].form | block[op.c].form) == Form::kUniform &&
-               (meetings == nullptr || !meetings->HasResults());
-  for (uint32_t warp : SetBits(warps)) alike &= active.warp(warp) == kWholeWarp;
+               (rendezvous == nullptr || !rendezvous->HasResults());
+  for (uint32_t warp : SetBits(warps))
+    alike &= kWarps.Get(active, warp) == kWholeWarp;
   if (!alike) return RunCollect(block, op);
 
   const auto mode =
@@ -243,10 +246,10 @@ void RunShuffle(Block& block, const Op& op) {
     in_range |= uint32_t{source.in_range} << lane;
   }
   const uint32_t* from = block.Read<uint32_t>(op.a);
-  block.launch().code->vectors->permute(warps, sources.data(), from,
+  block.launch().code->vectors->permute(warps, sources, from,
                                         block.Write<uint32_t>(op.d));
   LaneMask flags;
-  for (uint32_t warp : SetBits(warps)) flags.set_warp(warp, in_range);
+  for (uint32_t warp : SetBits(warps)) kWarps.Set(flags, warp, in_range);
   block.WritePredicate(op.outputs[1], flags);
 }
 

@@ -32,7 +32,7 @@ struct Masking {
   Reach reach = nullptr;
 };
 
-struct Narrowed : Transfer, Masking {};
+struct Narrowed : LoadOrStore, Masking {};
 
 // The size of the smallest aligned part of a word that has the byte at
 // `address` and all of `bits`.
@@ -149,11 +149,11 @@ const Op* RunNarrowed(Block& block, const Op* op) {
 }
 
 bool AccessesOneWord(const Node& node, std::string_view opcode) {
-  if (node.site == nullptr || node.instruction == nullptr ||
-      node.instruction->opcode != opcode) {
+  if (node.site == nullptr || node.source == nullptr ||
+      node.source->opcode() != opcode) {
     return false;
   }
-  const auto& transfer = *static_cast<const Transfer*>(node.payload);
+  const auto& transfer = *static_cast<const LoadOrStore*>(node.payload);
   return transfer.request.size == kWordBytes &&
          transfer.request.alignment == kWordBytes &&
          transfer.element_bytes == kWordBytes &&
@@ -164,15 +164,15 @@ bool AccessesOneWord(const Node& node, std::string_view opcode) {
 std::optional<Masking> MaskingOf(const Node& node) {
   using enum AtomicOperation;
   constexpr std::tuple<std::string_view, AtomicOperation, Reach> kOperations[] =
-      {{"and", kAnd, [](uint32_t b, uint32_t /*c*/) { return ~b; }},
-       {"or", kOr, [](uint32_t b, uint32_t /*c*/) { return b; }},
-       {"xor", kXor, [](uint32_t b, uint32_t /*c*/) { return b; }},
-       {"cas", kCas, [](uint32_t b, uint32_t c) { return b ^ c; }}};
+      {{".and.", kAnd, [](uint32_t b, uint32_t /*c*/) { return ~b; }},
+       {".or.", kOr, [](uint32_t b, uint32_t /*c*/) { return b; }},
+       {".xor.", kXor, [](uint32_t b, uint32_t /*c*/) { return b; }},
+       {".cas.", kCas, [](uint32_t b, uint32_t c) { return b ^ c; }}};
   if (!AccessesOneWord(node, "atom") && !AccessesOneWord(node, "red")) {
     return std::nullopt;
   }
   for (const auto& [name, operation, reach] : kOperations) {
-    if (std::ranges::count(node.instruction->modifiers, name) != 0) {
+    if (node.source->text.find(name) != std::string_view::npos) {
       return Masking{
           FindAtomicRule(operation, ptx::Type::kB32, /*global=*/true), reach};
     }
@@ -181,11 +181,10 @@ std::optional<Masking> MaskingOf(const Node& node) {
 }
 
 bool RoundsDown(const FunctionIr& function, const Node& node) {
-  if (!node.is_pure() || node.inputs.size() != 2 ||
-      node.instruction == nullptr) {
+  if (!node.is_pure() || node.inputs.size() != 2 || node.source == nullptr) {
     return false;
   }
-  const std::string_view spelling = node.instruction->spelling;
+  const std::string_view spelling = node.source->text;
   const Origin& mask = function.values[node.inputs[1]].origin;
   const bool wide = function.values[node.outputs[0]].width == Width::k64;
   return spelling == (wide ? "and.b64" : "and.b32") &&
@@ -239,14 +238,11 @@ void KeepExactAddresses(const VectorOps& vectors, FunctionIr& function,
         const uint32_t exact = function.values.size();
         function.values.push_back({.width = width});
         base->second.exact = exact;
-        block.nodes.push_back(
-            {.run = vectors.by_spelling
-                        .at(width == Width::k64 ? "mov.b64" : "mov.b32")
-                        .run,
-             .role = Node::Role::kCopy,
-             .outputs = {exact},
-             .inputs = {node.inputs[0]},
-             .instruction = node.instruction});
+        block.nodes.push_back({.run = vectors.Copy(width),
+                               .role = Node::Role::kCopy,
+                               .outputs = {exact},
+                               .inputs = {node.inputs[0]},
+                               .source = node.source});
       }
       block.nodes.push_back(std::move(node));
     }
@@ -267,7 +263,7 @@ void NarrowWidenedAtomics(KernelBuilder& kernel, FunctionIr& function) {
                           base->second.cas_offsets.contains(node.immediate);
     const std::optional masking = may_seed ? Masking() : MaskingOf(node);
     if (!masking) return;
-    const Narrowed narrowed{*static_cast<const Transfer*>(node.payload),
+    const Narrowed narrowed{*static_cast<const LoadOrStore*>(node.payload),
                             *masking};
     node.site->sees_word = true;
     node.run = RunNarrowed;

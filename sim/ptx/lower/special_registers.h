@@ -1,21 +1,21 @@
 // The special registers that keep their value while a block runs.
 
-#ifndef MGPU_SIM_MACHINE_SPECIAL_H_
-#define MGPU_SIM_MACHINE_SPECIAL_H_
+#ifndef MGPU_SIM_PTX_LOWER_SPECIAL_REGISTERS_H_
+#define MGPU_SIM_PTX_LOWER_SPECIAL_REGISTERS_H_
 
 #include <cstdint>
 #include <optional>
 #include <string_view>
 
+#include "sim/machine/code.h"
 #include "sim/machine/op.h"
 
 namespace mgpu::sim::exec {
 
-// Returns the `Origin::index` for a name such as "%tid.x".
-std::optional<uint32_t> FindSpecial(std::string_view name);
-// Whether blocks of one launch have different values.
-bool DependsOnPosition(uint32_t special);
-// Gives the register in `slot` the value of `special`.
+// For a name such as "%tid.x".
+std::optional<Origin> FindSpecial(std::string_view name);
+
+// PTX's `Code::load_builtin`.
 void LoadSpecial(Block& block, uint32_t special, RegisterSlot slot);
 
 // Returns the handler that reads the clock called `name`, or null.
@@ -23,4 +23,4 @@ Handler FindClock(std::string_view name);
 
 }  // namespace mgpu::sim::exec
 
-#endif  // MGPU_SIM_MACHINE_SPECIAL_H_
+#endif  // MGPU_SIM_PTX_LOWER_SPECIAL_REGISTERS_H_

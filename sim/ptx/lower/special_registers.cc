@@ -1,5 +1,6 @@
-#include "sim/machine/special.h"
+#include "sim/ptx/lower/special_registers.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <iterator>
 #include <optional>
@@ -7,7 +8,7 @@
 
 #include "sim/machine/block.h"
 #include "sim/machine/launch_context.h"
-#include "sim/machine/limits.h"
+#include "sim/ptx/lower/warp.h"
 
 namespace mgpu::sim::exec {
 namespace {
@@ -16,7 +17,7 @@ namespace {
 constexpr uint64_t kNanosecondsPerClockRead = 256;
 constexpr uint32_t kAxes = 4;  // x, y, z and w, which is always 0.
 
-enum class Varies { kByLaunch, kByBlock, kByLane, kAsThreadIndex };
+enum class Varies { kByLaunch, kByBlock, kByLane };
 
 struct Reading {
   uint64_t Along(const Index3& index) const {
@@ -47,7 +48,7 @@ uint64_t SharedBytes(R r) {
 }
 
 constexpr Special kSpecials[] = {
-    {"%tid.", kAsThreadIndex, nullptr},
+
     {"%ntid.", kByLaunch, [](R r) { return r.Along(r.info.block); }},
     {"%ctaid.", kByBlock, [](R r) { return r.Position(); }},
     {"%nctaid.", kByLaunch, [](R r) { return r.Along(r.info.grid); }},
@@ -74,9 +75,11 @@ constexpr Special kSpecials[] = {
     {"%lanemask_gt", kByLane,
      [](R r) { return -(2 * r.LaneBit()) & kWholeWarp; }},
     {"%nwarpid", kByLaunch,
-     [](R) -> uint64_t { return kWarpsPerMultiprocessor; }},
-    {"%smid", kByBlock, [](R r) { return r.block.index % kMultiprocessors; }},
-    {"%nsmid", kByLaunch, [](R) -> uint64_t { return kMultiprocessors; }},
+     [](R r) -> uint64_t { return r.info.chip->waves_per_multiprocessor; }},
+    {"%smid", kByBlock,
+     [](R r) { return r.block.index % r.info.chip->multiprocessors; }},
+    {"%nsmid", kByLaunch,
+     [](R r) -> uint64_t { return r.info.chip->multiprocessors; }},
     {"%gridid", kByLaunch, [](R r) { return r.launch.number; }},
     {"%dynamic_smem_size", kByLaunch,
      [](R r) -> uint64_t { return r.launch.dynamic_shared_bytes; }},
@@ -89,14 +92,6 @@ constexpr Special kSpecials[] = {
      [](R r) { return r.launch.grid_workspace & 0xFFFF'FFFF; }},
 };
 
-void LoadThreadIndex(const Reading& reading, Register& reg) {
-  // An axis of size 1 gets no coefficient.
-  if (reading.Along(reading.info.block) <= 1) return reg.SetUniform(0);
-  reg.SetKnown(
-      Form::kAffine,
-      {.x = reading.axis == 0, .y = reading.axis == 1, .z = reading.axis == 2});
-}
-
 template <int kShift>
 const Op* ReadClock(Block& block, const Op* op) {
   block.flow().NoteClockRead();
@@ -108,21 +103,24 @@ const Op* ReadClock(Block& block, const Op* op) {
 
 }  // namespace
 
-std::optional<uint32_t> FindSpecial(std::string_view name) {
-  for (uint32_t i = 0; i < std::size(kSpecials); ++i) {
-    const std::string_view known = kSpecials[i].name;
-    if (name == known) return i * kAxes;
-    if (known.ends_with('.') && name.size() == known.size() + 1 &&
-        name.starts_with(known)) {
-      const size_t axis = std::string_view("xyzw").find(name.back());
-      if (axis < kAxes) return i * kAxes + axis;
-    }
+std::optional<Origin> FindSpecial(std::string_view name) {
+  size_t axis = 0;
+  if (name.size() > 2 && name[name.size() - 2] == '.') {
+    axis = std::string_view("xyzw").find(name.back());
+    if (axis >= kAxes) return std::nullopt;
+    name.remove_suffix(1);
   }
-  return std::nullopt;
-}
-
-bool DependsOnPosition(uint32_t special) {
-  return kSpecials[special / kAxes].varies == kByBlock;
+  if (name == "%tid.") {
+    return Origin{
+        .kind = axis < 3 ? Origin::Kind::kThreadIndex : Origin::Kind::kLiteral,
+        .index = static_cast<uint32_t>(axis)};
+  }
+  const Special* found = std::ranges::find(kSpecials, name, &Special::name);
+  if (found == std::end(kSpecials)) return std::nullopt;
+  return Origin{
+      .kind = found->varies == kByBlock ? Origin::Kind::kBlockBuiltin
+                                        : Origin::Kind::kLaunchBuiltin,
+      .index = static_cast<uint32_t>((found - kSpecials) * kAxes + axis)};
 }
 
 void LoadSpecial(Block& block, uint32_t special, RegisterSlot slot) {
@@ -130,7 +128,7 @@ void LoadSpecial(Block& block, uint32_t special, RegisterSlot slot) {
   Reading reading{block.launch(), block.launch().info, block.info(),
                   special % kAxes, 0};
   Register& reg = block[slot];
-  if (entry.varies == kAsThreadIndex) return LoadThreadIndex(reading, reg);
+
   if (entry.varies != kByLane) return reg.SetUniform(entry.read(reading));
   for (; reading.lane < block.shape().padded_lanes; ++reading.lane) {
     if (reg.width == Width::k64) {

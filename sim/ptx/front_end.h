@@ -1,0 +1,22 @@
+// The front end for PTX, as text or in a fatbin.
+
+#ifndef MGPU_SIM_PTX_FRONT_END_H_
+#define MGPU_SIM_PTX_FRONT_END_H_
+
+#include <memory>
+
+#include "sim/kernel/chip.h"
+#include "sim/kernel/module.h"
+#include "sim/machine/machine.h"
+#include "sim/memory/memory.h"
+
+namespace mgpu::sim::exec {
+
+// PTX has no magic number, so this recognizes every image, and refuses other
+// formats by name when it loads them. The arguments outlive it.
+std::unique_ptr<FrontEnd> MakePtxFrontEnd(const Chip& chip, Machine& machine,
+                                          Memory& memory);
+
+}  // namespace mgpu::sim::exec
+
+#endif  // MGPU_SIM_PTX_FRONT_END_H_
