@@ -21,6 +21,7 @@ mgpu_cc_library(
     hdrs = ["result.h"],
     deps = [
         ":finding",
+        "//support:file",
         "//support:format",
         "//third_party:expected",
     ],

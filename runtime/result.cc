@@ -1,5 +1,7 @@
 #include "runtime/result.h"
 
+#include <cerrno>
+
 namespace mgpu {
 
 std::string Error::Text() const {
@@ -14,6 +16,11 @@ Failure::Failure(Finding finding)
                        std::move(finding.advice), std::move(finding.subject),
                        finding.origin, std::move(finding.notes),
                        std::move(finding.identity)}) {}
+
+Failure::Failure(FileError error)
+    : unexpected(Error{
+          error.number == ENOSPC ? Kind::kDriverError : Kind::kInvalidArgument,
+          std::move(error.message)}) {}
 
 Failure Failure::WithAdvice(std::string_view advice) && {
   value().advice = advice;
@@ -53,6 +60,10 @@ Finding FindingOf(Error error) {
           .notes = std::move(error.notes),
           .advice = std::move(error.advice),
           .identity = std::move(error.identity)};
+}
+
+Failure CannotDo(std::string_view verb, const std::string& path, int error) {
+  return Failure(FileError::Of(verb, path, error));
 }
 
 Failure InContext(std::string_view context, Error error) {

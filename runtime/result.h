@@ -13,6 +13,7 @@
 
 #include "runtime/finding.h"
 #include "runtime/kind.h"
+#include "support/file.h"
 #include "support/format.h"
 
 namespace mgpu {
@@ -44,6 +45,8 @@ class Failure : public tl::unexpected<Error> {
   explicit Failure(const Error& error);
   // For a call that fails with what would otherwise be reported.
   explicit Failure(Finding finding);
+  // The user's mistake, and so kInvalidArgument, unless the disk is full.
+  explicit Failure(FileError error);
 
   Failure WithAdvice(std::string_view advice) &&;
   Failure WithNote(Note note) &&;
@@ -76,6 +79,9 @@ Failure Fail(Kind kind, fmt::format_string<Args...> format, Args&&... args) {
 
 // The finding for an error that the current call returned.
 Finding FindingOf(Error error);
+
+// Fails with `FileError::Of` these.
+Failure CannotDo(std::string_view verb, const std::string& path, int error);
 
 // `error`, with "CONTEXT: " before its message.
 Failure InContext(std::string_view context, Error error);

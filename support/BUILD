@@ -32,8 +32,9 @@ mgpu_cc_library(
         "file.h",
     ],
     deps = [
+        ":format",
         ":text",
-        "//runtime:result",
+        "//third_party:expected",
     ],
 )
 

@@ -9,17 +9,18 @@
 #include <ctime>
 
 #include "support/descriptor.h"
+#include "support/format.h"
 #include "support/text.h"
 
 namespace mgpu {
 namespace {
 
-Result<std::string> Read(const std::string& path, size_t offset,
-                         size_t most_mib) {
+FileResult<std::string> Read(const std::string& path, size_t offset,
+                             size_t most_mib) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file.is_open() ||
       (offset > 0 && lseek(file.get(), offset, SEEK_SET) < 0)) {
-    return CannotDo("read", path, errno);
+    return tl::unexpected(FileError::Of("read", path, errno));
   }
   std::string bytes;
   // On the heap, since this may run on a small stack of the user's.
@@ -27,10 +28,10 @@ Result<std::string> Read(const std::string& path, size_t offset,
   // A signal ends the read, so that Ctrl-C ends a wait for a pipe or a
   // terminal.
   while (const ssize_t size = read(file.get(), buffer.data(), buffer.size())) {
-    if (size < 0) return CannotDo("read", path, errno);
+    if (size < 0) return tl::unexpected(FileError::Of("read", path, errno));
     if (bytes.size() + size > most_mib << 20) {
-      return Fail(Kind::kInvalidArgument, "{} is larger than {} MiB",
-                  Quote(path), most_mib);
+      return tl::unexpected(FileError{
+          EFBIG, Format("{} is larger than {} MiB", Quote(path), most_mib)});
     }
     bytes.append(buffer, 0, size);
   }
@@ -39,19 +40,19 @@ Result<std::string> Read(const std::string& path, size_t offset,
 
 }  // namespace
 
-Result<std::string> ReadFile(const std::string& path, size_t offset) {
+FileResult<std::string> ReadFile(const std::string& path, size_t offset) {
   return Read(path, offset, /*most_mib=*/2048);
 }
 
-Result<std::string> ReadTextFile(const std::string& path) {
+FileResult<std::string> ReadTextFile(const std::string& path) {
   return Read(path, 0, /*most_mib=*/256).map(DecodeText);
 }
 
-Status WriteFile(const std::string& path, std::string_view bytes) {
+FileResult<void> WriteFile(const std::string& path, std::string_view bytes) {
   const Descriptor file(
       open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
   const int error = file.is_open() ? WriteAll(file.get(), bytes) : errno;
-  if (error != 0) return CannotDo("write", path, error);
+  if (error != 0) return tl::unexpected(FileError::Of("write", path, error));
   return {};
 }
 
@@ -81,9 +82,10 @@ int WriteAll(int descriptor, std::string_view bytes) {
   return error;
 }
 
-Failure CannotDo(std::string_view verb, const std::string& path, int error) {
-  return Fail(error == ENOSPC ? Kind::kDriverError : Kind::kInvalidArgument,
-              "cannot {} {}: {}", verb, Quote(path), std::strerror(error));
+FileError FileError::Of(std::string_view verb, const std::string& path,
+                        int number) {
+  return {number,
+          Format("cannot {} {}: {}", verb, Quote(path), std::strerror(number))};
 }
 
 }  // namespace mgpu

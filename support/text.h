@@ -32,9 +32,6 @@ std::vector<std::string_view> Lines(std::string_view text);
 std::string Replace(std::string_view text, std::string_view from,
                     std::string_view to);
 
-// `name` with `_XX` for each byte that LLVM cannot write in a PTX symbol.
-std::string PortableName(std::string_view name);
-
 template <typename Strings>
 std::string Join(const Strings& pieces, std::string_view separator) {
   std::string text;

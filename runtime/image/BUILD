@@ -59,3 +59,10 @@ mgpu_cc_test(
         "//support:guarded_bytes",
     ],
 )
+
+mgpu_cc_library(
+    name = "portable_name",
+    srcs = ["portable_name.cc"],
+    hdrs = ["portable_name.h"],
+    deps = ["//support:format"],
+)

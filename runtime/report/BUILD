@@ -67,6 +67,7 @@ mgpu_cc_library(
     deps = [
         "//runtime:finding",
         "//runtime:result",
+        "//runtime/image:portable_name",
         "//support:number",
         "//support:text",
     ],

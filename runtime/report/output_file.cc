@@ -82,7 +82,8 @@ Result<bool> IsOfKind(const std::string& path, const FileKind& kind) {
     return bytes.size() < kStartBytes && wanted.starts_with(found);
   }
   if (kind.is_own == nullptr || bytes.empty()) return true;
-  return ReadFile(path).map(kind.is_own);
+  MGPU_ASSIGN_OR_RETURN(bytes, ReadFile(path));
+  return kind.is_own(bytes);
 }
 
 // Why `output` must not be written, or an empty string.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "runtime/image/portable_name.h"
 #include "support/number.h"
 #include "support/text.h"
 

@@ -20,6 +20,7 @@ mgpu_cc_library(
     visibility = ["//tools:__subpackages__"],
     deps = [
         "//runtime:result",
+        "//runtime/image:portable_name",
         "//support:format",
         "//support:number",
         "//support:text",

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "runtime/image/portable_name.h"
 #include "support/format.h"
 #include "support/text.h"
 #include "tools/mlir/generic_ir.h"

@@ -51,6 +51,7 @@ mgpu_cc_library(
         ":report",
         "//runtime:options",
         "//runtime:result",
+        "//runtime/image:portable_name",
         "//runtime/report:output_file",
         "//runtime/report:report_file",
         "//runtime/report:suppressions",

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "runtime/image/portable_name.h"
 #include "support/text.h"
 #include "tools/mlir/compile.h"
 #include "tools/mlir/lower.h"
@@ -77,6 +78,13 @@ Result<std::vector<std::string>> Libraries(const ProgramSpec& spec,
   return libraries;
 }
 
+LoweringOptions LoweringOf(const ProgramSpec& spec) {
+  LoweringOptions options = spec.lowering;
+  options.for_simulator =
+      OptionsOf(spec.settings).backend == BackendChoice::kSim;
+  return options;
+}
+
 }  // namespace
 
 Result<Command> BuildFile(const ProgramSpec& spec,
@@ -87,7 +95,7 @@ Result<Command> BuildFile(const ProgramSpec& spec,
   const ToolRunner runner = {for_tools, spec.verbose};
   MGPU_ASSIGN_OR_RETURN(
       const LoweringPlan plan,
-      PlanLowering(spec.file, spec.lowering, toolchain, runner));
+      PlanLowering(spec.file, LoweringOf(spec), toolchain, runner));
   MGPU_ASSIGN_OR_RETURN(const Function entry, FindEntry(plan.survey, spec));
 
   const Options settings = OptionsOf(spec.settings);
@@ -122,7 +130,7 @@ Result<std::string> PipelineOfFile(const ProgramSpec& spec,
                                    const Environment& for_tools) {
   MGPU_ASSIGN_OR_RETURN(const Toolchain toolchain, FindToolchain(spec.mlir));
   MGPU_ASSIGN_OR_RETURN(const LoweringPlan plan,
-                        PlanLowering(spec.file, spec.lowering, toolchain,
+                        PlanLowering(spec.file, LoweringOf(spec), toolchain,
                                      {for_tools, spec.verbose}));
   return plan.pipeline;
 }

@@ -33,7 +33,8 @@ struct Workspace {
 Status CopySuppressions(const std::string& path, const std::string& copy) {
   MGPU_ASSIGN_OR_RETURN(const std::string text, ReadTextFile(path));
   MGPU_RETURN_IF_ERROR(Suppressions::Parse(text, path));
-  return WriteFile(copy, text);
+  MGPU_RETURN_IF_ERROR(WriteFile(copy, text));
+  return {};
 }
 
 Result<Workspace> MakeWorkspace(const ProgramSpec& spec) {

@@ -32,6 +32,10 @@ Status Redirect(const Installation& installation,
   environment["LD_PRELOAD"] = List(Variable("LD_PRELOAD"), redirect);
   environment["LD_LIBRARY_PATH"] =
       List(directory.path(), Variable("LD_LIBRARY_PATH"));
+  // Under LD_AUDIT the loader sizes static TLS before it has seen the program's
+  // libraries, and GCC's libtsan.so needs much of it.
+  environment["GLIBC_TUNABLES"] = List("glibc.rtld.optional_static_tls=1048576",
+                                       Variable("GLIBC_TUNABLES"));
   // ASan refuses to start after a preloaded library, lest that one hide its
   // functions. Ours passes on the few calls that it takes.
   environment["ASAN_OPTIONS"] =
@@ -41,7 +45,8 @@ Status Redirect(const Installation& installation,
   for (const auto& [name, value] : environment) {
     saved += Format("{}={}", name, value) + '\0';
   }
-  return WriteFile(directory.File("environment"), saved);
+  MGPU_RETURN_IF_ERROR(WriteFile(directory.File("environment"), saved));
+  return {};
 }
 
 Result<Environment> InstallStandIns(const Installation& installation,

@@ -47,7 +47,8 @@ Status RunStandIn(std::string_view name,
         name, ShellLine(arguments));
   }
   MGPU_ASSIGN_OR_RETURN(const std::string ptx, ReadFile(input));
-  return WriteFile(output, ptx + '\0');
+  MGPU_RETURN_IF_ERROR(WriteFile(output, ptx + '\0'));
+  return {};
 }
 
 }  // namespace mgpu::tools

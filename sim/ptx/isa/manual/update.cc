@@ -14,11 +14,12 @@ int main() {
   namespace tools = mgpu::tools;
   const std::string path =
       tools::Variable("BUILD_WORKSPACE_DIRECTORY") + "/" + exec::kManualPath;
-  const mgpu::Status written = mgpu::ReadFile(path)
-                                   .and_then(exec::WithCurrentTables)
-                                   .and_then([&](const std::string& page) {
-                                     return mgpu::WriteFile(path, page);
-                                   });
+  const mgpu::Status written = [&]() -> mgpu::Status {
+    MGPU_ASSIGN_OR_RETURN(std::string page, mgpu::ReadFile(path));
+    MGPU_ASSIGN_OR_RETURN(page, exec::WithCurrentTables(page));
+    MGPU_RETURN_IF_ERROR(mgpu::WriteFile(path, page));
+    return {};
+  }();
   if (!written) std::fprintf(stderr, "%s\n", written.error().message.c_str());
   return written ? 0 : 1;
 }
