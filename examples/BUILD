@@ -29,6 +29,7 @@ MLIR_VERSIONS = [
     for example in [
         "async_execute",
         "saxpy",
+        "squares",
     ]
     for version in MLIR_VERSIONS
 ]

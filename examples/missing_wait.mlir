@@ -18,7 +18,7 @@ func.func @main() {
     gpu.terminator
   }
 
-  // The bug: this copy should take %filled.
+  // The bug: %copier was forked before the kernel, so the copy does not wait for it.
   %copied = gpu.memcpy async [%copier] %host, %device : memref<8xi32>, memref<8xi32>
   gpu.wait [%filled, %copied]
 
