@@ -85,3 +85,12 @@ mgpu_cc_library(
     testonly = True,
     hdrs = ["guarded_bytes.h"],
 )
+
+mgpu_cc_test(
+    name = "elf_file_test",
+    srcs = ["elf_file_test.cc"],
+    deps = [
+        ":elf_file",
+        ":guarded_bytes",
+    ],
+)

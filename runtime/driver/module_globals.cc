@@ -105,16 +105,17 @@ bool AddFromPtx(std::string_view text, Names& names) {
 }
 
 bool AddFromCubin(std::string_view bytes, Names& names) {
-  const std::optional<ElfFile> file = ParseElf(bytes);
-  if (!file) return false;
-  for (size_t i = 0; i < file->sections.size(); ++i) {
-    const ElfFile::Section& section = file->sections[i];
-    if (section.size == 0 || (!section.name.starts_with(".nv.global") &&
-                              section.name != ".nv.constant3")) {
+  const std::optional<ElfFile> file = ElfFile::Read(bytes);
+  const auto symbols = file ? file->Symbols() : std::nullopt;
+  if (!symbols) return false;
+  for (size_t i = 0; i < file->sections().size(); ++i) {
+    const std::string_view name = file->NameOf(file->sections()[i]);
+    if (file->sections()[i].sh_size == 0 ||
+        (!name.starts_with(".nv.global") && name != ".nv.constant3")) {
       continue;
     }
     bool named = false;
-    for (const ElfFile::Symbol& symbol : file->symbols) {
+    for (const ElfFile::Symbol& symbol : *symbols) {
       if (symbol.section != i) continue;
       names.emplace(symbol.name);
       named = true;

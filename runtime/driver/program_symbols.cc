@@ -58,8 +58,9 @@ void* FindInSymbolTable(const link_map& file, std::string_view name) {
   close(descriptor);
   if (bytes == MAP_FAILED) return nullptr;
   void* function = nullptr;
-  if (const auto elf = ParseElf({static_cast<const char*>(bytes), size})) {
-    for (const ElfFile::Symbol& symbol : elf->symbols) {
+  const auto elf = ElfFile::Read({static_cast<const char*>(bytes), size});
+  if (const auto symbols = elf ? elf->Symbols() : std::nullopt) {
+    for (const ElfFile::Symbol& symbol : *symbols) {
       if (symbol.name == name) {
         function = reinterpret_cast<void*>(file.l_addr + symbol.value);
       }

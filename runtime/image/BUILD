@@ -12,6 +12,7 @@ mgpu_cc_library(
     ],
     deps = [
         "//runtime:result",
+        "//support:elf_file",
         "//support:format",
         "//support:probed_memory",
         "//support:text",

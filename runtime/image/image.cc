@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "runtime/result.h"
+#include "support/elf_file.h"
 #include "support/format.h"
 #include "support/probed_memory.h"
 #include "support/text.h"
@@ -52,9 +53,9 @@ Result<Image> RefuseForeign(std::string_view name) {
   return Fail(Kind::kUnsupported, "the module is {}, which no backend loads",
               name)
       .WithAdvice(
-          "For the simulator or "
-          "an NVIDIA GPU, lower with gpu-lower-to-nvvm-pipeline and "
-          "cubin-format=isa. For an AMD GPU, lower to ROCDL with format=bin.");
+          "For the simulator or an NVIDIA GPU, lower with "
+          "gpu-lower-to-nvvm-pipeline and cubin-format=isa. For an AMD GPU, "
+          "lower to ROCDL with format=bin.");
 }
 
 // Follows an image's headers, and remembers the furthest byte that they claim.
@@ -107,38 +108,30 @@ Result<Image> InspectFatbin(Extent extent, size_t size_hint) {
   return extent.Finish(ImageFormat::kFatbin, size_hint);
 }
 
-Result<Image> InspectElf(Extent extent, size_t size_hint) {
-  const auto header = extent.Read<Elf64_Ehdr>(0);
-  if (!extent.ok()) {
+Result<Image> InspectElf(ProbedMemory& memory, size_t size_hint) {
+  uint64_t size = sizeof(Elf64_Ehdr);
+  std::optional<ElfFile> file = ElfFile::Read(memory.Prefix(size));
+  if (!file) {
     return Fail(Kind::kInvalidArgument,
                 "the module is an ELF file that is truncated in its header");
   }
-  if (header.e_machine == kIntelGpuMachine)
-    return RefuseForeign("an Intel GPU binary");
-  if (header.e_ident[EI_CLASS] != ELFCLASS64 ||
-      (header.e_machine != EM_CUDA && header.e_machine != EM_AMDGPU)) {
+  const uint16_t machine = file->machine();
+  if (machine == kIntelGpuMachine) return RefuseForeign("an Intel GPU binary");
+  if (!file->is_64_bit() || (machine != EM_CUDA && machine != EM_AMDGPU)) {
     return Fail(Kind::kInvalidArgument,
                 "the module is an ELF file for machine {}, not 64-bit code for "
                 "an NVIDIA or AMD GPU",
-                header.e_machine);
+                machine);
   }
-  for (uint64_t i = 0; i < header.e_phnum && extent.ok(); ++i) {
-    const auto segment =
-        extent.Read<Elf64_Phdr>(header.e_phoff + i * header.e_phentsize);
-    extent.Claim(segment.p_offset, segment.p_filesz);
+  while (size < file->extent() && file->extent() <= kMaxImageBytes) {
+    size = file->extent();
+    file = ElfFile::Read(memory.Prefix(size));
   }
-  for (uint64_t i = 0; i < header.e_shnum && extent.ok(); ++i) {
-    const auto section =
-        extent.Read<Elf64_Shdr>(header.e_shoff + i * header.e_shentsize);
-    // Vendors have section types of their own that occupy no bytes either.
-    if (section.sh_type != SHT_NOBITS && section.sh_type < SHT_LOPROC) {
-      extent.Claim(section.sh_offset, section.sh_size);
-    }
-  }
-  return extent.Finish(header.e_machine == EM_CUDA
-                           ? ImageFormat::kCubin
-                           : ImageFormat::kAmdCodeObject,
-                       size_hint);
+  Extent extent(memory);
+  extent.Claim(0, file->extent());
+  return extent.Finish(
+      machine == EM_CUDA ? ImageFormat::kCubin : ImageFormat::kAmdCodeObject,
+      size_hint);
 }
 
 Result<Image> InspectBundle(Extent extent, size_t size_hint) {
@@ -242,7 +235,7 @@ Result<Image> InspectUnwrapped(const void* data, size_t size_hint) {
   }
   const Extent extent(memory);
   if (memory.StartsWith(kFatbinMagic)) return InspectFatbin(extent, size_hint);
-  if (memory.StartsWith(ELFMAG)) return InspectElf(extent, size_hint);
+  if (memory.StartsWith(ELFMAG)) return InspectElf(memory, size_hint);
   if (memory.StartsWith(kBundleMagic)) return InspectBundle(extent, size_hint);
   if (memory.StartsWith(kCompressedBundleMagic)) {
     return InspectCompressedBundle(extent, size_hint);

@@ -12,13 +12,6 @@ mgpu_cc_library(
 )
 
 mgpu_cc_library(
-    name = "json_string",
-    srcs = ["json_string.cc"],
-    hdrs = ["json_string.h"],
-    deps = ["//third_party:json"],
-)
-
-mgpu_cc_library(
     name = "source_file",
     srcs = ["source_file.cc"],
     hdrs = ["source_file.h"],
@@ -39,6 +32,7 @@ mgpu_cc_library(
     hdrs = ["place.h"],
     deps = [
         "//runtime:call",
+        "//support:elf_file",
         "//support:file",
         "//support:format",
         "//support:number",
@@ -51,12 +45,12 @@ mgpu_cc_library(
     srcs = ["render.cc"],
     hdrs = ["render.h"],
     deps = [
-        ":json_string",
         ":place",
         ":source_file",
         "//runtime:finding",
         "//support:format",
         "//support:text",
+        "//third_party:json",
     ],
 )
 

@@ -7,9 +7,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <cstring>
+#include <algorithm>
 #include <string_view>
 
+#include "support/elf_file.h"
 #include "support/file.h"
 #include "support/format.h"
 
@@ -30,28 +31,14 @@ struct JitDescriptor {
   const JitEntry* first;
 };
 
-template <typename T>
-std::optional<T> ReadAt(std::string_view image, uint64_t offset) {
-  if (offset > image.size() || image.size() - offset < sizeof(T))
-    return std::nullopt;
-  T value;
-  std::memcpy(&value, image.data() + offset, sizeof value);
-  return value;
-}
-
 // LLVM writes the addresses at which it put the sections into their headers.
 bool HoldsCode(std::string_view image, uintptr_t address) {
-  const auto header = ReadAt<Elf64_Ehdr>(image, 0);
-  if (!header || !image.starts_with(ELFMAG)) return false;
-  for (uint64_t i = 0; i < header->e_shnum; ++i) {
-    const auto section =
-        ReadAt<Elf64_Shdr>(image, header->e_shoff + i * sizeof(Elf64_Shdr));
-    if (section && (section->sh_flags & SHF_EXECINSTR) != 0 &&
-        address - section->sh_addr < section->sh_size) {
-      return true;
-    }
-  }
-  return false;
+  const std::optional<ElfFile> file = ElfFile::Read(image);
+  return file &&
+         std::ranges::any_of(file->sections(), [&](const auto& section) {
+           return (section.sh_flags & SHF_EXECINSTR) != 0 &&
+                  address - section.sh_addr < section.sh_size;
+         });
 }
 
 std::string PathOf(int descriptor) {

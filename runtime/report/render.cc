@@ -1,10 +1,10 @@
 #include "runtime/report/render.h"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 #include <string_view>
 #include <vector>
 
-#include "runtime/report/json_string.h"
 #include "runtime/report/place.h"
 #include "runtime/report/source_file.h"
 #include "support/format.h"
@@ -111,24 +111,25 @@ class Body {
   std::string text_;
 };
 
-std::string JsonOf(const Place& place) {
-  return Format(R"({{"file":{},"line":{},"function":{}}})",
-                JsonString(place.file), place.line, JsonString(place.function));
-}
-
-std::string JsonOf(const Note& note) {
-  std::string json = Format(R"({{"text":{})", JsonString(TextOf(note)));
-  if (note.call.number != 0) json += Format(R"(,"call":{})", note.call.number);
+Json JsonOf(const Note& note) {
+  Json json = {{"text", TextOf(note)}};
+  if (note.call.number != 0) json["call"] = note.call.number;
   if (note.call.return_address != nullptr) {
-    json += Format(R"(,"host":{})", JsonOf(PlaceOf(note.call.return_address)));
+    const Place& host = PlaceOf(note.call.return_address);
+    json["host"] = {
+        {"file", host.file}, {"line", host.line}, {"function", host.function}};
   }
-  if (const Place source = SourceOf(note.in_kernel);
-      source.line != 0 || note.in_kernel.site != 0) {
-    json += Format(R"(,"kernel":{{"file":{},"line":{},"ptx_line":{}}})",
-                   JsonString(source.file), source.line,
-                   note.in_kernel.unit != nullptr ? note.in_kernel.site : 0);
+  const KernelLocation& location = note.in_kernel;
+  if (const Place source = SourceOf(location);
+      source.line != 0 || location.site != 0) {
+    // Version 1 has `ptx_line` for every kernel.
+    json["kernel"] = {
+        {"file", source.file}, {"line", source.line}, {"ptx_line", 0}};
+    if (location.unit != nullptr) {
+      json["kernel"][location.unit->report_field] = location.site;
+    }
   }
-  return json + '}';
+  return json;
 }
 
 }  // namespace
@@ -169,20 +170,27 @@ std::string RenderText(const Finding& finding, bool colour) {
                 Body(finding, palette, /*quotes=*/true).text());
 }
 
+Json JsonOf(const Finding& finding) {
+  Json notes = Json::array();
+  for (const Note& note : finding.notes) notes.push_back(JsonOf(note));
+  return {{"version", kReportVersion},
+          {"kind", KindName(finding.kind)},
+          {"severity", NameOf(finding.severity)},
+          {"message", Headline(finding) +
+                          Body(finding, Palette{}, /*quotes=*/false).text()},
+          {"notes", std::move(notes)},
+          {"advice", finding.advice},
+          {"kernels", finding.kernels},
+          {"count", finding.count}};
+}
+
+std::string LineOf(const Json& json) {
+  return json.dump(-1, ' ', /*ensure_ascii=*/false,
+                   Json::error_handler_t::replace);
+}
+
 std::string RenderJson(const Finding& finding) {
-  std::vector<std::string> notes;
-  std::ranges::transform(finding.notes, std::back_inserter(notes),
-                         [](const Note& note) { return JsonOf(note); });
-  std::vector<std::string> kernels;
-  std::ranges::transform(finding.kernels, std::back_inserter(kernels),
-                         JsonString);
-  const std::string message =
-      Headline(finding) + Body(finding, Palette{}, /*quotes=*/false).text();
-  return Format(
-      R"({{"version":{},"kind":"{}","severity":"{}","message":{},"notes":[{}],"advice":{},"kernels":[{}],"count":{}}})",
-      kReportVersion, KindName(finding.kind), NameOf(finding.severity),
-      JsonString(message), Join(notes, ","), JsonString(finding.advice),
-      Join(kernels, ","), finding.count);
+  return LineOf(JsonOf(finding));
 }
 
 }  // namespace mgpu

@@ -3,6 +3,7 @@
 #ifndef MGPU_RUNTIME_REPORT_RENDER_H_
 #define MGPU_RUNTIME_REPORT_RENDER_H_
 
+#include <nlohmann/json_fwd.hpp>
 #include <string>
 
 #include "runtime/finding.h"
@@ -21,7 +22,16 @@ std::string Headline(const Finding& finding);
 // Lines for standard error, with each place's source quoted.
 std::string RenderText(const Finding& finding, bool colour);
 
-// One JSON object on one line, without the newline (docs/reference/formats.md).
+// The library's whole header is slow to compile, so few files include it.
+using Json = nlohmann::ordered_json;
+
+// A finding as reports and traces hold it (docs/reference/formats.md).
+Json JsonOf(const Finding& finding);
+
+// One line, without the newline. Bytes that are not UTF-8 become U+FFFD.
+std::string LineOf(const Json& json);
+
+// `LineOf(JsonOf(finding))`.
 std::string RenderJson(const Finding& finding);
 
 }  // namespace mgpu

@@ -30,11 +30,11 @@ mgpu_cc_library(
         "//runtime:call",
         "//runtime:finding",
         "//runtime/devices:thread_devices",
-        "//runtime/report:json_string",
         "//runtime/report:place",
         "//runtime/report:render",
         "//support:format",
         "//support:text",
+        "//third_party:json",
     ],
 )
 

@@ -3,9 +3,10 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
+#include <nlohmann/json.hpp>
 #include <utility>
 
-#include "runtime/report/json_string.h"
 #include "runtime/report/place.h"
 #include "runtime/report/render.h"
 #include "support/format.h"
@@ -50,13 +51,15 @@ void Trace::BeginCall(const TracedCall& call) {
   const std::lock_guard lock(mutex_);
   const int track = HostTrack();
   const std::shared_ptr<Item> awaited = Awaited(call);
-  Add('B', track, Now(),
-      Format(
-          R"("cat":"call","name":"{}","args":{{"call":{},"role":"{}","label":{},"stream":{},"awaits":{},"file":{},"line":{},"function":{}}})",
-          current.function, current.number, NameOf(call.role),
-          JsonString(call.label), JsonString(call.stream),
-          awaited ? awaited->call : 0, JsonString(place.file), place.line,
-          JsonString(place.function)));
+  Add("B", track, Now(), {{"cat", "call"}, {"name", current.function}},
+      {{"call", current.number},
+       {"role", NameOf(call.role)},
+       {"label", call.label},
+       {"stream", call.stream},
+       {"awaits", awaited ? awaited->call : 0},
+       {"file", place.file},
+       {"line", place.line},
+       {"function", place.function}});
   if (call.role == Role::kHostWait) host_waits_[current.number] = awaited;
   if (!IsQueued(call.role)) return;
   Lane& lane = LaneOf(call.stream);
@@ -77,8 +80,7 @@ void Trace::EndCall(const TracedCall& call, bool succeeded) {
       wait && wait.mapped() && wait.mapped()->drawn) {
     DrawArrow(*wait.mapped(), track, Now());
   }
-  Add('E', track, Now(),
-      Format(R"("cat":"call","args":{{"failed":{}}})", !succeeded));
+  Add("E", track, Now(), {{"cat", "call"}}, {{"failed", !succeeded}});
 }
 
 void Trace::OperationStarted(uint64_t call_number) {
@@ -98,12 +100,12 @@ void Trace::OperationFinished(uint64_t call_number) {
 }
 
 void Trace::Mark(const Finding& finding) {
-  const std::string fields =
-      Format(R"("cat":"finding","name":{},"s":"g","args":{})",
-             JsonString(Headline(finding)), RenderJson(finding));
+  const std::string headline = Headline(finding);
+  Json report = JsonOf(finding);
   const std::lock_guard lock(mutex_);
   const int track = HostTrack();
-  Add('i', track, Now(), fields);
+  Add("i", track, Now(), {{"cat", "finding"}, {"name", headline}, {"s", "g"}},
+      std::move(report));
 }
 
 void Trace::DrawWorkWhenQueued() {
@@ -121,9 +123,11 @@ double Trace::Now() {
 }
 
 int Trace::NewTrack(int number, std::string_view name) {
-  file_->Add(Format(
-      R"({{"ph":"M","name":"thread_name","pid":1,"tid":{},"args":{{"name":{}}}}})",
-      number, JsonString(name)));
+  file_->Add(LineOf({{"ph", "M"},
+                     {"name", "thread_name"},
+                     {"pid", 1},
+                     {"tid", number},
+                     {"args", {{"name", name}}}}));
   return number;
 }
 
@@ -152,16 +156,24 @@ std::shared_ptr<Trace::Item> Trace::Awaited(const TracedCall& call) {
   return record == recorded_.end() ? nullptr : record->second;
 }
 
-void Trace::Add(char phase, int track, double time, std::string_view fields) {
-  file_->Add(Format(R"({{"ph":"{}","pid":1,"tid":{},"ts":{:.3f},{}}})", phase,
-                    track, time, fields));
+void Trace::Add(const char* phase, int track, double time, Fields fields,
+                Json args) {
+  Json event = Json::object();
+  auto& members = event.get_ref<Json::object_t&>();
+  members.reserve(fields.size() + 5);
+  members["ph"] = phase;
+  members["pid"] = 1;
+  members["tid"] = track;
+  members["ts"] = std::round(time * 1000) / 1000;
+  for (const auto& [name, value] : fields) members[name] = value;
+  if (!args.is_null()) members["args"] = std::move(args);
+  file_->Add(LineOf(event));
 }
 
 void Trace::Start(Item& item) {
   if (std::exchange(item.started, true)) return;
-  Add('B', item.track, Now(),
-      Format(R"("cat":"queued","name":{},"args":{{"call":{}}})",
-             JsonString(item.label), item.call));
+  Add("B", item.track, Now(), {{"cat", "queued"}, {"name", item.label}},
+      {{"call", item.call}});
   item.time = Now();
 }
 
@@ -170,17 +182,18 @@ void Trace::Finish(Item& item) {
     DrawArrow(*std::exchange(item.awaited, nullptr), item.track, item.time);
   if (item.started) {
     item.time = Now();
-    Add('E', item.track, Now(), R"("cat":"queued")");
+    Add("E", item.track, Now(), {{"cat", "queued"}}, {});
   }
   item.drawn = true;
 }
 
 void Trace::DrawArrow(const Item& from, int track, double time) {
   if (!from.started) return;
-  const std::string fields =
-      Format(R"("cat":"wait","name":"wait","id":{})", ++arrows_);
-  Add('s', from.track, from.time, fields);
-  Add('f', track, time, fields + R"(,"bp":"e")");
+  const uint64_t id = ++arrows_;
+  Add("s", from.track, from.time,
+      {{"cat", "wait"}, {"name", "wait"}, {"id", id}}, {});
+  Add("f", track, time,
+      {{"cat", "wait"}, {"name", "wait"}, {"id", id}, {"bp", "e"}}, {});
 }
 
 void Trace::Advance(Lane& lane) {

@@ -6,6 +6,7 @@
 #include <chrono>
 #include <cstdint>
 #include <deque>
+#include <initializer_list>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -17,6 +18,7 @@
 #include "runtime/backend.h"
 #include "runtime/call.h"
 #include "runtime/finding.h"
+#include "runtime/report/render.h"
 #include "runtime/trace/trace_file.h"
 
 namespace mgpu {
@@ -57,6 +59,7 @@ class Trace final : public Timeline {
   void DrawWorkWhenQueued();
 
  private:
+  using Fields = std::initializer_list<std::pair<const char*, Json>>;
   struct Lane;
 
   // Something queued on a stream.
@@ -83,7 +86,8 @@ class Trace final : public Timeline {
   int HostTrack();
   Lane& LaneOf(const std::string& stream);
   std::shared_ptr<Item> Awaited(const TracedCall& call);
-  void Add(char phase, int track, double time, std::string_view fields);
+  // Adds an event. `args` may be null.
+  void Add(const char* phase, int track, double time, Fields fields, Json args);
   void Start(Item& item);
   void Finish(Item& item);
   void DrawArrow(const Item& from, int track, double time);

@@ -23,5 +23,6 @@ mgpu_cc_library(
         "//support:format",
         "//support:text",
         "//third_party:gtest",
+        "//third_party:json",
     ],
 )

@@ -8,6 +8,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <nlohmann/json.hpp>
 #include <string_view>
 
 #include "support/format.h"
@@ -37,13 +38,6 @@ class MemoryFile {
  private:
   const int file_ = memfd_create("mgpu", 0);
 };
-
-// The value of a field that holds a plain word, in a line of the report.
-std::string Field(std::string_view line, std::string_view name) {
-  const std::string key = Format("\"{}\"", name);
-  const size_t start = line.find('"', line.find(key) + key.size()) + 1;
-  return std::string(line.substr(start, line.find('"', start) - start));
-}
 
 }  // namespace
 
@@ -91,9 +85,10 @@ Outcome RunProgram(const Settings& settings,
   const std::string lines = report.Read();
   for (const std::string_view line : Lines(lines)) {
     if (line.empty()) continue;
-    const bool is_error = Field(line, "severity") == "error";
+    const auto finding = nlohmann::json::parse(line);
+    const bool is_error = finding.at("severity") == "error";
     outcome.findings.push_back((is_error ? "" : "warning: ") +
-                               Field(line, "kind"));
+                               finding.at("kind").get<std::string>());
   }
   return outcome;
 }

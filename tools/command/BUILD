@@ -31,6 +31,7 @@ mgpu_cc_library(
         "//tools/program",
         "//tools/program:prepare",
         "//tools/timeline",
+        "//tools/timeline:history",
     ],
 )
 

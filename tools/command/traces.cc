@@ -1,6 +1,6 @@
 #include "tools/command/traces.h"
 
-#include <tuple>
+#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -8,6 +8,7 @@
 #include "support/file.h"
 #include "tools/process/files.h"
 #include "tools/process/shell.h"
+#include "tools/timeline/history.h"
 #include "tools/timeline/page.h"
 
 namespace mgpu::tools {
@@ -15,10 +16,14 @@ namespace {
 
 constexpr std::string_view kProcess = "%p";
 
-auto Rank(const std::string& trace) {
-  return std::tuple(trace.find(R"("severity":"error")") != std::string::npos,
-                    trace.find(R"("cat":"finding")") != std::string::npos,
-                    trace.size());
+// How much a trace has to tell: 2 with an error, 1 with a warning, else 0.
+int Interest(const std::string& trace) {
+  const Result<History> history = ReadHistory(trace, /*most_steps=*/0);
+  if (!history || history->findings.empty()) return 0;
+  return std::ranges::count(history->findings, "error",
+                            &TracedFinding::severity) > 0
+             ? 2
+             : 1;
 }
 
 Status Empty(const std::string& path) {
@@ -57,9 +62,13 @@ Status Traces::Write() const {
   const std::vector<std::string> processes = ListDirectory(directory_.path());
   std::string shown;
   std::string best;  // Empty if no process made a call.
+  std::pair<int, size_t> best_rank;
   for (const std::string& process : processes) {
     MGPU_ASSIGN_OR_RETURN(auto trace, ReadFile(directory_.File(process)));
-    if (Rank(trace) <= Rank(best)) continue;
+    const std::pair rank(processes.size() > 1 ? Interest(trace) : 0,
+                         trace.size());
+    if (rank <= best_rank) continue;
+    best_rank = rank;
     shown = process;
     best = std::move(trace);
   }

@@ -55,6 +55,7 @@ mgpu_cc_library(
         "//runtime/report:output_file",
         "//runtime/report:report_file",
         "//runtime/report:suppressions",
+        "//support:elf_file",
         "//support:file",
         "//support:text",
         "//tools/mlir",

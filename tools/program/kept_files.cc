@@ -2,11 +2,12 @@
 
 #include <elf.h>
 
-#include <cstring>
 #include <map>
+#include <optional>
 #include <string_view>
 
 #include "runtime/report/output_file.h"
+#include "support/elf_file.h"
 #include "support/text.h"
 #include "tools/mlir/lower.h"
 #include "tools/process/files.h"
@@ -21,10 +22,8 @@ bool HasLocations(std::string_view mlir) {
 
 // The module's name is in the table of symbols, unless the file ends early.
 bool IsCompiledMlir(std::string_view elf) {
-  Elf64_Ehdr header;
-  if (elf.size() < sizeof header) return true;
-  std::memcpy(&header, elf.data(), sizeof header);
-  return elf.size() <= header.e_shoff ||
+  const std::optional<ElfFile> file = ElfFile::Read(elf);
+  return !file || (file->sections().empty() && file->extent() > elf.size()) ||
          elf.find("LLVMDialectModule") != std::string_view::npos;
 }
 

@@ -4,6 +4,7 @@ mgpu_cc_library(
     name = "history",
     srcs = ["history.cc"],
     hdrs = ["history.h"],
+    visibility = ["//tools:__subpackages__"],
     deps = [
         "//runtime:result",
         "//runtime/trace:trace_file",
