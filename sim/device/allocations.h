@@ -5,8 +5,8 @@
 
 #include <cstdint>
 
-#include "runtime/options.h"
 #include "runtime/result.h"
+#include "sim/device/profile.h"
 #include "sim/memory/buffer.h"
 #include "sim/stream/engine.h"
 #include "sim/stream/stream.h"
@@ -18,10 +18,10 @@ namespace mgpu::sim {
 // waits as the profile says (rule V3), and tells the observer.
 class Allocations {
  public:
-  Allocations(Engine& engine, Streams& streams, Profile profile)
+  Allocations(Engine& engine, Streams& streams, const ProfileRules& rules)
       : engine_(engine),
         streams_(streams),
-        release_waits_(profile != Profile::kStrict) {}
+        release_waits_(rules.release_waits) {}
 
   Result<void*> Allocate(uint64_t bytes, bool host_shared, int device);
   Status Free(void* address, Stream& stream);

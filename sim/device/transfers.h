@@ -8,8 +8,8 @@
 #include <memory>
 
 #include "runtime/finding.h"
-#include "runtime/options.h"
 #include "runtime/result.h"
+#include "sim/device/profile.h"
 #include "sim/memory/buffer.h"
 #include "sim/stream/engine.h"
 #include "sim/stream/work.h"
@@ -23,10 +23,10 @@ struct PlannedCopy {
   bool host_waits = false;  // By rule V1 or V2.
 };
 
-// `findings` hears of host memory that is gone when the copy's turn comes.
+// `findings` hears of host memory that is freed before the queued copy runs.
 Result<PlannedCopy> PlanCopy(Engine& engine, FindingSink& findings,
-                             Profile profile, void* to, const void* from,
-                             size_t bytes);
+                             const ProfileRules& rules, void* to,
+                             const void* from, size_t bytes);
 
 Result<std::unique_ptr<Work>> PlanFill(Engine& engine, FindingSink& findings,
                                        void* to, uint32_t value,

@@ -56,7 +56,7 @@ Engine::Engine(const BackendContext& context, Memory& memory, Plan plan,
                         std::chrono::steady_clock::now() < exit_deadline_;
                },
            .on_unfinished = [this](bool any) { interrupts_.SetArmed(any); }}),
-      interrupts_([this](int signal) {
+      interrupts_(lock_, [this](int signal) {
         const std::lock_guard lock(*this);
         ReportUnfinished(
             Format("the process got SIG{} while a kernel was running",

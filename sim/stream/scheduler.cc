@@ -18,7 +18,7 @@ constexpr int kFuel = 1024;
 
 int FuelFor(Progress progress) {
   if (progress == Progress::kPolling) return 64;
-  return progress == Progress::kLooping ? 8 : 1;
+  return progress == Progress::kLooping ? 32 : 1;
 }
 
 // Keeps the cost of a call that does not wait apart from the number of kernels
@@ -40,7 +40,7 @@ Scheduler::~Scheduler() {
 void Scheduler::Queue(Stream& stream, std::unique_ptr<Work> work) {
   Slot& slot = Append(stream);
   slot.work = std::move(work);
-  const OperationInfo& info = slot.work->info;
+  const Operation& info = slot.work->info;
   slot.delay = plan_.DelayOf(info.id);
   slot.queued_at = host_steps_;
   slot.fuel = kFuel;
@@ -181,7 +181,7 @@ void Scheduler::Start(Slots& from, Slots::iterator position, bool had_choice) {
   Slot& slot = *position->second;
   from.erase(position);
   ++changes_;
-  const OperationInfo& info = slot.work->info;
+  const Operation& info = slot.work->info;
   if (listeners_.log != nullptr) listeners_.log->Started(info.id, had_choice);
   if (listeners_.timeline != nullptr) {
     listeners_.timeline->OperationStarted(info.call.number);
@@ -230,7 +230,7 @@ Scheduler::Round Scheduler::ResumePaused(size_t limit) {
 
 void Scheduler::Finish(Slot& slot) {
   ++changes_;
-  const OperationInfo& info = slot.work->info;
+  const Operation& info = slot.work->info;
   if (unfinished_.erase(info.id) != 0) {
     listeners_.on_unfinished(!unfinished_.empty());
   }

@@ -17,10 +17,10 @@ WaitScope ScopeOf(const Stream& stream) {
 
 }  // namespace
 
-Streams::Streams(Engine& engine, const Options& options)
+Streams::Streams(Engine& engine, int devices, bool null_stream_blocks)
     : engine_(engine),
-      null_stream_blocks_(options.profile == Profile::kHip),
-      devices_(options.devices) {}
+      null_stream_blocks_(null_stream_blocks),
+      devices_(devices) {}
 
 std::shared_ptr<Stream> Streams::CreateStream(int device) {
   engine_.observer().OnStreamCreated(++streams_, device);
@@ -101,7 +101,7 @@ void Streams::SynchronizeDevice(std::optional<int> device) {
 // Rule V4.
 void Streams::OrderWithNullStream(Stream& stream) {
   if (!null_stream_blocks_) return;
-  Device& device = devices_[stream.device()];
+  DeviceState& device = devices_[stream.device()];
   if (&stream == device.null_stream.get()) {
     ++device.null_work;
     engine_.observer().OnStreamWait(stream.id(),

@@ -34,7 +34,7 @@ struct HeardOrder final : Observer {
   void OnStreamCreated(StreamId id, int device) override {
     devices[id] = device;
   }
-  void OnQueued(const OperationInfo& info) override {
+  void OnQueued(const Operation& info) override {
     before[info.id] = streams[info.stream] |= host;
     streams[info.stream].set(info.id);
   }
@@ -55,17 +55,19 @@ struct HeardOrder final : Observer {
 
 class RandomProgram {
  public:
-  RandomProgram(Profile profile, Schedule schedule, uint64_t seed)
-      : random_(seed),
-        rig_({.profile = profile,
-              .schedule = schedule,
-              .seed = seed,
-              .idle_ms = TestRig::kNeverIdle},
-             [this](const BackendContext&, Simulation&) {
-               auto heard = std::make_unique<HeardOrder>();
-               heard_ = heard.get();
-               return heard;
-             }) {}
+  RandomProgram(bool null_stream_blocks, Schedule schedule, uint64_t seed)
+      : null_stream_blocks_(null_stream_blocks),
+        random_(seed),
+        rig_(
+            {.schedule = schedule,
+             .seed = seed,
+             .idle_ms = TestRig::kNeverIdle},
+            [this](const BackendContext&, Simulation&) {
+              auto heard = std::make_unique<HeardOrder>();
+              heard_ = heard.get();
+              return heard;
+            },
+            null_stream_blocks) {}
 
   // Returns the operations in the order in which they ran.
   std::vector<size_t> Run() {
@@ -140,7 +142,7 @@ class RandomProgram {
   // Applies rule V4, and adds `more` to the stream's work.
   void Use(ModelStream& stream, const Operations& more = {}) {
     const int device = stream.real->device();
-    if (rig_.options.profile == Profile::kHip) {
+    if (null_stream_blocks_) {
       stream.work |=
           stream.real->id() <= 0 ? devices_[device] : streams_[device].work;
     }
@@ -179,6 +181,7 @@ class RandomProgram {
     EXPECT_EQ(heard_->host, host_);
   }
 
+  const bool null_stream_blocks_;
   std::mt19937_64 random_;
   Operations queued_, ran_, released_, host_;
   std::map<int, Operations> devices_;
@@ -190,14 +193,15 @@ class RandomProgram {
 };
 
 TEST(StreamsTest, RandomProgramsFollowTheModel) {
-  for (const Profile profile : {Profile::kCuda, Profile::kHip}) {
+  for (const bool null_stream_blocks : {false, true}) {
     for (const Schedule schedule :
          {Schedule::kEager, Schedule::kLazy, Schedule::kRandom}) {
       for (uint64_t seed = 0; seed < 150 && !HasFailure(); ++seed) {
         SCOPED_TRACE(::testing::Message()
-                     << "profile " << static_cast<int>(profile) << ", schedule "
-                     << static_cast<int>(schedule) << ", seed " << seed);
-        RandomProgram(profile, schedule, seed).Run();
+                     << "null_stream_blocks " << null_stream_blocks
+                     << ", schedule " << static_cast<int>(schedule) << ", seed "
+                     << seed);
+        RandomProgram(null_stream_blocks, schedule, seed).Run();
       }
     }
   }
@@ -205,7 +209,7 @@ TEST(StreamsTest, RandomProgramsFollowTheModel) {
 
 TEST(StreamsTest, OneSeedGivesOneOrder) {
   const auto order = [](Schedule schedule) {
-    return RandomProgram(Profile::kCuda, schedule, 3).Run();
+    return RandomProgram(false, schedule, 3).Run();
   };
   EXPECT_EQ(order(Schedule::kRandom), order(Schedule::kRandom));
   EXPECT_NE(order(Schedule::kRandom), order(Schedule::kEager));

@@ -44,7 +44,7 @@ class Work {
   // What the threads of a kernel that has paused are doing.
   virtual std::vector<Note> DescribeThreads() const { return {}; }
 
-  OperationInfo info;  // `Streams::Queue` sets its id, stream and call.
+  Operation info;
 };
 
 }  // namespace mgpu::sim

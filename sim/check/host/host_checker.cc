@@ -26,11 +26,7 @@ HostChecker::HostChecker(order::OrderChecker& order, Simulation& simulation,
     : order_(order),
       simulation_(simulation),
       strays_(simulation.memory(), findings) {
-  order_.chains().OnAwaited([this](order::Epoch last) {
-    guards_.NoteAwaited(last);
-    // Through a flag, the host may have learned it before we did.
-    snapshots_.DropAwaited(last, /*compare=*/is_ending_wait_);
-  });
+  order_.SetListener(*this);
 }
 
 void HostChecker::OnAllocated(Buffer& buffer) {
@@ -50,11 +46,12 @@ void HostChecker::OnFreed(const Buffer& buffer) {
   if (buffer.host_visible()) visible_.erase(buffer.address());
 }
 
-void HostChecker::OnQueued(const order::OrderChecker::OperationPtr& operation,
-                           const OperationInfo& info) {
-  for (const BufferFootprint& part : order_.FootprintOf(info)) {
+void HostChecker::OnQueued(
+    const std::shared_ptr<order::TrackedOperation>& tracked,
+    const Operation& operation) {
+  for (const BufferFootprint& part : order::FootprintOf(operation)) {
     if (part.buffer && !part.buffer->host_visible()) continue;
-    if (!part[Use::kRead].empty()) snapshots_.Watch(operation, part);
+    if (!part[Use::kRead].empty()) snapshots_.Watch(tracked, part);
     if (part.buffer) continue;
     pageable_ = pageable_.Hull(part[Use::kRead].Hull())
                     .Hull(part[Use::kWritten].Hull());
@@ -62,30 +59,21 @@ void HostChecker::OnQueued(const order::OrderChecker::OperationPtr& operation,
   if (!visible_.empty() || !pageable_.empty()) generation_ = ++last_generation;
 }
 
-void HostChecker::OnStart(const order::TrackedOperation& operation,
-                          const OperationInfo& info) {
-  snapshots_.BeforeRun(operation, info);
-}
-
-void HostChecker::OnTouches(const order::TrackedOperation& operation,
-                            const Footprint& footprint) {
+void HostChecker::OnAccesses(const order::TrackedOperation& tracked,
+                             const Footprint& footprint) {
   for (const BufferFootprint& part : footprint) {
     if (part.buffer && !part.buffer->host_visible()) continue;
     snapshots_.AfterWrites(part);
     if (part.buffer && part.buffer->kind() == BufferKind::kHostShared) {
-      guards_.NoteTouches(part, operation.clock.epoch());
+      guards_.NoteTouches(part, tracked.clock.epoch());
     }
   }
 }
 
-void HostChecker::OnFinish(const order::TrackedOperation& operation) {
-  snapshots_.AfterFinish(operation);
-}
-
-void HostChecker::EndHostWait(uint64_t wait) {
-  is_ending_wait_ = true;
-  order_.EndHostWait(wait);
-  is_ending_wait_ = false;
+void HostChecker::OnAwaited(order::Epoch last, bool by_wait) {
+  guards_.NoteAwaited(last);
+  // A host that saw a flag may have gone on to write the sources already.
+  snapshots_.DropAwaited(last, /*compare=*/by_wait);
 }
 
 void HostChecker::OnIdle() {

@@ -40,44 +40,48 @@ void SourceSnapshots::Watch(std::shared_ptr<const order::TrackedOperation> copy,
   if (total_bytes_ + addresses.size() > kMostBytes) return;
   const std::byte* const contents = Contents(source.buffer.get(), addresses);
   if (contents == nullptr) return;
-  const OperationId id = copy->id;
-  const Index::Handle handle = by_address_.Insert(addresses, copy->stream, id);
+  const Key key{copy->id, ++watches_};
+  const Index::Handle handle = by_address_.Insert(addresses, copy->stream, key);
   // The host cannot wait for this copy without waiting for an earlier one of
   // its stream, so one snapshot serves for both.
-  for (const OperationId earlier : by_address_.EarlierAlike(handle, 1)) {
+  for (const Key& earlier : by_address_.EarlierAlike(handle, 1)) {
     const Snapshot& old = snapshots_.at(earlier);
-    if (old.addresses != addresses) continue;
+    if (old.addresses != addresses || old.offsets != source[Use::kRead])
+      continue;
     if (old.copy->has_started) Compare(earlier);
     if (!snapshots_.contains(earlier)) continue;
     if (old.copy->has_started || Changes(old).empty()) Drop(earlier);
   }
-  snapshots_[id] = {std::move(copy),
-                    source.buffer,
-                    addresses,
-                    {contents, contents + addresses.size()},
-                    handle};
+  snapshots_[key] = {std::move(copy),
+                     source.buffer,
+                     source[Use::kRead],
+                     addresses,
+                     {contents, contents + addresses.size()},
+                     handle};
   total_bytes_ += addresses.size();
 }
 
 void SourceSnapshots::BeforeRun(const order::TrackedOperation& operation,
-                                const OperationInfo& info) {
+                                const Operation& info) {
   if (snapshots_.empty()) return;
-  if (const auto own = snapshots_.find(operation.id); own != snapshots_.end()) {
-    Snapshot& snapshot = own->second;
+  for (const Key& key : SourcesOf(operation.id)) {
+    Snapshot& snapshot = snapshots_.at(key);
     if (operation.clock.host_time() == operation.queued_at) {
-      Compare(operation.id);
+      Compare(key);
     } else if (const std::byte* const now =
                    Contents(snapshot.buffer.get(), snapshot.addresses)) {
       // A flag from the host has ordered its writes so far before the copy.
       std::memcpy(snapshot.bytes.data(), now, snapshot.bytes.size());
     }
   }
-  if (!info.written) return;
-  // It is about to overwrite the evidence.
-  const uint64_t address = info.written->address;
-  for (const OperationId id :
-       Overlapping({address, address + info.written->size})) {
-    if (snapshots_.at(id).copy->has_started) Compare(id);
+  // Its writes are about to overwrite the evidence.
+  for (const StridedAccess& access : info.accesses) {
+    if (access.reads()) continue;
+    const MemoryRange last = access.Row(access.rows - 1);
+    for (const Key& key :
+         Overlapping({access.first_row.address, last.address + last.size})) {
+      if (snapshots_.at(key).copy->has_started) Compare(key);
+    }
   }
 }
 
@@ -87,8 +91,8 @@ void SourceSnapshots::AfterWrites(const BufferFootprint& footprint) {
   for (const Use use : {Use::kWritten, Use::kAtomicWritten}) {
     const ByteSet& written = footprint[use];
     if (written.empty()) continue;
-    for (const OperationId id : Overlapping(Shifted(written.Hull(), base))) {
-      Snapshot& snapshot = snapshots_.at(id);
+    for (const Key& key : Overlapping(Shifted(written.Hull(), base))) {
+      Snapshot& snapshot = snapshots_.at(key);
       const ByteRange watched{std::max(snapshot.addresses.begin, base) - base,
                               snapshot.addresses.end - base};
       written.Intersection(ByteSet(watched)).ForEachRange([&](ByteRange range) {
@@ -101,29 +105,39 @@ void SourceSnapshots::AfterWrites(const BufferFootprint& footprint) {
 }
 
 void SourceSnapshots::AfterFinish(const order::TrackedOperation& operation) {
-  if (snapshots_.contains(operation.id)) {
-    finished_[operation.clock.epoch()] = operation.id;
+  for (const Key& key : SourcesOf(operation.id)) {
+    finished_.emplace(operation.clock.epoch(), key);
   }
 }
 
 void SourceSnapshots::DropAwaited(order::Epoch last, bool compare) {
-  auto next = finished_.lower_bound({last.chain, 0});
+  auto next = finished_.lower_bound({{last.chain, 0}, {}});
   while (next != finished_.end() && next->first <= last) {
-    const OperationId id = (next++)->second;
-    if (compare) Compare(id);
-    Drop(id);
+    const Key key = (next++)->second;
+    if (compare) Compare(key);
+    Drop(key);
   }
 }
 
 void SourceSnapshots::DropOverlapping(ByteRange addresses) {
-  for (const OperationId id : Overlapping(addresses)) Drop(id);
+  for (const Key& key : Overlapping(addresses)) Drop(key);
 }
 
-std::vector<OperationId> SourceSnapshots::Overlapping(
+std::vector<SourceSnapshots::Key> SourceSnapshots::SourcesOf(
+    OperationId operation) const {
+  std::vector<Key> found;
+  for (auto next = snapshots_.lower_bound({operation, 0});
+       next != snapshots_.end() && next->first.first == operation; ++next) {
+    found.push_back(next->first);
+  }
+  return found;
+}
+
+std::vector<SourceSnapshots::Key> SourceSnapshots::Overlapping(
     ByteRange addresses) const {
-  std::vector<OperationId> found;
-  by_address_.ForEachOverlap(addresses, [&](OperationId id) {
-    found.push_back(id);
+  std::vector<Key> found;
+  by_address_.ForEachOverlap(addresses, [&](Key key) {
+    found.push_back(key);
     return true;
   });
   return found;
@@ -135,7 +149,7 @@ ByteSet SourceSnapshots::Changes(const Snapshot& snapshot) {
   const uint64_t base = BaseOf(snapshot.buffer.get());
   const ByteRange offsets = Shifted(addresses, -base);
   const std::byte* const now = Contents(snapshot.buffer.get(), addresses);
-  if (now == nullptr) return ByteSet(offsets);
+  if (now == nullptr) return snapshot.offsets;
   ByteSet changes;
   if (std::memcmp(now, snapshot.bytes.data(), addresses.size()) == 0) {
     return changes;
@@ -149,25 +163,25 @@ ByteSet SourceSnapshots::Changes(const Snapshot& snapshot) {
     }
     changes.Append({line, line + 1, mask});
   });
-  return changes;
+  return changes.Intersection(snapshot.offsets);
 }
 
 // Drops the snapshot if it has a race to report.
-void SourceSnapshots::Compare(OperationId copy) {
-  const Snapshot& snapshot = snapshots_.at(copy);
+void SourceSnapshots::Compare(Key key) {
+  const Snapshot& snapshot = snapshots_.at(key);
   BufferFootprint changed{.buffer = snapshot.buffer};
   changed[Use::kWritten] = Changes(snapshot);
   if (changed[Use::kWritten].empty()) return;
   order_.ReportChangedSource(snapshot.copy, changed);
-  Drop(copy);
+  Drop(key);
 }
 
-void SourceSnapshots::Drop(OperationId copy) {
-  const auto entry = snapshots_.extract(copy);
+void SourceSnapshots::Drop(Key key) {
+  const auto entry = snapshots_.extract(key);
   if (entry.empty()) return;
   const Snapshot& snapshot = entry.mapped();
   by_address_.Erase(snapshot.handle);
-  finished_.erase(snapshot.copy->clock.epoch());
+  finished_.erase({snapshot.copy->clock.epoch(), key});
   total_bytes_ -= snapshot.bytes.size();
 }
 

@@ -7,6 +7,8 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <set>
+#include <utility>
 #include <vector>
 
 #include "sim/check/order/access.h"
@@ -26,12 +28,12 @@ class SourceSnapshots {
 
   explicit SourceSnapshots(order::OrderChecker& order) : order_(order) {}
 
-  // `source` has one range as `Use::kRead`.
+  // `source` has the bytes as `Use::kRead`. An operation may have several.
   void Watch(std::shared_ptr<const order::TrackedOperation> copy,
              const BufferFootprint& source);
   // Each of these is for any operation.
   void BeforeRun(const order::TrackedOperation& operation,
-                 const OperationInfo& info);
+                 const Operation& info);
   void AfterWrites(const BufferFootprint& footprint);
   void AfterFinish(const order::TrackedOperation& operation);
 
@@ -42,25 +44,30 @@ class SourceSnapshots {
   void DropOverlapping(ByteRange addresses);
 
  private:
-  using Index = order::RangeIndex<OperationId>;
+  // The operation, and a number that tells its sources apart.
+  using Key = std::pair<OperationId, uint64_t>;
+  using Index = order::RangeIndex<Key>;
 
   struct Snapshot {
     std::shared_ptr<const order::TrackedOperation> copy;
     std::shared_ptr<const Buffer> buffer;
-    ByteRange addresses;
+    ByteSet offsets;      // What is read.
+    ByteRange addresses;  // Their hull, which `bytes` holds.
     std::vector<std::byte> bytes;
     Index::Handle handle;
   };
 
-  std::vector<OperationId> Overlapping(ByteRange addresses) const;
+  std::vector<Key> SourcesOf(OperationId operation) const;
+  std::vector<Key> Overlapping(ByteRange addresses) const;
   static ByteSet Changes(const Snapshot& snapshot);
-  void Compare(OperationId copy);
-  void Drop(OperationId copy);
+  void Compare(Key key);
+  void Drop(Key key);
 
   order::OrderChecker& order_;
-  std::map<OperationId, Snapshot> snapshots_;
+  std::map<Key, Snapshot> snapshots_;
   Index by_address_;
-  std::map<order::Epoch, OperationId> finished_;
+  std::set<std::pair<order::Epoch, Key>> finished_;
+  uint64_t watches_ = 0;
   uint64_t total_bytes_ = 0;
 };
 

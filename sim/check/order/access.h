@@ -7,30 +7,39 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "runtime/call.h"
 #include "sim/check/order/stream_clock.h"
 #include "sim/check/order/stream_graph.h"
 #include "sim/check/shadow/footprint.h"
-#include "sim/stream/observer.h"
+#include "sim/stream/operation.h"
 
 namespace mgpu::sim::order {
 
-// What the checkers keep of a launch, copy, fill or free, also after it ends.
+// What the checkers keep of an `Operation`, also after it ends.
 struct TrackedOperation {
+  bool is_kernel() const { return name == Operation::kKernel; }
+  std::string Describe() const {
+    return Operation{.name = name, .detail = detail, .kernel_name = kernel_name}
+        .Describe();
+  }
+
   OperationId id = 0;
-  OperationInfo::Kind kind = OperationInfo::Kind::kKernel;
+  std::string_view name;
+  std::string_view detail;
+  bool copies = false;
+  bool frees = false;
   StreamId stream = 0;
   Call call;
-  std::string description;
   std::string kernel_name;
   std::optional<StreamGraph::Recording> latest_wait;  // Of its stream.
   HostTime queued_at = 0;
   bool has_started = false;
-  StreamClock clock;  // Once it has started.
+  StreamClock clock;  // Its vector clock, once it has started.
 };
 
-// What one stretch of an operation, or one place in the host's code, did to one
+// What one segment of an operation, or one place in the host's code, did to one
 // buffer. Pageable memory counts as one more buffer, which is null and whose
 // offsets are addresses.
 struct BufferAccess {
@@ -48,7 +57,7 @@ struct BufferAccess {
   bool is_inferred = false;     // From changed bytes; `place` came after it.
 };
 
-// An access in one of its uses.
+// The bytes of an access that were used in one way, such as those it wrote.
 struct Touch {
   const ByteSet& bytes() const { return access->footprint[use]; }
   bool writes() const { return Writes(use); }
@@ -57,15 +66,32 @@ struct Touch {
   Use use = Use::kRead;
 };
 
-// The footprint of using one range of a buffer, or of pageable memory.
-inline BufferFootprint FootprintOf(const MemoryRange& range, Use use) {
+// As offsets in its buffer, or as addresses if it is pageable.
+inline ByteRange OffsetsOf(const MemoryRange& range) {
+  const uint64_t offset =
+      range.address - (range.buffer == nullptr ? 0 : range.buffer->address());
+  return {offset, offset + range.size};
+}
+
+inline BufferFootprint FootprintOf(const StridedAccess& access) {
   BufferFootprint footprint;
-  uint64_t offset = range.address;
-  if (range.buffer != nullptr) {
-    footprint.buffer = range.buffer->shared_from_this();
-    offset -= range.buffer->address();
+  if (const Buffer* buffer = access.first_row.buffer) {
+    footprint.buffer = buffer->shared_from_this();
   }
-  footprint[use] = ByteSet({offset, offset + range.size});
+  ByteSet& bytes = footprint[access.reads() ? Use::kRead : Use::kWritten];
+  bytes = ByteSet(OffsetsOf(access.first_row));
+  for (uint64_t row = 1; row < access.rows; ++row) {
+    bytes.Add(OffsetsOf(access.Row(row)));
+  }
+  return footprint;
+}
+
+// The accesses that `operation` lists, as far as they can race.
+inline Footprint FootprintOf(const Operation& operation) {
+  Footprint footprint;
+  for (const StridedAccess& access : operation.accesses) {
+    if (!access.ends_with_call) footprint.push_back(FootprintOf(access));
+  }
   return footprint;
 }
 

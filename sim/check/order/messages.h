@@ -16,7 +16,7 @@ Finding RaceFinding(const Touch& first, const Touch& second, bool may_spin);
 // `touch` is an operation's write to memory that the host can see.
 Finding UnawaitedWorkFinding(const Touch& touch);
 
-// `touch` is a `Use::kUninitializedRead` by a kernel or by a copy to the host.
+// `touch` is a `Use::kUninitializedRead`. For a copy it is only a warning.
 Finding UninitializedReadFinding(const Touch& touch);
 
 }  // namespace mgpu::sim::order

@@ -12,6 +12,8 @@
 namespace mgpu::sim::order {
 namespace {
 
+using Mode = StridedAccess::Mode;
+
 // The most touches that one search for a race looks at. One would prove the
 // race; the latest of several makes the better advice.
 constexpr size_t kCandidates = 8;
@@ -48,78 +50,112 @@ StreamClock HostClock(HostTime time) {
 
 OrderChecker::OrderChecker(const BackendContext& context)
     : findings_(context.findings),
-      pageable_copies_take_turns_(context.options.profile == Profile::kStrict),
       is_instrumented_(context.options.instrumented),
       races_(chains_, context.findings, context.options.suppressions.empty()),
-      uninitialized_(context.findings) {}
-
-const OrderChecker::OperationPtr& OrderChecker::Queue(
-    const OperationInfo& operation) {
-  CloseHostLog();
-  last_queued_ = operation.id;
-  auto [point, latest_wait] = graph_.Queue(operation.id, operation.stream);
-  Unfinished work{&operation,
-                  std::make_shared<TrackedOperation>(TrackedOperation{
-                      .id = operation.id,
-                      .kind = operation.kind,
-                      .stream = operation.stream,
-                      .call = operation.call,
-                      .description = operation.Describe(),
-                      .kernel_name = std::string(operation.kernel_name),
-                      .latest_wait = latest_wait,
-                      .queued_at = chains_.now()}),
-                  std::move(point)};
-  return unfinished_
-      .emplace_hint(unfinished_.end(), operation.id, std::move(work))
-      ->second.operation;
+      uninitialized_(context.findings) {
+  chains_.OnAwaited(
+      [this](Epoch last) { listener_->OnAwaited(last, is_ending_wait_); });
 }
 
-void OrderChecker::EndHostWait(uint64_t wait) {
+void OrderChecker::OnHostWaitEnd(uint64_t wait) {
+  CheckPausedKernel();
+  is_ending_wait_ = true;
   graph_.EndHostWait(wait);
+  is_ending_wait_ = false;
   Settle();
 }
 
-const OrderChecker::OperationPtr& OrderChecker::Start(OperationId id) {
-  const Unfinished& work = unfinished_.at(id);
+void OrderChecker::OnQueued(const Operation& operation) {
+  CheckPausedKernel();
+  CloseHostLog();
+  last_queued_ = operation.id;
+  auto [point, latest_wait] = graph_.Queue(operation.id, operation.stream);
+  const auto tracked = std::make_shared<TrackedOperation>(
+      TrackedOperation{.id = operation.id,
+                       .name = operation.name,
+                       .detail = operation.detail,
+                       .copies = operation.Has(Mode::kCopyFrom),
+                       .frees = operation.Has(Mode::kFree),
+                       .stream = operation.stream,
+                       .call = operation.call,
+                       .kernel_name = std::string(operation.kernel_name),
+                       .latest_wait = latest_wait,
+                       .queued_at = chains_.now()});
+  unfinished_.emplace_hint(unfinished_.end(), operation.id,
+                           Unfinished{&operation, tracked, std::move(point)});
+  listener_->OnQueued(tracked, operation);
+}
+
+exec::LaunchObserver* OrderChecker::OnStart(const Operation& operation) {
+  CheckPausedKernel();
+  const Unfinished& work = unfinished_.at(operation.id);
   StreamClock before = graph_.ClockBefore(work.point);
   before.FollowHost(work.operation->queued_at);
   work.operation->clock = chains_.Start(std::move(before));
   work.operation->has_started = true;
-  return work.operation;
+  listener_->OnStart(*work.operation, operation);
+  // If there are more, they have heard of each other as they paused.
+  if (kernels_.size() == 1) kernels_.begin()->second.NoteOverlap();
+  if (!operation.is_kernel()) return nullptr;
+  return &kernels_
+              .try_emplace(operation.id, findings_, operation.call,
+                           [this] { listener_->BeforeReleaseToHost(); })
+              .first->second;
 }
 
-Footprint OrderChecker::FootprintOf(const OperationInfo& operation) const {
-  Footprint footprint;
-  const auto add = [&](const std::optional<MemoryRange>& range, Use use) {
-    if (range && (range->buffer != nullptr || pageable_copies_take_turns_)) {
-      footprint.push_back(order::FootprintOf(*range, use));
-    }
-  };
-  if (!operation.staged) add(operation.read, Use::kRead);
-  add(operation.written, Use::kWritten);
-  return footprint;
+void OrderChecker::OnPause(const Operation& operation) {
+  if (paused_ != operation.id) CheckPausedKernel();
+  paused_ = operation.id;
+  if (kernels_.size() > 1) kernels_.at(operation.id).NoteOverlap();
 }
 
-void OrderChecker::Add(OperationId id, Footprint footprint) {
-  CloseHostLog();
-  const Unfinished& work = unfinished_.at(id);
-  if (work.operation->kind != OperationInfo::Kind::kKernel) {
-    if (auto missing = UninitializedReads::Carry(*work.info)) {
-      footprint.push_back(*std::move(missing));
-    }
+void OrderChecker::OnFinish(const Operation& operation) {
+  if (paused_ == operation.id) paused_.reset();
+  CheckPausedKernel();
+  if (auto kernel = kernels_.extract(operation.id)) {
+    kernel.mapped().Finish();
+    CheckAccesses(operation.id, kernel.mapped().TakeFootprint());
+  } else {
+    Footprint footprint = FootprintOf(operation);
+    UninitializedReads::Apply(operation, footprint);
+    CheckAccesses(operation.id, std::move(footprint));
   }
+  const Unfinished work = std::move(unfinished_.extract(operation.id).mapped());
+  StreamGraph::Finish(work.point, work.operation->clock);
+  Settle();
+  listener_->OnFinish(*work.operation);
+}
+
+void OrderChecker::OnIdle() {
+  CheckPausedKernel();
+  listener_->OnIdle();
+}
+
+// A kernel's quanta are checked as one for as long as nothing else happens. So
+// every hook that might see their accesses calls this first.
+void OrderChecker::CheckPausedKernel() {
+  if (const auto id = std::exchange(paused_, std::nullopt)) {
+    CheckAccesses(*id, kernels_.at(*id).TakeFootprint());
+  }
+}
+
+// `footprint` is what a running operation has accessed while no other ran.
+void OrderChecker::CheckAccesses(OperationId id, Footprint footprint) {
+  const Unfinished& work = unfinished_.at(id);
+  listener_->OnAccesses(*work.operation, footprint);
+  CloseHostLog();
   if (std::ranges::any_of(footprint, Polls)) {
     races_.NotePoll(work.operation->clock.epoch());
   }
   Footprint before = TakeBeforeFlagReads(footprint);
   Footprint after = TakeAfterReleases(footprint);
-  AddStretch(work.operation, std::move(before));
-  AddStretch(work.operation, std::move(footprint));
-  AddStretch(work.operation, std::move(after));
+  CheckSegment(work.operation, std::move(before));
+  CheckSegment(work.operation, std::move(footprint));
+  CheckSegment(work.operation, std::move(after));
 }
 
-void OrderChecker::AddStretch(const OperationPtr& running,
-                              Footprint footprint) {
+void OrderChecker::CheckSegment(const OperationPtr& running,
+                                Footprint footprint) {
   if (footprint.empty()) return;
   TrackedOperation& operation = *running;
   for (const BufferFootprint& part : footprint) Acquire(operation, part);
@@ -134,24 +170,20 @@ void OrderChecker::AddStretch(const OperationPtr& running,
     host_takes_release |= HostTakesRelease(*access);
     history_.Add(access);
   }
-  const StreamClock stretch = operation.clock;
+  const StreamClock segment = operation.clock;
   chains_.Step(operation.clock);
-  if (host_takes_release) chains_.Await(stretch);
+  if (host_takes_release) chains_.Await(segment);
 }
 
-OrderChecker::OperationPtr OrderChecker::Finish(OperationId id) {
-  Unfinished work = std::move(unfinished_.extract(id).mapped());
-  StreamGraph::Finish(work.point, work.operation->clock);
-  Settle();
-  return std::move(work.operation);
-}
-
-// A compiler may leave out the checks of its own stack and globals, which can
+// Whether every access of the host to `buffer` comes to `AddHostAccess`. A
+// compiler may leave out the checks of its own stack and globals, which can
 // be registered.
 bool OrderChecker::SeesHost(const Buffer& buffer) const {
   return is_instrumented_ && buffer.kind() == BufferKind::kHostShared;
 }
 
+// Adds a happens-before edge from each release of a flag that `footprint`
+// reads.
 void OrderChecker::Acquire(TrackedOperation& operation,
                            const BufferFootprint& footprint) {
   const ByteSet& flags = footprint[Use::kAtomicRead];
@@ -219,7 +251,8 @@ void OrderChecker::AddHostAccess(const MemoryRange& range, bool is_write,
                                  const void* return_address) {
   const Use use = is_write ? Use::kWritten : Use::kRead;
   const auto access = std::make_shared<BufferAccess>(
-      BufferAccess{.footprint = order::FootprintOf(range, use),
+      BufferAccess{.footprint = FootprintOf(StridedAccess{
+                       is_write ? Mode::kWrite : Mode::kRead, range}),
                    .place = {.return_address = return_address},
                    .last_queued = last_queued_});
   for (const Touch& release :
@@ -266,6 +299,7 @@ void OrderChecker::ReportChangedSource(
       {std::make_shared<const BufferAccess>(write), Use::kWritten});
 }
 
+// Forgets the accesses that happen before all that is queued or still to come.
 void OrderChecker::Settle() {
   const HostTime horizon =
       has_unfinished_work() ? unfinished_.begin()->second.operation->queued_at
@@ -278,7 +312,8 @@ void OrderChecker::Settle() {
   }
 }
 
-void OrderChecker::Exit() {
+void OrderChecker::OnExit() {
+  CheckPausedKernel();
   uninitialized_.JudgeAll();
   std::vector<Touch> writes = history_.Unawaited();
   for (const auto& [id, work] : unfinished_) {
@@ -294,7 +329,7 @@ void OrderChecker::Exit() {
   for (const Touch& touch : writes) {
     const TrackedOperation& operation = *touch.access->operation;
     const Buffer* const buffer = touch.access->buffer();
-    if (!touch.writes() || operation.kind == OperationInfo::Kind::kFree ||
+    if (!touch.writes() || operation.frees ||
         (buffer != nullptr && !buffer->host_visible())) {
       continue;
     }

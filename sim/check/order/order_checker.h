@@ -6,11 +6,14 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 #include <tuple>
 
 #include "runtime/backend.h"
+#include "sim/check/kernel/kernel_checker.h"
 #include "sim/check/order/access.h"
 #include "sim/check/order/history.h"
+#include "sim/check/order/listener.h"
 #include "sim/check/order/race_reporter.h"
 #include "sim/check/order/stream_clock.h"
 #include "sim/check/order/stream_graph.h"
@@ -20,37 +23,49 @@
 
 namespace mgpu::sim::order {
 
-// Each access is compared with those that happened earlier and are not before
-// it. So a race is found when the second of its accesses happens, whichever
-// that is. It also reports `uninitialized-read` in device memory, and
-// `unawaited-work`. Not thread-safe.
+// A happens-before race detector. An operation gets a vector clock as it starts
+// (`StreamGraph`). Its accesses are those that it lists, or for a kernel those
+// that a `KernelChecker` of its own collects. Each is looked up in the shadow
+// memory (`History`): an earlier, conflicting access that does not happen
+// before it is a race (`RaceReporter`). So a race is found at the second of its
+// accesses, whichever that is. It also reports `uninitialized-read` in device
+// memory, and `unawaited-work`. Not thread-safe.
 //
-// A flag is a byte that kernels access atomically or as volatile. Whoever reads
-// a released flag comes after the stretch of the kernel that released it. Where
-// the host's accesses go unseen, it is taken to read each flag as soon as it is
-// released, and to have written each flag just before a kernel reads it.
-class OrderChecker {
+// A flag is a byte that kernels access atomically or as volatile. Flags cut a
+// kernel into segments, and the segment that releases a flag happens before
+// whoever reads it. Where the host's accesses go unseen, it is taken to read
+// each flag as soon as it is released, and to have written each flag just
+// before a kernel reads it. This can hide races.
+class OrderChecker : public Observer {
  public:
-  using OperationPtr = std::shared_ptr<TrackedOperation>;
-
   explicit OrderChecker(const BackendContext& context);
 
-  // For everything about streams and events but the next two.
-  StreamGraph& graph() { return graph_; }
-  const OperationPtr& Queue(const OperationInfo& operation);
-  void EndHostWait(uint64_t wait);
+  // There is one at a time. It must stay for as long as hooks are called.
+  void SetListener(Listener& listener) { listener_ = &listener; }
 
-  const OperationPtr& Start(OperationId id);
-  const TrackedOperation& Running(OperationId id) const {
-    return *unfinished_.at(id).operation;
+  void OnStreamCreated(StreamId stream, int device) override {
+    graph_.CreateStream(stream, device);
   }
-  // Takes what a running operation touched since the last call, while no other
-  // ran.
-  void Add(OperationId id, Footprint footprint);
-  OperationPtr Finish(OperationId id);
-
-  // What a copy, fill or free touches in its turn, as far as it can race.
-  Footprint FootprintOf(const OperationInfo& operation) const;
+  void OnStreamDestroyed(StreamId stream) override {
+    graph_.DestroyStream(stream);
+  }
+  void OnEventDestroyed(EventId event) override { graph_.DestroyEvent(event); }
+  void OnRecord(EventId event, StreamId stream) override {
+    graph_.Record(event, stream);
+  }
+  void OnStreamWait(StreamId stream, WaitScope scope) override {
+    graph_.Wait(stream, scope);
+  }
+  void OnHostWaitBegin(uint64_t wait, WaitScope scope) override {
+    graph_.BeginHostWait(wait, scope);
+  }
+  void OnHostWaitEnd(uint64_t wait) override;
+  void OnQueued(const Operation& operation) override;
+  exec::LaunchObserver* OnStart(const Operation& operation) override;
+  void OnPause(const Operation& operation) override;
+  void OnFinish(const Operation& operation) override;
+  void OnIdle() override;
+  void OnExit() override;
 
   // The host is about to touch `range`, from the code before `return_address`.
   void AddHostAccess(const MemoryRange& range, bool is_write,
@@ -59,21 +74,22 @@ class OrderChecker {
   void ReportChangedSource(std::shared_ptr<const TrackedOperation> copy,
                            const BufferFootprint& changed);
 
-  // The process is ending.
-  void Exit();
-
-  Chains& chains() { return chains_; }
+  const Chains& chains() const { return chains_; }
   const History& history() const { return history_; }
   bool has_unfinished_work() const { return !unfinished_.empty(); }
 
  private:
+  using OperationPtr = std::shared_ptr<TrackedOperation>;
+
   struct Unfinished {
-    const OperationInfo* info = nullptr;
+    const Operation* info = nullptr;
     OperationPtr operation;
     StreamGraph::Point point;
   };
 
-  void AddStretch(const OperationPtr& running, Footprint footprint);
+  void CheckPausedKernel();
+  void CheckAccesses(OperationId id, Footprint footprint);
+  void CheckSegment(const OperationPtr& running, Footprint footprint);
   bool SeesHost(const Buffer& buffer) const;
   void Acquire(TrackedOperation& operation, const BufferFootprint& footprint);
   bool HostTakesRelease(const BufferAccess& access) const;
@@ -83,15 +99,20 @@ class OrderChecker {
   void Settle();
 
   FindingSink& findings_;
-  const bool pageable_copies_take_turns_;
   const bool is_instrumented_;
+  Listener nobody_;
+  Listener* listener_ = &nobody_;
   OperationId last_queued_ = 0;
+  bool is_ending_wait_ = false;
   Chains chains_;
   StreamGraph graph_{chains_};
   History history_{chains_};
   RaceReporter races_;
   UninitializedReads uninitialized_;
   std::map<OperationId, Unfinished> unfinished_;
+  std::map<OperationId, KernelChecker> kernels_;  // Those that are running.
+  // The kernel that ran last, if it has paused with accesses unchecked.
+  std::optional<OperationId> paused_;
   // What the host touched since work was last queued or run, while some was
   // unfinished: one access for each place in its code, buffer and use.
   std::map<std::tuple<const void*, const Buffer*, Use>, BufferAccess> host_log_;

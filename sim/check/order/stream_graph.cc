@@ -39,7 +39,7 @@ void StreamGraph::Record(EventId event, StreamId stream) {
 }
 
 void StreamGraph::Wait(StreamId stream, WaitScope scope) {
-  Stream& waiter = streams_[stream];
+  StreamState& waiter = streams_[stream];
   if (scope.of == WaitScope::Of::kEvent) {
     if (const auto event = events_.find(scope.id); event != events_.end()) {
       waiter.latest_wait = event->second.recording;
@@ -56,7 +56,7 @@ void StreamGraph::Wait(StreamId stream, WaitScope scope) {
 
 StreamGraph::Queued StreamGraph::Queue(OperationId operation, StreamId stream) {
   last_operation_ = operation;
-  Stream& queue = streams_[stream];
+  StreamState& queue = streams_[stream];
   std::vector<Point> before;
   if (queue.last) before.push_back(std::move(queue.last));
   queue.last = Append(queue.device, std::move(before));

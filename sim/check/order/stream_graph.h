@@ -54,7 +54,7 @@ class StreamGraph {
   static void Finish(const Point& operation, const StreamClock& clock);
 
  private:
-  struct Stream {
+  struct StreamState {
     Point last;
     int device = 0;
     std::optional<Recording> latest_wait;
@@ -74,7 +74,7 @@ class StreamGraph {
   Chains& chains_;
   OperationId last_operation_ = 0;
   // A stream of device 0 is listed only while it may have unawaited work.
-  std::unordered_map<StreamId, Stream> streams_;
+  std::unordered_map<StreamId, StreamState> streams_;
   std::unordered_map<EventId, EventState> events_;
   std::map<uint64_t, std::pair<WaitScope, Point>> host_waits_;
   // For each device, the unawaited nodes that no other of its nodes follows.

@@ -9,30 +9,30 @@ namespace mgpu::sim::order {
 
 // Buffers that have passed uninitialized bytes to each other: a set of a
 // union-find forest.
-struct UninitializedReads::Family {
-  // Moves `family` on to the root of its tree.
-  static Family& Root(std::shared_ptr<Family>& family) {
-    while (family->parent) family = family->parent;
-    return *family;
+struct UninitializedReads::CopyGroup {
+  // Moves `group` on to the root of its tree.
+  static CopyGroup& Root(std::shared_ptr<CopyGroup>& group) {
+    while (group->parent) group = group->parent;
+    return *group;
   }
 
-  std::shared_ptr<Family> parent;
+  std::shared_ptr<CopyGroup> parent;
   uint64_t size = 1;
   bool had_race = false;
 };
 
-class UninitializedReads::Kin : public Attachment {
+class UninitializedReads::Membership : public Attachment {
  public:
-  explicit Kin(const Buffer& /*buffer*/) {}
+  explicit Membership(const Buffer& /*buffer*/) {}
 
-  const std::shared_ptr<Family>& family() {
-    Family::Root(family_);
-    return family_;
+  const std::shared_ptr<CopyGroup>& group() {
+    CopyGroup::Root(group_);
+    return group_;
   }
 
-  void Unite(Kin& other) {
-    std::shared_ptr<Family> larger = family();
-    std::shared_ptr<Family> smaller = other.family();
+  void Unite(Membership& other) {
+    std::shared_ptr<CopyGroup> larger = group();
+    std::shared_ptr<CopyGroup> smaller = other.group();
     if (larger == smaller) return;
     if (larger->size < smaller->size) std::swap(larger, smaller);
     larger->size += smaller->size;
@@ -41,7 +41,7 @@ class UninitializedReads::Kin : public Attachment {
   }
 
  private:
-  std::shared_ptr<Family> family_ = std::make_shared<Family>();
+  std::shared_ptr<CopyGroup> group_ = std::make_shared<CopyGroup>();
 };
 
 namespace {
@@ -50,43 +50,49 @@ bool IsOnDevice(const MemoryRange& range) {
   return range.buffer != nullptr && !range.buffer->host_visible();
 }
 
-ByteRange Offsets(const MemoryRange& range) {
-  const uint64_t offset = range.address - range.buffer->address();
-  return {offset, offset + range.size};
-}
-
 InitializedBytes& StateOf(const MemoryRange& range) {
   return range.buffer->Attached<InitializedBytes>();
 }
 
 }  // namespace
 
-std::optional<BufferFootprint> UninitializedReads::Carry(
-    const OperationInfo& operation) {
-  if (operation.kind == OperationInfo::Kind::kFree) return std::nullopt;
-  const std::optional<MemoryRange>& from = operation.read;
-  const MemoryRange& to = *operation.written;
-  ByteSet missing;
-  if (from && IsOnDevice(*from)) {
-    missing = StateOf(*from).Missing(Offsets(*from));
+void UninitializedReads::Apply(const Operation& operation,
+                               Footprint& footprint) {
+  using Mode = StridedAccess::Mode;
+  for (size_t i = 0; i < operation.accesses.size(); ++i) {
+    const StridedAccess& access = operation.accesses[i];
+    if (access.mode == Mode::kFree || !IsOnDevice(access.first_row)) continue;
+    const Buffer& buffer = *access.first_row.buffer;
+    // A copy on the device takes the bytes' state along, and reports nothing.
+    const StridedAccess* const copied_to =
+        access.mode == Mode::kCopyFrom &&
+                IsOnDevice(operation.accesses.at(i + 1).first_row)
+            ? &operation.accesses[++i]
+            : nullptr;
+    InitializedBytes& state = StateOf(access.first_row);
+    ByteSet missing;
+    for (uint64_t row = 0; row < access.rows; ++row) {
+      const ByteRange offsets = OffsetsOf(access.Row(row));
+      if (access.mode == Mode::kWrite) {
+        state.Mark(offsets);
+      } else if (copied_to == nullptr) {
+        missing.Add(state.Missing(offsets));
+      } else if (const MemoryRange to = copied_to->Row(row);
+                 state.Missing(offsets).empty()) {
+        StateOf(to).Mark(OffsetsOf(to));
+      } else {
+        StateOf(to).CopyFrom(state, offsets, OffsetsOf(to).begin);
+        to.buffer->Attached<Membership>().Unite(buffer.Attached<Membership>());
+      }
+    }
+    if (missing.empty()) continue;
+    footprint.push_back({.buffer = buffer.shared_from_this()});
+    footprint.back()[Use::kUninitializedRead] = std::move(missing);
   }
-  if (!IsOnDevice(to)) {
-    if (missing.empty()) return std::nullopt;
-    BufferFootprint footprint{.buffer = from->buffer->shared_from_this()};
-    footprint[Use::kUninitializedRead] = std::move(missing);
-    return footprint;
-  }
-  if (missing.empty()) {
-    StateOf(to).Mark(Offsets(to));
-  } else {
-    StateOf(to).CopyFrom(StateOf(*from), Offsets(*from), Offsets(to).begin);
-    to.buffer->Attached<Kin>().Unite(from->buffer->Attached<Kin>());
-  }
-  return std::nullopt;
 }
 
 void UninitializedReads::NoteRace(const Buffer& buffer) {
-  buffer.Attached<Kin>().family()->had_race = true;
+  buffer.Attached<Membership>().group()->had_race = true;
 }
 
 void UninitializedReads::Hold(
@@ -94,8 +100,8 @@ void UninitializedReads::Hold(
   const TrackedOperation& operation = *access->operation;
   const Buffer& buffer = *access->buffer();
   const auto [read, is_new] = reads_.try_emplace(
-      {operation.call.return_address, operation.description, buffer.number()},
-      Read{access, buffer.Attached<Kin>().family()});
+      {operation.call.return_address, operation.Describe(), buffer.number()},
+      Read{access, buffer.Attached<Membership>().group()});
   if (is_new) by_epoch_.emplace(access->epoch, read);
   if (std::exchange(read->second.last_operation, operation.id) !=
       operation.id) {
@@ -117,7 +123,7 @@ void UninitializedReads::JudgeAll() {
 
 void UninitializedReads::Judge(Reads::iterator read) {
   Read held = std::move(reads_.extract(read).mapped());
-  if (Family::Root(held.family).had_race) return;
+  if (CopyGroup::Root(held.group).had_race) return;
   Finding finding =
       UninitializedReadFinding({held.access, Use::kUninitializedRead});
   finding.count = held.count;

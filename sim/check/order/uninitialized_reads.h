@@ -6,14 +6,13 @@
 #include <cstdint>
 #include <map>
 #include <memory>
-#include <optional>
 #include <string>
 #include <tuple>
 
 #include "runtime/finding.h"
 #include "sim/check/order/access.h"
 #include "sim/check/order/stream_clock.h"
-#include "sim/stream/observer.h"
+#include "sim/stream/operation.h"
 
 namespace mgpu::sim::order {
 
@@ -25,9 +24,10 @@ class UninitializedReads {
  public:
   explicit UninitializedReads(FindingSink& findings) : findings_(findings) {}
 
-  // Updates the initialized bytes for a copy or fill. Returns the footprint of
-  // the uninitialized bytes that it brought to the host, if there are any.
-  static std::optional<BufferFootprint> Carry(const OperationInfo& operation);
+  // Updates which bytes are initialized, for the accesses that `operation`
+  // lists. Adds to `footprint` the uninitialized bytes that it used, or copied
+  // to the host.
+  static void Apply(const Operation& operation, Footprint& footprint);
   static void NoteRace(const Buffer& buffer);
 
   // `access` has a `Use::kUninitializedRead`.
@@ -37,14 +37,14 @@ class UninitializedReads {
   void JudgeAll();
 
  private:
-  class Kin;
-  struct Family;
+  class Membership;
+  struct CopyGroup;
   // The place of the call, the operation's description, the buffer's number.
   using Key = std::tuple<const void*, std::string, uint64_t>;
 
   struct Read {
     std::shared_ptr<const BufferAccess> access;
-    std::shared_ptr<Family> family;
+    std::shared_ptr<CopyGroup> group;
     OperationId last_operation = 0;
     uint64_t count = 0;
   };
