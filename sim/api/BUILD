@@ -18,12 +18,17 @@ mgpu_cc_library(
 
 mgpu_cc_library(
     name = "simulator",
-    srcs = ["simulator.cc"],
+    srcs = [
+        "leaks.cc",
+        "leaks.h",
+        "simulator.cc",
+    ],
     hdrs = ["simulator.h"],
     deps = [
         ":handles",
         "//runtime:backend",
         "//runtime:call",
+        "//runtime:finding",
         "//runtime:result",
         "//runtime/devices:thread_devices",
         "//runtime/registration:registry",

@@ -9,13 +9,11 @@ mgpu_cc_library(
     srcs = [
         "allocations.cc",
         "kernel_work.cc",
-        "leaks.cc",
         "transfers.cc",
     ],
     hdrs = [
         "allocations.h",
         "kernel_work.h",
-        "leaks.h",
         "profile.h",
         "transfers.h",
     ],
@@ -25,7 +23,6 @@ mgpu_cc_library(
         "//runtime:finding",
         "//runtime:options",
         "//runtime:result",
-        "//sim/api:handles",
         "//sim/kernel:module",
         "//sim/memory",
         "//sim/stream:scheduler",

@@ -1,7 +1,7 @@
 // What the program still holds as it ends.
 
-#ifndef MGPU_SIM_DEVICE_LEAKS_H_
-#define MGPU_SIM_DEVICE_LEAKS_H_
+#ifndef MGPU_SIM_API_LEAKS_H_
+#define MGPU_SIM_API_LEAKS_H_
 
 #include "runtime/finding.h"
 #include "sim/api/handles.h"
@@ -15,4 +15,4 @@ void ReportLeaks(const Handles& handles, const Memory& memory,
 
 }  // namespace mgpu::sim
 
-#endif  // MGPU_SIM_DEVICE_LEAKS_H_
+#endif  // MGPU_SIM_API_LEAKS_H_

@@ -1,4 +1,4 @@
-#include "sim/device/leaks.h"
+#include "sim/api/leaks.h"
 
 #include <map>
 #include <string>
