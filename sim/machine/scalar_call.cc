@@ -37,14 +37,6 @@ void Gather(Block& block, RegisterSlot slot, uint32_t chunk, Extender extend,
 
 }  // namespace
 
-Extender::Extender(ptx::Type type) {
-  const uint32_t bits = type == ptx::Type::kPred ? 1 : 8 * ptx::SizeOf(type);
-  mask_ = bits >= 64 ? ~uint64_t{0} : (uint64_t{1} << bits) - 1;
-  if (ptx::IsSigned(type) && type != ptx::Type::kS16x2) {
-    sign_ = uint64_t{1} << (bits - 1);
-  }
-}
-
 void RunScalarChunk(Block& block, const Op& op, uint32_t chunk, uint32_t mask,
                     void* lanes) {
   const auto& call = op.payload_as<ScalarCall>();

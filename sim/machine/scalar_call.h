@@ -7,15 +7,16 @@
 #include <cstdint>
 
 #include "sim/machine/op.h"
-#include "sim/ptx/parse/type.h"
 
 namespace mgpu::sim::exec {
 
-// Cuts a value to a type, and extends it to 64 bits as the type says.
+// Cuts a value to its low `bits`, and extends it to 64 again.
 class Extender {
  public:
   Extender() = default;
-  explicit Extender(ptx::Type type);
+  Extender(uint32_t bits, bool is_signed)
+      : mask_(bits >= 64 ? ~uint64_t{0} : (uint64_t{1} << bits) - 1),
+        sign_(is_signed ? uint64_t{1} << (bits - 1) : 0) {}
 
   uint64_t operator()(uint64_t value) const {
     return ((value & mask_) ^ sign_) - sign_;

@@ -1,4 +1,4 @@
-// The .approx forms on floats. Their scalar functions give the nearest result.
+// What GPUs only approximate. The scalar functions give the nearest result.
 
 struct ApproximateRatio : Rounded<Ratio> {
   // The reciprocal of such a divisor is taken to be 0.

@@ -195,6 +195,8 @@ class Elementwise {
   static constexpr size_t kStep = kStepLanes<kLanes>;
   static constexpr size_t kVectors = kStep / kLanes;
   static constexpr bool kIsTest = std::is_same_v<Result, bool>;
+  // The bits that a step's lanes have in a `LaneMask`.
+  using StepMask = std::conditional_t<kStep == 32, uint32_t, uint16_t>;
 
   template <size_t kIndex>
   static MGPU_INLINE RegisterSlot Source(const Op* op) {
@@ -236,7 +238,7 @@ class Elementwise {
         odd, 0,
         Splat<Vec<Sources, kLanes>>(block[Source<kIndex>(op)].affine.base)...);
     if (odd != 0) return RunScalarCall(block, op);
-    const uint64_t value = As<Word<Element<decltype(result)>>>(result)[0];
+    const uint64_t value = As<Word<ScalarOf<decltype(result)>>>(result)[0];
     return SetKnown<Result>(block, op, {kIsTest ? value & 1 : value});
   }
 
@@ -254,7 +256,7 @@ class Elementwise {
                                                                        op);
     const LaneMask& active = block.active();
     uint64_t chunks = block.flow().active_chunks();
-    if (kStep == kWarpLanes)
+    if (kStep > kChunkLanes)
       chunks = (chunks | chunks >> 1) & 0x5555'5555'5555'5555;
     for (size_t chunk : SetBits(chunks)) {
       const size_t first = chunk * kChunkLanes;
@@ -266,9 +268,9 @@ class Elementwise {
         results[i] = Apply(odd, i * kLanes,
                            inputs.template At<kLanes>(first, i * kLanes)...);
       }
-      if (odd != 0 && (odd & (kStep == kWarpLanes ? active.warp(chunk / 2)
-                                                  : active.chunk(chunk))) != 0)
-          [[unlikely]] {
+      if (odd != 0 &&
+          (odd & Load<StepMask>(reinterpret_cast<const std::byte*>(&active) +
+                                first / 8)) != 0) [[unlikely]] {
         for (size_t c = chunk; c < chunk + kStep / kChunkLanes; ++c) {
           RunScalarChunk(block, *op, c, active.chunk(c), output.lanes());
         }
@@ -283,10 +285,9 @@ class Elementwise {
           Store(output.lanes() + first + i * kLanes, results[i]);
         }
       }
-      if constexpr (kIsTest && kStep == kWarpLanes) {
-        output.lanes()->set_warp(chunk / 2, bits);
-      } else if constexpr (kIsTest) {
-        output.lanes()->set_chunk(chunk, bits);
+      if constexpr (kIsTest) {
+        Store<StepMask>(
+            reinterpret_cast<std::byte*>(output.lanes()) + first / 8, bits);
       }
     }
     return output.Commit(block, op);
@@ -295,7 +296,8 @@ class Elementwise {
 
 // Gives the op's output the value of `source`.
 template <typename T>
-MGPU_INLINE const Op* CopyFrom(Block& block, const Op* op, RegisterSlot source) {
+MGPU_INLINE const Op* CopyFrom(Block& block, const Op* op,
+                               RegisterSlot source) {
   const Register& from = block[source];
   if (from.form != Form::kVarying) {
     return SetKnown<T>(block, op, Extend<uint64_t>(from.affine));
@@ -316,4 +318,34 @@ MGPU_INLINE const Op* CopyFrom(Block& block, const Op* op, RegisterSlot source) 
 template <typename T>
 const Op* Copy(Block& block, const Op* op) {
   return CopyFrom<T>(block, op, op->a);
+}
+
+MGPU_INLINE void PermuteWaves(uint64_t waves, size_t width,
+                              const uint32_t* sources, const uint32_t* from,
+                              uint32_t* to) {
+  for (uint32_t wave : SetBits(waves)) {
+    const size_t first = wave * width;
+#if MGPU_VECTOR_BYTES == 64
+    if (width == 2 * kChunkLanes) {
+      const auto low = Load<__m512i>(from + first);
+      const auto high = Load<__m512i>(from + first + kChunkLanes);
+      for (size_t i = 0; i < width; i += kChunkLanes) {
+        Store(to + first + i,
+              _mm512_permutex2var_epi32(low, Load<__m512i>(sources + i), high));
+      }
+      continue;
+    }
+#endif
+    uint32_t old[64];
+    std::memcpy(old, from + first, width * sizeof(uint32_t));
+    for (size_t i = 0; i < width; ++i) to[first + i] = old[sources[i]];
+  }
+}
+
+// The commonest width gets a loop of its own.
+void Permute(uint64_t waves, std::span<const uint32_t> sources,
+             const uint32_t* from, uint32_t* to) {
+  if (sources.size() == 32)
+    return PermuteWaves(waves, 32, sources.data(), from, to);
+  PermuteWaves(waves, sources.size(), sources.data(), from, to);
 }

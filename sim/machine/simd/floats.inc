@@ -7,7 +7,7 @@ MGPU_INLINE auto IsNan(V a) {
 
 template <typename V>
 MGPU_INLINE auto SignBits() {
-  using T = Element<V>;
+  using T = ScalarOf<V>;
   return Splat<Vec<Word<T>, kCount<V>>>(uint64_t{1} << (8 * sizeof(T) - 1));
 }
 
@@ -18,11 +18,11 @@ struct Rounded {
   static MGPU_INLINE auto Apply(auto... sources) {
     const auto result = Operation::Apply(sources...);
     using V = std::remove_const_t<decltype(result)>;
-    if constexpr (sizeof(Element<V>) == 8) return result;
+    if constexpr (sizeof(ScalarOf<V>) == 8) return result;
     return IsNan(result) ? Splat<V>(0x7FFF'FFFF) : result;
   }
   template <typename V>
-    requires(sizeof(Element<V>) == 8)
+    requires(sizeof(ScalarOf<V>) == 8)
   static MGPU_INLINE auto IsOdd(V result, auto... /*sources*/) {
     return IsNan(result);
   }
@@ -54,7 +54,7 @@ template <bool kClearSign>
 struct ChangeSign : OnNumbers {
   template <typename V>
   static MGPU_INLINE auto Apply(V a) {
-    const auto bits = As<Word<Element<V>>>(a);
+    const auto bits = As<Word<ScalarOf<V>>>(a);
     return kClearSign ? bits & ~SignBits<V>() : bits ^ SignBits<V>();
   }
 };
@@ -64,8 +64,8 @@ template <bool kLeast>
 struct FloatExtreme : OnNumbers {
   template <typename V>
   static MGPU_INLINE auto Apply(V a, V b) {
-    const auto x = As<Word<Element<V>>>(a);
-    const auto y = As<Word<Element<V>>>(b);
+    const auto x = As<Word<ScalarOf<V>>>(a);
+    const auto y = As<Word<ScalarOf<V>>>(b);
     return a == b  ? (kLeast ? x | y : x & y)
            : a < b ? (kLeast ? x : y)
                    : (kLeast ? y : x);
@@ -93,7 +93,7 @@ template <typename T>
 struct Truncate {
   template <typename V>
   static MGPU_INLINE auto Fits(V a) {
-    constexpr auto kLimit = static_cast<Element<V>>(uint64_t{1} << 31);
+    constexpr auto kLimit = static_cast<ScalarOf<V>>(uint64_t{1} << 31);
     return (a < kLimit) & (a > (std::is_signed_v<T> ? -kLimit : -1));
   }
   static MGPU_INLINE auto IsOdd(auto /*result*/, auto a) { return ~Fits(a); }
@@ -110,7 +110,7 @@ template <Direction kDirection>
 struct RoundToWhole : OnNumbers {
   template <typename V>
   static MGPU_INLINE auto Apply(V a) {
-    using T = Element<V>;
+    using T = ScalarOf<V>;
     static_assert(std::is_same_v<T, float>);
     constexpr T kLarge = 0x1p23;
     const auto sign = As<Word<T>>(a) & SignBits<V>();
@@ -145,7 +145,7 @@ MGPU_INLINE auto IsExactSum(auto sum, auto a, auto b) {
   return (sum - a == b) & (sum - b == a);
 }
 
-// `fma.rm.f32`, which libdevice's exponentials use. The product is exact.
+// A multiply-add that rounds down, as exponentials use. The product is exact.
 struct FusedDown : InDoubles, MayGiveUp {
   template <typename V>
   static MGPU_INLINE V Apply(V a, V b, V c) {
@@ -162,10 +162,11 @@ struct FusedDown : InDoubles, MayGiveUp {
   }
 };
 
-// An operation on floats with .ftz. The lanes that flushing may change are left
-// to the scalar function, so it serves the spelling without .ftz too.
+// An operation on floats that leaves to the scalar function the lanes that
+// flushing subnormal numbers may change. So it serves with or without that.
+struct MayFlush {};
 template <typename Operation>
-struct Flushing : Operation {
+struct Flushing : Operation, MayFlush {
   static MGPU_INLINE auto IsOdd(auto result, auto... sources) {
     auto odd = (IsTiny(result) | ... | IsTiny(sources));
     if constexpr (requires { Operation::IsOdd(result, sources...); }) {

@@ -106,7 +106,7 @@ struct ThenAdd {
 
 struct MultiplyHigh {
   static MGPU_INLINE auto Apply(auto a, auto b) {
-    using T = Element<decltype(a)>;
+    using T = ScalarOf<decltype(a)>;
     using W = Word<T>;
     constexpr int kHalf = 4 * sizeof(T);
     constexpr W kLow = (W{1} << kHalf) - 1;
@@ -195,7 +195,7 @@ struct ShiftRight {
   }
 };
 
-// `shf.l.wrap` and `shf.r.wrap`, of which rotations are made.
+// Rotations are made of these.
 template <bool kLeft>
 struct FunnelShift {
   static MGPU_INLINE auto Apply(auto low, auto high, auto amount) {
@@ -265,7 +265,7 @@ struct Extreme {
 
 struct Magnitude {
   static MGPU_INLINE auto Apply(auto a) {
-    using T = Element<decltype(a)>;
+    using T = ScalarOf<decltype(a)>;
     return As<std::make_signed_t<T>>(a) < 0 ? -a : a;
   }
 };
@@ -282,7 +282,7 @@ template <typename T>
 struct ShiftHalfRight {
   static MGPU_INLINE auto Apply(auto a, auto b) {
     const auto whole = Cut<T, uint32_t>::Apply(a);
-    return ShiftRight<Element<decltype(whole)>>::Apply(whole, b);
+    return ShiftRight<ScalarOf<decltype(whole)>>::Apply(whole, b);
   }
 };
 

@@ -10,6 +10,19 @@ MGPU_INLINE void SetPart(LaneMask& mask, size_t at, MaskPart part) {
   Store(reinterpret_cast<std::byte*>(&mask) + at, part);
 }
 
+// As `LaneMask::Chunks`.
+MGPU_INLINE uint64_t ChunksOf(const LaneMask& lanes) {
+#if MGPU_VECTOR_BYTES == 64
+  const auto* halves = reinterpret_cast<const std::byte*>(&lanes);
+  const auto low = Load<__m512i>(halves);
+  const auto high = Load<__m512i>(halves + kVectorBytes);
+  return _mm512_test_epi16_mask(low, low) |
+         uint64_t{_mm512_test_epi16_mask(high, high)} << 32;
+#else
+  return lanes.Chunks();
+#endif
+}
+
 template <bool kBack>
 [[gnu::noinline]] const Op* BranchByLane(Block& block, const Op* op) {
   Flow& flow = block.flow();

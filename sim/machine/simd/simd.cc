@@ -1,63 +1,19 @@
 #include "sim/machine/simd/simd.h"
 
-#include <algorithm>
-#include <span>
-#include <string>
-#include <string_view>
-
-#include "sim/machine/simd/targets.h"
-
 namespace mgpu::sim::exec {
 
-// Null where the build left one out.
-[[gnu::weak]] std::span<const VectorEntry> PortableOps(VectorOps& ops);
-[[gnu::weak]] std::span<const VectorEntry> Avx2Ops(VectorOps& ops);
-[[gnu::weak]] std::span<const VectorEntry> Avx512Ops(VectorOps& ops);
+// Null where the build left one out. The processor must have the instructions.
+[[gnu::weak]] const VectorOps* PortableOps();
+[[gnu::weak]] const VectorOps* Avx2Ops();
+[[gnu::weak]] const VectorOps* Avx512Ops();
 
 namespace {
 
-template <typename Visit>
-void ForEachPart(std::string_view text, char separator, Visit visit) {
-  for (size_t begin = 0; begin <= text.size();) {
-    const size_t end = std::min(text.find(separator, begin), text.size());
-    visit(text.substr(begin, end - begin));
-    begin = end + 1;
-  }
-}
-
-void AddSpellings(std::string start, std::string_view rest,
-                  const VectorEntry& entry, VectorOps& ops) {
-  const size_t open = rest.find('{');
-  start += rest.substr(0, open);
-  if (open == std::string_view::npos) {
-    ops.by_spelling[start] = {entry.run, std::string(entry.widths)};
-    return;
-  }
-  const size_t close = rest.find('}');
-  ForEachPart(rest.substr(open + 1, close - open - 1), ',',
-              [&](std::string_view choice) {
-                AddSpellings(start + std::string(choice),
-                             rest.substr(close + 1), entry, ops);
-              });
-}
-
-template <Simd kLevel, std::span<const VectorEntry> (*kMake)(VectorOps&)>
-Result<const VectorOps*> Table() {
-  if (const auto make = kMake; make == nullptr) {
-    return Fail(Kind::kUnsupported,
-                "this build has vector code for other instructions only; build "
-                "it without --define=mgpu_simd");
-  }
-  static const VectorOps* const table = [] {
-    auto* ops = new VectorOps{.level = kLevel};
-    for (const VectorEntry& entry : kMake(*ops)) {
-      ForEachPart(entry.spellings, ' ', [&](std::string_view pattern) {
-        AddSpellings("", pattern, entry, *ops);
-      });
-    }
-    return ops;
-  }();
-  return table;
+Result<const VectorOps*> IfBuilt(const VectorOps* (*ops)()) {
+  if (ops != nullptr) return ops();
+  return Fail(Kind::kUnsupported,
+              "this build has vector code for other instructions only; build "
+              "it without --define=mgpu_simd");
 }
 
 }  // namespace
@@ -75,10 +31,10 @@ Result<const VectorOps*> FindVectorOps(Simd choice) {
                       __builtin_cpu_supports("avx512bw") &&
                       __builtin_cpu_supports("avx512dq") &&
                       __builtin_cpu_supports("avx512vl");
-  if (avx512 && wants(Simd::kAvx512)) return Table<Simd::kAvx512, Avx512Ops>();
-  if (avx2 && wants(Simd::kAvx2)) return Table<Simd::kAvx2, Avx2Ops>();
+  if (avx512 && wants(Simd::kAvx512)) return IfBuilt(Avx512Ops);
+  if (avx2 && wants(Simd::kAvx2)) return IfBuilt(Avx2Ops);
 #endif
-  if (wants(Simd::kPortable)) return Table<Simd::kPortable, PortableOps>();
+  if (wants(Simd::kPortable)) return IfBuilt(PortableOps);
   return Fail(
       Kind::kUnsupported,
       "this processor lacks the {} instructions that MGPU_SIMD asks for",

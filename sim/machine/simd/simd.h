@@ -1,8 +1,6 @@
 // Chooses vector instructions at run time.
 //
-// The `.inc` files here are compiled once for each set of instructions. Only
-// the code in them gets the wider target, through a pragma: an inline function
-// from a header stays portable, whichever copy of it the linker keeps.
+// The `.inc` files here are compiled once for each set of instructions.
 
 #ifndef MGPU_SIM_MACHINE_SIMD_SIMD_H_
 #define MGPU_SIM_MACHINE_SIMD_SIMD_H_

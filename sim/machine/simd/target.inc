@@ -1,8 +1,4 @@
-// Defines the function MGPU_VECTOR_OPS, for vectors of MGPU_VECTOR_BYTES and,
-// if it is defined, the instructions of MGPU_VECTOR_TARGET.
-//
-// Every header must be included here, before the pragma. Lambdas do not get the
-// target from every compiler, so the code uses none.
+// Defines the function MGPU_VECTOR_OPS, for vectors of MGPU_VECTOR_BYTES.
 
 #include <algorithm>
 #include <array>
@@ -13,35 +9,17 @@
 #include <cstring>
 #include <numbers>
 #include <span>
-#include <string_view>
 #include <type_traits>
 #include <utility>
 
 #include "sim/machine/access_walk.h"
 #include "sim/machine/block.h"
 #include "sim/machine/scalar_call.h"
-#include "sim/machine/vector_ops.h"
 #include "sim/machine/simd/affine.h"
-#include "sim/machine/simd/targets.h"
+#include "sim/machine/vector_ops.h"
 
-#define MGPU_PRAGMA_TEXT(text) _Pragma(#text)
-#define MGPU_PRAGMA(text) MGPU_PRAGMA_TEXT(text)
-#define MGPU_INLINE __attribute__((always_inline)) inline
-
-#ifdef MGPU_VECTOR_TARGET
-#ifdef __clang__
-#include <immintrin.h>
-MGPU_PRAGMA(clang attribute push(__attribute__((target(MGPU_VECTOR_TARGET))),
-                                 apply_to = function))
-#else
-// GCC 12 warns of the undefined vectors in its own intrinsics.
-#pragma GCC diagnostic ignored "-Wuninitialized"
-#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
-#include <immintrin.h>
-#pragma GCC push_options
-MGPU_PRAGMA(GCC target(MGPU_VECTOR_TARGET))
-#endif
-#endif
+// After every header.
+#include "sim/machine/simd/begin.inc"
 
 namespace mgpu::sim::exec {
 namespace {
@@ -63,25 +41,23 @@ namespace {
 }  // namespace
 }  // namespace mgpu::sim::exec
 
-#ifdef MGPU_VECTOR_TARGET
-#ifdef __clang__
-#pragma clang attribute pop
-#else
-#pragma GCC pop_options
-#endif
-#endif
+#include "sim/machine/simd/end.inc"
 
 namespace mgpu::sim::exec {
 
-std::span<const VectorEntry> MGPU_VECTOR_OPS(VectorOps& ops) {
-  ops.branch_forward = Branch</*kBack=*/false>;
-  ops.branch_back = Branch</*kBack=*/true>;
-  ops.load = ChooseLoad;
-  ops.store = ChooseStore;
-  ops.plan = Plan;
-  ops.fill = FillAnyWidth;
-  ops.permute = Permute;
-  return kEntries;
+const VectorOps* MGPU_VECTOR_OPS() {
+  static constexpr VectorOps kTable = {
+      .level = kLevel,
+      .elementwise = kOps,
+      .branch_forward = Branch</*kBack=*/false>,
+      .branch_back = Branch</*kBack=*/true>,
+      .load = ChooseLoad,
+      .store = ChooseStore,
+      .plan = Plan,
+      .fill = FillAnyWidth,
+      .permute = Permute,
+  };
+  return &kTable;
 }
 
 }  // namespace mgpu::sim::exec

@@ -140,10 +140,10 @@ constexpr uint64_t kMaxAdvance = 1 << 20;
 constexpr uint64_t kStepsAhead = 3;
 
 template <typename M, bool kStores>
-class Mover {
+class WeakAccess {
  public:
   static const Op* Run(Block& block, const Op* op) {
-    const Request& request = op->payload_as<Transfer>().request;
+    const Request& request = op->payload_as<LoadOrStore>().request;
     // Only the general way notices whether a store changes anything.
     if (kStores && block.flow().probing()) return RunSlowly(block, op);
     Affine offsets;
@@ -212,7 +212,7 @@ class Mover {
                                                  const Affine& offsets,
                                                  Range spread) {
     Access access;
-    DescribeAffine(block, op->payload_as<Transfer>().request, offsets, spread,
+    DescribeAffine(block, op->payload_as<LoadOrStore>().request, offsets, spread,
                    access);
     return RunDescribed(block, op, window, access);
   }
@@ -238,7 +238,7 @@ class Mover {
   [[gnu::noinline]] static const Op* RunByLane(Block& block, const Op* op) {
     Access access;
     const Window* window =
-        PlanByLane(block, *op, op->payload_as<Transfer>().request, access);
+        PlanByLane(block, *op, op->payload_as<LoadOrStore>().request, access);
     if (window == nullptr || window->is_local()) return RunSlowly(block, op);
     if (kStores) block.flow().NoteProgress();
     return RunDescribed(block, op, *window, access);
@@ -247,7 +247,7 @@ class Mover {
   [[gnu::noinline]] static const Op* RunDescribed(Block& block, const Op* op,
                                                   const Window& window,
                                                   Access& access) {
-    Describe(op->payload_as<Transfer>().request, window, access);
+    Describe(op->payload_as<LoadOrStore>().request, window, access);
     const StoredRegisters values(block, *op);
     if (kStores) access.values = &values;
     BlockObserver* observer = window.is_observed() ? block.observer() : nullptr;
@@ -270,30 +270,30 @@ class Mover {
   }
 };
 
-Handler ChooseLoad(ptx::Type type) {
-  const bool is_signed = ptx::IsSigned(type);
-  switch (ptx::SizeOf(type)) {
+Handler ChooseLoad(uint32_t bytes, bool is_signed) {
+  switch (bytes) {
     case 1:
-      return is_signed ? Mover<int8_t, false>::Run : Mover<uint8_t, false>::Run;
+      return is_signed ? WeakAccess<int8_t, false>::Run
+                       : WeakAccess<uint8_t, false>::Run;
     case 2:
-      return is_signed ? Mover<int16_t, false>::Run
-                       : Mover<uint16_t, false>::Run;
+      return is_signed ? WeakAccess<int16_t, false>::Run
+                       : WeakAccess<uint16_t, false>::Run;
     case 4:
-      return Mover<uint32_t, false>::Run;
+      return WeakAccess<uint32_t, false>::Run;
     default:
-      return Mover<uint64_t, false>::Run;
+      return WeakAccess<uint64_t, false>::Run;
   }
 }
 
-Handler ChooseStore(ptx::Type type) {
-  switch (ptx::SizeOf(type)) {
+Handler ChooseStore(uint32_t bytes) {
+  switch (bytes) {
     case 1:
-      return Mover<uint8_t, true>::Run;
+      return WeakAccess<uint8_t, true>::Run;
     case 2:
-      return Mover<uint16_t, true>::Run;
+      return WeakAccess<uint16_t, true>::Run;
     case 4:
-      return Mover<uint32_t, true>::Run;
+      return WeakAccess<uint32_t, true>::Run;
     default:
-      return Mover<uint64_t, true>::Run;
+      return WeakAccess<uint64_t, true>::Run;
   }
 }

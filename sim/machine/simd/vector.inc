@@ -1,6 +1,9 @@
 // Vectors, and the few things that the compilers' vector types cannot say.
 
 constexpr size_t kVectorBytes = MGPU_VECTOR_BYTES;
+constexpr Simd kLevel = kVectorBytes == 64   ? Simd::kAvx512
+                        : kVectorBytes == 32 ? Simd::kAvx2
+                                             : Simd::kPortable;
 
 template <typename T>
 constexpr size_t kLanesOf = kVectorBytes / sizeof(T);
@@ -13,9 +16,9 @@ template <typename T, size_t kLanes = kLanesOf<T>>
 using Vec = typename VectorOf<T, kLanes>::Type;
 
 template <typename V>
-using Element = std::remove_cvref_t<decltype(std::declval<V>()[0])>;
+using ScalarOf = std::remove_cvref_t<decltype(std::declval<V>()[0])>;
 template <typename V>
-constexpr size_t kCount = sizeof(V) / sizeof(Element<V>);
+constexpr size_t kCount = sizeof(V) / sizeof(ScalarOf<V>);
 // The unsigned integer with the size of a register's lane.
 template <typename T>
 using Word = std::conditional_t<sizeof(T) == 8, uint64_t, uint32_t>;
@@ -49,7 +52,7 @@ MGPU_INLINE auto To(V vector) {
 
 template <typename V>
 MGPU_INLINE V Splat(uint64_t bits) {
-  using W = Word<Element<V>>;
+  using W = Word<ScalarOf<V>>;
   return BitCast<V>(Vec<W, kCount<V>>{} + static_cast<W>(bits));
 }
 
@@ -95,7 +98,7 @@ MGPU_INLINE V Select(uint32_t bits, V a, V b) {
   // Tested in halves, since the oldest vectors compare nothing wider.
   using Halves = Vec<uint32_t>;
   const Halves lanes =
-      Load<Halves>(&kIota<uint32_t>) / (sizeof(Element<V>) / 4);
+      Load<Halves>(&kIota<uint32_t>) / (sizeof(ScalarOf<V>) / 4);
   const Halves tested = Splat<Halves>(1) << lanes;
   const auto chosen = BitCast<Halves>((tested & bits) == tested);
   return BitCast<V>((BitCast<Halves>(a) & chosen) |
@@ -153,7 +156,7 @@ MGPU_INLINE void CopyLanes(uintptr_t to, uintptr_t from, uint32_t mask) {
 
 template <typename V>
 MGPU_INLINE V FusedMultiplyAdd(V a, V b, V c) {
-  [[maybe_unused]] constexpr bool kSingle = sizeof(Element<V>) == 4;
+  [[maybe_unused]] constexpr bool kSingle = sizeof(ScalarOf<V>) == 4;
 #if MGPU_VECTOR_BYTES == 64
   if constexpr (kSingle) return _mm512_fmadd_ps(a, b, c);
   if constexpr (!kSingle) return _mm512_fmadd_pd(a, b, c);
@@ -168,7 +171,7 @@ MGPU_INLINE V FusedMultiplyAdd(V a, V b, V c) {
 
 template <typename V>
 MGPU_INLINE V SquareRoot(V a) {
-  [[maybe_unused]] constexpr bool kSingle = sizeof(Element<V>) == 4;
+  [[maybe_unused]] constexpr bool kSingle = sizeof(ScalarOf<V>) == 4;
 #if MGPU_VECTOR_BYTES == 64
   if constexpr (kSingle) return _mm512_sqrt_ps(a);
   if constexpr (!kSingle) return _mm512_sqrt_pd(a);
@@ -179,36 +182,4 @@ MGPU_INLINE V SquareRoot(V a) {
   for (size_t i = 0; i < kCount<V>; ++i) a[i] = std::sqrt(a[i]);
   return a;
 #endif
-}
-
-// As `LaneMask::Chunks`.
-MGPU_INLINE uint64_t ChunksOf(const LaneMask& lanes) {
-#if MGPU_VECTOR_BYTES == 64
-  const auto* halves = reinterpret_cast<const std::byte*>(&lanes);
-  const auto low = Load<__m512i>(halves);
-  const auto high = Load<__m512i>(halves + kVectorBytes);
-  return _mm512_test_epi16_mask(low, low) |
-         uint64_t{_mm512_test_epi16_mask(high, high)} << 32;
-#else
-  return lanes.Chunks();
-#endif
-}
-
-void Permute(uint32_t warps, const uint32_t* sources, const uint32_t* from,
-             uint32_t* to) {
-  for (uint32_t warp : SetBits(warps)) {
-    const size_t first = warp * kWarpLanes;
-#if MGPU_VECTOR_BYTES == 64
-    const auto low = Load<__m512i>(from + first);
-    const auto high = Load<__m512i>(from + first + kChunkLanes);
-    for (size_t i = 0; i < kWarpLanes; i += kChunkLanes) {
-      Store(to + first + i,
-            _mm512_permutex2var_epi32(low, Load<__m512i>(sources + i), high));
-    }
-#else
-    uint32_t old[kWarpLanes];
-    std::memcpy(old, from + first, sizeof old);
-    for (size_t i = 0; i < kWarpLanes; ++i) to[first + i] = old[sources[i]];
-#endif
-  }
 }

@@ -2,12 +2,15 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <numeric>
 #include <random>
+#include <set>
 #include <string>
-#include <utility>
+#include <string_view>
 #include <vector>
 
 #include "sim/machine/simd/simd.h"
+#include "sim/ptx/lower/vector_lookup.h"
 #include "sim/ptx/testing/harness.h"
 #include "support/format.h"
 
@@ -19,7 +22,7 @@ constexpr uint32_t kOperands = 3;
 
 // Each block tries one mix of uniform, affine and varying operands, and in some
 // a few lanes must keep their old value.
-std::string Kernel(const std::string& spelling, const std::string& widths) {
+std::string Kernel(const std::string& spelling, std::string_view widths) {
   std::string text =
       R"(.entry k(.param .u64 rules, .param .u64 values, .param .u64 out) {
       .reg .b64 %rule, %value, %out, %x, %y, %u, %v, %d<4>; .reg .b32 %g, %n, %w<4>;
@@ -118,10 +121,43 @@ std::vector<uint64_t> Rules(std::mt19937_64& random) {
   return rules;
 }
 
+// Every spelling that finds a vector op, whether or not PTX has it.
+std::set<std::string> Spellings(const VectorOps& vectors) {
+  std::vector<std::string> types = {"",      ".pred",   ".f16", ".f16x2",
+                                    ".bf16", ".bf16x2", ".f32", ".f64"};
+  for (const int bits : {8, 16, 32, 64}) {
+    for (const char kind : {'b', 's', 'u'})
+      types.push_back(Format(".{}{}", kind, bits));
+  }
+  std::set<std::string> spellings;
+  for (const auto& [stem, opcode] : VectorOpcodes()) {
+    for (const std::string& first : types) {
+      for (const std::string& second : types) {
+        if (!second.empty() && !stem.starts_with("cvt")) continue;
+        for (const char* flush : {"", ".ftz"}) {
+          const std::string spelling =
+              Format("{}{}{}{}", stem, flush, first, second);
+          if (FindVectorOp(vectors, spelling) != nullptr)
+            spellings.insert(spelling);
+        }
+      }
+    }
+  }
+  return spellings;
+}
+
 TEST(VectorOps, GiveWhatTheScalarFunctionsGive) {
-  VectorOps scalar = *FindVectorOps(Simd::kPortable).value();
-  ASSERT_GT(scalar.by_spelling.size(), 200U);
-  for (auto& [spelling, op] : scalar.by_spelling) {
+  const VectorOps& portable = *FindVectorOps(Simd::kPortable).value();
+  // No instruction has these widths, so each gets its scalar function.
+  std::vector<VectorOp> unfit(portable.elementwise.begin(),
+                              portable.elementwise.end());
+  for (VectorOp& op : unfit) op.widths = "";
+  VectorOps scalar = portable;
+  scalar.elementwise = unfit;
+
+  std::set<const VectorOp*> tried;
+  for (const std::string& spelling : Spellings(portable)) {
+    const VectorOp* op = FindVectorOp(portable, spelling);
     std::seed_seq seed(spelling.begin(), spelling.end());
     std::mt19937_64 random(seed);
     Harness harness;
@@ -131,24 +167,43 @@ TEST(VectorOps, GiveWhatTheScalarFunctionsGive) {
     const uint64_t out = harness.Allocate(values.size() / kOperands * 8);
     const std::vector<Argument> arguments = {harness.Upload(Rules(random)),
                                              harness.Upload(values), out};
-    const std::string ptx = Kernel(spelling, op.widths);
+    const std::string ptx = Kernel(spelling, op->widths);
     const auto run = [&](const VectorOps* vectors) {
       harness.vectors = vectors;
-      EXPECT_EQ(harness.Run(ptx, {{kBlocks}, block}, arguments), "") << ptx;
-      return harness.Download<uint64_t>(out);
+      return harness.Run(ptx, {{kBlocks}, block}, arguments);
     };
-    // No instruction has these widths, so the spelling gets its scalar
-    // function.
-    const std::string widths = std::exchange(op.widths, "");
-    const std::vector<uint64_t> expected = run(&scalar);
-    op.widths = widths;
+    if (!run(&scalar).empty()) continue;  // PTX has no such instruction.
+    tried.insert(op);
+    const std::vector<uint64_t> expected = harness.Download<uint64_t>(out);
     for (Simd simd : AvailableSimd()) {
-      const std::vector<uint64_t> results = run(FindVectorOps(simd).value());
+      ASSERT_EQ(run(FindVectorOps(simd).value()), "") << ptx;
+      const std::vector<uint64_t> results = harness.Download<uint64_t>(out);
       const size_t i =
           std::ranges::mismatch(results, expected).in1 - results.begin();
       EXPECT_EQ(i, results.size())
           << Format("{} with vector set {} gave {:#x}, not {:#x}", spelling,
                     static_cast<int>(simd), results[i], expected[i]);
+    }
+  }
+  for (const VectorOp& op : portable.elementwise) {
+    EXPECT_TRUE(tried.contains(&op))
+        << "no instruction ran entry " << &op - portable.elementwise.data();
+  }
+}
+
+TEST(VectorOps, PermuteWavesOfAnyWidthInPlace) {
+  for (const Simd simd : AvailableSimd()) {
+    for (const uint32_t width : {8, 16, 32, 64}) {
+      std::vector<uint32_t> reversed(width);
+      std::iota(reversed.rbegin(), reversed.rend(), 0);
+      std::vector<uint32_t> lanes(3 * width);
+      std::iota(lanes.begin(), lanes.end(), 0);
+      std::vector<uint32_t> expected = lanes;
+      std::reverse(expected.begin(), expected.begin() + width);
+      std::reverse(expected.end() - width, expected.end());
+      FindVectorOps(simd).value()->permute(0b101, reversed, lanes.data(),
+                                           lanes.data());
+      EXPECT_EQ(lanes, expected) << width;
     }
   }
 }

@@ -3,38 +3,27 @@
 
 #include "sim/ptx/isa/matrix/dot_vector.h"
 
-#include <array>
 #include <cstdint>
-#include <cstring>
 
 #include "sim/numeric/float.h"
 #include "sim/ptx/isa/matrix/dot.h"
 #include "sim/ptx/isa/matrix/element.h"
 
-// The build defines MGPU_LANES. Headers stay outside of the pragmas, so that no
-// shared inline function gets instructions which the processor may lack.
-#if defined(__x86_64__) && defined(__clang__) && MGPU_LANES == 16
-#pragma clang attribute push(                              \
-    __attribute__((target("avx512bw,avx512dq,avx512vl"))), \
-    apply_to = function)
-#elif defined(__x86_64__) && defined(__clang__) && MGPU_LANES == 8
-#pragma clang attribute push(__attribute__((target("avx2"))), \
-                             apply_to = function)
-#elif defined(__x86_64__) && MGPU_LANES == 16
-#pragma GCC target("avx512bw,avx512dq,avx512vl")
-#elif defined(__x86_64__) && MGPU_LANES == 8
-#pragma GCC target("avx2")
-#endif
+// The build compiles this once for each MGPU_VECTOR_BYTES.
+#if MGPU_VECTOR_BYTES == 16 || defined(__x86_64__)
+#include "sim/machine/simd/begin.inc"
 
 namespace mgpu::sim::exec {
 namespace {
 
-constexpr int kLanes = MGPU_LANES;
+#include "sim/machine/simd/vector.inc"
+
+constexpr int kLanes = kLanesOf<float>;
 constexpr int kSlices = kPanelRows / kLanes;
 
-using Ints [[gnu::vector_size(4 * kLanes)]] = int32_t;
-using Words [[gnu::vector_size(4 * kLanes)]] = uint32_t;
-using Floats [[gnu::vector_size(4 * kLanes)]] = float;
+using Ints = Vec<int32_t>;
+using Words = Vec<uint32_t>;
+using Floats = Vec<float>;
 
 // Within these, no product or scale leaves the range of normal floats.
 constexpr int kFactorReach = 50;
@@ -43,40 +32,18 @@ constexpr int kZeroExponent = -1000;
 // Columns that are summed side by side, to reuse each load of A.
 constexpr int kAbreast = 4;
 
-template <typename To, typename From>
-To As(From from) {
-  return __builtin_bit_cast(To, from);
-}
-
-Words Load(const Column& column, int slice) {
-  Words words;
-  std::memcpy(&words, &column[slice * kLanes], sizeof words);
-  return words;
-}
-
-void Store(Column& column, int slice, Words words) {
-  std::memcpy(&column[slice * kLanes], &words, sizeof words);
-}
-
 Ints Max(Ints a, Ints b) { return a > b ? a : b; }
 
-bool Any(Ints lanes) {
-  int32_t any = 0;
-  for (int i = 0; i < kLanes; ++i) any |= lanes[i];
-  return any != 0;
-}
-
 Floats PowerOfTwo(Ints exponent) {
-  return As<Floats>(As<Words>(exponent + 127) << 23);
+  return As<float>(As<uint32_t>(exponent + 127) << 23);
 }
 
 // A column of numbers, as vectors or one by one.
 template <typename Vector>
 struct Numbers {
   auto operator[](int row) const {
-    decltype(+Vector{}[0]) number;
-    std::memcpy(&number, reinterpret_cast<const char*>(slices) + 4 * row, 4);
-    return number;
+    return Load<ScalarOf<Vector>>(reinterpret_cast<const char*>(slices) +
+                                  4 * row);
   }
 
   Vector slices[kSlices];
@@ -95,18 +62,19 @@ Unpacked Unpack(Words high, Ints& odd) {
   constexpr auto kUnit = static_cast<int32_t>(kFormat.min_normal());
   constexpr auto kLargest = static_cast<int32_t>(kFormat.max_finite());
   constexpr int kBias = kFormat.bias();
-  const auto magnitude = As<Ints>(high << 1 >> (33 - kFormat.bits()));
+  const auto magnitude = As<int32_t>(high << 1 >> (33 - kFormat.bits()));
   const Ints field = Max(magnitude >> kFormat.fraction_bits, Ints{} + 1);
   const Ints exponent = field - kBias;
   Floats value;
   if constexpr (kBias > kReach) {
     odd |= magnitude != 0 && (exponent > kReach || exponent < -kReach);
-    value = As<Floats>(high & ~0U << (32 - kFormat.bits()));
+    value = As<float>(high & ~0U << (32 - kFormat.bits()));
   } else {
     odd |= magnitude > kLargest;
-    const Words scale = As<Words>(PowerOfTwo(exponent - kFormat.fraction_bits));
-    value = __builtin_convertvector(magnitude - (field - 1) * kUnit, Floats) *
-            As<Floats>(scale | (high & 1U << 31));
+    const Words scale =
+        As<uint32_t>(PowerOfTwo(exponent - kFormat.fraction_bits));
+    value = To<float>(magnitude - (field - 1) * kUnit) *
+            As<float>(scale | (high & 1U << 31));
   }
   return {value, magnitude == 0 ? kZeroExponent : exponent};
 }
@@ -123,7 +91,7 @@ void UnpackFactor(const Column* columns, int rows, int k, FloatFactor& factor,
   constexpr int kPerWord = 32 / kBits;
   for (int word = 0; word < k / kPerWord; ++word) {
     for (int slice = 0; slice * kLanes < rows; ++slice) {
-      const Words words = Load(columns[word], slice);
+      const Words words = Load<Words>(&columns[word][slice * kLanes]);
 #pragma GCC unroll 4
       for (int i = 0; i < kPerWord; ++i) {
         const Unpacked x =
@@ -153,10 +121,10 @@ void UnpackFactor(Element type, const Column* columns, int rows, int k,
 
 // Rounds a positive float to the nearest f16.
 Words NearestHalf(Floats value) {
-  const auto bits = As<Words>(value);
+  const auto bits = As<uint32_t>(value);
   const Words normal = (bits - (112U << 23) + 0xfff + (bits >> 13 & 1)) >> 13;
   // Adding a half leaves whole units of the smallest subnormal.
-  const Words subnormal = As<Words>(value + 0.5F) - As<uint32_t>(0.5F);
+  const Words subnormal = As<uint32_t>(value + 0.5F) - BitCast<uint32_t>(0.5F);
   return value < 0x1p-14F ? subnormal : value < 0x1p16F ? normal : 0x7c00;
 }
 
@@ -165,16 +133,16 @@ template <Element kSum>
 Words Pack(Ints sum, Ints top, int kept) {
   const Ints magnitude = sum < 0 ? -sum : sum;
   // With the first bit that does not fit cleared, converting rounds down.
-  const Floats cut =
-      __builtin_convertvector(magnitude & ~(magnitude >> 24), Floats);
+  const Floats cut = To<float>(magnitude & ~(magnitude >> 24));
   const Floats scale = PowerOfTwo(top - kept);
-  const Words sign = As<Words>(sum) & 1U << 31;
+  const Words sign = As<uint32_t>(sum) & 1U << 31;
   if constexpr (kSum == Element::kF32) {
-    return (As<Words>(cut * scale) & ~0U << (kept < 23 ? 23 - kept : 0)) | sign;
+    return (As<uint32_t>(cut * scale) & ~0U << (kept < 23 ? 23 - kept : 0)) |
+           sign;
   } else {
-    const Ints inexact = __builtin_convertvector(cut, Ints) != magnitude;
+    const Ints inexact = To<int32_t>(cut) != magnitude;
     const Words half =
-        NearestHalf(As<Floats>(As<Ints>(cut) | (inexact & 1)) * scale);
+        NearestHalf(As<float>(As<int32_t>(cut) | (inexact & 1)) * scale);
     return half == 0 ? half : half | sign >> 16;
   }
 }
@@ -183,7 +151,7 @@ Words Pack(Ints sum, Ints top, int kept) {
 Ints Overflows(Ints a, Ints b, Ints sum) { return ((a ^ sum) & (b ^ sum)) < 0; }
 
 Ints WrappingSum(Ints a, Ints b) {
-  return As<Ints>(As<Words>(a) + As<Words>(b));
+  return As<int32_t>(As<uint32_t>(a) + As<uint32_t>(b));
 }
 
 template <Element kSum>
@@ -193,7 +161,7 @@ bool DotFloats(const DotForm& form, const DotOperands& x) {
   Ints odd = {};
   UnpackFactor(form.a, x.a, kPanelRows, form.k, a, odd);
   UnpackFactor(form.b, x.b, form.n, form.k, b, odd);
-  if (Any(odd)) return false;
+  if (Bits(odd != 0) != 0) return false;
 
   const int kept = form.fraction_bits();
   for (int slice = 0; slice < kSlices; ++slice) {
@@ -203,7 +171,8 @@ bool DotFloats(const DotForm& form, const DotOperands& x) {
 #pragma GCC unroll 4
       for (int j = 0; j < kAbreast; ++j) {
         const Unpacked c = Unpack<kSum, kSumReach>(
-            Load(x.c[n + j], slice) << (32 - BitsOf(kSum)), odd);
+            Load<Words>(&x.c[n + j][slice * kLanes]) << (32 - BitsOf(kSum)),
+            odd);
         addends[j] = odd == 0 ? c.value : 0;
         tops[j] = odd == 0 ? Max(c.exponent, Ints{} - kSumReach) : 0;
       }
@@ -222,20 +191,21 @@ bool DotFloats(const DotForm& form, const DotOperands& x) {
       for (int k = 0; k < form.k; ++k) {
 #pragma GCC unroll 4
         for (int j = 0; j < kAbreast; ++j) {
-          sums[j] += __builtin_convertvector(
-              a.values[k].slices[slice] * b.values[k][n + j] * scales[j], Ints);
+          sums[j] += To<int32_t>(a.values[k].slices[slice] *
+                                 b.values[k][n + j] * scales[j]);
         }
       }
 #pragma GCC unroll 4
       for (int j = 0; j < kAbreast; ++j) {
-        const Ints c = __builtin_convertvector(addends[j] * scales[j], Ints);
+        const Ints c = To<int32_t>(addends[j] * scales[j]);
         const Ints sum = WrappingSum(sums[j], c);
         odd |= Overflows(sums[j], c, sum) || sum == INT32_MIN;
-        Store(x.d[n + j], slice, Pack<kSum>(odd == 0 ? sum : 0, tops[j], kept));
+        Store(&x.d[n + j][slice * kLanes],
+              Pack<kSum>(odd == 0 ? sum : 0, tops[j], kept));
       }
     }
   }
-  return !Any(odd);
+  return Bits(odd != 0) == 0;
 }
 
 using IntegerFactor = Numbers<Ints>[8 * kPanelColumns];
@@ -245,10 +215,11 @@ void UnpackIntegers(Element type, const Column* columns, int k,
   const int bits = BitsOf(type);
   for (int i = 0; i < k; ++i) {
     for (int slice = 0; slice < kSlices; ++slice) {
-      const Words high = Load(columns[i * bits / 32], slice)
+      const Words high = Load<Words>(&columns[i * bits / 32][slice * kLanes])
                          << (32 - bits - i * bits % 32);
-      factor[i].slices[slice] = IsSigned(type) ? As<Ints>(high) >> (32 - bits)
-                                               : As<Ints>(high >> (32 - bits));
+      factor[i].slices[slice] = IsSigned(type)
+                                    ? As<int32_t>(high) >> (32 - bits)
+                                    : As<int32_t>(high >> (32 - bits));
     }
   }
 }
@@ -262,12 +233,12 @@ void DotIntegers(const DotForm& form, const DotOperands& x) {
     for (int n = 0; n < form.n; ++n) {
       Ints products = {};
       for (int k = 0; k < form.k; ++k) products += a[k].slices[slice] * b[k][n];
-      const auto c = As<Ints>(Load(x.c[n], slice));
+      const auto c = As<int32_t>(Load<Words>(&x.c[n][slice * kLanes]));
       Ints sum = WrappingSum(products, c);
       if (form.saturate) {
         sum = Overflows(products, c, sum) != 0 ? (c >> 31) ^ INT32_MAX : sum;
       }
-      Store(x.d[n], slice, As<Words>(sum));
+      Store(&x.d[n][slice * kLanes], As<uint32_t>(sum));
     }
   }
 }
@@ -284,13 +255,12 @@ bool DotAny(const DotForm& form, const DotOperands& operands) {
 
 }  // namespace
 
-#if defined(__x86_64__) && defined(__clang__) && MGPU_LANES > 4
-#pragma clang attribute pop
-#endif
+#include "sim/machine/simd/end.inc"
 
 template <>
-bool VectorDotIn<kLanes>(const DotForm& form, const DotOperands& operands) {
+bool VectorDotIn<kLevel>(const DotForm& form, const DotOperands& operands) {
   return DotAny(form, operands);
 }
 
 }  // namespace mgpu::sim::exec
+#endif

@@ -8,24 +8,28 @@
 
 namespace mgpu::sim::exec {
 
-// dot_vector.cc is compiled once for each number of lanes.
-template <int kLanes>
+// dot_vector.cc is compiled once for each level.
+template <Simd>
 bool VectorDotIn(const DotForm& form, const DotOperands& operands);
 template <>
-bool VectorDotIn<4>(const DotForm& form, const DotOperands& operands);
+bool VectorDotIn<Simd::kPortable>(const DotForm& form,
+                                  const DotOperands& operands);
 template <>
-bool VectorDotIn<8>(const DotForm& form, const DotOperands& operands);
+bool VectorDotIn<Simd::kAvx2>(const DotForm& form, const DotOperands& operands);
 template <>
-bool VectorDotIn<16>(const DotForm& form, const DotOperands& operands);
+bool VectorDotIn<Simd::kAvx512>(const DotForm& form,
+                                const DotOperands& operands);
 
 // Returns false, leaving anything in `d`, for single bits, infinities, NaNs,
 // exponents near the ends of an f32's range, and the few sums that outgrow 32
 // bits.
 inline bool VectorDot(Simd simd, const DotForm& form,
                       const DotOperands& operands) {
-  if (simd == Simd::kAvx512) return VectorDotIn<16>(form, operands);
-  if (simd == Simd::kAvx2) return VectorDotIn<8>(form, operands);
-  return VectorDotIn<4>(form, operands);
+#ifdef __x86_64__
+  if (simd == Simd::kAvx512) return VectorDotIn<Simd::kAvx512>(form, operands);
+  if (simd == Simd::kAvx2) return VectorDotIn<Simd::kAvx2>(form, operands);
+#endif
+  return VectorDotIn<Simd::kPortable>(form, operands);
 }
 
 }  // namespace mgpu::sim::exec

@@ -185,7 +185,7 @@ const Op* RunMeet(Block& block, const Op* op) {
 }
 
 void ReadWarp(Block& block, RegisterSlot slot, uint32_t warp,
-              std::array<uint64_t, kWarpLanes>& values) {
+              std::array<uint64_t, kMaxWaveLanes>& values) {
   const Register& reg = block.Filled(slot);
   if (reg.width == Width::k32) {
     std::copy_n(reg.lanes_as<uint32_t>() + warp * kWarpLanes, kWarpLanes,

@@ -1,0 +1,84 @@
+#include "sim/ptx/lower/vector_lookup.h"
+
+#include <cstddef>
+#include <optional>
+#include <string_view>
+#include <unordered_map>
+
+#include "sim/ptx/parse/type.h"
+
+namespace mgpu::sim::exec {
+namespace {
+
+// Takes a type that lanes can hold off the end of `spelling`, or gives kSame.
+LaneType TakeLaneType(std::string_view& spelling) {
+  using enum LaneType;
+  // In the order of ptx::Type.
+  // clang-format off
+  constexpr LaneType kTypes[] = {
+      kBool, kU8, kU16, kU32, kU64, kSame, kU8, kU16, kU32, kU64, kS8, kS16,
+      kS32, kS64, kF16, kF16x2, kBf16, kBf16x2, kSame, kF32, kF64};
+  // clang-format on
+  static_assert(std::size(kTypes) == static_cast<size_t>(ptx::Type::kF64) + 1);
+  const size_t dot = spelling.rfind('.');
+  const std::optional<ptx::Type> type =
+      ptx::ParseType(spelling.substr(dot + 1));
+  if (!type || *type > ptx::Type::kF64) return kSame;
+  const LaneType lane = kTypes[static_cast<size_t>(*type)];
+  if (lane != kSame) spelling = spelling.substr(0, dot);
+  return lane;
+}
+
+}  // namespace
+
+const std::unordered_map<std::string_view, VectorOpcode>& VectorOpcodes() {
+  using enum VectorOpcode;
+  // clang-format off
+  static const auto& opcodes =
+      *new std::unordered_map<std::string_view, VectorOpcode>{
+    {"mov", kCopy}, {"selp", kSelect}, {"not", kNot}, {"and", kAnd},
+    {"or", kOr}, {"xor", kXor}, {"add", kAdd}, {"add.rn", kAdd},
+    {"sub", kSubtract}, {"sub.rn", kSubtract}, {"mul", kMultiply},
+    {"mul.lo", kMultiply}, {"mul.rn", kMultiply}, {"mul.hi", kMultiplyHigh},
+    {"mul.wide", kMultiplyWide}, {"mad.lo", kMultiplyAdd},
+    {"mad.rn", kMultiplyAdd}, {"fma.rn", kMultiplyAdd},
+    {"mad.wide", kMultiplyAddWide}, {"fma.rm", kMultiplyAddDown},
+    {"div", kDivide}, {"div.rn", kDivide}, {"div.full", kDivide},
+    {"div.approx", kFastDivide}, {"rem", kRemainder}, {"neg", kNegate},
+    {"abs", kAbsolute}, {"min", kMinimum}, {"min.NaN", kMinimum},
+    {"max", kMaximum}, {"max.NaN", kMaximum}, {"shl", kShiftLeft},
+    {"shr", kShiftRight}, {"shf.l.wrap", kFunnelShiftLeft},
+    {"shf.r.wrap", kFunnelShiftRight}, {"bfe", kExtractBits},
+    {"prmt", kPermuteBytes}, {"popc", kCountOnes}, {"clz", kCountLeadingZeros},
+    {"rcp.rn", kReciprocal}, {"rcp.approx", kReciprocal},
+    {"sqrt.rn", kSquareRoot}, {"sqrt.approx", kSquareRoot},
+    {"rsqrt.approx", kReciprocalRoot}, {"ex2.approx", kExp2},
+    {"lg2.approx", kLog2}, {"cvt", kConvert}, {"cvt.rn", kConvert},
+    {"cvt.rni", kRoundEven}, {"cvt.rmi", kFloor}, {"cvt.rpi", kCeiling},
+    {"cvt.rzi", kTruncate}, {"cvt.sat", kSaturate}, {"setp.eq", kEqual},
+    {"setp.ne", kNotEqual}, {"setp.lt", kLess}, {"setp.lo", kLess},
+    {"setp.le", kAtMost}, {"setp.ls", kAtMost}, {"setp.gt", kGreater},
+    {"setp.hi", kGreater}, {"setp.ge", kAtLeast}, {"setp.hs", kAtLeast},
+    {"setp.num", kOrdered}, {"setp.nan", kUnordered},
+    {"setp.equ", kUnorderedOrEqual}, {"setp.neu", kUnorderedOrNotEqual},
+    {"setp.ltu", kUnorderedOrLess}, {"setp.leu", kUnorderedOrAtMost},
+    {"setp.gtu", kUnorderedOrGreater}, {"setp.geu", kUnorderedOrAtLeast},
+  };
+  // clang-format on
+  return opcodes;
+}
+
+const VectorOp* FindVectorOp(const VectorOps& vectors,
+                             std::string_view spelling) {
+  const LaneType last = TakeLaneType(spelling);
+  if (last == LaneType::kSame) return nullptr;
+  const LaneType first = TakeLaneType(spelling);
+  const bool flush = spelling.ends_with(".ftz");
+  if (flush) spelling.remove_suffix(4);
+  const auto opcode = VectorOpcodes().find(spelling);
+  if (opcode == VectorOpcodes().end()) return nullptr;
+  return vectors.Find(opcode->second, first == LaneType::kSame ? last : first,
+                      last, flush);
+}
+
+}  // namespace mgpu::sim::exec
