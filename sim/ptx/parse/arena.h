@@ -12,9 +12,9 @@
 namespace mgpu::ptx {
 
 // Owns a module's text and everything else that its views point to.
-class Arena {
+class ModuleArena {
  public:
-  explicit Arena(std::string text) : text_(std::move(text)) {}
+  explicit ModuleArena(std::string text) : text_(std::move(text)) {}
 
   // A NUL follows it.
   std::string_view text() const { return text_; }

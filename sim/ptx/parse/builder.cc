@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -85,6 +86,42 @@ void Builder::CountDeclarations(uint64_t count) {
 void Builder::CountParameterBytes(uint64_t bytes) {
   lexer.CheckLimit(parameter_bytes_ += bytes, kMaxParameterBytes,
                    "bytes of functions' and calls' parameters in a module");
+}
+
+void Builder::CountOperands(uint64_t count, uint32_t line) {
+  if ((operands_ += count) > kMaxOperands) {
+    lexer.PastLimit(line, kMaxOperands, "operands in a module");
+  }
+}
+
+void Builder::CountCode() {
+  const std::string_view text = arena.text();
+  uint32_t line = 1;
+  uint64_t depth = 0;
+  uint64_t statements = 0;
+  // They count once a semicolon shows that the braces hold code, and not data.
+  uint64_t separators = 0;
+  for (size_t at = 0; at < text.size() && lexer.ok(); ++at) {
+    at += std::strcspn(&text[at], ",|;{}/#\"\n");
+    if (at == text.size()) return;
+    const char c = text[at];
+    if (c == '\n') ++line;
+    if (c == ',' || c == '|') ++separators;
+    if (c == '{' && depth++ == 0) separators = 0;
+    if (c == '}' && depth > 0) --depth;
+    if (c == ';' && depth > 0) {
+      if (++statements > kMaxStatements) {
+        lexer.PastLimit(line, kMaxStatements, "statements in a module");
+      }
+      CountOperands(std::exchange(separators, 0) + 1, line);
+    } else if (c == '/' || c == '#' || c == '"') {
+      const std::string_view rest = text.substr(at);
+      const size_t size = c == '"' ? StringSize(rest) : CommentSize(rest);
+      if (size == std::string_view::npos) return;
+      line += std::ranges::count(rest.substr(0, size), '\n');
+      if (size > 0) at += size - 1;
+    }
+  }
 }
 
 std::optional<Symbol> Builder::Resolve(std::string_view name, uint32_t line) {

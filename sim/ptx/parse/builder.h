@@ -10,7 +10,6 @@
 #include <vector>
 
 #include "sim/ptx/parse/arena.h"
-#include "sim/ptx/parse/census.h"
 #include "sim/ptx/parse/lexer.h"
 #include "sim/ptx/parse/module.h"
 #include "sim/ptx/parse/symbols.h"
@@ -21,8 +20,10 @@ namespace mgpu::ptx {
 // is only ever thrown away.
 class Builder {
  public:
-  explicit Builder(Arena& storage)
-      : arena(storage), lexer(storage.text()), census(storage.text(), lexer) {}
+  explicit Builder(ModuleArena& storage)
+      : arena(storage), lexer(storage.text()) {
+    CountCode();
+  }
 
   // Makes `function` the one to which declarations and instructions go, and
   // which is to become module.functions[index].
@@ -55,23 +56,30 @@ class Builder {
   // The same for a .param that is declared or passed.
   void CountParameterBytes(uint64_t bytes);
 
+  // The same for operands. Those that the text spells out are counted already.
+  void CountOperands(uint64_t count, uint32_t line);
+
   // Reports a name that is not declared.
   std::optional<Symbol> Resolve(std::string_view name, uint32_t line);
 
-  Arena& arena;
+  ModuleArena& arena;
   Lexer lexer;
   Module module;
   SymbolTable symbols;
-  Census census;
   bool is_from_llvm = false;
   uint64_t initializer_bytes = 0;
 
  private:
+  // Counts statements and operands from their punctuation, so that a module
+  // with too many is refused before they take any memory.
+  void CountCode();
+
   Function* function_ = nullptr;
   uint32_t function_index_ = kNone;
   uint64_t declared_registers_ = 0;
   uint64_t declarations_ = 0;
   uint64_t parameter_bytes_ = 0;
+  uint64_t operands_ = 0;
   // For each declared register, its index in the function that last used it.
   struct Use {
     uint32_t generation = 0;

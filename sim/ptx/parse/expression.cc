@@ -18,13 +18,13 @@ namespace {
 using numeric::kF64;
 
 // An .s64, .u64, .f64, or a 0f literal, which takes no part in arithmetic.
-struct Value {
+struct Folded {
   uint64_t bits = 0;
   OperandKind kind = OperandKind::kInteger;
   bool is_unsigned = false;
 };
 
-Value Truth(bool value) { return {.bits = value ? uint64_t{1} : 0}; }
+Folded Truth(bool value) { return {.bits = value ? uint64_t{1} : 0}; }
 
 // Returns 0 for anything but a binary operator.
 int Precedence(const Token& token) {
@@ -57,7 +57,8 @@ int Precedence(const Token& token) {
   return 0;
 }
 
-std::optional<Value> Compare(std::string_view op, std::partial_ordering order) {
+std::optional<Folded> Compare(std::string_view op,
+                              std::partial_ordering order) {
   if (op == "==") return Truth(std::is_eq(order));
   if (op == "!=") return Truth(std::is_neq(order));
   if (op == "<") return Truth(std::is_lt(order));
@@ -67,11 +68,11 @@ std::optional<Value> Compare(std::string_view op, std::partial_ordering order) {
   return std::nullopt;
 }
 
-std::optional<Value> ApplyToFloats(std::string_view op, uint64_t a,
-                                   uint64_t b) {
+std::optional<Folded> ApplyToFloats(std::string_view op, uint64_t a,
+                                    uint64_t b) {
   constexpr auto kRounding = numeric::Rounding::kNearestEven;
   const auto round = [](const numeric::Real& x) {
-    return Value{Encode(kF64, x, kRounding), OperandKind::kFloat64};
+    return Folded{Encode(kF64, x, kRounding), OperandKind::kFloat64};
   };
   const numeric::Real x = Decode(kF64, a);
   const numeric::Real y = Decode(kF64, op == "-" ? b ^ kF64.sign() : b);
@@ -81,10 +82,10 @@ std::optional<Value> ApplyToFloats(std::string_view op, uint64_t a,
   return Compare(op, kF64.Compare(a, b));
 }
 
-std::optional<Value> ApplyToIntegers(std::string_view op, Value a, Value b) {
+std::optional<Folded> ApplyToIntegers(std::string_view op, Folded a, Folded b) {
   const bool is_unsigned = a.is_unsigned || b.is_unsigned;
   const auto make = [](uint64_t bits, bool result_unsigned) {
-    return Value{.bits = bits, .is_unsigned = result_unsigned};
+    return Folded{.bits = bits, .is_unsigned = result_unsigned};
   };
   const uint64_t x = a.bits;
   const uint64_t y = b.bits;
@@ -114,22 +115,22 @@ class ExpressionParser {
  public:
   explicit ExpressionParser(Lexer& lexer) : lexer_(lexer) {}
 
-  Value Conditional(uint32_t depth) {
-    const Value condition = Binary(1, depth);
+  Folded Conditional(uint32_t depth) {
+    const Folded condition = Binary(1, depth);
     if (!lexer_.Accept("?")) return condition;
-    const Value if_true = Conditional(depth + 1);
+    const Folded if_true = Conditional(depth + 1);
     lexer_.Expect(":");
-    const Value if_false = Conditional(depth + 1);
+    const Folded if_false = Conditional(depth + 1);
     return condition.bits != 0 ? if_true : if_false;
   }
 
  private:
-  Value Binary(int min_precedence, uint32_t depth) {
-    Value left = Unary(depth);
+  Folded Binary(int min_precedence, uint32_t depth) {
+    Folded left = Unary(depth);
     while (Precedence(lexer_.token()) >= min_precedence) {
       const Token op = lexer_.Take();
-      const Value right = Binary(Precedence(op) + 1, depth + 1);
-      std::optional<Value> result;
+      const Folded right = Binary(Precedence(op) + 1, depth + 1);
+      std::optional<Folded> result;
       if (left.kind == right.kind && left.kind != OperandKind::kFloat32) {
         result = left.kind == OperandKind::kInteger
                      ? ApplyToIntegers(op.text, left, right)
@@ -139,12 +140,12 @@ class ExpressionParser {
         lexer_.Malformed(op.line, "'{}' is undefined for these constants",
                          op.text);
       }
-      left = result.value_or(Value{});
+      left = result.value_or(Folded{});
     }
     return left;
   }
 
-  Value Unary(uint32_t depth) {
+  Folded Unary(uint32_t depth) {
     lexer_.CheckLimit(depth, kMaxNesting, "levels of nesting");
     if (lexer_.Is(TokenKind::kInteger)) {
       const Token token = lexer_.Take();
@@ -170,27 +171,27 @@ class ExpressionParser {
     return {};
   }
 
-  Value Parenthesized(uint32_t depth) {
+  Folded Parenthesized(uint32_t depth) {
     const bool to_unsigned = lexer_.Accept(".u64");
     if (to_unsigned || lexer_.Accept(".s64")) {
       lexer_.Expect(")");
       return {.bits = Integer(depth), .is_unsigned = to_unsigned};
     }
-    const Value value = Conditional(depth);
+    const Folded value = Conditional(depth);
     lexer_.Expect(")");
     return value;
   }
 
   uint64_t Integer(uint32_t depth) {
     const uint32_t line = lexer_.token().line;
-    const Value value = Unary(depth);
+    const Folded value = Unary(depth);
     if (value.kind != OperandKind::kInteger) {
       lexer_.Malformed(line, "the operator needs an integer");
     }
     return value.bits;
   }
 
-  static Value Negate(Value value) {
+  static Folded Negate(Folded value) {
     if (value.kind == OperandKind::kInteger) value.bits = -value.bits;
     if (value.kind == OperandKind::kFloat32) value.bits ^= numeric::kF32.sign();
     if (value.kind == OperandKind::kFloat64) value.bits ^= kF64.sign();
@@ -203,7 +204,7 @@ class ExpressionParser {
 }  // namespace
 
 Operand ParseConstant(Lexer& lexer) {
-  const Value value = ExpressionParser(lexer).Conditional(0);
+  const Folded value = ExpressionParser(lexer).Conditional(0);
   return {.kind = value.kind, .value = value.bits};
 }
 

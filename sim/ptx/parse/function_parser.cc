@@ -138,9 +138,6 @@ void FunctionParser::ParseBody() {
   lines_.BeginFunction();
   last_label_ = kNone;
   Function& function = builder_.function();
-  // Growing would copy each instruction twice. One more is for the last `ret`.
-  function.instructions.reserve(builder_.census.StatementsIn(lexer_.token()) +
-                                1);
   ParseScope();
   if (!EndsInReturn(function) || last_label_ == function.instructions.size()) {
     Instruction ret = lines_.Here();

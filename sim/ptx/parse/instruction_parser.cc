@@ -360,7 +360,7 @@ Operand InstructionParser::RegisterOperand(const Token& word,
                   .index = builder_.UseRegister(name, symbol)};
   if (selector.empty() && symbol.components == 1) return operand;
   if (selector.empty()) {
-    builder_.census.AddOperands(symbol.components - 1, word.line);
+    builder_.CountOperands(symbol.components - 1, word.line);
     for (int i = 0; i < symbol.components; ++i, ++operand.index) {
       pending_.push_back(operand);
     }
@@ -393,7 +393,7 @@ Operand InstructionParser::SpecialOperand(std::string_view word) {
                ? Operand{.kind = OperandKind::kSpecial, .name = word}
                : component(i);
   }
-  builder_.census.AddOperands(3, instruction_->line);
+  builder_.CountOperands(3, instruction_->line);
   for (size_t i = 0; i < 4; ++i) pending_.push_back(component(i));
   return {.kind = OperandKind::kVector,
           .elements = Commit(pending_.size() - 4)};
@@ -458,7 +458,7 @@ Operand InstructionParser::Compute(std::string_view spelling, Type type,
       .kind = OperandKind::kRegister,
       .index = static_cast<uint32_t>(function.registers.size())};
   function.registers.push_back({"for an operand's value", type});
-  builder_.census.AddOperands(sources.size() + 1, instruction_->line);
+  builder_.CountOperands(sources.size() + 1, instruction_->line);
   Instruction step{.line = instruction_->line,
                    .source = instruction_->source,
                    .inlined_at = instruction_->inlined_at};

@@ -9,29 +9,29 @@
 namespace mgpu::ptx {
 namespace {
 
-enum class Family : uint8_t { kBits, kSigned, kFloat, kOther };
+enum class Category : uint8_t { kBits, kSigned, kFloat, kOther };
 
 struct TypeInfo {
   std::string_view name;
   uint32_t size;
-  Family family;
+  Category category;
 };
 
 // In the order of Type.
 constexpr auto kTypes = std::to_array<TypeInfo>({
-    {"pred", 1, Family::kOther},   {"b8", 1, Family::kBits},
-    {"b16", 2, Family::kBits},     {"b32", 4, Family::kBits},
-    {"b64", 8, Family::kBits},     {"b128", 16, Family::kBits},
-    {"u8", 1, Family::kOther},     {"u16", 2, Family::kOther},
-    {"u32", 4, Family::kOther},    {"u64", 8, Family::kOther},
-    {"s8", 1, Family::kSigned},    {"s16", 2, Family::kSigned},
-    {"s32", 4, Family::kSigned},   {"s64", 8, Family::kSigned},
-    {"f16", 2, Family::kFloat},    {"f16x2", 4, Family::kFloat},
-    {"bf16", 2, Family::kFloat},   {"bf16x2", 4, Family::kFloat},
-    {"tf32", 4, Family::kFloat},   {"f32", 4, Family::kFloat},
-    {"f64", 8, Family::kFloat},    {"e4m3x2", 2, Family::kFloat},
-    {"e5m2x2", 2, Family::kFloat}, {"u16x2", 4, Family::kOther},
-    {"s16x2", 4, Family::kSigned}, {"texref", 8, Family::kOther},
+    {"pred", 1, Category::kOther},   {"b8", 1, Category::kBits},
+    {"b16", 2, Category::kBits},     {"b32", 4, Category::kBits},
+    {"b64", 8, Category::kBits},     {"b128", 16, Category::kBits},
+    {"u8", 1, Category::kOther},     {"u16", 2, Category::kOther},
+    {"u32", 4, Category::kOther},    {"u64", 8, Category::kOther},
+    {"s8", 1, Category::kSigned},    {"s16", 2, Category::kSigned},
+    {"s32", 4, Category::kSigned},   {"s64", 8, Category::kSigned},
+    {"f16", 2, Category::kFloat},    {"f16x2", 4, Category::kFloat},
+    {"bf16", 2, Category::kFloat},   {"bf16x2", 4, Category::kFloat},
+    {"tf32", 4, Category::kFloat},   {"f32", 4, Category::kFloat},
+    {"f64", 8, Category::kFloat},    {"e4m3x2", 2, Category::kFloat},
+    {"e5m2x2", 2, Category::kFloat}, {"u16x2", 4, Category::kOther},
+    {"s16x2", 4, Category::kSigned}, {"texref", 8, Category::kOther},
 });
 static_assert(kTypes.size() == static_cast<size_t>(Type::kOpaque) + 1);
 
@@ -53,9 +53,9 @@ std::optional<Type> ParseType(std::string_view name) {
 
 std::string_view Name(Type type) { return Info(type).name; }
 uint32_t SizeOf(Type type) { return Info(type).size; }
-bool IsBits(Type type) { return Info(type).family == Family::kBits; }
-bool IsSigned(Type type) { return Info(type).family == Family::kSigned; }
-bool IsFloat(Type type) { return Info(type).family == Family::kFloat; }
+bool IsBits(Type type) { return Info(type).category == Category::kBits; }
+bool IsSigned(Type type) { return Info(type).category == Category::kSigned; }
+bool IsFloat(Type type) { return Info(type).category == Category::kFloat; }
 
 std::optional<Space> ParseSpace(std::string_view name) {
   for (size_t i = 0; i < kSpaces.size(); ++i) {
