@@ -12,6 +12,7 @@
 #include "sim/machine/block.h"
 #include "sim/ptx/isa/matrix/element.h"
 #include "sim/ptx/lower/decoder.h"
+#include "sim/ptx/lower/warp.h"
 #include "sim/ptx/parse/module.h"
 #include "sim/ptx/parse/type.h"
 #include "support/format.h"
@@ -84,7 +85,7 @@ void FailIncomplete(Block& block, const Op& op, uint32_t lane, uint32_t count,
   block.Fail(op, lane, Kind::kInvalidArgument,
              Format("only {} threads of a {} run {}, which needs all {}", count,
                     needed == kWarpLanes ? "warp" : "warpgroup",
-                    op.instruction->opcode, needed),
+                    op.source->opcode(), needed),
              Format("Give the block a multiple of {} threads, and let none of "
                     "them skip the instruction or exit before it.",
                     needed));
@@ -93,7 +94,7 @@ void FailIncomplete(Block& block, const Op& op, uint32_t lane, uint32_t count,
 uint32_t WholeWarps(Block& block, const Op& op) {
   uint32_t warps = 0;
   for (uint32_t warp = 0; warp * kWarpLanes < block.shape().lanes; ++warp) {
-    const uint32_t lanes = block.active().warp(warp);
+    const uint32_t lanes = kWarps.Get(block.active(), warp);
     if (lanes == kWholeWarp) {
       warps |= 1U << warp;
     } else if (lanes != 0) {

@@ -15,6 +15,7 @@
 #include "sim/ptx/isa/matrix/element.h"
 #include "sim/ptx/isa/matrix/product.h"
 #include "sim/ptx/lower/decoder.h"
+#include "sim/ptx/lower/warp.h"
 
 namespace mgpu::sim::exec {
 namespace {
@@ -25,7 +26,7 @@ using numeric::Rounding;
 constexpr size_t kMostInputs = 16;
 constexpr size_t kMostOutputs = 4;
 
-struct Plan {
+struct DoublePlan {
   int row_parts;  // Of 8 rows each.
   int k;
   Rounding rounding;
@@ -49,7 +50,7 @@ uint64_t MultiplyAdd(uint64_t a, uint64_t b, uint64_t c, Rounding rounding) {
 }
 
 void Run(Block& block, const Op& op) {
-  const auto& plan = op.payload_as<Plan>();
+  const auto& plan = op.payload_as<DoublePlan>();
   const uint32_t warps = WholeWarps(block, op);
   const auto a = ReadAll<uint64_t, kMostInputs>(block, op.inputs);
   const uint64_t* const* b = &a[plan.row_parts * plan.k / 4];
@@ -80,7 +81,7 @@ void Run(Block& block, const Op& op) {
 }  // namespace
 
 void EmitDoubleProduct(Decoder& d, const MatrixShape& shape) {
-  const Plan plan = {
+  const DoublePlan plan = {
       shape.m / 8, shape.k,
       static_cast<Rounding>(d.TakeOneOf({"rn", "rz", "rm", "rp"}).value_or(0))};
   std::vector<Value> inputs;

@@ -35,6 +35,16 @@ inline void Transpose(const uint32_t* from, ptrdiff_t from_stride, uint32_t* to,
 
 int Columns(const Layout& layout) { return layout.back().column + 4; }
 
+void Scatter(const Layout& layout, const Panel& panel,
+             uint32_t* const* registers, uint32_t lane) {
+  for (const Part& part : layout) {
+    uint32_t* lanes = *registers++ + lane;
+    const uint32_t* corner = &panel[part.column][part.row];
+    Transpose(corner, part.step * kPanelRows, lanes, 4);
+    Transpose(corner + 4, part.step * kPanelRows, lanes + 16, 4);
+  }
+}
+
 }  // namespace
 
 Layout LayoutOfA(int rows, int columns) {
@@ -77,16 +87,6 @@ void Gather(const Layout& layout, const uint32_t* const* registers,
     uint32_t* corner = &panel[part.column][part.row];
     Transpose(lanes, 4, corner, part.step * kPanelRows);
     Transpose(lanes + 16, 4, corner + 4, part.step * kPanelRows);
-  }
-}
-
-void Scatter(const Layout& layout, const Panel& panel,
-             uint32_t* const* registers, uint32_t lane) {
-  for (const Part& part : layout) {
-    uint32_t* lanes = *registers++ + lane;
-    const uint32_t* corner = &panel[part.column][part.row];
-    Transpose(corner, part.step * kPanelRows, lanes, 4);
-    Transpose(corner + 4, part.step * kPanelRows, lanes + 16, 4);
   }
 }
 

@@ -29,14 +29,12 @@ Layout LayoutOfB(int rows, int columns);
 // `columns` counts elements, which are packed if they are halves.
 Layout LayoutOfSums(int rows, int columns, Element type);
 
-// These move 16 rows between `panel` and the warp at `lane` of `registers`,
+// Moves 16 rows into `panel` from the warp at `lane` of `registers`,
 // which has an array of lanes for each part of `layout`.
 void Gather(const Layout& layout, const uint32_t* const* registers,
             uint32_t lane, Panel& panel);
-void Scatter(const Layout& layout, const Panel& panel,
-             uint32_t* const* registers, uint32_t lane);
 
-// The same for sums, whose panel has one element a word.
+// The same for sums, both ways. Their panel has one element a word.
 void GatherSums(const Layout& layout, Element type,
                 const uint32_t* const* registers, uint32_t lane, Panel& panel);
 void ScatterSums(const Layout& layout, Element type, Panel& panel,

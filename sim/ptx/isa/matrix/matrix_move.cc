@@ -15,6 +15,7 @@
 #include "sim/ptx/isa/matrix/transfer.h"
 #include "sim/ptx/lower/decoder.h"
 #include "sim/ptx/lower/family.h"
+#include "sim/ptx/lower/warp.h"
 #include "sim/ptx/parse/type.h"
 
 namespace mgpu::sim::exec {

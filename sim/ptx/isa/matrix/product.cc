@@ -17,6 +17,7 @@
 #include "sim/ptx/isa/matrix/fragment.h"
 #include "sim/ptx/isa/matrix/sparsity.h"
 #include "sim/ptx/lower/decoder.h"
+#include "sim/ptx/lower/warp.h"
 #include "sim/ptx/parse/type.h"
 
 namespace mgpu::sim::exec {
@@ -37,7 +38,7 @@ enum class Steps : uint8_t {
   kWidened,  // mma on fp8: as f16, in two interleaved steps, and C at the end.
 };
 
-struct Plan {
+struct ProductPlan {
   Simd simd;
   DotForm dot;
   Steps steps;
@@ -85,7 +86,7 @@ Panel Widen(Element type, const Column* columns, int k, int step, int run) {
   return wide;
 }
 
-void DotWidened(const Plan& plan, const DotOperands& x) {
+void DotWidened(const ProductPlan& plan, const DotOperands& x) {
   const DotForm& form = plan.dot;
   const int run = x.present == nullptr ? 2 : 4;
   std::array<Panel, 3> sums = {};
@@ -116,7 +117,7 @@ void DotWidened(const Plan& plan, const DotOperands& x) {
   }
 }
 
-void Multiply(const Plan& plan, const DotOperands& x) {
+void Multiply(const ProductPlan& plan, const DotOperands& x) {
   if (plan.steps == Steps::kOne) {
     Dot(plan.simd, plan.dot, x);
   } else if (plan.steps == Steps::kWidened) {
@@ -131,7 +132,7 @@ void Multiply(const Plan& plan, const DotOperands& x) {
 }
 
 void RunProduct(Block& block, const Op& op) {
-  const auto& plan = op.payload_as<Plan>();
+  const auto& plan = op.payload_as<ProductPlan>();
   const uint32_t warps = WholeWarps(block, op);
   const auto inputs = ReadAll<uint32_t, kMostInputs>(block, op.inputs);
   const auto outputs = WriteAll<uint32_t, kMostOutputs>(block, op.outputs);
@@ -191,21 +192,21 @@ void EmitProduct(Decoder& d, const ProductForm& form) {
   const int n = transposed ? form.shape.m : form.shape.n;
   const int rows = std::min(m, kPanelRows);
   const int words = form.shape.k * BitsOf(form.a) / 32;
-  Plan plan = {.simd = d.simd(),
-               .dot = {.a = transposed ? form.b : form.a,
-                       .b = transposed ? form.a : form.b,
-                       .sum = form.c == form.d ? form.c : Element::kF32,
-                       .n = n,
-                       .k = form.shape.k},
-               .steps = Steps::kOne,
-               .c_type = form.c,
-               .d_type = form.d,
-               .tiles = m / rows,
-               .short_a = rows < kPanelRows,
-               .a = LayoutOfA(rows, form.sparse ? words / 2 : words),
-               .b = LayoutOfB(n, words),
-               .c = LayoutOfSums(rows, n, form.c),
-               .d = LayoutOfSums(rows, n, form.d)};
+  ProductPlan plan = {.simd = d.simd(),
+                      .dot = {.a = transposed ? form.b : form.a,
+                              .b = transposed ? form.a : form.b,
+                              .sum = form.c == form.d ? form.c : Element::kF32,
+                              .n = n,
+                              .k = form.shape.k},
+                      .steps = Steps::kOne,
+                      .c_type = form.c,
+                      .d_type = form.d,
+                      .tiles = m / rows,
+                      .short_a = rows < kPanelRows,
+                      .a = LayoutOfA(rows, form.sparse ? words / 2 : words),
+                      .b = LayoutOfB(n, words),
+                      .c = LayoutOfSums(rows, n, form.c),
+                      .d = LayoutOfSums(rows, n, form.d)};
   if (IsFp8(form.a)) plan.steps = Steps::kWidened;
   if (form.is_wmma && form.a == Element::kTf32) plan.steps = Steps::kHalves;
   if (form.a == Element::kB1) {

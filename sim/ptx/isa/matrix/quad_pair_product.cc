@@ -16,13 +16,14 @@
 #include "sim/ptx/isa/matrix/element.h"
 #include "sim/ptx/isa/matrix/product.h"
 #include "sim/ptx/lower/decoder.h"
+#include "sim/ptx/lower/warp.h"
 
 namespace mgpu::sim::exec {
 namespace {
 
 constexpr int kSums = 8;  // In each thread.
 
-struct Plan {
+struct QuadPairPlan {
   Element c, d;
   bool a_along_k, b_along_k;  // Whether a thread's elements differ in k.
 };
@@ -43,8 +44,8 @@ float Factor(const uint32_t* const* registers, bool along_k, uint32_t quad,
 }
 
 // Returns the bits of sum `i` of `lane`.
-uint32_t Sum(const Plan& plan, const uint32_t* const* inputs, uint32_t lane,
-             int i) {
+uint32_t Sum(const QuadPairPlan& plan, const uint32_t* const* inputs,
+             uint32_t lane, int i) {
   const uint32_t quad = lane & ~19U;
   const int t = lane % 4;
   const bool wide = plan.d == Element::kF32;
@@ -66,7 +67,7 @@ uint32_t Sum(const Plan& plan, const uint32_t* const* inputs, uint32_t lane,
 }
 
 void Run(Block& block, const Op& op) {
-  const auto& plan = op.payload_as<Plan>();
+  const auto& plan = op.payload_as<QuadPairPlan>();
   const uint32_t warps = WholeWarps(block, op);
   const auto inputs = ReadAll<uint32_t, 4 + kSums>(block, op.inputs);
   const auto outputs = WriteAll<uint32_t, kSums>(block, op.outputs);
@@ -99,7 +100,8 @@ void EmitQuadPairProduct(Decoder& d, const ProductForm& form, bool a_by_rows,
   AppendSources(d, 2, Element::kF16, 2, inputs);
   AppendSources(d, 3, form.c, kSums * BitsOf(form.c) / 32, inputs);
   d.Emit<Run>(FragmentTargets(d, 0, form.d, kSums * BitsOf(form.d) / 32),
-              inputs, d.Keep(Plan{form.c, form.d, a_by_rows, !b_by_rows}));
+              inputs,
+              d.Keep(QuadPairPlan{form.c, form.d, a_by_rows, !b_by_rows}));
 }
 
 }  // namespace mgpu::sim::exec

@@ -18,6 +18,7 @@
 #include "sim/ptx/isa/matrix/element.h"
 #include "sim/ptx/isa/matrix/fragment.h"
 #include "sim/ptx/lower/decoder.h"
+#include "sim/ptx/lower/warp.h"
 
 namespace mgpu::sim::exec {
 namespace {
@@ -25,23 +26,23 @@ namespace {
 constexpr int kLargestUnit = 16;
 
 // Copies between one warp's lanes of a register and its lines.
-using Mover = void (*)(std::span<const uint16_t> offsets, const std::byte* from,
-                       std::byte* to);
+using MoveFunction = void (*)(std::span<const uint16_t> offsets,
+                              const std::byte* from, std::byte* to);
 
-struct Plan {
+struct FragmentPlan {
   Request request;
   uint32_t line_lanes;  // The threads of a warp that access a line.
   int element_bits;
   int register_bytes;
   bool strided;
-  Mover move;
+  MoveFunction move;
   // For each register, where each unit of the warp's lanes is in the lines.
   std::vector<std::vector<uint16_t>> offsets;
 };
 
 // The lines of every warp, each at the place of the thread that accesses it.
 struct Staging : BlockExtension {
-  std::byte* Reserve(const Block& block, const Plan& plan) {
+  std::byte* Reserve(const Block& block, const FragmentPlan& plan) {
     const size_t size = size_t{block.shape().padded_lanes} * plan.request.size;
     if (bytes.size() < size) bytes.resize(size);
     return bytes.data();
@@ -62,7 +63,7 @@ void Move(std::span<const uint16_t> offsets, const std::byte* from,
 }
 
 template <bool kStore>
-Mover MoverFor(int unit) {
+MoveFunction MoveFunctionFor(int unit) {
   if (unit == 1) return Move<kStore, 1>;
   if (unit == 2) return Move<kStore, 2>;
   if (unit == 4) return Move<kStore, 4>;
@@ -74,10 +75,10 @@ class Lines {
  public:
   // Returns false if the block faulted.
   bool Find(Block& block, const Op& op, uint32_t warps) {
-    const auto& plan = op.payload_as<Plan>();
+    const auto& plan = op.payload_as<FragmentPlan>();
     const auto* given = block.Read<uint64_t>(op.inputs[0]);
     for (const uint32_t warp : SetBits(warps)) {
-      lanes_.set_warp(warp, plan.line_lanes);
+      kWarps.Set(lanes_, warp, plan.line_lanes);
     }
     addresses_ = plan.strided ? computed_.data() : given;
     if (!plan.strided) return true;
@@ -116,12 +117,12 @@ class Lines {
 
 void SynchronizeWarps(Block& block) {
   if (BlockObserver* observer = block.observer()) {
-    observer->OnWarpSync(block.active());
+    observer->OnWaveSync(block.active());
   }
 }
 
 void RunLoad(Block& block, const Op& op) {
-  const auto& plan = op.payload_as<Plan>();
+  const auto& plan = op.payload_as<FragmentPlan>();
   const uint32_t warps = WholeWarps(block, op);
   Lines lines;
   if (warps == 0 || !lines.Find(block, op, warps)) return;
@@ -147,7 +148,7 @@ void RunLoad(Block& block, const Op& op) {
 }
 
 void RunStore(Block& block, const Op& op) {
-  const auto& plan = op.payload_as<Plan>();
+  const auto& plan = op.payload_as<FragmentPlan>();
   const uint32_t warps = WholeWarps(block, op);
   Lines lines;
   if (warps == 0 || !lines.Find(block, op, warps)) return;
@@ -194,7 +195,7 @@ void EmitTransfer(Decoder& d, const TransferForm& form,
   // The most bytes that are neighbours both in a register and in a line.
   int unit = form.layout.front().step == 1 ? kLargestUnit : register_bytes;
   if (form.transposed) unit = BitsOf(form.type) / 8;
-  Plan plan = {
+  FragmentPlan plan = {
       .request = {.site = d.AddSite({.kind = form.store ? AccessKind::kStore
                                                         : AccessKind::kLoad}),
                   .space = form.space,
@@ -204,7 +205,8 @@ void EmitTransfer(Decoder& d, const TransferForm& form,
       .element_bits = BitsOf(form.type),
       .register_bytes = register_bytes,
       .strided = stride.has_value(),
-      .move = form.store ? MoverFor<true>(unit) : MoverFor<false>(unit)};
+      .move = form.store ? MoveFunctionFor<true>(unit)
+                         : MoveFunctionFor<false>(unit)};
   for (const Part& part : form.layout) {
     std::vector<uint16_t>& offsets = plan.offsets.emplace_back();
     for (int byte = 0; byte < 32 * register_bytes; byte += unit) {

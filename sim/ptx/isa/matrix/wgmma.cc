@@ -30,6 +30,7 @@
 #include "sim/ptx/isa/matrix/sparsity.h"
 #include "sim/ptx/lower/decoder.h"
 #include "sim/ptx/lower/family.h"
+#include "sim/ptx/lower/warp.h"
 #include "sim/ptx/parse/module.h"
 #include "sim/ptx/parse/type.h"
 
@@ -47,7 +48,7 @@ constexpr int kWordsOfA = 8;
 // last.
 enum Input : uint8_t { kDescriptorOfB, kAccumulate, kMetadata, kA };
 
-struct Plan {
+struct WgmmaPlan {
   Simd simd;
   DotForm dot;  // With the whole of n.
   Request request;
@@ -118,7 +119,7 @@ bool Load(Block& block, const Op& op, const Team& team,
                                                     matrix.transposed);
     }
     if (!block.memory().Load(
-            op, op.payload_as<Plan>().request,
+            op, op.payload_as<WgmmaPlan>().request,
             LaneMask::First(team.first + count) - LaneMask::First(team.first),
             work.addresses.data(),
             reinterpret_cast<std::byte*>(work.chunks.data()))) {
@@ -134,7 +135,7 @@ bool Load(Block& block, const Op& op, const Team& team,
 
 // Fills the workspace.
 bool LoadFactors(Block& block, const Op& op, const Team& team) {
-  const auto& plan = op.payload_as<Plan>();
+  const auto& plan = op.payload_as<WgmmaPlan>();
   auto& work = block.Extension<Workspace>();
   const auto descriptor = [&](Input input) {
     return MatrixDescriptor(block.ReadLane(op.inputs[input], team.first));
@@ -160,7 +161,7 @@ bool LoadFactors(Block& block, const Op& op, const Team& team) {
 // Computes the 16 rows of the warp at `lane`.
 bool Multiply(Block& block, const Op& op, uint32_t lane,
               const uint32_t* const* c_lanes, uint32_t* const* d_lanes) {
-  const auto& plan = op.payload_as<Plan>();
+  const auto& plan = op.payload_as<WgmmaPlan>();
   auto& work = block.Extension<Workspace>();
   Panel& a = work.a[lane / kWarpLanes % kGroupWarps];
   Presence present;
@@ -251,7 +252,7 @@ void DecodeProduct(Decoder& d) {
   d.ConvergeWarpgroups();
   const bool sparse = d.Take("sp");
   const MatrixShape shape = RequireShape(d);
-  Plan plan = {.simd = d.simd(), .dot = {.n = shape.n, .k = shape.k}};
+  WgmmaPlan plan = {.simd = d.simd(), .dot = {.n = shape.n, .k = shape.k}};
   DotForm& dot = plan.dot;
   for (Element* type : {&dot.sum, &dot.a, &dot.b}) *type = RequireElement(d);
   const int bits = BitsOf(dot.a);
@@ -298,7 +299,7 @@ void DecodeProduct(Decoder& d) {
                   .space = AddressSpace::kShared,
                   .size = kChunkBytes,
                   .alignment = kChunkBytes,
-                  .completion = Completion::kWgmmaGroup};
+                  .completion = Completion::kMatrixGroup};
   plan.a = LayoutOfA(kPanelRows, kWordsOfA);
   plan.sums = {LayoutOfSums(kPanelRows, 8, dot.sum),
                LayoutOfSums(kPanelRows, 16, dot.sum)};
@@ -310,12 +311,12 @@ void DecodeProduct(Decoder& d) {
 
 void DecodeCommit(Decoder& d) {
   RequireAligned(d);
-  EmitCommit(d, Completion::kWgmmaGroup);
+  EmitCommit(d, Completion::kMatrixGroup);
 }
 
 void DecodeWait(Decoder& d) {
   RequireAligned(d);
-  EmitWait(d, Completion::kWgmmaGroup, d.Immediate(d.Operand(0)));
+  EmitWait(d, Completion::kMatrixGroup, d.Immediate(d.Operand(0)));
 }
 
 constexpr std::array kOpcodes = {

@@ -27,9 +27,9 @@ uint64_t Xor(const X& x) { return x.a ^ x.b; }
 uint64_t Not(const X& x) { return ~x.a; }
 uint64_t IsZero(const X& x) { return x.a == 0 ? 1 : 0; }
 
-template <LaneFunction Function>
+template <LaneFunction kFunction>
 void DecodeLogic(Decoder& d) {
-  EmitUniform(d, Function, d.RequireType({kPred, kB16, kB32, kB64}), 2);
+  EmitUniform(d, kFunction, d.RequireType({kPred, kB16, kB32, kB64}), 2);
 }
 
 void DecodeNot(Decoder& d) {
@@ -145,9 +145,9 @@ void EmitCount(Decoder& d, LaneFunction function, ptx::Type type) {
                Pack(Integer::Of(type)));
 }
 
-template <LaneFunction Function>
+template <LaneFunction kFunction>
 void DecodeCount(Decoder& d) {
-  EmitCount(d, Function, d.RequireType({kB32, kB64}));
+  EmitCount(d, kFunction, d.RequireType({kB32, kB64}));
 }
 
 void DecodeBfind(Decoder& d) {

@@ -20,7 +20,7 @@ using numeric::FloatFormat;
 using numeric::Real;
 using numeric::Rounding;
 
-struct Conversion {
+struct ConversionMode {
   // .ftz concerns .f32 alone, on either side.
   FloatMode source() const {
     return {.type = from, .ftz = ftz && from == kF32};
@@ -42,19 +42,19 @@ struct Conversion {
 uint64_t Copy(const X& x) { return x.a; }
 
 uint64_t SaturateInteger(const X& x) {
-  const auto mode = Unpack<Conversion>(x);
+  const auto mode = Unpack<ConversionMode>(x);
   return Integer::Of(mode.to).Saturate(Integer::Of(mode.from).Read(x.a));
 }
 
 uint64_t IntegerToFloat(const X& x) {
-  const auto mode = Unpack<Conversion>(x);
+  const auto mode = Unpack<ConversionMode>(x);
   const bool negative = Integer::Of(mode.from).Read(x.a) < 0;
   return mode.target().Round(
       numeric::FromInteger(negative ? -x.a : x.a, negative));
 }
 
 uint64_t FloatToInteger(const X& x) {
-  const auto mode = Unpack<Conversion>(x);
+  const auto mode = Unpack<ConversionMode>(x);
   const Integer to = Integer::Of(mode.to);
   const Real value = RoundToIntegral(
       Decode(FormatOf(mode.from), mode.source().Input(x.a)), mode.rounding);
@@ -68,7 +68,7 @@ uint64_t FloatToInteger(const X& x) {
 }
 
 // A conversion to or from .f64 keeps a NaN's sign and payload, and quiets it.
-uint64_t ConvertNan(const Conversion& mode, uint64_t bits) {
+uint64_t ConvertNan(const ConversionMode& mode, uint64_t bits) {
   const FloatFormat to = FormatOf(mode.to);
   const FloatFormat from = FormatOf(mode.from);
   if (mode.to != kF64 && mode.from != kF64) return to.nan();
@@ -78,7 +78,7 @@ uint64_t ConvertNan(const Conversion& mode, uint64_t bits) {
          to.min_normal() / 2 | fraction >> (64 - to.fraction_bits);
 }
 
-uint64_t ConvertElement(const Conversion& mode, uint64_t bits) {
+uint64_t ConvertElement(const ConversionMode& mode, uint64_t bits) {
   const FloatFormat to = FormatOf(mode.to);
   Real value = Decode(FormatOf(mode.from), mode.source().Input(bits));
   if (value.IsNan()) return mode.target().Clamp(ConvertNan(mode, bits));
@@ -90,13 +90,13 @@ uint64_t ConvertElement(const Conversion& mode, uint64_t bits) {
 }
 
 uint64_t FloatToFloat(const X& x) {
-  return ConvertElement(Unpack<Conversion>(x), x.a);
+  return ConvertElement(Unpack<ConversionMode>(x), x.a);
 }
 
 uint64_t Bf16ToFloat(const X& x) { return x.a << 16; }
 
 uint64_t FloatToTf32(const X& x) {
-  const auto mode = Unpack<Conversion>(x);
+  const auto mode = Unpack<ConversionMode>(x);
   if (mode.rounding != Rounding::kNearestAway || !numeric::kF32.IsNan(x.a)) {
     return FloatToFloat(x) << numeric::kTf32Shift;
   }
@@ -108,18 +108,18 @@ uint64_t FloatToTf32(const X& x) {
 
 // `a` goes to the upper element.
 uint64_t FloatsToPacked(const X& x) {
-  const auto mode = Unpack<Conversion>(x);
+  const auto mode = Unpack<ConversionMode>(x);
   return ConvertElement(mode, x.a) << FormatOf(mode.to).bits() |
          ConvertElement(mode, x.b);
 }
 
 uint64_t PackedToPacked(const X& x) {
-  const int bits = FormatOf(Unpack<Conversion>(x).from).bits();
+  const int bits = FormatOf(Unpack<ConversionMode>(x).from).bits();
   return FloatsToPacked(
       {.a = x.a >> bits, .b = x.a & LowBits(bits), .config = x.config});
 }
 
-void TakeModifiers(Decoder& d, Conversion& mode) {
+void TakeModifiers(Decoder& d, ConversionMode& mode) {
   const bool narrows = IsFloat(mode.to) &&
                        (!IsFloat(mode.from) ||
                         FormatOf(mode.to).bits() < FormatOf(mode.from).bits());
@@ -144,7 +144,7 @@ void TakeModifiers(Decoder& d, Conversion& mode) {
   }
 }
 
-LaneFunction ChooseFunction(const Conversion& mode) {
+LaneFunction ChooseFunction(const ConversionMode& mode) {
   if (!IsFloat(mode.from)) {
     if (IsFloat(mode.to)) return IntegerToFloat;
     return mode.sat ? SaturateInteger : Copy;
@@ -170,9 +170,10 @@ ptx::Type RequireSourceType(Decoder& d, ptx::Type to) {
 }
 
 void DecodeCvt(Decoder& d) {
-  Conversion mode{.to = d.RequireType({kU8, kS8, kU16, kS16, kU32, kS32, kU64,
-                                       kS64, kF16, kBf16, kF32, kF64, kTf32,
-                                       kF16x2, kBf16x2, kE4m3x2, kE5m2x2})};
+  ConversionMode mode{.to =
+                          d.RequireType({kU8, kS8, kU16, kS16, kU32, kS32, kU64,
+                                         kS64, kF16, kBf16, kF32, kF64, kTf32,
+                                         kF16x2, kBf16x2, kE4m3x2, kE5m2x2})};
   mode.from = RequireSourceType(d, mode.to);
   TakeModifiers(d, mode);
   const LaneFunction function = ChooseFunction(mode);

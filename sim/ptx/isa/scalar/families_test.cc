@@ -1,4 +1,5 @@
-// What results the families give is tested against a GPU's, in tools/diff.
+// What results the families give is tested against a GPU's, in
+// conformance/hardware.
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>

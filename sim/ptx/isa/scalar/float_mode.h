@@ -46,15 +46,15 @@ FloatMode RequireFloatType(Decoder& d);
 using ElementFunction = uint64_t (*)(FloatMode mode, uint64_t a, uint64_t b,
                                      uint64_t c);
 
-// The lane function that applies `Function` to each element. Its `config` is a
+// The lane function that applies `kFunction` to each element. Its `config` is a
 // FloatMode.
-template <ElementFunction Function>
+template <ElementFunction kFunction>
 uint64_t Elementwise(const X& x) {
   const auto mode = Unpack<FloatMode>(x);
   const auto apply = [&](int shift, uint64_t mask) {
-    return Function(mode, mode.Input(x.a >> shift & mask),
-                    mode.Input(x.b >> shift & mask),
-                    mode.Input(x.c >> shift & mask));
+    return kFunction(mode, mode.Input(x.a >> shift & mask),
+                     mode.Input(x.b >> shift & mask),
+                     mode.Input(x.c >> shift & mask));
   };
   if (!IsPacked(mode.type)) return apply(0, UINT64_MAX);
   return apply(0, 0xFFFF) | apply(16, 0xFFFF) << 16;

@@ -31,7 +31,7 @@ enum class Shape : uint8_t {
   kInteger,  // abs, with int for float and long long for double.
 };
 
-struct Function {
+struct LibdeviceFunction {
   std::string_view for_float;
   std::string_view for_double;  // Empty if there is none.
   Shape shape;
@@ -65,7 +65,7 @@ double FastPower(double x, double y) { return std::exp2(y * std::log2(x)); }
 double Divide(double x, double y) { return x / y; }
 double Scale(double x, double n) { return std::ldexp(x, static_cast<int>(n)); }
 
-constexpr Function kFunctions[] = {
+constexpr LibdeviceFunction kFunctions[] = {
     {"__nv_abs", "__nv_llabs", Shape::kInteger},
     {"__nv_acosf", "__nv_acos", Shape::kUnary, Unary<acos>},
     {"__nv_acoshf", "__nv_acosh", Shape::kUnary, Unary<acosh>},
@@ -173,7 +173,7 @@ uint64_t Fma(const X& x) {
 uint64_t Abs(const X& x) { return std::min(x.a, -x.a); }
 
 template <typename T>
-void DecodeCall(Decoder& d, const Function& function) {
+void DecodeCall(Decoder& d, const LibdeviceFunction& function) {
   const ptx::Type type = sizeof(T) == 4 ? kF32 : kF64;
   const auto config = reinterpret_cast<uintptr_t>(function.compute);
   if (function.shape == Shape::kInteger) {
@@ -212,7 +212,7 @@ void DecodeCall(Decoder& d, const Function& function) {
 }
 
 bool DecodeExtern(Decoder& d, std::string_view name) {
-  for (const Function& function : kFunctions) {
+  for (const LibdeviceFunction& function : kFunctions) {
     if (name == function.for_float) {
       DecodeCall<float>(d, function);
       return true;
@@ -227,7 +227,7 @@ bool DecodeExtern(Decoder& d, std::string_view name) {
 
 std::vector<std::string_view> ExternNames() {
   std::vector<std::string_view> names;
-  for (const Function& function : kFunctions) {
+  for (const LibdeviceFunction& function : kFunctions) {
     names.push_back(function.for_float);
     if (!function.for_double.empty()) names.push_back(function.for_double);
   }

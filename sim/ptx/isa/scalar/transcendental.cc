@@ -19,7 +19,7 @@ namespace mgpu::sim::exec {
 namespace scalar {
 namespace {
 
-using Function = double (*)(double);
+using RealFunction = double (*)(double);
 
 double Sin(double x) { return std::sin(x); }
 double Cos(double x) { return std::cos(x); }
@@ -29,7 +29,7 @@ double Tanh(double x) { return std::tanh(x); }
 double Reciprocal(double x) { return 1 / x; }
 double ReciprocalRoot(double x) { return 1 / std::sqrt(x); }
 
-template <Function F>
+template <RealFunction F>
 uint64_t Nearest(FloatMode mode, uint64_t a, uint64_t /*b*/, uint64_t /*c*/) {
   const double result = F(ToDouble(mode.format(), a));
   if (std::isnan(result)) return NanFrom(mode, a);
@@ -37,26 +37,26 @@ uint64_t Nearest(FloatMode mode, uint64_t a, uint64_t /*b*/, uint64_t /*c*/) {
 }
 
 // The .ftz.f64 forms read and write only the upper word.
-template <Function F>
+template <RealFunction F>
 uint64_t Coarse(const X& x) {
   constexpr numeric::FloatFormat kUpperWord{11, 20};
   const double result = F(ToDouble(kUpperWord, kUpperWord.Flush(x.a >> 32)));
   return kUpperWord.Flush(FromDouble(kUpperWord, result)) << 32;
 }
 
-template <Function F>
+template <RealFunction F>
 void DecodeNearest(Decoder& d, std::initializer_list<ptx::Type> types) {
   d.Require("approx");
   const FloatMode mode{.type = d.RequireType(types), .ftz = d.Take("ftz")};
   EmitUniform(d, Elementwise<Nearest<F>>, mode.type, 1, Pack(mode));
 }
 
-template <Function F>
+template <RealFunction F>
 void DecodeSingle(Decoder& d) {
   DecodeNearest<F>(d, {kF32});
 }
 
-template <Function F>
+template <RealFunction F>
 void DecodeSingleOrHalf(Decoder& d) {
   DecodeNearest<F>(d, {kF32, kF16, kF16x2, kBf16, kBf16x2});
 }

@@ -18,7 +18,7 @@ namespace mgpu::sim::exec {
 namespace scalar {
 namespace {
 
-enum class Operation : uint8_t {
+enum class VideoOp : uint8_t {
   kAdd,
   kMin,
   kMax,
@@ -39,12 +39,12 @@ struct Selection {
 };
 
 struct Video {
-  Operation operation;
+  VideoOp operation;
   Selection d;
   Selection a;
   Selection b;
   Relation relation;
-  std::optional<Operation> secondary;  // Combines the result with c.
+  std::optional<VideoOp> secondary;  // Combines the result with c.
   bool sat = false;
   bool wrap = false;
   // Of vmad.
@@ -54,33 +54,32 @@ struct Video {
   int scale = 0;
 };
 
-bool IsShift(Operation operation) {
-  return operation == Operation::kShiftLeft ||
-         operation == Operation::kShiftRight;
+bool IsShift(VideoOp operation) {
+  return operation == VideoOp::kShiftLeft || operation == VideoOp::kShiftRight;
 }
 
 const Video& VideoOf(const X& x) {
   return *reinterpret_cast<const Video*>(x.config);
 }
 
-int64_t Apply(const Video& video, Operation operation, int64_t a, int64_t b) {
+int64_t Apply(const Video& video, VideoOp operation, int64_t a, int64_t b) {
   const int64_t amount = video.wrap ? b & 31 : std::clamp<int64_t>(b, 0, 32);
   switch (operation) {
-    case Operation::kMin:
+    case VideoOp::kMin:
       return std::min(a, b);
-    case Operation::kMax:
+    case VideoOp::kMax:
       return std::max(a, b);
-    case Operation::kSub:
+    case VideoOp::kSub:
       return a - b;
-    case Operation::kAbsDiff:
+    case VideoOp::kAbsDiff:
       return a < b ? b - a : a - b;
-    case Operation::kAverage:  // Halves round away from zero.
+    case VideoOp::kAverage:  // Halves round away from zero.
       return (a + b + (a + b >= 0 ? 1 : 0)) >> 1;
-    case Operation::kShiftLeft:
+    case VideoOp::kShiftLeft:
       return static_cast<int64_t>(static_cast<uint64_t>(a) << amount);
-    case Operation::kShiftRight:
+    case VideoOp::kShiftRight:
       return a >> amount;
-    case Operation::kSet:
+    case VideoOp::kSet:
       return video.relation.Holds(a <=> b) ? 1 : 0;
     default:
       return a + b;
@@ -123,15 +122,14 @@ uint64_t Scalar(const X& x) {
     return Merge(x.c, type, index,
                  type.bits == 16 ? result >> 16 * index : result);
   }
-  if (*video.secondary == Operation::kAdd) return result + x.c;
-  if (video.operation == Operation::kAdd ||
-      video.operation == Operation::kSub) {
+  if (*video.secondary == VideoOp::kAdd) return result + x.c;
+  if (video.operation == VideoOp::kAdd || video.operation == VideoOp::kSub) {
     result = kInt32.Element(result, 0);
   }
   const uint64_t c = type.Element(x.c, 0);
   const Integer wide{64, type.is_signed};
   const bool less = wide.Read(result) < wide.Read(c);
-  return less == (*video.secondary == Operation::kMin) ? result : c;
+  return less == (*video.secondary == VideoOp::kMin) ? result : c;
 }
 
 // Whole words count as signed, whatever their type.
@@ -199,10 +197,10 @@ ptx::Operand Plain(Decoder& d, size_t index) {
   return operand;
 }
 
-Video RequireTypes(Decoder& d, Operation operation) {
+Video RequireTypes(Decoder& d, VideoOp operation) {
   const auto is_signed = [&] { return d.RequireType({kU32, kS32}) == kS32; };
   Video video{.operation = operation};
-  if (operation == Operation::kSet) {
+  if (operation == VideoOp::kSet) {
     video.relation = RequireRelation(d, kS32);
   } else {
     video.d.element.is_signed = is_signed();
@@ -210,7 +208,7 @@ Video RequireTypes(Decoder& d, Operation operation) {
   }
   video.a.element.is_signed = is_signed();
   video.b.element.is_signed = is_signed();
-  if (operation == Operation::kSet) video.d.element = video.a.element;
+  if (operation == VideoOp::kSet) video.d.element = video.a.element;
   return video;
 }
 
@@ -222,11 +220,11 @@ void EmitVideo(Decoder& d, LaneFunction function, const Video& video,
                reinterpret_cast<uintptr_t>(d.Keep(video)));
 }
 
-void DecodeScalar(Decoder& d, Operation operation) {
+void DecodeScalar(Decoder& d, VideoOp operation) {
   Video video = RequireTypes(d, operation);
   Select(d, 1, "", 32, video.a);
   Select(d, 2, "", 32, video.b);
-  if (operation == Operation::kMad) {
+  if (operation == VideoOp::kMad) {
     video.plus_one = d.Take("po");
     if (const auto scale = d.TakeOneOf({"shr7", "shr15"})) {
       video.scale = *scale == 0 ? 7 : 15;
@@ -241,21 +239,21 @@ void DecodeScalar(Decoder& d, Operation operation) {
   }
   Select(d, 0, "", 32, video.d);
   if (const auto secondary = d.TakeOneOf({"add", "min", "max"})) {
-    video.secondary = static_cast<Operation>(*secondary);
+    video.secondary = static_cast<VideoOp>(*secondary);
   }
   EmitVideo(d, Scalar, video, video.secondary || video.d.count != 0);
 }
 
-void DecodePacked(Decoder& d, Operation operation, bool bytes) {
+void DecodePacked(Decoder& d, VideoOp operation, bool bytes) {
   Video video = RequireTypes(d, operation);
   Select(d, 0, bytes ? "b3210" : "h10", 32, video.d);
   Select(d, 1, bytes ? "b3210" : "h10", 64, video.a);
   Select(d, 2, bytes ? "b7654" : "h32", 64, video.b);
-  if (d.Take("add")) video.secondary = Operation::kAdd;
+  if (d.Take("add")) video.secondary = VideoOp::kAdd;
   EmitVideo(d, Packed, video, /*has_c=*/true);
 }
 
-template <Operation kOperation>
+template <VideoOp kOperation>
 void Decode(Decoder& d) {
   const char last = d.instruction().opcode.back();
   if (last == '2' || last == '4') {
@@ -269,30 +267,30 @@ constexpr std::string_view kScalar = "selectors, .sat, .add, .min, .max, merge";
 constexpr std::string_view kPacked = "selectors, masks, .sat, .add";
 
 constexpr Opcode kOpcodes[] = {
-    {"vadd", kScalar, Decode<Operation::kAdd>},
-    {"vsub", kScalar, Decode<Operation::kSub>},
-    {"vabsdiff", kScalar, Decode<Operation::kAbsDiff>},
-    {"vmin", kScalar, Decode<Operation::kMin>},
-    {"vmax", kScalar, Decode<Operation::kMax>},
-    {"vshl", kScalar, Decode<Operation::kShiftLeft>},
-    {"vshr", kScalar, Decode<Operation::kShiftRight>},
-    {"vset", "selectors, .add, .min, .max, merge", Decode<Operation::kSet>},
+    {"vadd", kScalar, Decode<VideoOp::kAdd>},
+    {"vsub", kScalar, Decode<VideoOp::kSub>},
+    {"vabsdiff", kScalar, Decode<VideoOp::kAbsDiff>},
+    {"vmin", kScalar, Decode<VideoOp::kMin>},
+    {"vmax", kScalar, Decode<VideoOp::kMax>},
+    {"vshl", kScalar, Decode<VideoOp::kShiftLeft>},
+    {"vshr", kScalar, Decode<VideoOp::kShiftRight>},
+    {"vset", "selectors, .add, .min, .max, merge", Decode<VideoOp::kSet>},
     {"vmad", "selectors, negation, .po, .sat, .shr7, .shr15",
-     Decode<Operation::kMad>},
-    {"vadd2", kPacked, Decode<Operation::kAdd>},
-    {"vadd4", kPacked, Decode<Operation::kAdd>},
-    {"vsub2", kPacked, Decode<Operation::kSub>},
-    {"vsub4", kPacked, Decode<Operation::kSub>},
-    {"vavrg2", kPacked, Decode<Operation::kAverage>},
-    {"vavrg4", kPacked, Decode<Operation::kAverage>},
-    {"vabsdiff2", kPacked, Decode<Operation::kAbsDiff>},
-    {"vabsdiff4", kPacked, Decode<Operation::kAbsDiff>},
-    {"vmin2", kPacked, Decode<Operation::kMin>},
-    {"vmin4", kPacked, Decode<Operation::kMin>},
-    {"vmax2", kPacked, Decode<Operation::kMax>},
-    {"vmax4", kPacked, Decode<Operation::kMax>},
-    {"vset2", "selectors, masks, .add", Decode<Operation::kSet>},
-    {"vset4", "selectors, masks, .add", Decode<Operation::kSet>},
+     Decode<VideoOp::kMad>},
+    {"vadd2", kPacked, Decode<VideoOp::kAdd>},
+    {"vadd4", kPacked, Decode<VideoOp::kAdd>},
+    {"vsub2", kPacked, Decode<VideoOp::kSub>},
+    {"vsub4", kPacked, Decode<VideoOp::kSub>},
+    {"vavrg2", kPacked, Decode<VideoOp::kAverage>},
+    {"vavrg4", kPacked, Decode<VideoOp::kAverage>},
+    {"vabsdiff2", kPacked, Decode<VideoOp::kAbsDiff>},
+    {"vabsdiff4", kPacked, Decode<VideoOp::kAbsDiff>},
+    {"vmin2", kPacked, Decode<VideoOp::kMin>},
+    {"vmin4", kPacked, Decode<VideoOp::kMin>},
+    {"vmax2", kPacked, Decode<VideoOp::kMax>},
+    {"vmax4", kPacked, Decode<VideoOp::kMax>},
+    {"vset2", "selectors, masks, .add", Decode<VideoOp::kSet>},
+    {"vset4", "selectors, masks, .add", Decode<VideoOp::kSet>},
 };
 
 }  // namespace
