@@ -167,7 +167,7 @@ void RefuseToDamageFiles(const Settings& settings) {
   }
   if (const Status safe = CheckOutputs(files); !safe) {
     std::fprintf(stderr, "mgpu-conformance: %s\n",
-                 safe.error().message.c_str());
+                 safe.error().Text().c_str());
     std::exit(kExitUsage);
   }
 }

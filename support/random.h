@@ -4,6 +4,7 @@
 #define MGPU_SUPPORT_RANDOM_H_
 
 #include <cstdint>
+#include <string_view>
 
 namespace mgpu {
 
@@ -12,6 +13,15 @@ constexpr uint64_t Mix(uint64_t value) {
   value = (value ^ value >> 30) * 0xBF58'476D'1CE4'E5B9;
   value = (value ^ value >> 27) * 0x94D0'49BB'1331'11EB;
   return value ^ value >> 31;
+}
+
+// FNV-1a, for seeds and digests that are stored.
+constexpr uint64_t HashBytes(std::string_view bytes) {
+  uint64_t hash = 0xCBF2'9CE4'8422'2325;
+  for (const char byte : bytes) {
+    hash = (hash ^ static_cast<uint8_t>(byte)) * 0x100'0000'01B3;
+  }
+  return hash;
 }
 
 // SplitMix64.

@@ -30,5 +30,8 @@ mgpu_cc_test(
         ":libbroken.so",
         "//conformance:mgpu-conformance",
     ],
-    deps = [":bugs"],
+    deps = [
+        ":bugs",
+        "//tools/process",
+    ],
 )

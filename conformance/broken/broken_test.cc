@@ -3,9 +3,7 @@
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
-#include <sys/wait.h>
 
-#include <cstdio>
 #include <fstream>
 #include <iterator>
 #include <ostream>
@@ -13,6 +11,7 @@
 #include <vector>
 
 #include "conformance/broken/bugs.h"
+#include "tools/process/process.h"
 
 namespace mgpu::conformance {
 namespace {
@@ -34,14 +33,8 @@ Outcome RunSuite(const std::string& bug, const std::string& options) {
       " conformance/mgpu-conformance --hold=5 --devices=2"
       " --library=conformance/broken/libbroken.so " +
       options + " 2>&1";
-  // NOLINTNEXTLINE(bugprone-command-processor): all of the text is this file's.
-  FILE* pipe = popen(command.c_str(), "r");
-  std::string output;
-  for (int c = std::fgetc(pipe); c != EOF; c = std::fgetc(pipe)) {
-    output += static_cast<char>(c);
-  }
-  const int status = pclose(pipe);
-  return {WEXITSTATUS(status), output};
+  const auto outcome = tools::Run({{"sh", "-c", command}}).value();
+  return {outcome.exit_code, outcome.out};
 }
 
 enum class Failure { kWrong, kHangs };

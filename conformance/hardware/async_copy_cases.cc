@@ -29,9 +29,9 @@ struct Launch {
 // mbarrier at %bar that expects one arrival, and outputs the tile. The second
 // half of the output starts random. In a cluster, %r14 and %r15 are the next
 // block's %tile and %bar.
-Case TileCase(std::string_view name, std::string_view body,
-              const Launch& launch = {}) {
-  Case test;
+GeneratedKernel TileCase(std::string_view name, std::string_view body,
+                         const Launch& launch = {}) {
+  GeneratedKernel test;
   test.name = Format("async_copy/{}", name);
   test.threads = launch.threads;
   test.cluster = launch.cluster;
@@ -72,7 +72,7 @@ std::string ChunkAddresses() {
                 ThreadAddress("%x0", "%in", 32), kTileBytes);
 }
 
-void AddCpAsync(std::vector<Case>& cases) {
+void AddCpAsync(std::vector<GeneratedKernel>& cases) {
   struct Form {
     std::string_view modifiers;
     int bytes;
@@ -120,7 +120,7 @@ st.shared.b32 [%r0+1024], %r1;
 }
 
 // One thread steps a barrier through its states and notes what it answers.
-Case BarrierStates() {
+GeneratedKernel BarrierStates() {
   std::string body = R"(@!%first bra DONE;
 cvt.u64.u32 %x0, %bar;
 cvta.shared.u64 %x0, %x0;
@@ -164,7 +164,7 @@ mbarrier.init.b64 [%x0], 7;
 }
 
 // Passes a value round a cluster, guarded by arrivals on the next block.
-Case RemoteArrival() {
+GeneratedKernel RemoteArrival() {
   return TileCase("mbarrier.remote", R"(
 @%first st.shared::cluster.b32 [%r14+8], %block;
 @%first mbarrier.arrive.release.cluster.shared::cluster.b64 _, [%r15];
@@ -178,7 +178,7 @@ st.shared.b32 [%r1+256], %r0;
                   {.cluster = 4});
 }
 
-void AddBulkCopies(std::vector<Case>& cases) {
+void AddBulkCopies(std::vector<GeneratedKernel>& cases) {
   const std::string wait = AwaitPhase("%bar", 0);
   for (const std::string_view space : {"shared::cta", "shared::cluster"}) {
     cases.push_back(TileCase(
@@ -224,7 +224,7 @@ constexpr std::array<std::string_view, 12> kClusterReductions = {
     "add.s32", "add.u32", "add.u64", "min.s32", "min.u32", "max.s32",
     "max.u32", "inc.u32", "dec.u32", "and.b32", "or.b32",  "xor.b32"};
 
-void AddReductions(std::vector<Case>& cases) {
+void AddReductions(std::vector<GeneratedKernel>& cases) {
   std::vector<std::string_view> global = {
       "add.noftz.f16", "add.noftz.bf16", "add.f32",  "add.f64", "min.f16",
       "max.f16",       "min.bf16",       "max.bf16", "min.s64", "max.s64",
@@ -266,7 +266,7 @@ mad.lo.u32 %r0, %tid0, 16, %r14;
   }
 }
 
-void AddAsyncStores(std::vector<Case>& cases) {
+void AddAsyncStores(std::vector<GeneratedKernel>& cases) {
   struct Form {
     std::string_view type, value;
     int bytes;
@@ -291,7 +291,7 @@ mad.lo.u32 %r0, %tid0, 16, %r14;
 }
 
 // Hints change no result.
-Case Hints() {
+GeneratedKernel Hints() {
   return TileCase("hints", R"(
 setmaxnreg.dec.sync.aligned.u32 24;
 prefetch.global.L1 [%in];
@@ -311,8 +311,9 @@ griddepcontrol.wait;
 
 }  // namespace
 
-std::vector<Case> AsyncCopyCases() {
-  std::vector<Case> cases = {BarrierStates(), RemoteArrival(), Hints()};
+std::vector<GeneratedKernel> AsyncCopyCases() {
+  std::vector<GeneratedKernel> cases = {BarrierStates(), RemoteArrival(),
+                                        Hints()};
   AddCpAsync(cases);
   AddBulkCopies(cases);
   AddReductions(cases);

@@ -1,70 +1,31 @@
-// A kernel launch on fixed inputs, whose output was recorded on a GPU.
+// Every kernel whose results on a GPU are in h200.txt. The same cases are made
+// on every call and every machine.
 
-#ifndef MGPU_CONFORMANCE_HARDWARE_CASE_H_
-#define MGPU_CONFORMANCE_HARDWARE_CASE_H_
+#ifndef MGPU_CONFORMANCE_HARDWARE_CASES_H_
+#define MGPU_CONFORMANCE_HARDWARE_CASES_H_
 
-#include <cstdint>
-#include <functional>
-#include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
-#include "conformance/hardware/inputs.h"
+#include "conformance/hardware/kernel_text.h"
+#include "tools/diff/case.h"
 
 namespace mgpu::recorded {
 
-// The arguments of mgpuTensorMapEncodeTiled, innermost dimension first.
-struct Tensor {
-  int data_type = 0;
-  std::vector<uint64_t> sizes;
-  std::vector<uint64_t> byte_strides;
-  std::vector<uint32_t> box;
-  std::vector<uint32_t> element_strides;
-  int interleave = 0;
-  int swizzle = 0;
-  bool fill_with_nan = false;
-  bool is_output = false;  // Which of the two buffers it describes.
-  bool by_value = false;   // The map is the argument, not a pointer to it.
-};
+std::vector<GeneratedKernel> MmaCases();
+std::vector<GeneratedKernel> WmmaCases();
+std::vector<GeneratedKernel> WgmmaCases();
+std::vector<GeneratedKernel> MatrixMoveCases();
+std::vector<GeneratedKernel> AsyncCopyCases();
+std::vector<GeneratedKernel> TensorCopyCases();
 
-// The kernel's arguments are the input, the output, and then the tensor map or
-// the structure if there is one.
-struct Case {
-  std::string name;   // "group/form", without spaces.
-  std::string image;  // PTX or a fatbin.
-  std::string kernel = "run";
-  int blocks = 1;
-  int threads = 32;
-  int cluster = 0;  // Blocks in a cluster, or 0 for a plain launch.
-  int shared_bytes = 0;
-  bool cooperative = false;
-  Words input;
-  Words output;  // What the output holds before the launch.
-  std::optional<Tensor> tensor;
-  Words structure;
-  // If not 0, the output is floats that may differ by this much, relative to
-  // the larger of 1 and the recorded value. Otherwise every bit must agree.
-  float tolerance = 0;
-  // It loads shared memory that it never wrote, and ignores the value.
-  bool earns_warning = false;
-};
+// The kernels of `kernels/`, in every build that the directory `builds` holds.
+tools::diff::Suite CudaCases(const std::string& builds);
 
-// Each of these makes the same cases on every call and every machine.
-std::vector<Case> MmaCases();
-std::vector<Case> WmmaCases();
-std::vector<Case> WgmmaCases();
-std::vector<Case> MatrixMoveCases();
-std::vector<Case> AsyncCopyCases();
-std::vector<Case> TensorCopyCases();
-
-// The kernels of `kernels/`, in every build that `directory` holds.
-std::vector<Case> CudaCases(const std::string& directory);
-
-// Calls `visit` with each case whose name starts with `prefix`.
-void ForEachCase(const std::string& directory, std::string_view prefix,
-                 const std::function<void(const Case&)>& visit);
+// The built-in kernels of `mgpu diff` with its default operands, and then all
+// of the above, which are named "group/form".
+tools::diff::Suite AllCases(const std::string& builds);
 
 }  // namespace mgpu::recorded
 
-#endif  // MGPU_CONFORMANCE_HARDWARE_CASE_H_
+#endif  // MGPU_CONFORMANCE_HARDWARE_CASES_H_

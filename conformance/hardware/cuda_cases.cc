@@ -1,28 +1,31 @@
 // How each kernel of kernels/*.cu is launched.
 
 #include <array>
-#include <fstream>
-#include <iterator>
+#include <cstdint>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "conformance/hardware/cases.h"
 #include "conformance/hardware/inputs.h"
+#include "sim/ptx/parse/type.h"
+#include "support/file.h"
 #include "support/format.h"
 
 namespace mgpu::recorded {
 namespace {
+
+namespace diff = tools::diff;
+using Role = diff::Argument::Role;
 
 // As kernels/common.cuh says.
 constexpr int kBufferWords = 8192;
 
 struct Kernel {
   std::string_view file, name;
-  int blocks = 2;
-  int threads = 96;
-  int cluster = 0;
-  int shared_bytes = 0;
+  uint32_t blocks = 2;
+  uint32_t threads = 96;
+  uint32_t cluster = 0;
+  uint32_t shared_bytes = 0;
   bool cooperative = false;
   int approximate_values = 0;
 };
@@ -87,40 +90,51 @@ constexpr auto kKernels = std::to_array<Kernel>({
     {"pipelines", "group_copy", 2, 64},
 });
 
+// The parameters are the input, the output, and for some kernels a structure.
+diff::Case MakeCase(const Kernel& kernel, const std::string& image) {
+  Inputs inputs(kernel.name);
+  const Words input = inputs.Random(kBufferWords);
+  const Words structure = inputs.Random(32);
+  diff::Case launch = {
+      .image = image,
+      .jit = false,
+      .kernel = std::string(kernel.name),
+      .grid = {kernel.blocks, 1, 1},
+      .block = {kernel.threads, 1, 1},
+      .cluster = kernel.cluster,
+      .cooperative = kernel.cooperative,
+      .shared_bytes = kernel.shared_bytes,
+      .arguments = {
+          {.role = Role::kInput, .bytes = Bytes(input)},
+          {.role = Role::kBuffer, .bytes = Bytes(Words(kBufferWords))}}};
+  if (kernel.name == "structures")
+    launch.arguments.push_back({.bytes = Bytes(structure)});
+  if (kernel.approximate_values != 0) {
+    diff::Argument& output = launch.arguments[1];
+    output = {Role::kBuffer, ptx::Type::kF32,
+              Bytes(Words(kernel.approximate_values))};
+    launch.tolerance = {.relative = 1e-6, .absolute = 1e-6};
+    launch.compact_bytes = output.bytes.size();
+  }
+  return launch;
+}
+
 }  // namespace
 
-std::vector<Case> CudaCases(const std::string& directory) {
-  std::vector<Case> cases;
+diff::Suite CudaCases(const std::string& builds) {
+  diff::Suite suite;
   for (const std::string_view build : {"nvcc", "lineinfo", "debug", "clang"}) {
     for (const Kernel& kernel : kKernels) {
       // Not every file has every build. The test compares the list of cases
       // with the recorded one, so a lost file is noticed.
-      std::ifstream file(
-          Format("{}/{}.{}.fatbin", directory, kernel.file, build),
-          std::ios::binary);
-      if (!file) continue;
-      Case& test = cases.emplace_back();
-      test.name = Format("cuda_{}/{}.{}", build, kernel.file, kernel.name);
-      test.image.assign(std::istreambuf_iterator<char>(file), {});
-      test.kernel = kernel.name;
-      test.blocks = kernel.blocks;
-      test.threads = kernel.threads;
-      test.cluster = kernel.cluster;
-      test.shared_bytes = kernel.shared_bytes;
-      test.cooperative = kernel.cooperative;
-      // CUB's merge reads one key past the end of its last run.
-      test.earns_warning = kernel.name == "merge_sort";
-      Inputs inputs(kernel.name);
-      test.input = inputs.Random(kBufferWords);
-      test.structure = inputs.Random(32);
-      test.output.resize(kBufferWords);
-      if (kernel.approximate_values != 0) {
-        test.output.resize(kernel.approximate_values);
-        test.tolerance = 2e-6F;
-      }
+      const auto image =
+          ReadFile(Format("{}/{}.{}.fatbin", builds, kernel.file, build));
+      if (!image) continue;
+      suite.push_back({Format("cuda_{}/{}.{}", build, kernel.file, kernel.name),
+                       [&kernel, image] { return MakeCase(kernel, *image); }});
     }
   }
-  return cases;
+  return suite;
 }
 
 }  // namespace mgpu::recorded

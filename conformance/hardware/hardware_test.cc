@@ -1,83 +1,93 @@
-// Every case must give what it gave on the GPU, and no false finding.
+// On the simulator, every case must give what it gave on the GPU, and no false
+// finding.
 
+#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include <cstdlib>
-#include <fstream>
-#include <map>
 #include <string>
-#include <string_view>
 
 #include "conformance/hardware/cases.h"
-#include "conformance/hardware/runner.h"
 #include "runtime/result.h"
+#include "support/file.h"
+#include "tools/diff/case.h"
+#include "tools/diff/diff.h"
+#include "tools/diff/recording.h"
+#include "tools/process/environment.h"
+#include "tools/process/files.h"
+#include "tools/process/temporary_directory.h"
 
 namespace mgpu::recorded {
 namespace {
 
-// Returns the recorded summary of each case whose name starts with `prefix`.
-std::map<std::string, std::string> Results(std::string_view prefix) {
-  std::map<std::string, std::string> results;
-  std::ifstream file("conformance/hardware/results.txt");
-  for (std::string line; std::getline(file, line);) {
-    if (!line.starts_with(prefix)) continue;
-    const size_t space = line.find(' ');
-    results[line.substr(0, space)] = line.substr(space + 1);
-  }
-  return results;
+namespace diff = tools::diff;
+using testing::ContainsRegex;
+
+constexpr char kRecording[] = "conformance/hardware/h200.txt";
+
+const diff::Suite& Cases() {
+  static const diff::Suite suite =
+      AllCases("conformance/hardware/kernels/builds");
+  return suite;
 }
 
-// An error ends the process, so this is how the test sees warnings.
-class Report {
- public:
-  Report() : path_(testing::TempDir() + "findings.jsonl") {
-    std::ofstream empty(path_);
-    setenv("MGPU_REPORT", path_.c_str(), 1);
+// Compares `suite` with the recording, and returns the warnings. An error ends
+// its case, which then differs.
+std::string Warnings(const diff::Suite& suite, tools::Environment settings) {
+  const auto scratch = tools::TemporaryDirectory::Create().value();
+  const std::string report = scratch.File("findings.jsonl");
+  EXPECT_TRUE(WriteFile(report, ""));
+  settings.insert({{"MGPU_CHECK", "error"}, {"MGPU_REPORT", report}});
+  const Result<int> status =
+      DiffSuite(suite, {.sides = {"sim", std::string("@") + kRecording},
+                        .library = tools::AbsolutePath("libmgpu.so"),
+                        .settings = settings,
+                        .all = true,
+                        .jobs = 1});
+  EXPECT_EQ(status.value_or(1), 0) << (status ? "" : status.error().message);
+  return ReadFile(report).value();
+}
+
+// Checks the cases whose names match `pattern`.
+void ExpectAgreement(const char* pattern, const tools::Environment& settings) {
+  const testing::Matcher<std::string> wanted = ContainsRegex(pattern);
+  diff::Suite quiet;
+  for (const diff::NamedCase& named : Cases()) {
+    if (!wanted.Matches(named.name)) continue;
+    if (named.name.ends_with(".merge_sort")) {
+      // CUB's merge reads one key past the end of its last run, and ignores it.
+      EXPECT_THAT(Warnings({named}, settings),
+                  testing::HasSubstr("uninitialized-read"));
+    } else {
+      quiet.push_back(named);
+    }
   }
+  ASSERT_FALSE(quiet.empty());
+  EXPECT_EQ(Warnings(quiet, settings), "");
+}
 
-  // Returns the findings since the last call.
-  std::string Take() {
-    std::ifstream file(path_);
-    file.seekg(read_);
-    std::string text;
-    std::getline(file, text, '\0');
-    read_ += static_cast<std::streamoff>(text.size());
-    return text;
+TEST(Hardware, TheRecordingHasTheseCasesAndNoOthers) {
+  auto recorded = diff::ReadRecording(kRecording, "--seed 0 --rows 1024");
+  ASSERT_TRUE(recorded) << recorded.error().message;
+  for (const diff::NamedCase& named : Cases()) {
+    EXPECT_EQ(recorded->erase(named.name), 1U) << named.name;
   }
-
- private:
-  std::string path_;
-  std::streamoff read_ = 0;
-};
-
-class Recorded : public testing::TestWithParam<std::string> {};
-
-TEST_P(Recorded, AgreesWithTheGpu) {
-  static Report report;
-  const Result<Runner> runner = Runner::Open("./libmgpu.so");
-  ASSERT_TRUE(runner) << runner.error().message;
-  const std::string prefix = GetParam() + "/";
-  std::map<std::string, std::string> results = Results(prefix);
-  ASSERT_FALSE(results.empty());
-  ForEachCase(
-      "conformance/hardware/kernels/builds", prefix, [&](const Case& test) {
-        SCOPED_TRACE(test.name);
-        const auto recorded = results.extract(test.name);
-        ASSERT_TRUE(recorded) << "it has not been recorded";
-        EXPECT_EQ(Difference(test, runner->Run(test), recorded.mapped()), "");
-        EXPECT_EQ(report.Take().empty(), !test.earns_warning);
-      });
-  for (const auto& [name, summary] : results) {
+  for (const auto& [name, answer] : *recorded) {
     ADD_FAILURE() << name << " is recorded, but there is no such case";
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(
-    Groups, Recorded,
-    testing::Values("mma", "mma_sparse", "wmma", "wmma_move", "wgmma",
-                    "wgmma_sparse", "matrix_move", "async_copy", "tensor_copy",
-                    "cuda_nvcc", "cuda_lineinfo", "cuda_debug", "cuda_clang"),
-    [](const auto& test) { return test.param; });
+TEST(Hardware, EveryCaseAgrees) {
+  ExpectAgreement(".", {{"MGPU_SCHEDULE", "eager"}});
+}
+
+TEST(Hardware, SingleInstructionsAgreeWithoutVectorCode) {
+  ExpectAgreement("^[^/]*( |$)", {{"MGPU_SIMD", "portable"}});
+}
+
+TEST(Hardware, KernelsOfSeveralWarpsAgreeWhenShuffled) {
+  ExpectAgreement("^(wgmma|matrix_move|.*_copy|cuda_.*)/",
+                  {{"MGPU_SCHEDULE", "random"}});
+}
 
 }  // namespace
 }  // namespace mgpu::recorded

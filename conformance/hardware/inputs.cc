@@ -14,25 +14,13 @@ struct Inputs::Format {
   int fraction_bits;
 };
 
-uint64_t Digest(std::string_view bytes) {
-  uint64_t digest = 0xcbf29ce484222325;
-  for (const char byte : bytes) {
-    digest = (digest ^ static_cast<uint8_t>(byte)) * 0x100000001b3;
-  }
-  return digest;
+std::string Bytes(const Words& words) {
+  return {reinterpret_cast<const char*>(words.data()), 4 * words.size()};
 }
 
 int BitsOf(std::string_view type) {
   if (type == "e4m3" || type == "e5m2") return 8;
   return std::stoi(std::string(type.substr(type.find_first_of("123468"))));
-}
-
-// SplitMix64.
-uint32_t Inputs::Next() {
-  uint64_t z = state_ += 0x9e3779b97f4a7c15;
-  z = (z ^ (z >> 30)) * 0xbf58476d1ce4e5b9;
-  z = (z ^ (z >> 27)) * 0x94d049bb133111eb;
-  return static_cast<uint32_t>((z ^ (z >> 31)) >> 32);
 }
 
 Words Inputs::Random(size_t count) {

@@ -5,8 +5,11 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <string_view>
 #include <vector>
+
+#include "support/random.h"
 
 namespace mgpu::recorded {
 
@@ -27,17 +30,16 @@ enum class Regime : uint8_t {
 };
 inline constexpr int kRegimes = 10;
 
-// FNV-1a.
-uint64_t Digest(std::string_view bytes);
+std::string Bytes(const Words& words);
 
 // Returns the width of an element of the PTX type called `type`.
 int BitsOf(std::string_view type);
 
 class Inputs {
  public:
-  explicit Inputs(std::string_view seed) : state_(Digest(seed)) {}
+  explicit Inputs(std::string_view seed) : random_(HashBytes(seed)) {}
 
-  uint32_t Next();
+  uint32_t Next() { return static_cast<uint32_t>(random_.Next() >> 32); }
   uint32_t Below(uint32_t limit) { return Next() % limit; }
   Words Random(size_t count);
 
@@ -57,7 +59,7 @@ class Inputs {
            bool addend);
   uint64_t Float(const Format& format, Regime regime, bool addend);
 
-  uint64_t state_;
+  mgpu::Random random_;
 };
 
 }  // namespace mgpu::recorded

@@ -4,7 +4,6 @@
 #include <string>
 #include <string_view>
 
-#include "conformance/hardware/cases.h"
 #include "conformance/hardware/inputs.h"
 #include "support/format.h"
 
@@ -37,11 +36,11 @@ bar.sync 0;
 
 }  // namespace
 
-std::string KernelText(const Case& test, std::string_view body,
+std::string KernelText(const GeneratedKernel& test, std::string_view body,
                        int tile_bytes) {
   std::string_view map_parameter;
   std::string_view map_address;
-  if (test.tensor && test.tensor->by_value) {
+  if (test.tensor && test.map_by_value) {
     map_parameter = ", .param .align 64 .b8 map[128]";
     map_address = "mov.u64 %map, map;\ncvta.param.u64 %map, %map;";
   } else if (test.tensor) {
@@ -140,9 +139,9 @@ mbarrier.try_wait.parity.shared::cta.b64 %done, [{}], {};
                 address, parity);
 }
 
-Case ProductCase(std::string_view group, const Product& product) {
+GeneratedKernel ProductCase(std::string_view group, const Product& product) {
   const bool sparse = product.selector >= 0;
-  Case test;
+  GeneratedKernel test;
   test.name = Format("{}/{}", group, product.instruction);
   if (sparse) test.name += Format("#{}", product.selector);
   test.blocks = 2 * kRegimes;

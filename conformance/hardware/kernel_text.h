@@ -3,12 +3,28 @@
 #ifndef MGPU_CONFORMANCE_HARDWARE_KERNEL_TEXT_H_
 #define MGPU_CONFORMANCE_HARDWARE_KERNEL_TEXT_H_
 
+#include <optional>
 #include <string>
 #include <string_view>
 
-#include "conformance/hardware/cases.h"
+#include "conformance/hardware/inputs.h"
+#include "tools/diff/case.h"
 
 namespace mgpu::recorded {
+
+// A kernel "run" whose parameters are the input, the output, and the tensor map
+// if there is one. Every bit of its output must agree.
+struct GeneratedKernel {
+  std::string name;  // "group/form", without spaces.
+  std::string image;
+  int blocks = 1;
+  int threads = 32;
+  int cluster = 0;  // Blocks in a cluster, or 0 for a plain launch.
+  Words input;
+  Words output;  // What the output holds before the launch.
+  std::optional<tools::diff::Tensor> tensor;
+  bool map_by_value = false;  // The map is the argument, not a pointer to it.
+};
 
 // Returns a module with the kernel "run" for `test`. Before `body`:
 //   %tid0, %block  are the thread's and block's index
@@ -19,7 +35,7 @@ namespace mgpu::recorded {
 //                  of 1024
 //   %bar           is the address of four 8-byte words of shared memory
 // %r0-15, %x0-15 (64 bits) and %p0-3 are free to use.
-std::string KernelText(const Case& test, std::string_view body,
+std::string KernelText(const GeneratedKernel& test, std::string_view body,
                        int tile_bytes = 0);
 
 // Registers that hold one thread's part of a matrix.
@@ -63,7 +79,7 @@ struct Product {
   int a_words = 0, b_words = 0, c_words = 0, d_words = 0;
   int selector = -1;
 };
-Case ProductCase(std::string_view group, const Product& product);
+GeneratedKernel ProductCase(std::string_view group, const Product& product);
 
 }  // namespace mgpu::recorded
 

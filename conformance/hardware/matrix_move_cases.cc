@@ -14,8 +14,8 @@ namespace {
 
 constexpr int kTileBytes = 2048;
 
-Case TwoWarps(std::string_view instruction) {
-  Case test;
+GeneratedKernel TwoWarps(std::string_view instruction) {
+  GeneratedKernel test;
   test.name = Format("matrix_move/{}", instruction);
   test.threads = 64;
   test.input = Inputs(test.name).Random(kTileBytes / 4);
@@ -23,12 +23,12 @@ Case TwoWarps(std::string_view instruction) {
   return test;
 }
 
-Case MoveCase(bool store, int matrices, std::string_view transpose,
-              std::string_view space) {
+GeneratedKernel MoveCase(bool store, int matrices, std::string_view transpose,
+                         std::string_view space) {
   const std::string instruction =
       Format("{}matrix.sync.aligned.m8n8.x{}{}{}.b16", store ? "st" : "ld",
              matrices, transpose, space);
-  Case test = TwoWarps(instruction);
+  GeneratedKernel test = TwoWarps(instruction);
   const Fragment f('f', "b16", matrices);
   // Each thread names a row of its own, in a scrambled order.
   std::string body = f.Declare() + FillTile(kTileBytes) + R"(
@@ -51,10 +51,10 @@ cvta.shared.u64 %x1, %x1;
   return test;
 }
 
-Case TransposeCase() {
+GeneratedKernel TransposeCase() {
   constexpr std::string_view kInstruction =
       "movmatrix.sync.aligned.m8n8.trans.b16";
-  Case test = TwoWarps(kInstruction);
+  GeneratedKernel test = TwoWarps(kInstruction);
   test.image = KernelText(
       test, ThreadAddress("%x0", "%in", 4) + ThreadAddress("%x1", "%out", 4) +
                 Format("ld.global.b32 %r0, [%x0];\n{} %r0, %r0;\n"
@@ -65,8 +65,8 @@ Case TransposeCase() {
 
 }  // namespace
 
-std::vector<Case> MatrixMoveCases() {
-  std::vector<Case> cases = {TransposeCase()};
+std::vector<GeneratedKernel> MatrixMoveCases() {
+  std::vector<GeneratedKernel> cases = {TransposeCase()};
   for (const bool store : {false, true}) {
     for (const int matrices : {1, 2, 4}) {
       for (const std::string_view transpose : {"", ".trans"}) {

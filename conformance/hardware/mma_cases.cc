@@ -68,7 +68,7 @@ std::vector<Form> FormsOfWidth(int bits, bool sparse) {
   return forms;
 }
 
-void AddDense(std::vector<Case>& cases) {
+void AddDense(std::vector<GeneratedKernel>& cases) {
   const auto add = [&](const Form& form) {
     cases.push_back(ProductCase("mma", Describe(form, "")));
   };
@@ -88,7 +88,7 @@ void AddDense(std::vector<Case>& cases) {
 }
 
 // m8n8k4 on f16 is four products, each by eight threads.
-void AddQuadPairs(std::vector<Case>& cases) {
+void AddQuadPairs(std::vector<GeneratedKernel>& cases) {
   using Pair = std::array<std::string_view, 2>;
   for (const std::string_view layouts :
        {"row.col", "row.row", "col.col", "col.row"}) {
@@ -102,7 +102,7 @@ void AddQuadPairs(std::vector<Case>& cases) {
   }
 }
 
-void AddSparse(std::vector<Case>& cases) {
+void AddSparse(std::vector<GeneratedKernel>& cases) {
   for (const int bits : {256, 512}) {
     for (const Form& form : FormsOfWidth(bits, true)) {
       const int selectors = (BitsOf(form.a) >= 16 ? 1024 : 512) / bits;
@@ -120,8 +120,8 @@ void AddSparse(std::vector<Case>& cases) {
 
 }  // namespace
 
-std::vector<Case> MmaCases() {
-  std::vector<Case> cases;
+std::vector<GeneratedKernel> MmaCases() {
+  std::vector<GeneratedKernel> cases;
   AddDense(cases);
   AddQuadPairs(cases);
   AddSparse(cases);

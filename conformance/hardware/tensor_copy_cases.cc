@@ -16,6 +16,8 @@
 namespace mgpu::recorded {
 namespace {
 
+using tools::diff::Tensor;
+
 constexpr int kTileBytes = 8192;
 constexpr int kTensorBytes = 32768;
 
@@ -47,6 +49,7 @@ struct Copy {
   Tensor tensor;
   std::vector<int> corner;
   int tile_offset = 0;
+  bool by_value = false;
 };
 
 // A tensor with padded rows and a box of `row_bytes` a row that sticks out of
@@ -109,10 +112,11 @@ Words Values(Inputs& inputs, const Tensor& tensor) {
   return words;
 }
 
-Case Load(std::string_view name, const Copy& copy) {
-  Case test;
+GeneratedKernel Load(std::string_view name, const Copy& copy) {
+  GeneratedKernel test;
   test.name = Format("tensor_copy/load.{}", name);
   test.tensor = copy.tensor;
+  test.map_by_value = copy.by_value;
   Inputs inputs(test.name);
   test.input = Values(inputs, copy.tensor);
   test.output.resize(kTileBytes / 4);
@@ -134,12 +138,13 @@ Case Load(std::string_view name, const Copy& copy) {
 }
 
 // `operation` is a reduction's, or empty for a plain store.
-Case Store(std::string_view name, const Copy& copy,
-           std::string_view operation = "") {
-  Case test;
+GeneratedKernel Store(std::string_view name, const Copy& copy,
+                      std::string_view operation = "") {
+  GeneratedKernel test;
   test.name = Format("tensor_copy/store{}.{}", operation, name);
   test.tensor = copy.tensor;
-  test.tensor->is_output = true;
+  test.tensor->argument = 1;  // The output.
+  test.map_by_value = copy.by_value;
   Inputs inputs(test.name);
   test.input = Values(inputs, copy.tensor);
   test.output = Values(inputs, copy.tensor);
@@ -157,10 +162,10 @@ cp.async.bulk.wait_group 0;)",
 }
 
 // Block 0 loads one box for blocks 0, 1 and 3 of four.
-Case Multicast() {
+GeneratedKernel Multicast() {
   Copy copy = Overhanging(kU16, 2, 128);
   copy.tensor.swizzle = 3;
-  Case test;
+  GeneratedKernel test;
   test.name = "tensor_copy/load.multicast";
   test.tensor = copy.tensor;
   test.blocks = test.cluster = 4;
@@ -191,9 +196,9 @@ barrier.cluster.wait;)",
 }
 
 // Edits a copy of the map in shared memory, publishes it, and loads through it.
-Case Replace() {
+GeneratedKernel Replace() {
   Copy copy = Overhanging(kU16, 2, 64);
-  Case test;
+  GeneratedKernel test;
   test.name = "tensor_copy/load.replace";
   test.tensor = copy.tensor;
   test.input = Inputs(test.name).Random(kTensorBytes / 4);
@@ -231,13 +236,13 @@ fence.proxy.tensormap::generic.acquire.gpu [%map], 128;
   return test;
 }
 
-void AddBoth(std::vector<Case>& cases, std::string_view name,
+void AddBoth(std::vector<GeneratedKernel>& cases, std::string_view name,
              const Copy& copy) {
   cases.push_back(Load(name, copy));
   cases.push_back(Store(name, copy));
 }
 
-void AddTypes(std::vector<Case>& cases) {
+void AddTypes(std::vector<GeneratedKernel>& cases) {
   for (int type = 0; std::cmp_less(type, kDataTypes.size()); ++type) {
     const std::string_view name = kDataTypes[type].name;
     Copy copy = Overhanging(type, 2, 256);
@@ -262,7 +267,7 @@ void AddTypes(std::vector<Case>& cases) {
   cases.push_back(Store("u32", Overhanging(kU32, 2, 256), ".dec"));
 }
 
-void AddSwizzles(std::vector<Case>& cases) {
+void AddSwizzles(std::vector<GeneratedKernel>& cases) {
   for (const int swizzle : {1, 2, 3}) {
     for (uint32_t row = 16; row <= 16U << swizzle; row *= 2) {
       for (const int offset : {0, 384}) {
@@ -276,10 +281,10 @@ void AddSwizzles(std::vector<Case>& cases) {
   }
 }
 
-void AddGeometries(std::vector<Case>& cases) {
+void AddGeometries(std::vector<GeneratedKernel>& cases) {
   for (int rank = 1; rank <= 5; ++rank) {
     Copy copy = Overhanging(kU32, rank, 48);
-    copy.tensor.by_value = rank % 2 == 0;
+    copy.by_value = rank % 2 == 0;
     AddBoth(cases, Format("{}d", rank), copy);
     for (int& coordinate : copy.corner) coordinate = -1;
     copy.corner[0] = -4;
@@ -299,7 +304,7 @@ void AddGeometries(std::vector<Case>& cases) {
   AddBoth(cases, "outside", copy);
 }
 
-void AddInterleaved(std::vector<Case>& cases) {
+void AddInterleaved(std::vector<GeneratedKernel>& cases) {
   for (const int interleave : {1, 2}) {
     const std::string name = Format("interleave{}", 16 * interleave);
     Copy copy = {.tensor = {.data_type = kU16,
@@ -325,8 +330,8 @@ void AddInterleaved(std::vector<Case>& cases) {
 
 }  // namespace
 
-std::vector<Case> TensorCopyCases() {
-  std::vector<Case> cases = {Multicast(), Replace()};
+std::vector<GeneratedKernel> TensorCopyCases() {
+  std::vector<GeneratedKernel> cases = {Multicast(), Replace()};
   AddTypes(cases);
   AddSwizzles(cases);
   AddGeometries(cases);

@@ -65,12 +65,12 @@ std::string Immediates(const Form& form) {
 
 // A block's input is A's region, B's region, two descriptors, whether to add,
 // padding, and then each thread's A, metadata and accumulator.
-Case WgmmaCase(const Form& form) {
+GeneratedKernel WgmmaCase(const Form& form) {
   const Fragment a('a', form.a, 4);
   const Fragment d('d', form.d, form.n * BitsOf(form.d) / 64);
   const int a_bytes = RegionBytes(64);
   const int tile_bytes = a_bytes + RegionBytes(form.n);
-  Case test;
+  GeneratedKernel test;
   test.name =
       Format("{}/{}:{}{}{}{}", form.sparse ? "wgmma_sparse" : "wgmma",
              Instruction(form), form.a_in_registers ? "rs" : "ss",
@@ -145,8 +145,8 @@ std::vector<Form> Types() {
 
 }  // namespace
 
-std::vector<Case> WgmmaCases() {
-  std::vector<Case> cases;
+std::vector<GeneratedKernel> WgmmaCases() {
+  std::vector<GeneratedKernel> cases;
   const auto add = [&](const Form& form) { cases.push_back(WgmmaCase(form)); };
   for (const bool sparse : {false, true}) {
     for (Form form : Types()) {

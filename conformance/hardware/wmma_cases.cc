@@ -35,8 +35,8 @@ int FragmentWords(char matrix, const Shape& shape, std::string_view type) {
 
 // One block has the default stride in global memory, one a wider stride in
 // shared memory, and one a stride in a register at a generic address.
-Case MoveCase(char matrix, const Shape& shape, std::string_view type,
-              std::string_view layout) {
+GeneratedKernel MoveCase(char matrix, const Shape& shape, std::string_view type,
+                         std::string_view layout) {
   const bool store = matrix == 'd';
   const std::string stem =
       Format("wmma.{}.{}.sync.aligned.{}.{}", store ? "store" : "load", matrix,
@@ -52,7 +52,7 @@ Case MoveCase(char matrix, const Shape& shape, std::string_view type,
   const std::string_view matrix_address = store ? "%out" : "%in";
   const int wide = 160 * 8 / BitsOf(type);
 
-  Case test;
+  GeneratedKernel test;
   test.name = Format("wmma_move/{}.{}", stem, type);
   test.blocks = 3;
   test.input = Inputs(test.name).Random(3 * kTileBytes / 4);
@@ -74,7 +74,7 @@ Case MoveCase(char matrix, const Shape& shape, std::string_view type,
   return test;
 }
 
-void AddMoves(std::vector<Case>& cases, std::string_view matrices,
+void AddMoves(std::vector<GeneratedKernel>& cases, std::string_view matrices,
               const Shape& shape, std::string_view type) {
   for (const char matrix : matrices) {
     for (const std::string_view layout : {"row", "col"}) {
@@ -92,7 +92,7 @@ struct Form {
   std::string_view saturate = "";
 };
 
-void AddProducts(std::vector<Case>& cases, const Form& form) {
+void AddProducts(std::vector<GeneratedKernel>& cases, const Form& form) {
   const std::string types =
       form.factor == "f16"
           ? Format("{}.{}", form.d, form.c)
@@ -112,7 +112,7 @@ void AddProducts(std::vector<Case>& cases, const Form& form) {
   }
 }
 
-void AddIntegers(std::vector<Case>& cases, const Shape& shape,
+void AddIntegers(std::vector<GeneratedKernel>& cases, const Shape& shape,
                  std::string_view type) {
   AddMoves(cases, "ab", shape, type);
   AddProducts(cases, {shape, type, "s32", "s32"});
@@ -121,8 +121,8 @@ void AddIntegers(std::vector<Case>& cases, const Shape& shape,
 
 }  // namespace
 
-std::vector<Case> WmmaCases() {
-  std::vector<Case> cases;
+std::vector<GeneratedKernel> WmmaCases() {
+  std::vector<GeneratedKernel> cases;
   for (const Shape& shape : kCommonShapes) {
     AddMoves(cases, "abcd", shape, "f16");
     AddMoves(cases, "ab", shape, "bf16");

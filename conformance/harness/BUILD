@@ -15,14 +15,12 @@ mgpu_cc_library(
         "program.h",
         "settings.h",
     ],
-    linkopts = [
-        "-ldl",
-        "-pthread",
-    ],
+    linkopts = ["-pthread"],
     deps = [
         "//conformance/kernels",
         "//conformance/kernels:images",
         "//runtime:headers",
+        "//runtime:result",
         "//support:text",
         "//tools/abi",
     ],
@@ -31,13 +29,9 @@ mgpu_cc_library(
 mgpu_cc_library(
     name = "harness",
     srcs = [
-        "channel.cc",
-        "channel.h",
         "rule_table.cc",
         "rules.h",
         "supervisor.cc",
-        "worker.cc",
-        "worker.h",
     ],
     hdrs = [
         "rule_table.h",
@@ -47,6 +41,8 @@ mgpu_cc_library(
     copts = ["-O0"],
     deps = [
         ":program",
+        "//runtime:result",
         "//third_party:gtest",
+        "//tools/process",
     ],
 )

@@ -28,13 +28,20 @@ bool HasDeviceFile(const char* path) { return access(path, F_OK) == 0; }
 
 }  // namespace
 
-std::string Device::Open() {
-  if (std::string error = abi.Load(settings.library); !error.empty()) {
-    return error;
-  }
+Status Device::Open() {
+  MGPU_ASSIGN_OR_RETURN(abi, tools::Abi::Load(settings.library));
+  // What every version of upstream's CUDA and ROCm wrappers has had. A test
+  // that needs another function is skipped without it.
+  MGPU_RETURN_IF_ERROR(
+      abi.Require({"EventCreate", "EventDestroy", "EventRecord",
+                   "EventSynchronize", "LaunchKernel", "MemAlloc", "MemFree",
+                   "MemHostRegister", "Memcpy", "Memset32", "ModuleGetFunction",
+                   "ModuleLoad", "ModuleUnload", "StreamCreate",
+                   "StreamDestroy", "StreamSynchronize", "StreamWaitEvent"}));
   if (abi.BackendName != nullptr) backend = abi.BackendName();
   if (!settings.backend.empty() && backend != settings.backend) {
-    return "the library does not use mgpu's " + settings.backend + " backend";
+    return Fail(Kind::kUnsupported,
+                "the library does not use mgpu's {} backend", settings.backend);
   }
   if (backend == "sim") profile = SimulatorProfile();
   if (settings.devices == 0)
@@ -48,10 +55,11 @@ std::string Device::Open() {
   image = amd_kernels ? AmdImage() : PtxImage();
   kernels = LoadKernels();
   if (kernels.gate == nullptr) {
-    return "the library cannot load the kernels (" + Describe() +
-           "); see --kernels";
+    return Fail(Kind::kUnsupported,
+                "the library cannot load the kernels ({}); see --kernels",
+                Describe());
   }
-  return "";
+  return {};
 }
 
 Kernels Device::LoadKernels() const {

@@ -6,9 +6,10 @@
 #include <string>
 #include <string_view>
 
-#include "tools/abi/abi.h"
 #include "conformance/harness/settings.h"
 #include "mgpu/mgpu.h"
+#include "runtime/result.h"
+#include "tools/abi/abi.h"
 
 namespace mgpu::conformance {
 
@@ -22,15 +23,15 @@ struct Kernels {
 };
 
 struct Device {
-  // Opens the library and loads `kernels`. Returns what went wrong, or "".
-  std::string Open();
+  // Opens the library and loads `kernels`.
+  Status Open();
   // Loads a further module of the same kernels. A failure leaves nulls.
   Kernels LoadKernels() const;
   // Such as "sim, profile cuda, PTX kernels".
   std::string Describe() const;
 
   Settings settings;
-  Abi abi;
+  tools::Abi abi;
   std::string backend;  // Empty for a library that is not mgpu.
   std::string profile;  // Empty unless the backend is the simulator.
   bool amd_kernels = false;

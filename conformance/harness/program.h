@@ -9,10 +9,10 @@
 #include <mutex>
 #include <vector>
 
-#include "tools/abi/abi.h"
 #include "conformance/harness/device.h"
 #include "conformance/harness/gate.h"
 #include "mgpu/mgpu.h"
+#include "tools/abi/abi.h"
 
 namespace mgpu::conformance {
 
@@ -27,7 +27,7 @@ class Program {
   Program& operator=(const Program&) = delete;
 
   const Device& device() const { return device_; }
-  const Abi& abi() const { return device_.abi; }
+  const tools::Abi& abi() const { return device_.abi; }
   // Whether the few promises that HIP does not make are off.
   bool IsHip() const;
 

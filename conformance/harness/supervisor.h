@@ -3,12 +3,12 @@
 #ifndef MGPU_CONFORMANCE_HARNESS_SUPERVISOR_H_
 #define MGPU_CONFORMANCE_HARNESS_SUPERVISOR_H_
 
-#include <sys/types.h>
-
 #include <string>
 #include <utility>
 
 #include "conformance/harness/settings.h"
+#include "runtime/result.h"
+#include "tools/process/worker.h"
 
 namespace mgpu::conformance {
 
@@ -19,7 +19,7 @@ class Supervisor {
  public:
   explicit Supervisor(Settings settings) : settings_(std::move(settings)) {}
 
-  // Makes each of `AllTests` a GoogleTest test, in the order of the rules.
+  // Makes each CONFORMANCE_TEST a GoogleTest test, in the order of the rules.
   void RegisterTests();
 
   // What the library turned out to be, once a test has run.
@@ -29,16 +29,13 @@ class Supervisor {
   class ForwardedTest;
   class Shutdown;
 
-  void Run(int test_index);
-  void Start();
-  // Lets the worker exit, or ends it. Returns how it ended, or "" for status 0.
-  std::string Stop(bool by_force);
+  void Run(size_t test_index);
+  Status Start();
 
   const Settings settings_;
-  pid_t worker_ = 0;
-  int socket_ = -1;
+  tools::Worker worker_;
   std::string description_;
-  std::string start_error_;  // Fails every later test too.
+  Status started_;  // A failure fails every later test too.
 };
 
 }  // namespace mgpu::conformance

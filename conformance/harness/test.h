@@ -6,7 +6,6 @@
 #include <gtest/gtest.h>
 
 #include <string>
-#include <vector>
 
 #include "conformance/harness/program.h"
 
@@ -40,7 +39,6 @@ struct TestCase {
 
 // Returns true, to initialize a global with.
 bool AddTest(const TestCase& test);
-const std::vector<TestCase>& AllTests();
 
 // For the body of a test. Puts a fact in the table and the XML.
 void Observe(const std::string& subject, const std::string& outcome);

@@ -4,10 +4,10 @@ mgpu_cc_library(
     name = "abi",
     srcs = ["abi.cc"],
     hdrs = ["abi.h"],
+    linkopts = ["-ldl"],
     visibility = ["//:__subpackages__"],
     deps = [
         "//runtime:headers",
         "//runtime:result",
-        "//runtime/driver:shared_library",
     ],
 )

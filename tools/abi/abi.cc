@@ -1,16 +1,17 @@
 #include "tools/abi/abi.h"
 
-#include "runtime/driver/shared_library.h"
+#include <dlfcn.h>
 
 namespace mgpu::tools {
 
 Result<Abi> Abi::Load(const std::string& path) {
-  MGPU_ASSIGN_OR_RETURN(const auto library,
-                        driver::SharedLibrary::Open({path}));
+  void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (library == nullptr) return Fail(Kind::kUnsupported, "{}", dlerror());
   Abi abi;
   abi.path_ = path;
-#define MGPU_FIND(name)                 \
-  library.Find("mgpu" #name, abi.name); \
+#define MGPU_FIND(name)                                                   \
+  abi.name =                                                              \
+      reinterpret_cast<decltype(abi.name)>(dlsym(library, "mgpu" #name)); \
   if (abi.name != nullptr) abi.exported_.insert(#name);
   MGPU_ABI_FUNCTIONS(MGPU_FIND)
   return abi;

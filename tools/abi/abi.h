@@ -1,58 +1,68 @@
-// The functions of the library under test.
+// Loads any library that has the C ABI: libmgpu.so, MLIR's own or another's.
 
-#ifndef MGPU_CONFORMANCE_HARNESS_ABI_H_
-#define MGPU_CONFORMANCE_HARNESS_ABI_H_
+#ifndef MGPU_TOOLS_ABI_ABI_H_
+#define MGPU_TOOLS_ABI_ABI_H_
 
+#include <initializer_list>
+#include <set>
 #include <string>
+#include <string_view>
 
 #include "mgpu/extensions.h"
 #include "mgpu/mgpu.h"
+#include "runtime/result.h"
 
-// What every version of upstream's CUDA and ROCm wrappers has had.
-#define MGPU_ABI_REQUIRED(X) \
-  X(EventCreate)             \
-  X(EventDestroy)            \
-  X(EventRecord)             \
-  X(EventSynchronize)        \
-  X(LaunchKernel)            \
-  X(MemAlloc)                \
-  X(MemFree)                 \
-  X(MemHostRegister)         \
-  X(Memcpy)                  \
-  X(Memset32)                \
-  X(ModuleGetFunction)       \
-  X(ModuleLoad)              \
-  X(ModuleUnload)            \
-  X(StreamCreate)            \
-  X(StreamDestroy)           \
-  X(StreamSynchronize)       \
-  X(StreamWaitEvent)
-
-// May be null. A test that needs one is then skipped.
-#define MGPU_ABI_OPTIONAL(X)   \
+#define MGPU_ABI_FUNCTIONS(X)  \
   X(BackendName)               \
+  X(EventCreate)               \
+  X(EventDestroy)              \
+  X(EventRecord)               \
+  X(EventSynchronize)          \
+  X(LaunchClusterKernel)       \
+  X(LaunchKernel)              \
+  X(LaunchKernelCooperative)   \
+  X(MemAlloc)                  \
+  X(MemFree)                   \
   X(MemGetDeviceMemRef1dInt32) \
+  X(MemHostRegister)           \
   X(MemHostRegisterMemRef)     \
   X(MemHostUnregister)         \
   X(MemHostUnregisterMemRef)   \
+  X(Memcpy)                    \
   X(Memset16)                  \
+  X(Memset32)                  \
+  X(ModuleGetFunction)         \
+  X(ModuleLoad)                \
   X(ModuleLoadJIT)             \
-  X(SetDefaultDevice)
+  X(ModuleUnload)              \
+  X(SetDefaultDevice)          \
+  X(StreamCreate)              \
+  X(StreamDestroy)             \
+  X(StreamSynchronize)         \
+  X(StreamWaitEvent)           \
+  X(TensorMapEncodeTiled)
 
-namespace mgpu::conformance {
+namespace mgpu::tools {
 
-// `StreamCreate` is the library's `mgpuStreamCreate`, and so on.
-struct Abi {
-  // Opens the library for good. Returns what is wrong with it, or "".
-  std::string Load(const std::string& path);
+// `StreamCreate` is the library's `mgpuStreamCreate`, or null if it has none.
+class Abi {
+ public:
+  // The library is never closed.
+  static Result<Abi> Load(const std::string& path);
+
+  // Fails, naming each of `functions` (as "StreamCreate") that is null.
+  Status Require(std::initializer_list<std::string_view> functions) const;
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): it declares `name`.
 #define MGPU_DECLARE(name) decltype(&mgpu##name) name = nullptr;
-  MGPU_ABI_REQUIRED(MGPU_DECLARE)
-  MGPU_ABI_OPTIONAL(MGPU_DECLARE)
+  MGPU_ABI_FUNCTIONS(MGPU_DECLARE)
 #undef MGPU_DECLARE
+
+ private:
+  std::string path_;
+  std::set<std::string_view> exported_;
 };
 
-}  // namespace mgpu::conformance
+}  // namespace mgpu::tools
 
-#endif  // MGPU_CONFORMANCE_HARNESS_ABI_H_
+#endif  // MGPU_TOOLS_ABI_ABI_H_

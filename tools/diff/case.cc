@@ -13,6 +13,7 @@
 #include "sim/numeric/float.h"
 #include "sim/ptx/parse/type.h"
 #include "support/format.h"
+#include "support/random.h"
 
 namespace mgpu::tools::diff {
 namespace {
@@ -88,10 +89,7 @@ std::optional<std::string> CompareBuffer(
 }  // namespace
 
 uint32_t Digest(std::string_view bytes) {
-  uint64_t hash = 0xCBF29CE484222325;  // FNV-1a
-  for (const char byte : bytes) {
-    hash = (hash ^ static_cast<uint8_t>(byte)) * 0x100000001B3;
-  }
+  const uint64_t hash = HashBytes(bytes);
   return static_cast<uint32_t>(hash ^ hash >> 32);
 }
 
@@ -117,7 +115,8 @@ std::optional<std::string> Compare(const Case& launch,
   }
   for (size_t side = 0; side < 2; ++side) {
     const size_t size = answers[side].bytes.size();
-    if (size == whole || size == std::min(whole, kCompactBytes)) continue;
+    if (size == whole || size == std::min(whole, launch.compact_bytes))
+      continue;
     return Format("{} has {} bytes of results, and the buffers have {}",
                   names[side], size, whole);
   }

@@ -48,7 +48,7 @@ class DiffTest : public testing::Test {
     const std::string printed(text, size);
     std::free(text);
     return code ? printed + "exit " + std::to_string(*code)
-                : code.error().message;
+                : code.error().Text();
   }
 
   std::string Write(const std::string& name, const std::string& text) const {
@@ -69,12 +69,12 @@ class DiffTest : public testing::Test {
                        .jobs = 1};
 };
 
-TEST_F(DiffTest, TheSimulatorGivesWhatAnH200Gave) {
+// conformance/hardware compares all of the kernels with this recording.
+TEST_F(DiffTest, ComparesBuiltInKernelsWithACompactRecording) {
   options_.sides[1] = "@conformance/hardware/h200.txt";
-  options_.all = true;
-  EXPECT_THAT(Diff(), EndsWith("kernels agree\nexit 0"));
-  options_.settings["MGPU_SIMD"] = "portable";
-  EXPECT_THAT(Diff(), EndsWith("kernels agree\nexit 0"));
+  options_.only = "cvt.pack";
+  options_.jobs = 3;
+  EXPECT_EQ(Diff(), "8 of 8 kernels agree\nexit 0");
 }
 
 TEST_F(DiffTest, RecordsAUsersKernelAndNoticesAChange) {

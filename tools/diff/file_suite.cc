@@ -22,7 +22,6 @@
 #include "support/number.h"
 #include "support/text.h"
 #include "tools/diff/case.h"
-#include "tools/diff/suite.h"
 #include "tools/process/failure.h"
 
 namespace mgpu::tools::diff {
@@ -140,7 +139,7 @@ Result<Suite> FileSuite(const FileOptions& options, const std::string& only,
   MGPU_ASSIGN_OR_RETURN(const std::string text, ReadFile(options.path));
   MGPU_ASSIGN_OR_RETURN(const auto module, ptx::ParseModule(text));
   const auto common = std::make_shared<Case>(
-      Case{.ptx = std::string(module->text),
+      Case{.image = std::string(module->text),
            .shared_bytes = options.shared_bytes,
            .tolerance = {options.tolerance, options.tolerance}});
   MGPU_ASSIGN_OR_RETURN(common->grid, ParseDimensions(options.grid));

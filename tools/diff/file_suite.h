@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "runtime/result.h"
-#include "tools/diff/suite.h"
+#include "tools/diff/case.h"
 
 namespace mgpu::tools::diff {
 

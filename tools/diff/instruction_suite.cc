@@ -12,7 +12,6 @@
 #include "tools/diff/case.h"
 #include "tools/diff/operands.h"
 #include "tools/diff/spellings.h"
-#include "tools/diff/suite.h"
 
 namespace mgpu::tools::diff {
 namespace {
@@ -101,7 +100,7 @@ std::string Kernel(const Spelling& spelling, uint32_t rows) {
 
 Case MakeCase(const Spelling& spelling, uint32_t blocks, uint64_t seed) {
   const uint32_t rows = blocks * kThreads;
-  Case launch{.ptx = Kernel(spelling, rows),
+  Case launch{.image = Kernel(spelling, rows),
               .kernel = "k",
               .grid = {blocks, 1, 1},
               .block = {kThreads, 1, 1},

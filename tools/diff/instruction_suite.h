@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "tools/diff/suite.h"
+#include "tools/diff/case.h"
 
 namespace mgpu::tools::diff {
 

@@ -3,7 +3,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
-#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -16,8 +15,6 @@
 #include "support/number.h"
 #include "support/text.h"
 #include "tools/diff/case.h"
-#include "tools/diff/side.h"
-#include "tools/diff/suite.h"
 #include "tools/process/failure.h"
 
 namespace mgpu::tools::diff {
@@ -54,22 +51,6 @@ std::optional<Answer> ParseAnswer(std::string_view text) {
   return answer;
 }
 
-class Recording final : public Side {
- public:
-  Recording(const Suite& suite, std::map<std::string, Answer> answers)
-      : suite_(suite), answers_(std::move(answers)) {}
-
-  Result<Answer> Get(size_t index) override {
-    const auto found = answers_.find(suite_[index].name);
-    if (found == answers_.end()) return Answer{.failure = "lacks this case"};
-    return std::move(found->second);
-  }
-
- private:
-  const Suite& suite_;
-  std::map<std::string, Answer> answers_;
-};
-
 }  // namespace
 
 std::string RecordingLine(std::string_view name, const Case& launch,
@@ -78,7 +59,7 @@ std::string RecordingLine(std::string_view name, const Case& launch,
     return Format("{}\tdigest {:08x}\n", name,
                   answer.digest.value_or(Digest(answer.bytes)));
   }
-  const size_t size = compact ? kCompactBytes : answer.bytes.size();
+  const size_t size = compact ? launch.compact_bytes : answer.bytes.size();
   return Format("{}\tbytes {}\n", name,
                 ToHex(std::string_view(answer.bytes).substr(0, size)));
 }
@@ -87,9 +68,8 @@ std::string RecordingHeader(std::string_view operands) {
   return Format("{}{}", kRecordingKind.start, operands);
 }
 
-Result<std::unique_ptr<Side>> OpenRecording(const Suite& suite,
-                                            const std::string& path,
-                                            std::string_view operands) {
+Result<std::map<std::string, Answer>> ReadRecording(const std::string& path,
+                                                    std::string_view operands) {
   MGPU_ASSIGN_OR_RETURN(const std::string text, ReadFile(path));
   const std::vector<std::string_view> lines = Lines(WithoutByteOrderMark(text));
   if (lines.empty() || lines[0] != RecordingHeader(operands)) {
@@ -109,7 +89,7 @@ Result<std::unique_ptr<Side>> OpenRecording(const Suite& suite,
     }
     answers.emplace(fields[0], *std::move(answer));
   }
-  return std::make_unique<Recording>(suite, std::move(answers));
+  return answers;
 }
 
 }  // namespace mgpu::tools::diff

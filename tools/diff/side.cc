@@ -1,194 +1,169 @@
-#include "tools/diff/live_side.h"
-
-#include <poll.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
-#include <unistd.h>
+#include "tools/diff/side.h"
 
 #include <algorithm>
-#include <cerrno>
-#include <chrono>
-#include <csignal>
-#include <cstddef>
+#include <array>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
-#include <cstring>
 #include <memory>
-#include <string>
 #include <utility>
 #include <vector>
 
-#include "runtime/result.h"
-#include "support/descriptor.h"
-#include "support/file.h"
+#include "mgpu/mgpu.h"
 #include "support/format.h"
-#include "tools/diff/case.h"
-#include "tools/diff/library.h"
-#include "tools/diff/side.h"
-#include "tools/diff/suite.h"
+#include "tools/abi/abi.h"
 #include "tools/process/failure.h"
-#include "tools/process/interrupt.h"
-#include "tools/process/process.h"
+#include "tools/process/worker.h"
 
 namespace mgpu::tools::diff {
 namespace {
 
-using Clock = std::chrono::steady_clock;
+using Role = Argument::Role;
 
-// A worker sends one message once its library is open, and one for each case.
-// This comes first, then `size` bytes: the results, or why there are none.
-struct Header {
-  uint64_t ok;
-  uint64_t size;
-};
+std::string Encode(const Abi& abi, const Tensor& tensor, void* address) {
+  alignas(128) std::array<char, 128> map = {};
+  const uint64_t none = 0;  // The driver wants strides even for a rank of 1.
+  abi.TensorMapEncodeTiled(
+      map.data(), tensor.data_type, tensor.sizes.size(), address,
+      tensor.sizes.data(),
+      tensor.byte_strides.empty() ? &none : tensor.byte_strides.data(),
+      tensor.box.data(), tensor.element_strides.data(), tensor.interleave,
+      tensor.swizzle, /*l2_promotion=*/0, tensor.fill_with_nan ? 1 : 0);
+  return {map.data(), map.size()};
+}
 
-void Send(const Descriptor& pipe, const Result<std::string>& result) {
-  const std::string& body = result ? *result : result.error().message;
-  const Header header{result ? 1U : 0U, body.size()};
-  std::fflush(stdout);  // Kernels may print.
-  if (WriteAll(pipe.get(),
-               {reinterpret_cast<const char*>(&header), sizeof(header)}) != 0 ||
-      WriteAll(pipe.get(), body) != 0) {
-    _exit(1);
+void Launch(const Abi& abi, const Case& launch, MgpuFunction kernel,
+            MgpuStream stream, std::vector<void*>& parameters) {
+  const auto [x, y, z] = launch.grid;
+  const auto [tx, ty, tz] = launch.block;
+  const auto shared = static_cast<int32_t>(launch.shared_bytes);
+  if (launch.cooperative) {
+    abi.LaunchKernelCooperative(kernel, x, y, z, 0, 0, 0, tx, ty, tz, shared,
+                                stream, parameters.data(), nullptr);
+  } else if (launch.cluster != 0) {
+    abi.LaunchClusterKernel(kernel, launch.cluster, 1, 1, x, y, z, tx, ty, tz,
+                            shared, stream, parameters.data(), nullptr,
+                            parameters.size());
+  } else {
+    abi.LaunchKernel(kernel, x, y, z, tx, ty, tz, shared, stream,
+                     parameters.data(), nullptr, parameters.size());
   }
 }
 
-// A child process that answers every `jobs`th case.
-class Worker {
- public:
-  Worker(const Suite& suite, const LiveOptions& options)
-      : suite_(suite), options_(options) {}
-  ~Worker() { Stop(); }
-
-  bool running() const { return child_ > 0; }
-
-  Status Start(size_t first) {
-    int ends[2];
-    if (pipe(ends) != 0) return CannotStart();
-    pipe_ = Descriptor(ends[0]);
-    const Descriptor writer(ends[1]);
-    std::fflush(nullptr);
-    child_ = fork();
-    if (child_ < 0) return CannotStart();
-    if (child_ == 0) Serve(writer, first);
-    greeted_ = false;
-    return {};
+// Launches the kernel, and returns the bytes of an Answer.
+Result<std::string> RunCase(const Abi& abi, MgpuStream stream, Case launch) {
+  constexpr int kOptimizationLevel = 2;
+  if (!launch.jit || launch.cluster != 0 || launch.cooperative ||
+      std::ranges::any_of(launch.arguments, [](const Argument& argument) {
+        return argument.tensor.has_value();
+      })) {
+    MGPU_RETURN_IF_ERROR(
+        abi.Require({"ModuleLoad", "LaunchClusterKernel",
+                     "LaunchKernelCooperative", "TensorMapEncodeTiled"}));
+  }
+  const MgpuModule module =
+      launch.jit
+          ? abi.ModuleLoadJIT(launch.image.c_str(), kOptimizationLevel)
+          : abi.ModuleLoad(launch.image.c_str(), launch.image.size() + 1);
+  const MgpuFunction kernel =
+      module != nullptr ? abi.ModuleGetFunction(module, launch.kernel.c_str())
+                        : nullptr;
+  if (kernel == nullptr) {
+    return Fail(kToolFailed, "could not load kernel {}", Quote(launch.kernel));
   }
 
-  Result<Answer> Next() {
-    if (!std::exchange(greeted_, true)) {
-      const Answer greeting = Receive();
-      if (!greeting.failure.empty()) {
-        return Fail(kUnavailable, "{}", greeting.failure);
-      }
+  std::vector<void*> buffers(launch.arguments.size());
+  std::vector<void*> parameters;
+  for (size_t i = 0; i < buffers.size(); ++i) {
+    auto& [role, type, bytes, tensor] = launch.arguments[i];
+    if (tensor) bytes = Encode(abi, *tensor, buffers[tensor->argument]);
+    if (role == Role::kValue) {
+      parameters.push_back(bytes.data());
+      continue;
     }
-    Answer answer = Receive();
-    if (LatestInterrupt().signal != 0) return Fail(kToolFailed, "interrupted");
-    return answer;
+    buffers[i] = abi.MemAlloc(bytes.size(), stream, /*host_shared=*/0);
+    abi.Memcpy(buffers[i], bytes.data(), bytes.size(), stream);
+    parameters.push_back(static_cast<void*>(&buffers[i]));
+  }
+  Launch(abi, launch, kernel, stream, parameters);
+
+  std::string results;
+  for (size_t i = 0; i < buffers.size(); ++i) {
+    if (launch.arguments[i].role != Role::kBuffer) continue;
+    std::string& bytes = launch.arguments[i].bytes;
+    abi.Memcpy(bytes.data(), buffers[i], bytes.size(), stream);
+    abi.StreamSynchronize(stream);
+    results += bytes;
+  }
+  for (void* buffer : buffers) {
+    if (buffer != nullptr) abi.MemFree(buffer, stream);
+  }
+  abi.ModuleUnload(module);
+  return results;
+}
+
+// Sends an Answer's failure and bytes: once when the library is open, and then
+// for every `jobs`th case from `first` on.
+Status Serve(const Channel& parent, const Suite& suite,
+             const LiveOptions& options, size_t first) {
+  for (const auto& [name, value] : options.environment) {
+    setenv(name.c_str(), value.c_str(), /*overwrite=*/1);
+  }
+  MGPU_ASSIGN_OR_RETURN(const Abi abi, Abi::Load(options.library));
+  MGPU_RETURN_IF_ERROR(abi.Require(
+      {"StreamCreate", "ModuleLoadJIT", "ModuleUnload", "ModuleGetFunction",
+       "LaunchKernel", "StreamSynchronize", "MemAlloc", "MemFree", "Memcpy"}));
+  const MgpuStream stream = abi.StreamCreate();
+  parent.Send({"", ""});
+  for (size_t i = first; i < suite.size(); i += options.jobs) {
+    Result<std::string> bytes = RunCase(abi, stream, suite[i].make());
+    std::fflush(stdout);  // Kernels may print.
+    parent.Send(bytes ? Message{"", *std::move(bytes)}
+                      : Message{bytes.error().message, ""});
+  }
+  return {};
+}
+
+struct Job {
+  Status Start(const Suite& suite, const LiveOptions& options, size_t first) {
+    is_open = false;
+    return worker.Start([&](const Channel& parent) {
+      const Status served = Serve(parent, suite, options, first);
+      if (!served) parent.Send({served.error().message, ""});
+    });
   }
 
- private:
-  static Failure CannotStart() {
-    return Fail(kToolFailed, "cannot start a process: {}",
-                std::strerror(errno));
+  Answer Receive(std::chrono::seconds timeout) {
+    auto message = worker.Receive(timeout);
+    if (message) return {std::move(message->at(0)), std::move(message->at(1))};
+    return {message.error().timed_out
+                ? Format("gave no answer in {} s", timeout.count())
+                : message.error().Describe()};
   }
 
-  [[noreturn]] void Serve(const Descriptor& pipe, size_t first) const {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    for (const auto& [name, value] : options_.environment) {
-      setenv(name.c_str(), value.c_str(), /*overwrite=*/1);
-    }
-    const Result<Library> library = Library::Open(options_.library);
-    Send(pipe, library.map([](const Library&) { return std::string(); }));
-    for (size_t i = first; library && i < suite_.size(); i += options_.jobs) {
-      Send(pipe, library->Run(suite_[i].make()));
-    }
-    _exit(0);
-  }
-
-  Answer Receive() {
-    const Clock::time_point deadline = Clock::now() + options_.timeout;
-    Header header{};
-    std::string body;
-    if (Read(reinterpret_cast<char*>(&header), sizeof(header), deadline)) {
-      body.resize(header.size);
-      if (Read(body.data(), body.size(), deadline)) {
-        return header.ok != 0 ? Answer{.bytes = std::move(body)}
-                              : Answer{.failure = std::move(body)};
-      }
-    }
-    const bool timed_out = Clock::now() >= deadline;
-    const Outcome outcome = Stop();
-    return {.failure = timed_out ? Format("gave no answer in {} s",
-                                          options_.timeout.count())
-                                 : outcome.Describe()};
-  }
-
-  bool Read(char* bytes, size_t size, Clock::time_point deadline) const {
-    constexpr int kPollMilliseconds = 50;
-    while (size > 0) {
-      if (Clock::now() >= deadline || LatestInterrupt().signal != 0) {
-        return false;
-      }
-      pollfd request{.fd = pipe_.get(), .events = POLLIN};
-      if (poll(&request, 1, kPollMilliseconds) <= 0) continue;
-      const ssize_t got = read(pipe_.get(), bytes, size);
-      if (got <= 0) return false;
-      bytes += got;
-      size -= got;
-    }
-    return true;
-  }
-
-  // A child that has closed its pipe has its exit status already.
-  Outcome Stop() {
-    if (!running()) return {};
-    kill(child_, SIGKILL);
-    int status = 0;
-    while (waitpid(child_, &status, 0) < 0 && errno == EINTR) {
-    }
-    child_ = 0;
-    if (WIFEXITED(status)) return {.exit_code = WEXITSTATUS(status)};
-    return {.exit_code = 128 + WTERMSIG(status), .signal = WTERMSIG(status)};
-  }
-
-  const Suite& suite_;
-  const LiveOptions& options_;
-  pid_t child_ = 0;
-  Descriptor pipe_;
-  bool greeted_ = false;
-};
-
-class LiveSide final : public Side {
- public:
-  LiveSide(const Suite& suite, LiveOptions options)
-      : suite_(suite), options_(std::move(options)) {
-    for (size_t i = 0; i < options_.jobs; ++i) {
-      workers_.push_back(std::make_unique<Worker>(suite, options_));
-    }
-  }
-
-  // The first case runs alone, so that a side which cannot work says so once.
-  Result<Answer> Get(size_t index) override {
-    const size_t ahead = index == 0 ? 1 : options_.jobs;
-    for (size_t i = index; i < std::min(index + ahead, suite_.size()); ++i) {
-      Worker& worker = *workers_[i % options_.jobs];
-      if (!worker.running()) MGPU_RETURN_IF_ERROR(worker.Start(i));
-    }
-    return workers_[index % options_.jobs]->Next();
-  }
-
- private:
-  const Suite& suite_;
-  const LiveOptions options_;
-  std::vector<std::unique_ptr<Worker>> workers_;
+  Worker worker;
+  bool is_open = false;  // Whether it has said so of the library.
 };
 
 }  // namespace
 
-std::unique_ptr<Side> MakeLiveSide(const Suite& suite, LiveOptions options) {
-  return std::make_unique<LiveSide>(suite, std::move(options));
+Side LiveSide(const Suite& suite, const LiveOptions& options) {
+  const auto jobs = std::make_shared<std::vector<Job>>(options.jobs);
+  return [&suite, options, jobs](size_t index) -> Result<Answer> {
+    // The first case runs alone, so that a side which cannot work says so once.
+    const size_t ahead = index == 0 ? 1 : options.jobs;
+    for (size_t i = index; i < std::min(index + ahead, suite.size()); ++i) {
+      Job& job = (*jobs)[i % options.jobs];
+      if (job.worker.running()) continue;
+      MGPU_RETURN_IF_ERROR(job.Start(suite, options, i));
+    }
+    Job& job = (*jobs)[index % options.jobs];
+    if (!std::exchange(job.is_open, true)) {
+      const std::string failure = job.Receive(options.timeout).failure;
+      if (!failure.empty()) return Fail(kUnavailable, "{}", failure);
+    }
+    return job.Receive(options.timeout);
+  };
 }
 
 }  // namespace mgpu::tools::diff

@@ -30,6 +30,7 @@ mgpu_cc_library(
         "//support:file",
         "//support:format",
         "//support:text",
+        "//third_party:expected",
     ],
 )
 
