@@ -41,12 +41,99 @@ template <typename Operation, typename T>
 consteval VectorOp Test(auto... key) {
   return Entry<Operation, bool, T, T>(key...);
 }
-template <typename Operation, typename T>
-consteval VectorOp IntegerTest(auto... key) {
-  return Test<Compare<Operation, T>, T>(key...);
+
+// Operations on integers of either sign, in lanes of the unsigned `T`. Where
+// the low bits of a result depend only on low bits, it serves `narrow` ones
+// too.
+template <typename T>
+consteval auto SignlessOps(LaneType types, LaneType narrow = kSame) {
+  using Signed = std::make_signed_t<T>;
+  const LaneType all = types | narrow;
+  return std::to_array({
+      Binary<Add, T>(kAdd, all),
+      Binary<Subtract, T>(kSubtract, all),
+      Binary<Multiply, T>(kMultiply, all),
+      Ternary<ThenAdd<Multiply>, T>(kMultiplyAdd, all),
+      Unary<SubtractFrom<0>, T>(kNegate, all),
+      Unary<SubtractFrom<-1>, T>(kNot, all),
+      Binary<Bitwise<And, T>, T>(kAnd, all),
+      Binary<Bitwise<Or, T>, T>(kOr, all),
+      Binary<Bitwise<Xor, T>, T>(kXor, all),
+      Entry<ShiftLeft<T>, T, T, U32>(kShiftLeft, all),
+      Test<Compare<Equal, Signed>, Signed>(kEqual, types),
+      Test<Compare<Unequal, Signed>, Signed>(kNotEqual, types),
+  });
 }
 
-constexpr VectorOp kOps[] = {
+template <typename T>
+consteval auto IntegerOps(LaneType type) {
+  return std::to_array({
+      Entry<ShiftRight<T>, T, T, U32>(kShiftRight, type),
+      Binary<MultiplyHigh, T>(kMultiplyHigh, type),
+      Binary<Quotient<T, false>, Word<T>>(kDivide, type),
+      Binary<Quotient<T, true>, Word<T>>(kRemainder, type),
+      Binary<Extreme<T, true>, T>(kMinimum, type),
+      Binary<Extreme<T, false>, T>(kMaximum, type),
+      Test<Compare<Less, T>, T>(kLess, type),
+      Test<Compare<AtMost, T>, T>(kAtMost, type),
+      Test<Compare<Greater, T>, T>(kGreater, type),
+      Test<Compare<AtLeast, T>, T>(kAtLeast, type),
+      Entry<ToFloat<float>, float, T>(kConvert, kF32, type),
+      Entry<ToFloat<double>, double, T>(kConvert, kF64, type),
+  });
+}
+
+template <typename T>
+consteval auto FloatOps(LaneType type) {
+  return std::to_array({
+      Binary<Rounded<Add>, T>(kAdd, type),
+      Binary<Rounded<Subtract>, T>(kSubtract, type),
+      Binary<Rounded<Multiply>, T>(kMultiply, type),
+      Ternary<Rounded<Fused>, T>(kMultiplyAdd, type),
+      Binary<Rounded<Ratio>, T>(kDivide, type),
+      Unary<Rounded<Reciprocal>, T>(kReciprocal, type),
+      Unary<Rounded<Root>, T>(kSquareRoot, type),
+      Unary<ChangeSign<false>, T>(kNegate, type),
+      Unary<ChangeSign<true>, T>(kAbsolute, type),
+      Binary<FloatExtreme<true>, T>(kMinimum, type),
+      Binary<FloatExtreme<false>, T>(kMaximum, type),
+      Test<Equal, T>(kEqual, type),
+      Test<Unless<Equal>, T>(kUnorderedOrNotEqual, type),
+      Test<LessOrGreater, T>(kNotEqual, type),
+      Test<Unless<LessOrGreater>, T>(kUnorderedOrEqual, type),
+      Test<Less, T>(kLess, type),
+      Test<Unless<Less>, T>(kUnorderedOrAtLeast, type),
+      Test<AtMost, T>(kAtMost, type),
+      Test<Unless<AtMost>, T>(kUnorderedOrGreater, type),
+      Test<Greater, T>(kGreater, type),
+      Test<Unless<Greater>, T>(kUnorderedOrAtMost, type),
+      Test<AtLeast, T>(kAtLeast, type),
+      Test<Unless<AtLeast>, T>(kUnorderedOrLess, type),
+      Test<Ordered, T>(kOrdered, type),
+      Test<Unless<Ordered>, T>(kUnordered, type),
+      Entry<Truncate<S32>, S32, T>(kTruncate, kS32, type),
+      Entry<Truncate<U32>, U32, T>(kTruncate, kU32, type),
+  });
+}
+
+template <typename Format>
+consteval auto ShortFloatOps(LaneType type, LaneType pair) {
+  return std::to_array({
+      Unary<typename Format::From, U32>(kConvert, kF32, type),
+      Unary<typename Format::To, U32>(kConvert, type, kF32),
+      Binary<OnShortFloats<Add, Format>, U32>(kAdd, type),
+      Binary<OnShortFloats<Subtract, Format>, U32>(kSubtract, type),
+      Binary<OnShortFloats<Multiply, Format>, U32>(kMultiply, type),
+      Ternary<OnShortFloats<FusedShort, Format>, U32>(kMultiplyAdd, type),
+      Binary<OnPairs<OnShortFloats<Add, Format>>, U32>(kAdd, pair),
+      Binary<OnPairs<OnShortFloats<Subtract, Format>>, U32>(kSubtract, pair),
+      Binary<OnPairs<OnShortFloats<Multiply, Format>>, U32>(kMultiply, pair),
+      Ternary<OnPairs<OnShortFloats<FusedShort, Format>>, U32>(kMultiplyAdd,
+                                                               pair),
+  });
+}
+
+constexpr auto kOtherOps = std::to_array<VectorOp>({
     // Copies and predicates.
     {Copy<U32>, "ww", kCopy, kI32},
     {Copy<U64>, "dd", kCopy, kI64},
@@ -58,56 +145,11 @@ constexpr VectorOp kOps[] = {
     {Choose<U32>, "wwwp", kSelect, kI16 | kI32 | kF32},
     {Choose<U64>, "dddp", kSelect, kI64 | kF64},
 
-    // Integers. Where the low bits of a result depend only on low bits, 16-bit
-    // lanes use the 32-bit operation.
-    Binary<Add, U32>(kAdd, kI16 | kI32),
-    Binary<Subtract, U32>(kSubtract, kI16 | kI32),
-    Binary<Multiply, U32>(kMultiply, kI16 | kI32),
-    Ternary<ThenAdd<Multiply>, U32>(kMultiplyAdd, kI16 | kI32),
-    Unary<SubtractFrom<0>, U32>(kNegate, kI16 | kI32),
-    Unary<SubtractFrom<-1>, U32>(kNot, kI16 | kI32),
+    // Integers.
     Unary<Magnitude, U32>(kAbsolute, kS32),
-    Binary<Bitwise<And, U32>, U32>(kAnd, kI16 | kI32),
-    Binary<Bitwise<Or, U32>, U32>(kOr, kI16 | kI32),
-    Binary<Bitwise<Xor, U32>, U32>(kXor, kI16 | kI32),
-    Entry<ShiftLeft<U32>, U32, U32, U32>(kShiftLeft, kI16 | kI32),
-    Entry<ShiftRight<U32>, U32, U32, U32>(kShiftRight, kU32),
-    Entry<ShiftRight<S32>, S32, S32, U32>(kShiftRight, kS32),
-    Entry<ExtractField<U32>, U32, U32, U32, U32>(kExtractBits, kU32),
-    Binary<MultiplyHigh, U32>(kMultiplyHigh, kU32),
-    Binary<Quotient<U32, false>, U32>(kDivide, kU32),
-    Binary<Quotient<U32, true>, U32>(kRemainder, kU32),
-    Binary<Extreme<U32, true>, U32>(kMinimum, kU32),
-    Binary<Extreme<U32, false>, U32>(kMaximum, kU32),
-    Binary<MultiplyHigh, S32>(kMultiplyHigh, kS32),
-    Binary<Quotient<S32, false>, U32>(kDivide, kS32),
-    Binary<Quotient<S32, true>, U32>(kRemainder, kS32),
-    Binary<Extreme<S32, true>, S32>(kMinimum, kS32),
-    Binary<Extreme<S32, false>, S32>(kMaximum, kS32),
-    Binary<Add, U64>(kAdd, kI64),
-    Binary<Subtract, U64>(kSubtract, kI64),
-    Binary<Multiply, U64>(kMultiply, kI64),
-    Ternary<ThenAdd<Multiply>, U64>(kMultiplyAdd, kI64),
-    Unary<SubtractFrom<0>, U64>(kNegate, kI64),
-    Unary<SubtractFrom<-1>, U64>(kNot, kI64),
     Unary<Magnitude, U64>(kAbsolute, kS64),
-    Binary<Bitwise<And, U64>, U64>(kAnd, kI64),
-    Binary<Bitwise<Or, U64>, U64>(kOr, kI64),
-    Binary<Bitwise<Xor, U64>, U64>(kXor, kI64),
-    Entry<ShiftLeft<U64>, U64, U64, U32>(kShiftLeft, kI64),
-    Entry<ShiftRight<U64>, U64, U64, U32>(kShiftRight, kU64),
-    Entry<ShiftRight<S64>, S64, S64, U32>(kShiftRight, kS64),
+    Entry<ExtractField<U32>, U32, U32, U32, U32>(kExtractBits, kU32),
     Entry<ExtractField<U64>, U64, U64, U32, U32>(kExtractBits, kU64),
-    Binary<MultiplyHigh, U64>(kMultiplyHigh, kU64),
-    Binary<Quotient<U64, false>, U64>(kDivide, kU64),
-    Binary<Quotient<U64, true>, U64>(kRemainder, kU64),
-    Binary<Extreme<U64, true>, U64>(kMinimum, kU64),
-    Binary<Extreme<U64, false>, U64>(kMaximum, kU64),
-    Binary<MultiplyHigh, S64>(kMultiplyHigh, kS64),
-    Binary<Quotient<S64, false>, U64>(kDivide, kS64),
-    Binary<Quotient<S64, true>, U64>(kRemainder, kS64),
-    Binary<Extreme<S64, true>, S64>(kMinimum, kS64),
-    Binary<Extreme<S64, false>, S64>(kMaximum, kS64),
     Entry<MultiplyWide<U32>, U64, U32, U32>(kMultiplyWide, kU32),
     Entry<ThenAdd<MultiplyWide<U32>>, U64, U32, U32, U64>(kMultiplyAddWide,
                                                           kU32),
@@ -133,28 +175,6 @@ constexpr VectorOp kOps[] = {
     Unary<Cut<int16_t, U32>, U32>(kConvert, kI32, kS16),
     Unary<Cut<int16_t, U32>, U32>(kConvert, kS16, kI32),
 
-    // Comparisons of integers.
-    IntegerTest<Equal, S32>(kEqual, kI32),
-    IntegerTest<Unequal, S32>(kNotEqual, kI32),
-    IntegerTest<Less, S32>(kLess, kS32),
-    IntegerTest<Less, U32>(kLess, kU32),
-    IntegerTest<AtMost, S32>(kAtMost, kS32),
-    IntegerTest<AtMost, U32>(kAtMost, kU32),
-    IntegerTest<Greater, S32>(kGreater, kS32),
-    IntegerTest<Greater, U32>(kGreater, kU32),
-    IntegerTest<AtLeast, S32>(kAtLeast, kS32),
-    IntegerTest<AtLeast, U32>(kAtLeast, kU32),
-    IntegerTest<Equal, S64>(kEqual, kI64),
-    IntegerTest<Unequal, S64>(kNotEqual, kI64),
-    IntegerTest<Less, S64>(kLess, kS64),
-    IntegerTest<Less, U64>(kLess, kU64),
-    IntegerTest<AtMost, S64>(kAtMost, kS64),
-    IntegerTest<AtMost, U64>(kAtMost, kU64),
-    IntegerTest<Greater, S64>(kGreater, kS64),
-    IntegerTest<Greater, U64>(kGreater, kU64),
-    IntegerTest<AtLeast, S64>(kAtLeast, kS64),
-    IntegerTest<AtLeast, U64>(kAtLeast, kU64),
-
     // 16-bit integers, where the upper bits matter.
     Test<OnHalves<Equal, U16>, U32>(kEqual, kI16),
     Test<OnHalves<Unequal, U16>, U32>(kNotEqual, kI16),
@@ -169,38 +189,9 @@ constexpr VectorOp kOps[] = {
     Entry<OnHalves<ToFloat<float>, U16>, float, U32>(kConvert, kF32, kU16),
     Entry<OnHalves<ToFloat<float>, S16>, float, U32>(kConvert, kF32, kS16),
 
-    // Single precision.
-    Binary<Rounded<Add>, float>(kAdd, kF32),
-    Binary<Rounded<Subtract>, float>(kSubtract, kF32),
-    Binary<Rounded<Multiply>, float>(kMultiply, kF32),
-    Ternary<Rounded<Fused>, float>(kMultiplyAdd, kF32),
-    Binary<Rounded<Ratio>, float>(kDivide, kF32),
-    Unary<Rounded<Reciprocal>, float>(kReciprocal, kF32),
-    Unary<Rounded<Root>, float>(kSquareRoot, kF32),
-    Unary<ChangeSign<false>, float>(kNegate, kF32),
-    Unary<ChangeSign<true>, float>(kAbsolute, kF32),
-    Binary<FloatExtreme<true>, float>(kMinimum, kF32),
-    Binary<FloatExtreme<false>, float>(kMaximum, kF32),
-    Test<Equal, float>(kEqual, kF32),
-    Test<Unless<Equal>, float>(kUnorderedOrNotEqual, kF32),
-    Test<LessOrGreater, float>(kNotEqual, kF32),
-    Test<Unless<LessOrGreater>, float>(kUnorderedOrEqual, kF32),
-    Test<Less, float>(kLess, kF32),
-    Test<Unless<Less>, float>(kUnorderedOrAtLeast, kF32),
-    Test<AtMost, float>(kAtMost, kF32),
-    Test<Unless<AtMost>, float>(kUnorderedOrGreater, kF32),
-    Test<Greater, float>(kGreater, kF32),
-    Test<Unless<Greater>, float>(kUnorderedOrAtMost, kF32),
-    Test<AtLeast, float>(kAtLeast, kF32),
-    Test<Unless<AtLeast>, float>(kUnorderedOrLess, kF32),
-    Test<Ordered, float>(kOrdered, kF32),
-    Test<Unless<Ordered>, float>(kUnordered, kF32),
-    Entry<ToFloat<float>, float, S32>(kConvert, kF32, kS32),
-    Entry<ToFloat<float>, float, U32>(kConvert, kF32, kU32),
-    Entry<ToFloat<float>, float, S64>(kConvert, kF32, kS64),
-    Entry<ToFloat<float>, float, U64>(kConvert, kF32, kU64),
-    Entry<Truncate<S32>, S32, float>(kTruncate, kS32, kF32),
-    Entry<Truncate<U32>, U32, float>(kTruncate, kU32, kF32),
+    // Floats of one precision only.
+    Entry<ChangePrecision<double>, double, float>(kConvert, kF64, kF32),
+    Entry<ChangePrecision<float>, float, double>(kConvert, kF32, kF64),
     Unary<RoundToWhole<Direction::kNearest>, float>(kRoundEven, kF32),
     Unary<RoundToWhole<Direction::kDown>, float>(kFloor, kF32),
     Unary<RoundToWhole<Direction::kUp>, float>(kCeiling, kF32),
@@ -222,63 +213,19 @@ constexpr VectorOp kOps[] = {
     Unary<Flushing<Nearest<ReciprocalRoot>>, float>(kReciprocalRoot, kF32),
     Unary<Flushing<Nearest<PowerOfTwo>>, float>(kExp2, kF32),
     Unary<Flushing<Nearest<BinaryLogarithm>>, float>(kLog2, kF32),
+});
 
-    // Half precision.
-    Unary<FromHalf, U32>(kConvert, kF32, kF16),
-    Unary<ToHalf, U32>(kConvert, kF16, kF32),
-    Unary<FromBrain, U32>(kConvert, kF32, kBf16),
-    Unary<ToBrain, U32>(kConvert, kBf16, kF32),
-    Binary<OnShortFloats<Add, Half>, U32>(kAdd, kF16),
-    Binary<OnShortFloats<Subtract, Half>, U32>(kSubtract, kF16),
-    Binary<OnShortFloats<Multiply, Half>, U32>(kMultiply, kF16),
-    Ternary<OnShortFloats<FusedShort, Half>, U32>(kMultiplyAdd, kF16),
-    Binary<OnPairs<OnShortFloats<Add, Half>>, U32>(kAdd, kF16x2),
-    Binary<OnPairs<OnShortFloats<Subtract, Half>>, U32>(kSubtract, kF16x2),
-    Binary<OnPairs<OnShortFloats<Multiply, Half>>, U32>(kMultiply, kF16x2),
-    Ternary<OnPairs<OnShortFloats<FusedShort, Half>>, U32>(kMultiplyAdd,
-                                                           kF16x2),
-    Binary<OnShortFloats<Add, Brain>, U32>(kAdd, kBf16),
-    Binary<OnShortFloats<Subtract, Brain>, U32>(kSubtract, kBf16),
-    Binary<OnShortFloats<Multiply, Brain>, U32>(kMultiply, kBf16),
-    Ternary<OnShortFloats<FusedShort, Brain>, U32>(kMultiplyAdd, kBf16),
-    Binary<OnPairs<OnShortFloats<Add, Brain>>, U32>(kAdd, kBf16x2),
-    Binary<OnPairs<OnShortFloats<Subtract, Brain>>, U32>(kSubtract, kBf16x2),
-    Binary<OnPairs<OnShortFloats<Multiply, Brain>>, U32>(kMultiply, kBf16x2),
-    Ternary<OnPairs<OnShortFloats<FusedShort, Brain>>, U32>(kMultiplyAdd,
-                                                            kBf16x2),
+template <size_t... kSizes>
+consteval auto Concatenate(const std::array<VectorOp, kSizes>&... parts) {
+  std::array<VectorOp, (kSizes + ...)> all;
+  VectorOp* next = all.data();
+  ((next = std::copy(parts.begin(), parts.end(), next)), ...);
+  return all;
+}
 
-    // Double precision.
-    Binary<Rounded<Add>, double>(kAdd, kF64),
-    Binary<Rounded<Subtract>, double>(kSubtract, kF64),
-    Binary<Rounded<Multiply>, double>(kMultiply, kF64),
-    Ternary<Rounded<Fused>, double>(kMultiplyAdd, kF64),
-    Binary<Rounded<Ratio>, double>(kDivide, kF64),
-    Unary<Rounded<Reciprocal>, double>(kReciprocal, kF64),
-    Unary<Rounded<Root>, double>(kSquareRoot, kF64),
-    Unary<ChangeSign<false>, double>(kNegate, kF64),
-    Unary<ChangeSign<true>, double>(kAbsolute, kF64),
-    Binary<FloatExtreme<true>, double>(kMinimum, kF64),
-    Binary<FloatExtreme<false>, double>(kMaximum, kF64),
-    Test<Equal, double>(kEqual, kF64),
-    Test<Unless<Equal>, double>(kUnorderedOrNotEqual, kF64),
-    Test<LessOrGreater, double>(kNotEqual, kF64),
-    Test<Unless<LessOrGreater>, double>(kUnorderedOrEqual, kF64),
-    Test<Less, double>(kLess, kF64),
-    Test<Unless<Less>, double>(kUnorderedOrAtLeast, kF64),
-    Test<AtMost, double>(kAtMost, kF64),
-    Test<Unless<AtMost>, double>(kUnorderedOrGreater, kF64),
-    Test<Greater, double>(kGreater, kF64),
-    Test<Unless<Greater>, double>(kUnorderedOrAtMost, kF64),
-    Test<AtLeast, double>(kAtLeast, kF64),
-    Test<Unless<AtLeast>, double>(kUnorderedOrLess, kF64),
-    Test<Ordered, double>(kOrdered, kF64),
-    Test<Unless<Ordered>, double>(kUnordered, kF64),
-    Entry<ToFloat<double>, double, S32>(kConvert, kF64, kS32),
-    Entry<ToFloat<double>, double, U32>(kConvert, kF64, kU32),
-    Entry<ToFloat<double>, double, S64>(kConvert, kF64, kS64),
-    Entry<ToFloat<double>, double, U64>(kConvert, kF64, kU64),
-    Entry<Truncate<S32>, S32, double>(kTruncate, kS32, kF64),
-    Entry<Truncate<U32>, U32, double>(kTruncate, kU32, kF64),
-    Entry<ChangePrecision<double>, double, float>(kConvert, kF64, kF32),
-    Entry<ChangePrecision<float>, float, double>(kConvert, kF32, kF64),
-};
+// The first that fits is taken, so those that may flush come after the others.
+constexpr auto kOps = Concatenate(
+    SignlessOps<U32>(kI32, kI16), SignlessOps<U64>(kI64), FloatOps<float>(kF32),
+    FloatOps<double>(kF64), kOtherOps, IntegerOps<U32>(kU32),
+    IntegerOps<S32>(kS32), IntegerOps<U64>(kU64), IntegerOps<S64>(kS64),
+    ShortFloatOps<Half>(kF16, kF16x2), ShortFloatOps<Brain>(kBf16, kBf16x2));
