@@ -89,7 +89,8 @@ void Builder::CountParameterBytes(uint64_t bytes) {
 }
 
 void Builder::CountOperands(uint64_t count, uint32_t line) {
-  if ((operands_ += count) > kMaxOperands) {
+  operands_ += count;
+  if (operands_ > kMaxOperands) {
     lexer.PastLimit(line, kMaxOperands, "operands in a module");
   }
 }
