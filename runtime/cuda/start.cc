@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <string>
+#include <utility>
 
 #include "runtime/driver/shared_library.h"
 #include "runtime/result.h"
@@ -31,17 +32,21 @@ std::string Describe(const driver::SharedLibrary& library, int error) {
 }  // namespace
 
 Result<driver::SharedLibrary> StartDriver() {
-  MGPU_ASSIGN_OR_RETURN(auto library,
-                        driver::SharedLibrary::Open({"libcuda.so.1"}));
+  // Beside the kernel's driver, a missing library or the stub hides a GPU.
+  const Kind if_absent = access("/dev/nvidiactl", F_OK) == 0
+                             ? Kind::kDriverError
+                             : Kind::kUnsupported;
+  auto opened = driver::SharedLibrary::Open({"libcuda.so.1"});
+  if (!opened && opened.error().kind == Kind::kUnsupported)
+    opened.error().kind = if_absent;
+  MGPU_ASSIGN_OR_RETURN(auto library, std::move(opened));
   int (*init)(unsigned) = nullptr;
   library.Require("cuInit", init);
   MGPU_RETURN_IF_ERROR(library.CheckComplete());
   const int error = init(0);
   if (error == 0) return library;
   if (error == kStubLibrary) {
-    // Beside the kernel's driver, the stub hides a GPU.
-    return Fail(access("/dev/nvidiactl", F_OK) == 0 ? Kind::kDriverError
-                                                    : Kind::kUnsupported,
+    return Fail(if_absent,
                 "libcuda.so.1 is the CUDA Toolkit's stub and not a driver "
                 "(CUDA_ERROR_STUB_LIBRARY)");
   }

@@ -1,6 +1,7 @@
 #include "sim/memory/address_allocator.h"
 
 #include <sys/mman.h>
+#include <sys/sysinfo.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -8,6 +9,7 @@
 #include <cstring>
 #include <iterator>
 #include <utility>
+#include <vector>
 
 namespace mgpu::sim {
 namespace {
@@ -18,6 +20,7 @@ constexpr uint64_t kMinHeapGap = 512;
 constexpr uint64_t kMaxGap = uint64_t{32} << 20;
 constexpr uint64_t kHeapAlignment = 256;
 constexpr uint64_t kBytesAlignment = 64;
+constexpr size_t kMostEdges = 32768;
 
 // Device buffers from this size on get pages of their own, which cost nothing
 // until they are touched.
@@ -114,7 +117,14 @@ void AddressAllocator::Drop(const Buffer& buffer) {
   // With the gaps, so that freed neighbours merge into one mapping.
   const uint64_t gap = Gap(buffer.kind(), buffer.size());
   const uint64_t extent = Extent(buffer.kind(), buffer.size());
-  mprotect(reinterpret_cast<void*>(buffer.address() - gap), extent, PROT_NONE);
+  const uint64_t begin = buffer.address() - gap;
+  const bool closes = edges_.size() < kMostEdges || edges_.contains(begin) ||
+                      edges_.contains(begin + extent);
+  mprotect(reinterpret_cast<void*>(begin), extent,
+           closes ? PROT_NONE : PROT_READ | PROT_WRITE);
+  for (const uint64_t edge : {begin, begin + extent}) {
+    if (closes && edges_.erase(edge) == 0) edges_.insert(edge);
+  }
   madvise(buffer.bytes() - gap, extent, MADV_REMOVE);
 }
 
@@ -122,12 +132,6 @@ void AddressAllocator::Forget(const Buffer& buffer) {
   Reservation& reservation =
       std::prev(reservations_.upper_bound(buffer.address()))->second;
   --reservation.buffers;
-  if (buffer.kind() == BufferKind::kHostShared) {
-    // A closed range between open ones takes two of the process's mappings.
-    mprotect(reinterpret_cast<void*>(buffer.address() -
-                                     Gap(buffer.kind(), buffer.size())),
-             Extent(buffer.kind(), buffer.size()), PROT_READ | PROT_WRITE);
-  }
   ReleaseIfUnused(reservation);
 }
 
@@ -139,8 +143,21 @@ void AddressAllocator::CopyForChild(const Buffer& buffer) {
         Map(reservation.size, PROT_READ | PROT_WRITE, MAP_PRIVATE);
   }
   if (reservation.copy == nullptr) return;
-  std::memcpy(reservation.copy + (buffer.address() - reservation.address),
-              buffer.bytes(), buffer.size());
+  // Reading a page would make it take memory. One that is not in memory was
+  // never touched, and holds zeros, unless the system has swapped it out.
+  std::vector<uint8_t> resident(RoundUp(buffer.size(), PageBytes()) /
+                                PageBytes());
+  struct sysinfo system = {};
+  const bool is_known =
+      mincore(buffer.bytes(), buffer.size(), resident.data()) == 0 &&
+      sysinfo(&system) == 0 && system.freeswap == system.totalswap;
+  std::byte* const to =
+      reservation.copy + (buffer.address() - reservation.address);
+  for (uint64_t page = 0; page < resident.size(); ++page) {
+    if (is_known && (resident[page] & 1) == 0) continue;
+    std::memcpy(to + page * PageBytes(), buffer.bytes() + page * PageBytes(),
+                PageBytes());
+  }
 }
 
 void AddressAllocator::EndFork(bool in_child) {
@@ -196,6 +213,8 @@ void AddressAllocator::ReleaseIfUnused(const Reservation& reservation) {
       &reservation == host_shared_) {
     return;
   }
+  edges_.erase(edges_.lower_bound(reservation.address),
+               edges_.lower_bound(reservation.address + reservation.size));
   Unmap(reservation);
   reservations_.erase(reservations_.find(reservation.address));
 }

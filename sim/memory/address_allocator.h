@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 
 #include "sim/memory/buffer.h"
 
@@ -33,8 +34,9 @@ class AddressAllocator {
 
   // Returns nothing if the system refuses.
   std::optional<Placement> Place(const Buffer::Description& buffer);
-  // Gives the buffer's bytes back. Its addresses stay taken, and now fault.
-  static void Drop(const Buffer& buffer);
+  // Gives the buffer's bytes back. Its addresses stay taken, and now fault,
+  // unless that would take too many of the process's mappings.
+  void Drop(const Buffer& buffer);
   // Lets the addresses of a dropped buffer go.
   void Forget(const Buffer& buffer);
 
@@ -68,6 +70,9 @@ class AddressAllocator {
   Reservation* device_ = nullptr;  // Those that are being filled.
   Reservation* host_shared_ = nullptr;
   uint64_t placed_ = 0;
+  // Where ranges of freed host-shared memory begin and end. Each takes one of
+  // the 65,530 mappings that Linux allows a process.
+  std::set<uint64_t> edges_;
 };
 
 }  // namespace mgpu::sim

@@ -98,7 +98,7 @@ void Memory::EndFork(bool in_child) {
 Memory::~Memory() {
   if (const std::lock_guard lock(forking); latest == this) latest = nullptr;
   for (const auto& [address, buffer] : allocated_) {
-    if (buffer->bytes_ != nullptr) AddressAllocator::Drop(*buffer);
+    if (buffer->bytes_ != nullptr) addresses_.Drop(*buffer);
   }
 }
 
@@ -252,7 +252,7 @@ void Memory::Reclaim() {
     Buffer& buffer = *moments_.front().freed;
     buffer.DropAttachments();
     if (buffer.kind() != BufferKind::kRegistered) {
-      AddressAllocator::Drop(buffer);
+      addresses_.Drop(buffer);
       quarantine_.push_back(&buffer);
       quarantined_bytes_ += buffer.size();
     }

@@ -187,13 +187,13 @@ void Engine::ReportDeadlock() {
           "write, as atomic or volatile, on a stream that does not wait for "
           "this one."};
   for (const Slot* slot : scheduler_.paused()) {
-    const Operation& info = slot->work->info;
-    finding.notes.push_back(
-        {"<kernel> spins",
-         info.call,
-         slot->work->SpinLocation(),
-         {.kernel = std::string(info.kernel_name), .stream = info.stream}});
-    finding.kernels.emplace_back(info.kernel_name);
+    const Operation& operation = slot->work->operation;
+    finding.notes.push_back({"<kernel> spins",
+                             operation.call,
+                             slot->work->SpinLocation(),
+                             {.kernel = std::string(operation.kernel_name),
+                              .stream = operation.stream}});
+    finding.kernels.emplace_back(operation.kernel_name);
   }
   finding.notes.push_back({"the host waits", CurrentCall()});
   context_.findings.Report(finding);
@@ -208,15 +208,16 @@ void Engine::ReportUnfinished(std::string summary, bool only_computing) {
                       "bounds and steps of the loops around these lines."};
   for (const auto& [id, slot] : scheduler_.unfinished()) {
     if (only_computing && !slot->is_computing) continue;
-    const Operation& info = slot->work->info;
-    finding.notes.push_back({.text = "<kernel>",
-                             .call = info.call,
-                             .actor = {.kernel = std::string(info.kernel_name),
-                                       .stream = info.stream}});
+    const Operation& operation = slot->work->operation;
+    finding.notes.push_back(
+        {.text = "<kernel>",
+         .call = operation.call,
+         .actor = {.kernel = std::string(operation.kernel_name),
+                   .stream = operation.stream}});
     for (Note& note : slot->work->DescribeThreads()) {
       finding.notes.push_back(std::move(note));
     }
-    finding.kernels.emplace_back(info.kernel_name);
+    finding.kernels.emplace_back(operation.kernel_name);
     if (finding.kernels.size() == kMostKernelsDescribed) break;
   }
   if (!finding.kernels.empty()) context_.findings.Report(finding);

@@ -2,9 +2,10 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
-#include <csignal>
+#include <ctime>
 #include <utility>
 
 #include "sim/stream/host_threads.h"
@@ -12,14 +13,31 @@
 namespace mgpu::sim {
 namespace {
 
+// The report may need something that the interrupted thread holds.
+constexpr int kSecondsForReport = 3;
+
+// The program may keep a handler of ours that it replaced, to chain to it or to
+// put it back. So each of the program's handlers gets an entry point of its
+// own, which always leads to that handler.
+constexpr size_t kLayers = 8;
+
+struct Layers {
+  std::array<struct sigaction, kLayers> replaced;
+  size_t used;
+};
+
+std::array<Layers, 2> layers_by_signal;
 std::atomic<InterruptWatch*> armed;
-std::array<struct sigaction, SIGTERM + 1> programs_actions;
+
+Layers& LayersOf(int signal) { return layers_by_signal[signal == SIGTERM]; }
 
 }  // namespace
 
-InterruptWatch::InterruptWatch(std::function<void(int)> report)
-    : report_(std::move(report)), process_(getpid()) {
+InterruptWatch::InterruptWatch(const FairLock& lock,
+                               std::function<void(int)> report)
+    : lock_(lock), report_(std::move(report)), process_(getpid()) {
   sem_init(&wake_, /*pshared=*/0, /*value=*/0);
+  sem_init(&reported_, /*pshared=*/0, /*value=*/0);
 }
 
 InterruptWatch::~InterruptWatch() {
@@ -27,52 +45,94 @@ InterruptWatch::~InterruptWatch() {
   is_ending_ = true;
   sem_post(&wake_);
   if (thread_) pthread_join(*thread_, nullptr);
-  sem_destroy(&wake_);
+}
+
+template <size_t kLayer>
+void InterruptWatch::Enter(int signal, siginfo_t* info, void* context) {
+  const int saved_errno = errno;
+  struct sigaction current = {};
+  sigaction(signal, nullptr, &current);
+  const bool is_chained = current.sa_sigaction != Enter<kLayer>;
+  InterruptWatch* const watch = armed;
+  const bool passes_on =
+      is_chained || watch == nullptr || watch->AwaitReport(signal);
+  errno = saved_errno;
+  if (!passes_on) return;
+  const struct sigaction& action = LayersOf(signal).replaced[kLayer];
+  const bool is_default = action.sa_handler == SIG_DFL;
+  if (!is_chained && (is_default || (action.sa_flags & SA_RESETHAND) != 0)) {
+    std::signal(signal, SIG_DFL);
+  }
+  if (is_default) {
+    // A handler that chains to its predecessor would have found none.
+    if (!is_chained) std::raise(signal);
+  } else if ((action.sa_flags & SA_SIGINFO) != 0) {
+    action.sa_sigaction(signal, info, context);
+  } else {
+    action.sa_handler(signal);
+  }
 }
 
 void InterruptWatch::SetArmed(bool is_armed) {
   if (is_armed == (armed == this)) return;
   if (!thread_) thread_ = StartOwnThread("mgpu:signals", [this] { Serve(); });
   if (!thread_) return;
+  if (is_armed) caught_ = 0;
   armed = is_armed ? this : nullptr;
+  constexpr std::array kEntries = {Enter<0>, Enter<1>, Enter<2>, Enter<3>,
+                                   Enter<4>, Enter<5>, Enter<6>, Enter<7>};
   for (const int signal : {SIGINT, SIGTERM}) {
+    Layers& layers = LayersOf(signal);
     struct sigaction action = {};
     sigaction(signal, nullptr, &action);
-    if (action.sa_handler == Hold) {
-      if (!is_armed) sigaction(signal, &programs_actions[signal], nullptr);
-    } else if (is_armed && action.sa_handler != SIG_IGN) {
-      programs_actions[signal] = std::exchange(action, {});
-      action.sa_handler = Hold;
-      action.sa_flags = SA_RESTART;
-      sigaction(signal, &action, nullptr);
+    size_t layer =
+        std::ranges::find(kEntries, action.sa_sigaction) - kEntries.begin();
+    if (layer < kLayers) {
+      if (!is_armed) sigaction(signal, &layers.replaced[layer], nullptr);
+      continue;
     }
+    for (layer = 0; layer < layers.used; ++layer) {
+      if (layers.replaced[layer].sa_handler == action.sa_handler) break;
+    }
+    if (!is_armed || action.sa_handler == SIG_IGN || layer == kLayers) continue;
+    layers.used = std::max(layers.used, layer + 1);
+    layers.replaced[layer] = action;
+    action.sa_sigaction = kEntries[layer];
+    action.sa_flags = (action.sa_flags | SA_SIGINFO) & ~SA_RESETHAND;
+    sigaction(signal, &action, nullptr);
   }
-  if (!is_armed) PassOn();
+  if (!is_armed) SendDeferred();
 }
 
-void InterruptWatch::Hold(int signal) {
-  const int saved_errno = errno;
-  sigaction(signal, &programs_actions[signal], nullptr);
-  InterruptWatch* const watch = armed;
+bool InterruptWatch::AwaitReport(int signal) {
   int none = 0;
-  if (watch != nullptr && watch->process_ == getpid() &&
-      watch->held_.compare_exchange_strong(none, signal)) {
-    sem_post(&watch->wake_);
-  } else {
-    std::raise(signal);
+  if (process_ != getpid() || !caught_.compare_exchange_strong(none, signal)) {
+    return true;
   }
-  errno = saved_errno;
+  const bool can_wait = !lock_.HeldByThisThread();
+  if (!can_wait) deferring_ = gettid();
+  while (sem_trywait(&reported_) == 0) continue;  // Of reports long past.
+  sem_post(&wake_);
+  if (!can_wait) return false;
+  timespec deadline = {};
+  clock_gettime(CLOCK_REALTIME, &deadline);
+  deadline.tv_sec += kSecondsForReport;
+  TEMP_FAILURE_RETRY(sem_timedwait(&reported_, &deadline));
+  return true;
 }
 
 void InterruptWatch::Serve() {
   while (TEMP_FAILURE_RETRY(sem_wait(&wake_)) == 0 && !is_ending_) {
-    if (const int signal = held_) report_(signal);
-    PassOn();
+    if (const int signal = caught_) report_(signal);
+    sem_post(&reported_);
+    SendDeferred();
   }
 }
 
-void InterruptWatch::PassOn() {
-  if (const int signal = held_.exchange(0)) kill(process_, signal);
+void InterruptWatch::SendDeferred() {
+  if (const pid_t thread = deferring_.exchange(0)) {
+    tgkill(process_, thread, caught_);
+  }
 }
 
 }  // namespace mgpu::sim

@@ -8,32 +8,44 @@
 #include <sys/types.h>
 
 #include <atomic>
+#include <csignal>
+#include <cstddef>
 #include <functional>
 #include <optional>
 
+#include "sim/stream/fair_lock.h"
+
 namespace mgpu::sim {
 
-// While it is armed, the first SIGINT and the first SIGTERM wait until a thread
-// of its own has called `report`. Then they go to the program's handler, or end
-// the process. A signal that the program ignores stays ignored.
+// While it is armed, the first SIGINT or SIGTERM waits until a thread of its
+// own has called `report`. Then it goes to the program's handler, or ends the
+// process. A signal that the program ignores stays ignored.
 class InterruptWatch {
  public:
-  explicit InterruptWatch(std::function<void(int signal)> report);
+  // `report` takes `lock`.
+  InterruptWatch(const FairLock& lock, std::function<void(int signal)> report);
   ~InterruptWatch();
 
-  // One thread at a time may call it. Disarming passes a waiting signal on.
+  // Call it under the lock.
   void SetArmed(bool is_armed);
 
  private:
-  static void Hold(int signal);
+  template <size_t kLayer>
+  static void Enter(int signal, siginfo_t* info, void* context);
+  // Returns false if the signal is to be sent again later.
+  bool AwaitReport(int signal);
   void Serve();
-  void PassOn();
+  void SendDeferred();
 
+  const FairLock& lock_;
   const std::function<void(int)> report_;
   const pid_t process_;
   std::optional<pthread_t> thread_;
   sem_t wake_;
-  std::atomic<int> held_ = 0;
+  sem_t reported_;
+  std::atomic<int> caught_ = 0;  // Since it was armed.
+  // The thread that held the lock when the signal came, and so could not wait.
+  std::atomic<pid_t> deferring_ = 0;
   std::atomic<bool> is_ending_ = false;
 };
 

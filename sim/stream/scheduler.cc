@@ -40,15 +40,16 @@ Scheduler::~Scheduler() {
 void Scheduler::Queue(Stream& stream, std::unique_ptr<Work> work) {
   Slot& slot = Append(stream);
   slot.work = std::move(work);
-  const Operation& info = slot.work->info;
-  slot.delay = plan_.DelayOf(info.id);
+  const Operation& operation = slot.work->operation;
+  slot.delay = plan_.DelayOf(operation.id);
   slot.queued_at = host_steps_;
   slot.fuel = kFuel;
   if (listeners_.log != nullptr && slot.delay != 0) {
-    listeners_.log->Delayed(info.id, slot.delay);
+    listeners_.log->Delayed(operation.id, slot.delay);
     if (plan_.named) {
-      listeners_.log->Named(info.id, Format("{} at {}", info.Describe(),
-                                            DescribePlace(info.call)));
+      listeners_.log->Named(operation.id,
+                            Format("{} at {}", operation.Describe(),
+                                   DescribePlace(operation.call)));
     }
   }
   if (slot.signals_missing == 0) MakeReady(slot);
@@ -84,7 +85,7 @@ void Scheduler::Need(const Marker& marker) {
       if (slot->work == nullptr) {
         tails.push_back(slot->awaited.Pending());
       } else {
-        late_and_needed_.insert(late_.extract(slot->work->info.id));
+        late_and_needed_.insert(late_.extract(slot->work->operation.id));
       }
     }
   }
@@ -144,7 +145,7 @@ void Scheduler::MakeReady(Slot& slot) {
   Slots& slots = slot.delay != Plan::kLate ? ready_
                  : slot.needed             ? late_and_needed_
                                            : late_;
-  slots.emplace(slot.work->info.id, &slot);
+  slots.emplace(slot.work->operation.id, &slot);
 }
 
 bool Scheduler::StartReady(bool host_waits) {
@@ -181,12 +182,14 @@ void Scheduler::Start(Slots& from, Slots::iterator position, bool had_choice) {
   Slot& slot = *position->second;
   from.erase(position);
   ++changes_;
-  const Operation& info = slot.work->info;
-  if (listeners_.log != nullptr) listeners_.log->Started(info.id, had_choice);
+  const Operation& operation = slot.work->operation;
+  if (listeners_.log != nullptr)
+    listeners_.log->Started(operation.id, had_choice);
   if (listeners_.timeline != nullptr) {
-    listeners_.timeline->OperationStarted(info.call.number);
+    listeners_.timeline->OperationStarted(operation.call.number);
   }
-  slot.work->Start(listeners_.observer->OnStart(info), plan_.SeedOf(info.id));
+  slot.work->Start(listeners_.observer->OnStart(operation),
+                   plan_.SeedOf(operation.id));
   RunTurn(slot);
 }
 
@@ -194,8 +197,8 @@ Progress Scheduler::RunTurn(Slot& slot) {
   ++running_;
   Progress progress = slot.work->Run();
   for (; progress != Progress::kFinished; progress = slot.work->Run()) {
-    listeners_.observer->OnPause(slot.work->info);
-    if (unfinished_.try_emplace(slot.work->info.id, &slot).second) {
+    listeners_.observer->OnPause(slot.work->operation);
+    if (unfinished_.try_emplace(slot.work->operation.id, &slot).second) {
       listeners_.on_unfinished(true);
     }
     slot.is_computing =
@@ -230,16 +233,16 @@ Scheduler::Round Scheduler::ResumePaused(size_t limit) {
 
 void Scheduler::Finish(Slot& slot) {
   ++changes_;
-  const Operation& info = slot.work->info;
-  if (unfinished_.erase(info.id) != 0) {
+  const Operation& operation = slot.work->operation;
+  if (unfinished_.erase(operation.id) != 0) {
     listeners_.on_unfinished(!unfinished_.empty());
   }
-  listeners_.observer->OnFinish(info);
+  listeners_.observer->OnFinish(operation);
   if (listeners_.timeline != nullptr) {
-    listeners_.timeline->OperationFinished(info.call.number);
+    listeners_.timeline->OperationFinished(operation.call.number);
   }
   // Under a seed, one slot in four signals only at the next step.
-  if (plan_.SeedOf(info.id).value_or(1) % 4 == 0) {
+  if (plan_.SeedOf(operation.id).value_or(1) % 4 == 0) {
     finished_.push_back(&slot);
   } else {
     Complete(slot);

@@ -384,6 +384,17 @@ TEST(SharedMemoryTest, AnAccessAfterTheFreeIsReported) {
   EXPECT_EQ(outcome.findings, Findings{"use-after-free"}) << outcome;
 }
 
+TEST(SharedMemoryTest, AnAccessLongAfterTheFreeIsReported) {
+  const Outcome outcome = RunProgram({.check = "error"}, [] {
+    Word* const data = Shared(8);
+    Shared(8);  // Keeps their reservation.
+    mgpuMemFree(data, nullptr);
+    for (int i = 0; i < 10'000; ++i) mgpuMemFree(Shared(8), nullptr);
+    Load(*data);
+  });
+  EXPECT_EQ(outcome.exit_code, 66) << outcome;
+}
+
 constexpr int kHandled = 42;
 
 void Install(void (*handler)(int, siginfo_t*, void*),

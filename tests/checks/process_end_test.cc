@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
+#include <sys/mman.h>
+#include <sys/sysinfo.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -106,12 +108,38 @@ TEST(EndlessKernelTest, TheProgramKeepsItsOwnHandlers) {
     Gate(nullptr, flag);
     std::raise(SIGTERM);
     std::raise(SIGINT);
+    Require(*flag == 1);
     Synchronize({nullptr});
     Require(std::signal(SIGINT, SIG_DFL) == +open);
     Require(std::signal(SIGTERM, SIG_DFL) == SIG_IGN);
   });
   EXPECT_THAT(outcome.output, HasSubstr("the process got SIGINT"));
   EXPECT_EQ(outcome.exit_code, 0) << outcome;
+}
+
+TEST(EndlessKernelTest, AHandlerThatIsInstalledMeanwhileMayChainAndStepAside) {
+  const Outcome outcome = RunProgram(kDefaultCheck, [] {
+    static struct sigaction earlier;
+    static std::atomic<int> calls = 0;
+    const auto while_parked = [flag = Shared(1)](const auto& step) {
+      std::atomic_ref(*flag).store(0);
+      Gate(nullptr, flag);
+      step();
+      std::atomic_ref(*flag).store(1);
+      Synchronize({nullptr});
+    };
+    struct sigaction chains = {};
+    chains.sa_handler = [](int signal) {
+      ++calls;
+      if (earlier.sa_handler != SIG_DFL) earlier.sa_handler(signal);
+    };
+    while_parked([&] { sigaction(SIGTERM, &chains, &earlier); });
+    while_parked([] { std::raise(SIGTERM); });
+    Require(calls == 1);
+    while_parked([] { sigaction(SIGTERM, &earlier, nullptr); });
+    std::raise(SIGTERM);
+  });
+  EXPECT_EQ(outcome.exit_code, 128 + SIGTERM) << outcome;
 }
 
 // Returns the child's exit code. The child runs after `parent` has.
@@ -157,6 +185,18 @@ TEST(ForkTest, HostSharedMemoryIsCopiedLikeAnyOther) {
     };
     Require(Fork(child, [=] { data[0] = 7; }) == 0);
     Require(data[0] == 7 && data[1] == 5);
+  });
+}
+
+TEST(ForkTest, PagesThatNothingTouchedTakeNoMemory) {
+  struct sysinfo system = {};
+  sysinfo(&system);
+  if (system.freeswap != system.totalswap) GTEST_SKIP() << "swap is in use";
+  ExpectFindings({}, [] {
+    Word* const data = Shared(1024);
+    Require(Fork([=] { Require(data[0] == 0); }) == 0);
+    unsigned char resident = 1;
+    Require(mincore(data, 1, &resident) == 0 && (resident & 1) == 0);
   });
 }
 

@@ -131,6 +131,11 @@ TEST(Pipeline, TakesTheChipFromTheFlagThenTheFileThenTheOperations) {
       ChooseTarget(SurveyOf(R"(    "nvvm.x"() : () -> ())"), "", "")->chip,
       "sm_90a");
   EXPECT_FALSE(ChooseTarget(targeted, "gfx90a", ""));
+  const Survey assembly = SurveyOf(R"(    "llvm.inline_asm"() : () -> ())");
+  EXPECT_EQ(ChooseTarget(assembly, "", "")->chip, "sm_80");
+  const Target newest =
+      ChooseTarget(assembly, "", "", /*for_simulator=*/true).value();
+  EXPECT_EQ(newest.chip + newest.features, "sm_90a+ptx85");
 }
 
 TEST(Rewrite, APlainOperationStillWaitsForTheTokensThatItNames) {

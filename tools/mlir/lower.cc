@@ -141,9 +141,9 @@ Result<LoweringPlan> PlanLowering(const std::string& file,
   MGPU_ASSIGN_OR_RETURN(plan.generic_ir, ReadAndParse(file, options.pipelines,
                                                       toolchain, runner));
   plan.survey = SurveyModule(plan.generic_ir);
-  MGPU_ASSIGN_OR_RETURN(
-      const Target target,
-      ChooseTarget(plan.survey, options.chip, options.features));
+  MGPU_ASSIGN_OR_RETURN(const Target target,
+                        ChooseTarget(plan.survey, options.chip,
+                                     options.features, options.for_simulator));
   plan.pipeline = DefaultPipeline(plan.survey, target, toolchain.version);
   plan.generic_ir = WithPortableNames(WithoutTargets(plan.generic_ir));
   if (!UsesAsyncRegionPass(plan.survey, toolchain.version)) {

@@ -21,6 +21,7 @@ struct LoweringOptions {
   std::vector<std::string> pipelines;
   std::string chip;
   std::string features;
+  bool for_simulator = false;
 };
 
 // All that is settled before the default pipeline runs.

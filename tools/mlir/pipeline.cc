@@ -135,7 +135,9 @@ void AddHostPasses(const Survey& survey, int mlir_version, Passes& passes) {
 }  // namespace
 
 Result<Target> ChooseTarget(const Survey& survey, std::string_view chip,
-                            std::string_view features) {
+                            std::string_view features, bool for_simulator) {
+  const bool takes_newest =
+      for_simulator && HasAny(survey, {"llvm.inline_asm", "nvvm.inline_ptx"});
   Target target = survey.target.value_or(Target());
   if (!chip.empty()) {
     target.chip = Lowercase(chip);
@@ -144,7 +146,7 @@ Result<Target> ChooseTarget(const Survey& survey, std::string_view chip,
   if (!features.empty()) target.features = Lowercase(features);
   if (target.chip.empty()) {
     const bool may_need_hopper =
-        survey.has_clusters ||
+        takes_newest || survey.has_clusters ||
         HasAny(survey, {"nvgpu.", "nvvm.", "gpu.cluster"});
     target.chip = may_need_hopper ? "sm_90a" : "sm_80";
   }
@@ -156,7 +158,9 @@ Result<Target> ChooseTarget(const Survey& survey, std::string_view chip,
                 Quote(target.chip));
   }
   // Before MLIR 22, a chip without a PTX version that knows it aborts LLVM.
-  if (target.features.empty() && capability <= 90) target.features = "+ptx80";
+  if (target.features.empty() && capability <= 90) {
+    target.features = takes_newest ? "+ptx85" : "+ptx80";
+  }
   return target;
 }
 

@@ -12,9 +12,11 @@
 namespace mgpu::tools {
 
 // The module's own target, or one that has what the module uses. A `chip` or
-// `features` that is not empty wins.
+// `features` that is not empty wins. What inline assembly uses is not known, so
+// for the simulator it gets the newest target that is simulated.
 Result<Target> ChooseTarget(const Survey& survey, std::string_view chip,
-                            std::string_view features);
+                            std::string_view features,
+                            bool for_simulator = false);
 
 // Whether `gpu-async-region` is to give the plain operations their tokens.
 // Where tokens exist it would add the waits that the user forgot, and it breaks
