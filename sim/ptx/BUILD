@@ -38,8 +38,8 @@ mgpu_cc_library(
 )
 
 mgpu_cc_test(
-    name = "interpreter_test",
-    srcs = ["interpreter_test.cc"],
+    name = "launch_test",
+    srcs = ["launch_test.cc"],
     deps = [
         "//sim/ptx/testing:harness",
         "//sim/ptx/testing:snippet",
