@@ -1,4 +1,8 @@
-"""An aspect that runs clang-tidy on each C++ source: `bazel build --config=lint //...`."""
+"""An aspect that runs clang-tidy, for `./dev lint`.
+
+The output group `clang_tidy` checks each source with the headers that it includes. The group
+`clang_tidy:PATH` checks one source or header.
+"""
 
 def _flags(context, copts):
     flags = ["-Wno-unknown-warning-option", "-Wno-ignored-optimization-argument"]
@@ -23,22 +27,27 @@ def _clang_tidy(target, ctx):
     flags = _flags(context, getattr(attributes, "copts", []))
     flags += ["-D" + define for define in getattr(attributes, "local_defines", [])]
     flags.append('-DBAZEL_CURRENT_REPOSITORY=""')
+    groups = {}
     stamps = []
-    for source in files:
-        if source.extension not in ("c", "cc") or not source.is_source:
+    for source in depset(files + getattr(ctx.rule.files, "hdrs", [])).to_list():
+        if source.extension not in ("c", "cc", "h") or not source.is_source:
             continue
+        is_header = source.extension == "h"
         stamp = ctx.actions.declare_file("_tidy/{}/{}.ok".format(target.label.name, source.short_path))
         ctx.actions.run_shell(
             command = 'out=$(clang-tidy-22 --quiet "${@:2}" 2>&1) || { echo "$out"; exit 1; }; touch "$1"',
-            arguments = [stamp.path, "--config-file=" + ctx.file._config.path, source.path, "--"] + flags,
+            arguments = [stamp.path, "--config-file=" + ctx.file._config.path, source.path, "--"] + flags +
+                        (["-xc++", "-std=c++20"] if is_header else []),
             inputs = depset(files + [ctx.file._config], transitive = [context.headers]),
             outputs = [stamp],
             mnemonic = "ClangTidy",
             progress_message = "clang-tidy " + source.short_path,
             use_default_shell_env = True,
         )
-        stamps.append(stamp)
-    return [OutputGroupInfo(clang_tidy = depset(stamps))]
+        groups["clang_tidy:" + source.short_path] = depset([stamp])
+        if not is_header:
+            stamps.append(stamp)
+    return [OutputGroupInfo(clang_tidy = depset(stamps), **groups)]
 
 clang_tidy = aspect(
     implementation = _clang_tidy,

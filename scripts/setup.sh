@@ -139,7 +139,7 @@ mlir_packages=(mlir-22-tools libmlir-22 llvm-22)
 old_mlir_packages=(mlir-19-tools llvm-19)
 conformance_packages=(libgmock-dev libgtest-dev)
 format_packages=(git clang-format-22)
-lint_packages=("${conformance_packages[@]}" "${format_packages[@]}" libbenchmark-dev clang-tidy-22 shellcheck)
+lint_packages=("${conformance_packages[@]}" "${format_packages[@]}" libbenchmark-dev clang-22 clang-tidy-22 shellcheck)
 test_packages=(
   "${mlir_packages[@]}" "${old_mlir_packages[@]}" "${conformance_packages[@]}"
   libbenchmark-dev libmlir-22-dev clang-22 libclang-rt-22-dev llvm-22-tools
