@@ -40,18 +40,18 @@ Result<std::unique_ptr<Launch>> Machine::Prepare(
         QuotedSymbol(name), code.static_shared_bytes, dynamic_bytes,
         chip.max_shared_bytes);
   }
-  LaunchContext launch{
-      .code = &code,
-      .module = std::move(module),
-      .info = {.kernel = code.info,
-               .grid = ToIndex3(config.grid),
-               .block = ToIndex3(config.block),
-               .cluster = ToIndex3(config.cluster.value_or(Dim3())),
-               .shared_end = code.info->dynamic_shared_address + dynamic_bytes,
-               .chip = &chip},
-      .dynamic_shared_bytes = dynamic_bytes,
-      .explicit_cluster = config.cluster.has_value(),
-      .call = CurrentCall()};
+  LaunchContext launch{.code = &code,
+                       .module = std::move(module),
+                       .dynamic_shared_bytes = dynamic_bytes,
+                       .explicit_cluster = config.cluster.has_value(),
+                       .call = CurrentCall()};
+  launch.info = {
+      .kernel = code.info,
+      .grid = ToIndex3(config.grid),
+      .block = ToIndex3(config.block),
+      .cluster = ToIndex3(config.cluster.value_or(Dim3())),
+      .shared_end = code.info->dynamic_shared_address + dynamic_bytes,
+      .chip = &chip};
   if (config.cooperative) {
     const uint64_t most =
         ResidentClusters(launch) * launch.info.cluster.Volume();

@@ -204,7 +204,7 @@ ObservedAccess::ObservedAccess(Block& block, const Request& request,
                     .affine = &details.affine,
                     .values = stored != nullptr ? this : nullptr,
                     .completion = request.completion,
-                    .barrier = request.mbarrier};
+                    .barrier = request.barrier};
   observer_->BeforeAccess(details.access);
 }
 

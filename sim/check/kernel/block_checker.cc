@@ -155,7 +155,7 @@ void BlockChecker::BeforeAtomic(const Access& access,
       IsHostVisible(access) &&
       launch_.external_order.BeforeAtomic(*access.buffer, Writes(event.mode()));
   // An update whose result goes unused, by threads with nothing to release, is
-  // the common atomic. It neither gives nor takes order.
+  // the common atomic. It neither releases nor acquires.
   if (!event.observes() && !IsStore(event.mode()) && !releases && !mirrored) {
     Check(access, event);
     return;
@@ -225,7 +225,7 @@ void BlockChecker::Acquire(const Access& access) {
   if (access.buffer != nullptr &&
       launch_.external_order.Reaches(*access.buffer)) {
     Message message;
-    message.clock.set_relayed();
+    message.clock.set_external();
     block_.order.Receive(*access.lanes, message);
   }
   const Flags& flags = FlagsOf(access);
@@ -292,7 +292,7 @@ void BlockChecker::ReportConflicts(const Access& access,
   std::vector<Conflict>& conflicts = worker_->conflicts;
   std::erase_if(conflicts, [&](const Conflict& conflict) {
     return !conflict.in_flight &&
-           block_.order.IsRelayed(conflict.later.thread) &&
+           block_.order.AcquiredExternally(conflict.later.thread) &&
            launch_.external_order.Holds(conflict.earlier.event,
                                         conflict.earlier.thread);
   });

@@ -1,4 +1,4 @@
-// Hears what one block does, and hands each event to the part that checks it.
+// Observes one block, and hands each event to the part that checks it.
 
 #ifndef MGPU_SIM_CHECK_KERNEL_BLOCK_CHECKER_H_
 #define MGPU_SIM_CHECK_KERNEL_BLOCK_CHECKER_H_

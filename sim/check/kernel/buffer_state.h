@@ -32,7 +32,7 @@ struct BufferState {
   BufferHistory history;
   std::array<ByteSetBuilder, kUses> uses;
 
-  // Held across an atomic access that sends or receives order, so that `flags`
+  // Held across an atomic access that releases or acquires, so that `flags`
   // and `history` see such accesses in the order of their effects.
   std::mutex atomics;
   Flags flags;

@@ -1,4 +1,4 @@
-// Order that leaves a launch through one flag and comes back through another.
+// Happens-before edges that pass through the host or another kernel.
 
 #ifndef MGPU_SIM_CHECK_KERNEL_EXTERNAL_ORDER_H_
 #define MGPU_SIM_CHECK_KERNEL_EXTERNAL_ORDER_H_
@@ -20,14 +20,14 @@
 namespace mgpu::sim::kernel {
 
 // The host or another launch may read one block's flag and then write the flag
-// that a second block waits for. Which flags they read is not known here, so
-// what follows a flag that they can have written follows all that the launch
-// has released. Threads' clocks hold just one bit for that, since copies of it
-// would make every later release slow.
+// that a second block waits for. Which flags they read is not known here. So if
+// they may have written a flag, reading it acquires all that this launch has
+// released. That can hide a race, but never invents one. A thread's clock holds
+// just one bit for it, since a copy would make every later release slow.
 //
-// The host's writes go unseen. They show as differences from a mirror, which is
-// made just before the host can first learn of a release, and then takes the
-// launch's own writes. Thread-safe.
+// The host's writes are not observed. They show as differences from a mirror of
+// the buffer, which is copied just before the host can first see a release, and
+// from then on gets the launch's own writes. Thread-safe.
 class ExternalOrder {
  public:
   // Comes before the write to a buffer that releases `clock`.
@@ -45,7 +45,7 @@ class ExternalOrder {
   bool BeforeAtomic(const Buffer& buffer, bool writes);
   void AfterAccess(const exec::Access& access, const PatternBuilder& patterns);
 
-  // Whether order can come from others with an atomic read of `buffer`.
+  // Whether an atomic read of `buffer` may acquire from outside the launch.
   bool Reaches(const Buffer& buffer);
 
   // Whether the part that thread `actor` had in `event` has been released.

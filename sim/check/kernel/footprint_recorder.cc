@@ -131,7 +131,7 @@ void FootprintRecorder::AddTile(Trail& trail, const Tile& tile, uint32_t size) {
                                                    const Pattern& pattern) {
   ForEachUse(trail.mode_, [&](Use use) {
     ByteSetBuilder& bytes = trail.state_->bytes(use);
-    // A small table, such as a histogram, is soon there whole.
+    // A small table, such as a histogram, is soon recorded whole.
     if (!pattern.hull.empty() && pattern.hull.size() <= 2 * kPageBytes &&
         bytes.Contains(pattern.hull, arena_))
       return;

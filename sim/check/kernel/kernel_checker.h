@@ -31,7 +31,7 @@ class KernelChecker final : public exec::LaunchObserver {
   exec::BlockObserver* BeginBlock(const exec::BlockInfo& block,
                                   uint32_t worker) override;
 
-  // The rest are not for while a quantum runs.
+  // The rest must not be called while a quantum runs.
 
   // Other operations may run between this launch's quanta from now on.
   void NoteOverlap();

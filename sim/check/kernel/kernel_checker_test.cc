@@ -178,7 +178,9 @@ TEST(Footprint, HasTheUninitializedReads) {
       fresh.SiteOf(Use::kUninitializedRead, 240);
   ASSERT_NE(site, nullptr);
   EXPECT_EQ(site->location.line, 7);
-  EXPECT_EQ(site->thread, "thread 60 of block 0");
+  ASSERT_TRUE(site->thread.has_value());
+  EXPECT_EQ(site->thread->thread.x, 60);
+  EXPECT_EQ(site->thread->block.x, 0);
 }
 
 TEST(Footprint, LeavesOutUninitializedReadsThatARaceExplains) {

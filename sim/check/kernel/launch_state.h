@@ -23,7 +23,7 @@
 
 namespace mgpu::sim::kernel {
 
-// What one of the interpreter's workers uses without a lock.
+// What one of the launch's workers uses without a lock.
 struct Worker {
   Worker(uint32_t index, const exec::LaunchInfo& launch, BufferStates& buffers,
          FlagTraffic& traffic)

@@ -1,4 +1,4 @@
-// The accesses that the threads of one launch have made to one buffer.
+// Shadow memory for one buffer: the accesses that a launch's threads have made.
 
 #ifndef MGPU_SIM_CHECK_KERNEL_HISTORY_BUFFER_HISTORY_H_
 #define MGPU_SIM_CHECK_KERNEL_HISTORY_BUFFER_HISTORY_H_

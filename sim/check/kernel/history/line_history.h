@@ -1,4 +1,4 @@
-// The accesses to one line that a later access may race with.
+// Shadow memory for one line: the accesses that a later access may race with.
 
 #ifndef MGPU_SIM_CHECK_KERNEL_HISTORY_LINE_HISTORY_H_
 #define MGPU_SIM_CHECK_KERNEL_HISTORY_LINE_HISTORY_H_
@@ -22,7 +22,7 @@ struct Recording {
   int64_t& budget;  // The bytes that histories may still take from the arena.
 };
 
-// A touch takes the place of those of its mode that are before it. Of those
+// A touch takes the place of those of its mode that happen before it. Of those
 // that are not, a byte keeps a few from each block; and with no budget left, a
 // touch drives out another. Forgetting a touch can hide a race, but never makes
 // one.

@@ -1,4 +1,4 @@
-// Turns the interpreter's description of an access into a `Pattern`.
+// Turns an observer's view of an access into a `Pattern`.
 
 #ifndef MGPU_SIM_CHECK_KERNEL_HISTORY_PATTERN_BUILDER_H_
 #define MGPU_SIM_CHECK_KERNEL_HISTORY_PATTERN_BUILDER_H_

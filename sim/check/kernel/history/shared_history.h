@@ -29,7 +29,7 @@ class SharedHistory {
   // `order`, the event is only remembered.
   void Record(const AccessRecord& event, const Pattern& pattern,
               const ThreadOrder* order, std::vector<Conflict>& conflicts);
-  // For when all that was recorded is before all that is to come.
+  // For when all that was recorded happens before all that is to come.
   void Clear();
 
  private:

@@ -14,7 +14,7 @@ SharedWrites::SharedWrites(const exec::LaunchInfo& launch,
         range, [&](uint64_t line, LineMask mask) { unwritten_[line] |= mask; });
   };
   for (const exec::SharedVariable& variable : launch.kernel->shared_variables) {
-    // Cooperative groups is made to work with whatever the driver's region has.
+    // Library code reads the driver's reserved region without writing it first.
     if (variable.name.starts_with("%reserved")) continue;
     add({variable.address, uint64_t{variable.address} + variable.size});
   }

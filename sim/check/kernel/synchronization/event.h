@@ -14,7 +14,7 @@ namespace mgpu::sim::kernel {
 // Counts the synchronizations of a cluster, or of a block that is in none.
 using Time = uint32_t;
 
-// "Atomic" takes in volatile, and relaxed or stronger.
+// "Atomic" includes volatile, and relaxed or stronger.
 enum class Mode : uint8_t {
   kRead,
   kWrite,
@@ -30,7 +30,7 @@ constexpr bool Writes(Mode mode) {
 constexpr bool IsStore(Mode mode) {
   return mode == Mode::kWrite || mode == Mode::kAtomicWrite;
 }
-// Whether two accesses to a byte need an order.
+// Whether two accesses to a byte race unless one happens before the other.
 constexpr bool Conflicts(Mode a, Mode b) {
   return (Writes(a) || Writes(b)) && !(IsAtomic(a) && IsAtomic(b));
 }

@@ -1,4 +1,4 @@
-// The order that atomic and volatile accesses pass on through memory.
+// Happens-before edges that atomic and volatile accesses make through memory.
 
 #ifndef MGPU_SIM_CHECK_KERNEL_SYNCHRONIZATION_FLAGS_H_
 #define MGPU_SIM_CHECK_KERNEL_SYNCHRONIZATION_FLAGS_H_
@@ -11,7 +11,7 @@
 
 namespace mgpu::sim::kernel {
 
-// For each 4-byte word of one memory, what is before those who read it.
+// For each 4-byte word of one memory, the clock that its readers acquire.
 class Flags {
  public:
   bool empty() const { return words_.empty() && others_.empty(); }
@@ -24,7 +24,7 @@ class Flags {
 
  private:
   std::unordered_map<uint64_t, ThreadClock> words_;
-  // What found no room in `words_`. Every read is after it.
+  // What found no room in `words_`. Every read acquires it.
   ThreadClock others_;
 };
 

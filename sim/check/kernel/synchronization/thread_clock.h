@@ -38,14 +38,14 @@ class BlockTimes {
 };
 
 // A value whose copies share their structure. A copy takes constant time, and a
-// join only visits the blocks in which the two clocks have parted, so a lock or
+// join only visits the blocks in which the two clocks differ, so a lock or
 // a counter that n blocks pass along costs O(n log n) in all.
 class ThreadClock {
  public:
-  bool empty() const { return root_ == nullptr && !relayed_; }
+  bool empty() const { return root_ == nullptr && !external_; }
   // True only of equal clocks, though not of all those.
   bool SameAs(const ThreadClock& other) const {
-    return root_ == other.root_ && relayed_ == other.relayed_;
+    return root_ == other.root_ && external_ == other.external_;
   }
 
   // Null if nothing is known of the block.
@@ -53,7 +53,7 @@ class ThreadClock {
   void Set(uint32_t block, BlockTimes times);
   void Join(const ThreadClock& other) {
     root_ = Joined(root_, other.root_);
-    relayed_ |= other.relayed_;
+    external_ |= other.external_;
   }
 
   // Whether the part that thread `actor` had in `event` is known.
@@ -63,8 +63,8 @@ class ThreadClock {
   }
 
   // Whether it also stands for all that the launch's `ExternalOrder` holds.
-  bool relayed() const { return relayed_; }
-  void set_relayed() { relayed_ = true; }
+  bool external() const { return external_; }
+  void set_external() { external_ = true; }
 
  private:
   struct Node;
@@ -74,7 +74,7 @@ class ThreadClock {
   static Tree With(const Tree& tree, uint32_t block, BlockTimes& times);
 
   Tree root_;
-  bool relayed_ = false;
+  bool external_ = false;
 };
 
 }  // namespace mgpu::sim::kernel

@@ -74,8 +74,8 @@ class ThreadOrder {
   bool Before(const AccessRecord& event, uint32_t actor, uint32_t thread) const;
 
   // Whether `thread` is after a read of a flag that others may have written.
-  bool IsRelayed(uint32_t thread) const {
-    return common_.relayed() || (has_clocks_ && clocks_[thread].relayed());
+  bool AcquiredExternally(uint32_t thread) const {
+    return common_.external() || (has_clocks_ && clocks_[thread].external());
   }
 
   void OnBarrier() {

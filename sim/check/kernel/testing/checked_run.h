@@ -23,7 +23,7 @@ struct CheckedRun {
 
 struct Schedule {
   int workers = 1;
-  std::optional<uint64_t> seed;  // For a random order of blocks and warps.
+  std::optional<uint64_t> seed;  // For a random order of blocks and waves.
 };
 
 // The body finds these, and has %p, %q, %r0 to %r7, %a and %b to work with:

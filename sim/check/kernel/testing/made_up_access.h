@@ -1,4 +1,4 @@
-// Describes accesses to an observer as the interpreter would, without a kernel.
+// Describes accesses to an observer as the machine would, without a kernel.
 
 #ifndef MGPU_SIM_CHECK_KERNEL_TESTING_MADE_UP_ACCESS_H_
 #define MGPU_SIM_CHECK_KERNEL_TESTING_MADE_UP_ACCESS_H_
