@@ -10,8 +10,10 @@ mgpu_cc_library(
     hdrs = ["handles.h"],
     deps = [
         "//runtime:call",
-        "//runtime:finding",
         "//runtime:result",
+        "//sim/kernel:module",
+        "//sim/stream:scheduler",
+        "//sim/stream:streams",
         "//support:format",
     ],
 )
@@ -27,21 +29,13 @@ mgpu_cc_library(
     deps = [
         ":handles",
         "//runtime:backend",
-        "//runtime:call",
         "//runtime:finding",
         "//runtime:result",
         "//runtime/devices:thread_devices",
         "//runtime/registration:registry",
-        "//sim/cpp",
         "//sim/device",
-        "//sim/device:front_ends",
-        "//sim/kernel:module",
         "//sim/memory",
-        "//sim/ptx",
-        "//sim/ptx/isa/async:tensor_map",
         "//sim/stream:observer",
-        "//sim/stream:plan",
-        "//sim/stream:streams",
         "//support:format",
     ],
 )

@@ -13,14 +13,14 @@ namespace {
 constexpr uint64_t kFirstHandle = 0x3000'0000'0000;
 constexpr uint64_t kBytesPerKind = 0x0400'0000'0000;
 constexpr uint64_t kAlignment = 16;
-constexpr size_t kGraves = 4096;
+constexpr size_t kTombstones = 4096;
 
 constexpr std::array<std::string_view, 4> kNouns = {"stream", "event", "module",
                                                     "function"};
 constexpr std::array<std::string_view, 4> kWithArticle = {
     "a stream", "an event", "a module", "a function"};
 
-size_t KindOf(uint64_t handle) {
+size_t KindIndexOf(uint64_t handle) {
   return (handle - kFirstHandle) / kBytesPerKind;
 }
 
@@ -29,7 +29,7 @@ uint64_t NumberOf(uint64_t handle) {
 }
 
 std::string NameOf(uint64_t handle) {
-  return Format("{} #{}", kNouns[KindOf(handle)], NumberOf(handle));
+  return Format("{} #{}", kNouns[KindIndexOf(handle)], NumberOf(handle));
 }
 
 std::string_view KnownCause(HandleKind wanted, HandleKind given) {
@@ -62,17 +62,27 @@ void* Handles::Add(HandleKind kind, std::shared_ptr<void> object) {
   return reinterpret_cast<void*>(handle);
 }
 
+Result<void*> Handles::FunctionOf(const void* module, std::string_view name) {
+  MGPU_ASSIGN_OR_RETURN(const Module* loaded, Find<Module>(module));
+  auto& functions = live_.at(reinterpret_cast<uintptr_t>(module)).functions;
+  const auto known = functions.find(name);
+  if (known != functions.end()) return known->second;
+  MGPU_ASSIGN_OR_RETURN(auto function, loaded->Find(name));
+  return functions[std::string(name)] = Add(std::move(function));
+}
+
 void Handles::Remove(const void* handle) {
   const auto entry = live_.find(reinterpret_cast<uintptr_t>(handle));
-  if (graves_.size() < kGraves) graves_.emplace_back();
-  graves_[destroyed_++ % kGraves] = {entry->first, entry->second.made_by,
-                                     CurrentCall()};
+  for (const auto& [name, function] : entry->second.functions) Remove(function);
+  if (tombstones_.size() < kTombstones) tombstones_.emplace_back();
+  tombstones_[destroyed_++ % kTombstones] = {
+      entry->first, entry->second.made_by, CurrentCall()};
   live_.erase(entry);
 }
 
 void* Handles::Find(HandleKind kind, const void* handle) const {
   const auto value = reinterpret_cast<uintptr_t>(handle);
-  if (KindOf(value) != static_cast<size_t>(kind)) return nullptr;
+  if (KindIndexOf(value) != static_cast<size_t>(kind)) return nullptr;
   const auto entry = live_.find(value);
   return entry == live_.end() ? nullptr : entry->second.object.get();
 }
@@ -80,7 +90,7 @@ void* Handles::Find(HandleKind kind, const void* handle) const {
 Failure Handles::Explain(HandleKind kind, const void* handle) const {
   const auto value = reinterpret_cast<uintptr_t>(handle);
   const std::string_view wanted = kWithArticle[static_cast<size_t>(kind)];
-  const size_t given = KindOf(value);
+  const size_t given = KindIndexOf(value);
   if (handle == nullptr) {
     return Fail(Kind::kInvalidHandle, "null was given as {}", wanted);
   }
@@ -109,17 +119,18 @@ std::vector<Handles::Live> Handles::List() const {
   std::vector<Live> list;
   list.reserve(handles.size());
   for (const uint64_t handle : handles) {
-    list.push_back({static_cast<HandleKind>(KindOf(handle)), NameOf(handle),
-                    live_.at(handle).made_by});
+    list.push_back({static_cast<HandleKind>(KindIndexOf(handle)),
+                    NameOf(handle), live_.at(handle).made_by});
   }
   return list;
 }
 
 void Handles::AddHistory(uint64_t handle, std::vector<Note>& notes) const {
-  const auto grave = std::ranges::find(graves_, handle, &Grave::handle);
-  if (grave != graves_.end()) {
-    notes.push_back({"made", grave->made_by});
-    notes.push_back({"destroyed", grave->destroyed_by});
+  const auto tombstone =
+      std::ranges::find(tombstones_, handle, &Tombstone::handle);
+  if (tombstone != tombstones_.end()) {
+    notes.push_back({"made", tombstone->made_by});
+    notes.push_back({"destroyed", tombstone->destroyed_by});
   } else if (const auto entry = live_.find(handle); entry != live_.end()) {
     notes.push_back({"made", entry->second.made_by});
   }

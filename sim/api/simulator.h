@@ -1,4 +1,4 @@
-// The backend that needs no GPU.
+// The front door for the `mgpu*` calls: the simulated device as a `Backend`.
 
 #ifndef MGPU_SIM_API_SIMULATOR_H_
 #define MGPU_SIM_API_SIMULATOR_H_
@@ -11,9 +11,7 @@
 
 namespace mgpu::sim {
 
-// Starts no thread and reserves no memory. `observer_factory` makes whoever is
-// to watch the program, and may be empty. Fails with kInvalidArgument if the
-// options' replay token is damaged or their schedule log cannot be written.
+// Makes a `Device` of its own, and fails as `Device::Create` does.
 Result<std::unique_ptr<Backend>> CreateSimulator(
     const BackendContext& context,
     const ObserverFactory& observer_factory = {});

@@ -47,7 +47,7 @@ bool IsGivenToQueuedKernel(const Scheduler& scheduler, uint64_t address,
     for (const Slot* slot = stream->Mark().Pending(); slot != nullptr;
          slot = stream->At(slot->index - 1)) {
       if (slot->work != nullptr &&
-          PointsInto(slot->work->info.arguments, address, size)) {
+          PointsInto(slot->work->operation.arguments, address, size)) {
         return true;
       }
     }

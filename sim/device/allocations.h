@@ -27,7 +27,7 @@ class Allocations {
   Status Free(void* address, Stream& stream);
   Status Register(void* address, uint64_t bytes, int device);
   Status Unregister(void* address);
-  // Needs no lock.
+  // Needs no lock. The address under which kernels see registered memory.
   Result<void*> DeviceAddress(void* registered) const;
 
  private:

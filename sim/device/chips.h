@@ -13,7 +13,7 @@ namespace mgpu::sim {
 // The limits are an H200's.
 inline constexpr Chip kSm90 = {
     .name = "sm_90",
-    .waves = exec::WaveWidth(32),
+    .waves = WaveWidth(32),
     .matrix_group_lanes = 128,
     .max_grid = {INT32_MAX, 65535, 65535},
     .max_block = {1024, 1024, 64},

@@ -1,16 +1,16 @@
 #include "sim/device/front_ends.h"
 
 #include "sim/cpp/front_end.h"
-#include "sim/device/chips.h"
 #include "sim/ptx/front_end.h"
 
 namespace mgpu::sim {
 
-FrontEnds::FrontEnds(const Options& options, Memory& memory, std::FILE* output)
+FrontEnds::FrontEnds(const Chip& chip, const Options& options, Memory& memory,
+                     std::FILE* output)
     : machine_(options, output) {
   // One line for each format. PTX takes whatever is left, so it stays last.
-  front_ends_.push_back(MakeCppFrontEnd(kSm90));
-  front_ends_.push_back(exec::MakePtxFrontEnd(kSm90, machine_, memory));
+  front_ends_.push_back(MakeCppFrontEnd(chip));
+  front_ends_.push_back(ptx::MakePtxFrontEnd(chip, machine_, memory));
 }
 
 Result<std::unique_ptr<Module>> FrontEnds::Load(const ModuleImage& image,

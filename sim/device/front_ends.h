@@ -10,23 +10,25 @@
 #include "runtime/backend.h"
 #include "runtime/options.h"
 #include "runtime/result.h"
+#include "sim/kernel/chip.h"
 #include "sim/kernel/module.h"
 #include "sim/machine/machine.h"
 #include "sim/memory/memory.h"
 
 namespace mgpu::sim {
 
-// It outlives its modules, and `memory` outlives it. Thread-safe.
+// It outlives its modules, and `chip` and `memory` outlive it. Thread-safe.
 class FrontEnds {
  public:
   // Kernels print to `output`.
-  FrontEnds(const Options& options, Memory& memory, std::FILE* output);
+  FrontEnds(const Chip& chip, const Options& options, Memory& memory,
+            std::FILE* output);
 
   // Asks the first front end that recognizes `image`.
   Result<std::unique_ptr<Module>> Load(const ModuleImage& image, int device);
 
  private:
-  exec::Machine machine_;
+  Machine machine_;
   std::vector<std::unique_ptr<FrontEnd>> front_ends_;
 };
 

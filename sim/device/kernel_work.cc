@@ -12,42 +12,41 @@ namespace {
 
 class KernelWork final : public Work {
  public:
-  KernelWork(const Function& function, std::unique_ptr<exec::Launch> launch,
+  KernelWork(const Function& function, std::unique_ptr<Launch> launch,
              Memory& memory, FindingSink& findings)
       : function_(function.shared_from_this()),
         findings_(findings),
         view_(memory, launch->arguments()),
         launch_(std::move(launch)) {
-    info.kernel_name = function.name();
-    info.arguments = launch_->arguments();
+    operation.kernel_name = function.name();
+    operation.arguments = launch_->arguments();
   }
 
-  void Start(exec::LaunchObserver* observer,
-             std::optional<uint64_t> seed) override {
+  void Start(LaunchObserver* observer, std::optional<uint64_t> seed) override {
     launch_->Start(view_, observer, seed);
   }
 
   Progress Run() override {
     switch (launch_->Run()) {
-      case exec::Launch::State::kRunnable:
+      case Launch::State::kRunnable:
         return launch_->ended_blocks() ? Progress::kBusy : Progress::kLooping;
-      case exec::Launch::State::kPolling:
+      case Launch::State::kPolling:
         return Progress::kPolling;
-      case exec::Launch::State::kParkedOnHost:
+      case Launch::State::kParkedOnHost:
         return Progress::kParkedOnHost;
-      case exec::Launch::State::kParkedOnDevice:
+      case Launch::State::kParkedOnDevice:
         return Progress::kParkedOnDevice;
-      case exec::Launch::State::kFaulted:
+      case Launch::State::kFaulted:
         ReportFault();
         break;
-      case exec::Launch::State::kFinished:
+      case Launch::State::kFinished:
         break;
     }
     return Progress::kFinished;
   }
 
   void Abandon() override {
-    info.arguments = {};
+    operation.arguments = {};
     launch_.reset();
   }
 
@@ -67,14 +66,14 @@ class KernelWork final : public Work {
     // astray.
     if (view_.found_copy()) return;
     Finding finding = launch_->finding();
-    finding.notes.front().actor.stream = info.stream;
+    finding.notes.front().actor.stream = operation.stream;
     findings_.Report(finding);
   }
 
   const std::shared_ptr<const Function> function_;
   FindingSink& findings_;
   const MemoryView view_;
-  std::unique_ptr<exec::Launch> launch_;
+  std::unique_ptr<Launch> launch_;
 };
 
 }  // namespace

@@ -43,14 +43,13 @@ using Mode = StridedAccess::Mode;
 // A copy or a fill of one row, which takes one quantum.
 class Transfer : public Work {
  public:
-  Transfer(Engine& engine, FindingSink& findings)
-      : engine_(engine), findings_(findings), view_(engine.memory()) {}
+  Transfer(Engine& engine) : engine_(engine), view_(engine.memory()) {}
 
   void OutliveCall() override { late_ = true; }
 
  protected:
   const MemoryRange& destination() const {
-    return info.accesses.back().first_row;
+    return operation.accesses.back().first_row;
   }
 
   // Whether the program still has the memory that it had during the call.
@@ -58,30 +57,29 @@ class Transfer : public Work {
     if (!late_) return true;
     if (range.buffer == nullptr && engine_.exiting()) return false;
     if (CheckOwner(range, is_write)) return true;
-    findings_.Report(
+    engine_.findings().Report(
         {.kind = Kind::kUseAfterFree,
          .subject = Format("of the host memory at {:#x}, which was freed "
                            "before the queued {} ran",
-                           range.address, info.name),
+                           range.address, operation.name),
          .notes = {{.text = Format("{} by {}", is_write ? "written" : "read",
-                                   info.Describe()),
-                    .call = info.call,
-                    .actor = {.stream = info.stream}}},
+                                   operation.Describe()),
+                    .call = operation.call,
+                    .actor = {.stream = operation.stream}}},
          .advice = "Wait for the stream before freeing the memory."});
     return false;
   }
 
  private:
   const Engine& engine_;
-  FindingSink& findings_;
   const MemoryView view_;  // Keeps the buffers.
   bool late_ = false;
 };
 
 class CopyWork final : public Transfer {
  public:
-  CopyWork(Engine& engine, FindingSink& findings, bool is_staged)
-      : Transfer(engine, findings), is_staged_(is_staged) {}
+  CopyWork(Engine& engine, bool is_staged)
+      : Transfer(engine), is_staged_(is_staged) {}
 
   // A copy that runs during its call needs no staging buffer.
   void OutliveCall() override {
@@ -101,7 +99,9 @@ class CopyWork final : public Transfer {
   }
 
  private:
-  const MemoryRange& source() const { return info.accesses.front().first_row; }
+  const MemoryRange& source() const {
+    return operation.accesses.front().first_row;
+  }
 
   const bool is_staged_;  // Its source is read during the call.
   std::vector<std::byte> staging_;
@@ -109,11 +109,8 @@ class CopyWork final : public Transfer {
 
 class FillWork final : public Transfer {
  public:
-  FillWork(Engine& engine, FindingSink& findings, uint32_t value,
-           size_t element_bytes)
-      : Transfer(engine, findings),
-        value_(value),
-        element_bytes_(element_bytes) {}
+  FillWork(Engine& engine, uint32_t value, size_t element_bytes)
+      : Transfer(engine), value_(value), element_bytes_(element_bytes) {}
 
   Progress Run() override {
     if (!IsStillThere(destination(), true)) return Progress::kFinished;
@@ -151,9 +148,8 @@ std::string_view Direction(const MemoryRange& from, const MemoryRange& to) {
 
 }  // namespace
 
-Result<PlannedCopy> PlanCopy(Engine& engine, FindingSink& findings,
-                             const ProfileRules& rules, void* to,
-                             const void* from, size_t bytes) {
+Result<PlannedCopy> PlanCopy(Engine& engine, const ProfileRules& rules,
+                             void* to, const void* from, size_t bytes) {
   MGPU_ASSIGN_OR_RETURN(const MemoryRange written,
                         Resolve(engine.memory(), to, bytes, true));
   MGPU_ASSIGN_OR_RETURN(const MemoryRange read,
@@ -166,21 +162,21 @@ Result<PlannedCopy> PlanCopy(Engine& engine, FindingSink& findings,
       (from_pageable && rules.pageable_source == PageableSource::kHostWaits);
   const bool is_staged = from_pageable && !host_waits &&
                          rules.pageable_source == PageableSource::kStaged;
-  auto copy = std::make_unique<CopyWork>(engine, findings, is_staged);
-  copy->info = {.name = "copy",
-                .detail = Direction(read, written),
-                .accesses = {{.mode = Mode::kCopyFrom,
-                              .first_row = read,
-                              .ends_with_call =
-                                  is_staged || (from_pageable && host_waits)},
-                             {.mode = Mode::kWrite,
-                              .first_row = written,
-                              .ends_with_call = to_pageable && host_waits}}};
+  auto copy = std::make_unique<CopyWork>(engine, is_staged);
+  copy->operation = {
+      .name = "copy",
+      .detail = Direction(read, written),
+      .accesses = {
+          {.mode = Mode::kCopyFrom,
+           .first_row = read,
+           .ends_with_call = is_staged || (from_pageable && host_waits)},
+          {.mode = Mode::kWrite,
+           .first_row = written,
+           .ends_with_call = to_pageable && host_waits}}};
   return PlannedCopy{std::move(copy), host_waits};
 }
 
-Result<std::unique_ptr<Work>> PlanFill(Engine& engine, FindingSink& findings,
-                                       void* to, uint32_t value,
+Result<std::unique_ptr<Work>> PlanFill(Engine& engine, void* to, uint32_t value,
                                        size_t element_bytes, size_t count) {
   MGPU_ASSIGN_OR_RETURN(
       const MemoryRange written,
@@ -199,15 +195,14 @@ Result<std::unique_ptr<Work>> PlanFill(Engine& engine, FindingSink& findings,
                 element_bytes, written.address - written.buffer->address(),
                 written.buffer->Describe(), element_bytes);
   }
-  auto fill =
-      std::make_unique<FillWork>(engine, findings, value, element_bytes);
-  fill->info = {.name = "fill", .accesses = {{Mode::kWrite, written}}};
+  auto fill = std::make_unique<FillWork>(engine, value, element_bytes);
+  fill->operation = {.name = "fill", .accesses = {{Mode::kWrite, written}}};
   return fill;
 }
 
 std::unique_ptr<Work> PlanFree(Engine& engine, Buffer& buffer) {
   auto free = std::make_unique<FreeWork>(engine.memory());
-  free->info = {
+  free->operation = {
       .name = "free",
       .accesses = {{Mode::kFree, {&buffer, buffer.address(), buffer.size()}}}};
   return free;

@@ -7,7 +7,6 @@
 #include <cstdint>
 #include <memory>
 
-#include "runtime/finding.h"
 #include "runtime/result.h"
 #include "sim/device/profile.h"
 #include "sim/memory/buffer.h"
@@ -23,13 +22,11 @@ struct PlannedCopy {
   bool host_waits = false;  // By rule V1 or V2.
 };
 
-// `findings` hears of host memory that is freed before the queued copy runs.
-Result<PlannedCopy> PlanCopy(Engine& engine, FindingSink& findings,
-                             const ProfileRules& rules, void* to,
-                             const void* from, size_t bytes);
+// Host memory that is freed before the queued copy or fill runs is a finding.
+Result<PlannedCopy> PlanCopy(Engine& engine, const ProfileRules& rules,
+                             void* to, const void* from, size_t bytes);
 
-Result<std::unique_ptr<Work>> PlanFill(Engine& engine, FindingSink& findings,
-                                       void* to, uint32_t value,
+Result<std::unique_ptr<Work>> PlanFill(Engine& engine, void* to, uint32_t value,
                                        size_t element_bytes, size_t count);
 
 // The place of a free in its stream. It does nothing, but checkers see it.

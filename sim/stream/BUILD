@@ -81,6 +81,7 @@ mgpu_cc_library(
         ":scheduler",
         "//runtime:backend",
         "//runtime:call",
+        "//runtime:finding",
         "//runtime/report:boundary",
         "//sim/memory",
         "//support:format",

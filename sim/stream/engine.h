@@ -48,6 +48,7 @@ class Engine final : public Simulation {
   bool HeldByThisThread() const { return lock_.HeldByThisThread(); }
 
   Observer& observer() { return *observer_; }
+  FindingSink& findings() const { return context_.findings; }
   Scheduler& scheduler() { return scheduler_; }
   // Whether host memory may be gone, because `Exit` is running.
   bool exiting() const { return exiting_; }

@@ -13,9 +13,8 @@
 #include "sim/stream/operation.h"
 
 namespace mgpu::sim {
-namespace exec {
+
 class LaunchObserver;
-}  // namespace exec
 
 // All the work that has been queued on something so far, with all that this
 // work waits for. It may have finished long ago.
@@ -30,9 +29,10 @@ struct WaitScope {
   int64_t id = 0;  // Of the stream, event or device.
 };
 
-// Hooks that do nothing by default. All but `OnHostAccess` are called under the
-// simulator's one lock, and never during a kernel's quantum. Calls that fail,
-// and copies and fills of no bytes, are not told.
+// Hooks that do nothing by default; sim/check/checker.h has the real ones. All
+// but `OnHostAccess` are called under the simulator's one lock, and never
+// during a kernel's quantum. Calls that fail, and copies and fills of no bytes,
+// are not told.
 class Observer {
  public:
   virtual ~Observer() = default;
@@ -62,7 +62,7 @@ class Observer {
 
   // Comes before any byte moves. For a kernel, returns who is to hear of its
   // accesses until `OnFinish`, or null.
-  virtual exec::LaunchObserver* OnStart(const Operation& /*operation*/) {
+  virtual LaunchObserver* OnStart(const Operation& /*operation*/) {
     return nullptr;
   }
   // After each of a kernel's quanta but its last.

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "support/number.h"
+#include "support/random.h"
 #include "support/text.h"
 
 namespace mgpu::sim {
@@ -12,13 +13,8 @@ namespace {
 constexpr std::string_view kVersion = "v1:";
 constexpr uint64_t kMaxDelay = 1'000'000;
 
-// SplitMix64's output function.
-uint64_t Mix(uint64_t value) {
-  value += 0x9e3779b97f4a7c15;
-  value = (value ^ (value >> 30)) * 0xbf58476d1ce4e5b9;
-  value = (value ^ (value >> 27)) * 0x94d049bb133111eb;
-  return value ^ (value >> 31);
-}
+// Replay tokens depend on these values.
+uint64_t Draw(uint64_t seed) { return Random(seed).Next(); }
 
 // Takes `prefix` and a number off the front of `text`, if both are there.
 std::optional<uint64_t> Take(std::string_view prefix, std::string_view& text) {
@@ -35,11 +31,11 @@ std::optional<uint64_t> Take(std::string_view prefix, std::string_view& text) {
 
 Plan::Plan(const Delays& delays, std::optional<uint64_t> seed) : seed_(seed) {
   for (const auto& [operation, delay] : delays) {
-    Run* run = runs_.empty() ? nullptr : &runs_.rbegin()->second;
+    DelayedRange* run = runs_.empty() ? nullptr : &runs_.rbegin()->second;
     if (run != nullptr && run->last + 1 == operation && run->delay == delay) {
       run->last = operation;
     } else {
-      runs_.emplace(operation, Run{operation, delay});
+      runs_.emplace(operation, DelayedRange{operation, delay});
     }
   }
 }
@@ -103,8 +99,9 @@ Status Plan::ParseItem(std::string_view item) {
     const uint64_t previous = runs_.empty() ? 0 : runs_.rbegin()->second.last;
     if (rest.empty() && schedule_ == Schedule::kEager && previous < *first &&
         *first <= last && (!turns || (*turns >= 1 && *turns <= kMaxDelay))) {
-      runs_.emplace(*first,
-                    Run{last, static_cast<uint32_t>(turns.value_or(kLate))});
+      runs_.emplace(
+          *first,
+          DelayedRange{last, static_cast<uint32_t>(turns.value_or(kLate))});
       return {};
     }
   }
@@ -136,20 +133,20 @@ uint32_t Plan::DelayOf(uint64_t operation) const {
   if (schedule_ == Schedule::kRandom) {
     // Each seed has its own share of late operations: some bugs need one to be
     // late and the rest prompt, and others the reverse.
-    const uint64_t late_in_8 = 1 + Mix(*seed_) % 6;
-    const uint64_t dice = Mix(*SeedOf(operation));
+    const uint64_t late_in_8 = 1 + Draw(*seed_) % 6;
+    const uint64_t dice = Draw(*SeedOf(operation));
     if (dice % 8 < late_in_8) return kLate;
     return dice / 8 % 2 == 0 ? 0 : 1 + dice / 16 % 4;
   }
   const auto after = runs_.upper_bound(operation);
   if (after == runs_.begin()) return 0;
-  const Run& run = std::prev(after)->second;
+  const DelayedRange& run = std::prev(after)->second;
   return operation <= run.last ? run.delay : 0;
 }
 
 std::optional<uint64_t> Plan::SeedOf(uint64_t operation) const {
   if (!seed_) return std::nullopt;
-  return Mix(Mix(*seed_) ^ operation);
+  return Draw(Draw(*seed_) ^ operation);
 }
 
 }  // namespace mgpu::sim

@@ -51,7 +51,7 @@ class Plan {
   bool named = false;
 
  private:
-  struct Run {
+  struct DelayedRange {
     uint64_t last;
     uint32_t delay;
   };
@@ -59,7 +59,7 @@ class Plan {
   Status ParseItem(std::string_view item);
 
   Schedule schedule_ = Schedule::kEager;
-  std::map<uint64_t, Run> runs_;  // By first operation. None overlap.
+  std::map<uint64_t, DelayedRange> runs_;  // By first operation. None overlap.
   std::optional<uint64_t> seed_;
 };
 

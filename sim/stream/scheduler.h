@@ -20,8 +20,10 @@
 
 namespace mgpu::sim {
 
-// Knows neither threads nor the clock, so a plan and a sequence of calls give
-// one run. Its caller holds a lock around it.
+// Starts the slots that are ready, in the order that a `Plan` gives, and tells
+// the observer as each operation starts, pauses and finishes. It knows neither
+// threads nor the clock, so a plan and a sequence of calls give one run. Its
+// caller holds a lock around it.
 class Scheduler {
  public:
   struct Listeners {

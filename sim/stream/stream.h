@@ -27,6 +27,8 @@ struct Marker {
   uint64_t index = 0;  // Means something only in its own cycle.
 };
 
+// A place in a stream. It is ready once the slot before it and `awaited` are
+// complete, and complete once its work has run.
 struct Slot {
   Stream* stream = nullptr;
   uint64_t index = 0;
@@ -36,10 +38,10 @@ struct Slot {
   // The scheduler's notes.
   int signals_missing = 0;     // Of the slot before it, and of `awaited`.
   std::vector<Slot*> waiters;  // Those of other streams that await this one.
-  uint32_t delay = 0;          // What is left of it.
-  uint64_t queued_at = 0;
-  int fuel = 0;
-  bool is_computing = false;  // Its last quantum did not wait for anyone.
+  uint32_t delay = 0;          // How many more turns it lets pass: see `Plan`.
+  uint64_t queued_at = 0;      // In `Scheduler::host_steps`.
+  int fuel = 0;                // How long it may still run without a break.
+  bool is_computing = false;   // Its last quantum did not wait for anyone.
   bool needed = false;  // The host waits for it, or for something after it.
 };
 

@@ -3,6 +3,8 @@
 #include <utility>
 
 #include "runtime/call.h"
+#include "runtime/finding.h"
+#include "support/format.h"
 
 namespace mgpu::sim {
 namespace {
@@ -13,6 +15,18 @@ WaitScope ScopeOf(const Event& event) {
 
 WaitScope ScopeOf(const Stream& stream) {
   return {WaitScope::Of::kStream, stream.id()};
+}
+
+void WarnIfUnrecorded(const Event& event, FindingSink& findings) {
+  if (event.recorded) return;
+  findings.Report(
+      {.kind = Kind::kUnrecordedEvent,
+       .severity = Severity::kWarning,
+       .summary = Format("event #{} has not been recorded, so a wait for it "
+                         "orders nothing",
+                         event.id),
+       .notes = {{"waited for", CurrentCall()}},
+       .advice = "Record the event first: a later record does not count."});
 }
 
 }  // namespace
@@ -53,10 +67,10 @@ void Streams::Queue(Stream& stream, std::unique_ptr<Work> work) {
 
 void Streams::QueueOnly(Stream& stream, std::unique_ptr<Work> work) {
   OrderWithNullStream(stream);
-  work->info.id = ++operations_;
-  work->info.stream = stream.id();
-  work->info.call = CurrentCall();
-  engine_.observer().OnQueued(work->info);
+  work->operation.id = ++operations_;
+  work->operation.stream = stream.id();
+  work->operation.call = CurrentCall();
+  engine_.observer().OnQueued(work->operation);
   engine_.scheduler().Queue(stream, std::move(work));
 }
 
@@ -67,6 +81,7 @@ void Streams::Record(Event& event, Stream& stream) {
 }
 
 void Streams::Wait(Stream& stream, const Event& event) {
+  WarnIfUnrecorded(event, engine_.findings());
   OrderWithNullStream(stream);
   engine_.observer().OnStreamWait(stream.id(), ScopeOf(event));
   if (event.recorded) engine_.scheduler().QueueWait(stream, *event.recorded);
@@ -87,6 +102,7 @@ void Streams::Synchronize(Stream& stream) {
 }
 
 void Streams::Synchronize(const Event& event) {
+  WarnIfUnrecorded(event, engine_.findings());
   const Marker marker = event.recorded.value_or(Marker());
   HostWait(ScopeOf(event), {&marker, 1});
   if (marker.stream != nullptr) marker.stream->EndCycleIfIdle();

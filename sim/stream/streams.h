@@ -19,7 +19,7 @@ namespace mgpu::sim {
 
 struct Event {
   EventId id = 0;
-  std::optional<Marker> recorded;
+  std::optional<Marker> recorded;  // A wait without one gives a warning.
 };
 
 // Each method has its effect on the slots and tells the engine's observer, so

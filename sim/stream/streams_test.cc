@@ -34,9 +34,9 @@ struct HeardOrder final : Observer {
   void OnStreamCreated(StreamId id, int device) override {
     devices[id] = device;
   }
-  void OnQueued(const Operation& info) override {
-    before[info.id] = streams[info.stream] |= host;
-    streams[info.stream].set(info.id);
+  void OnQueued(const Operation& operation) override {
+    before[operation.id] = streams[operation.stream] |= host;
+    streams[operation.stream].set(operation.id);
   }
   void OnRecord(EventId event, StreamId id) override {
     events[event] = streams[id];

@@ -18,22 +18,25 @@ enum class Progress : uint8_t {
   kBusy,
   kLooping,  // Busy, but none of its blocks ended, so it may never end.
   kPolling,  // Busy, but perhaps only to wait for others.
-  // These two changed nothing, and will not until someone else writes memory.
+  // *Parked*: these two changed nothing, and will not until someone else writes
+  // memory.
   kParkedOnDevice,
   kParkedOnHost,  // Among that memory is some that the host can write.
 };
 
-// One operation. Its destructor is its slot's post action: it releases what the
-// operation held, such as a staging buffer or a view of freed memory.
+// The code that carries an `Operation` out. It runs in *quanta*: short steps,
+// between which other work and the host may go. Its destructor is its slot's
+// post action, which releases what the operation held, such as a staging buffer
+// or a view of freed memory.
 class Work {
  public:
   virtual ~Work() = default;
 
   // Comes once, before the first quantum. `observer` may be null. With a
   // `seed`, a kernel runs its blocks and warps in a random order.
-  virtual void Start(exec::LaunchObserver* /*observer*/,
+  virtual void Start(LaunchObserver* /*observer*/,
                      std::optional<uint64_t> /*seed*/) {}
-  // Runs one quantum, which is short and does not depend on the clock.
+  // Runs one quantum, whose length does not depend on the clock.
   virtual Progress Run() = 0;
   // The call that queued it is about to return, and it has not run.
   virtual void OutliveCall() {}
@@ -44,7 +47,7 @@ class Work {
   // What the threads of a kernel that has paused are doing.
   virtual std::vector<Note> DescribeThreads() const { return {}; }
 
-  Operation info;
+  Operation operation;
 };
 
 }  // namespace mgpu::sim

@@ -79,3 +79,15 @@ mgpu_cc_test(
         "//tests/support:process",
     ],
 )
+
+mgpu_cc_test(
+    name = "strided_test",
+    srcs = ["strided_test.cc"],
+    deps = [
+        "//runtime/testing:collecting_sink",
+        "//sim/check:checker",
+        "//sim/device",
+        "//sim/stream:observer",
+        "//sim/stream:scheduler",
+    ],
+)

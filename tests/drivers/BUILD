@@ -20,8 +20,9 @@ mgpu_cc_library(
         "//runtime:options",
         "//runtime:result",
         "//runtime/report:render",
-        "//sim/api:simulator",
+        "//sim/api:handles",
         "//sim/check:checker",
+        "//sim/device",
     ],
 )
 

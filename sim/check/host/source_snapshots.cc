@@ -61,12 +61,12 @@ void SourceSnapshots::Watch(std::shared_ptr<const order::TrackedOperation> copy,
   total_bytes_ += addresses.size();
 }
 
-void SourceSnapshots::BeforeRun(const order::TrackedOperation& operation,
-                                const Operation& info) {
+void SourceSnapshots::BeforeRun(const order::TrackedOperation& tracked,
+                                const Operation& operation) {
   if (snapshots_.empty()) return;
-  for (const Key& key : SourcesOf(operation.id)) {
+  for (const Key& key : SourcesOf(tracked.id)) {
     Snapshot& snapshot = snapshots_.at(key);
-    if (operation.clock.host_time() == operation.queued_at) {
+    if (tracked.clock.host_time() == tracked.queued_at) {
       Compare(key);
     } else if (const std::byte* const now =
                    Contents(snapshot.buffer.get(), snapshot.addresses)) {
@@ -75,7 +75,7 @@ void SourceSnapshots::BeforeRun(const order::TrackedOperation& operation,
     }
   }
   // Its writes are about to overwrite the evidence.
-  for (const StridedAccess& access : info.accesses) {
+  for (const StridedAccess& access : operation.accesses) {
     if (access.reads()) continue;
     const MemoryRange last = access.Row(access.rows - 1);
     for (const Key& key :
@@ -104,9 +104,9 @@ void SourceSnapshots::AfterWrites(const BufferFootprint& footprint) {
   }
 }
 
-void SourceSnapshots::AfterFinish(const order::TrackedOperation& operation) {
-  for (const Key& key : SourcesOf(operation.id)) {
-    finished_.emplace(operation.clock.epoch(), key);
+void SourceSnapshots::AfterFinish(const order::TrackedOperation& tracked) {
+  for (const Key& key : SourcesOf(tracked.id)) {
+    finished_.emplace(tracked.clock.epoch(), key);
   }
 }
 

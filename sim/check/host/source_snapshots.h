@@ -31,11 +31,11 @@ class SourceSnapshots {
   // `source` has the bytes as `Use::kRead`. An operation may have several.
   void Watch(std::shared_ptr<const order::TrackedOperation> copy,
              const BufferFootprint& source);
-  // Each of these is for any operation.
-  void BeforeRun(const order::TrackedOperation& operation,
-                 const Operation& info);
+  // Each of these is for any tracked.
+  void BeforeRun(const order::TrackedOperation& tracked,
+                 const Operation& operation);
   void AfterWrites(const BufferFootprint& footprint);
-  void AfterFinish(const order::TrackedOperation& operation);
+  void AfterFinish(const order::TrackedOperation& tracked);
 
   // The host has waited for the chain of `last`, up to and including it.
   // Without `compare`, it may have gone on to write the sources already.

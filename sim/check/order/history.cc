@@ -36,7 +36,8 @@ void History::Add(const Touch& touch) {
     if (step->first == access.epoch.chain) {
       ++step;
     } else if (!access.by_host() &&
-               chains_.IsBefore({step->first, step->second}, access.clock)) {
+               chains_.HappensBefore({step->first, step->second},
+                                     access.clock)) {
       step = index.frontier.erase(step);
     } else {
       break;
@@ -78,12 +79,12 @@ std::vector<Touch> History::Unordered(const Buffer* buffer, Use use,
   const AccessIndex& index = indexes->second.by_use[static_cast<size_t>(use)];
   if (index.frontier.size() <= kLongestUsefulFrontier &&
       std::ranges::all_of(index.frontier, [&](const auto& step) {
-        return chains_.IsBefore({step.first, step.second}, clock);
+        return chains_.HappensBefore({step.first, step.second}, clock);
       })) {
     return found;
   }
   index.ranges.ForEachOverlap(bytes.Hull(), [&](Entries::iterator entry) {
-    if (!chains_.IsBefore(entry->first, clock) &&
+    if (!chains_.HappensBefore(entry->first, clock) &&
         entry->second.touch.bytes().Intersects(bytes)) {
       found.push_back(entry->second.touch);
     }

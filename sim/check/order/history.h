@@ -1,4 +1,5 @@
-// The accesses that later ones may still race with.
+// The order checker's shadow memory: the accesses that later ones may still
+// race with.
 
 #ifndef MGPU_SIM_CHECK_ORDER_HISTORY_H_
 #define MGPU_SIM_CHECK_ORDER_HISTORY_H_
@@ -19,9 +20,10 @@
 
 namespace mgpu::sim::order {
 
-// A touch is forgotten once it is settled, or once a later one of its chain has
-// used all of its bytes in the same way: whatever races with the old one races
-// with the new one too. A null buffer is pageable memory.
+// A touch is forgotten once it happens before all unfinished and future work,
+// or once a later one of its chain has used all of its bytes in the same way:
+// whatever races with the old one races with the new one too. A null buffer is
+// pageable memory.
 class History {
  public:
   explicit History(const Chains& chains) : chains_(chains) {}
@@ -31,8 +33,8 @@ class History {
   // Forgets the chain of `last`, up to and including it.
   void Forget(Epoch last);
 
-  // At most `limit` touches that used some of `bytes` as `use`, and that are
-  // not before `clock`.
+  // At most `limit` touches that used some of `bytes` as `use`, and that do
+  // not happen before `clock`.
   std::vector<Touch> Unordered(const Buffer* buffer, Use use,
                                const ByteSet& bytes, const StreamClock& clock,
                                size_t limit) const;

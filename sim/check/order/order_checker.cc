@@ -86,14 +86,14 @@ void OrderChecker::OnQueued(const Operation& operation) {
   listener_->OnQueued(tracked, operation);
 }
 
-exec::LaunchObserver* OrderChecker::OnStart(const Operation& operation) {
+LaunchObserver* OrderChecker::OnStart(const Operation& operation) {
   CheckPausedKernel();
   const Unfinished& work = unfinished_.at(operation.id);
   StreamClock before = graph_.ClockBefore(work.point);
-  before.FollowHost(work.operation->queued_at);
-  work.operation->clock = chains_.Start(std::move(before));
-  work.operation->has_started = true;
-  listener_->OnStart(*work.operation, operation);
+  before.FollowHost(work.tracked->queued_at);
+  work.tracked->clock = chains_.Start(std::move(before));
+  work.tracked->has_started = true;
+  listener_->OnStart(*work.tracked, operation);
   // If there are more, they have heard of each other as they paused.
   if (kernels_.size() == 1) kernels_.begin()->second.NoteOverlap();
   if (!operation.is_kernel()) return nullptr;
@@ -121,9 +121,9 @@ void OrderChecker::OnFinish(const Operation& operation) {
     CheckAccesses(operation.id, std::move(footprint));
   }
   const Unfinished work = std::move(unfinished_.extract(operation.id).mapped());
-  StreamGraph::Finish(work.point, work.operation->clock);
+  StreamGraph::Finish(work.point, work.tracked->clock);
   Settle();
-  listener_->OnFinish(*work.operation);
+  listener_->OnFinish(*work.tracked);
 }
 
 void OrderChecker::OnIdle() {
@@ -142,16 +142,16 @@ void OrderChecker::CheckPausedKernel() {
 // `footprint` is what a running operation has accessed while no other ran.
 void OrderChecker::CheckAccesses(OperationId id, Footprint footprint) {
   const Unfinished& work = unfinished_.at(id);
-  listener_->OnAccesses(*work.operation, footprint);
+  listener_->OnAccesses(*work.tracked, footprint);
   CloseHostLog();
   if (std::ranges::any_of(footprint, Polls)) {
-    races_.NotePoll(work.operation->clock.epoch());
+    races_.NotePoll(work.tracked->clock.epoch());
   }
   Footprint before = TakeBeforeFlagReads(footprint);
   Footprint after = TakeAfterReleases(footprint);
-  CheckSegment(work.operation, std::move(before));
-  CheckSegment(work.operation, std::move(footprint));
-  CheckSegment(work.operation, std::move(after));
+  CheckSegment(work.tracked, std::move(before));
+  CheckSegment(work.tracked, std::move(footprint));
+  CheckSegment(work.tracked, std::move(after));
 }
 
 void OrderChecker::CheckSegment(const OperationPtr& running,
@@ -301,9 +301,9 @@ void OrderChecker::ReportChangedSource(
 
 // Forgets the accesses that happen before all that is queued or still to come.
 void OrderChecker::Settle() {
-  const HostTime horizon =
-      has_unfinished_work() ? unfinished_.begin()->second.operation->queued_at
-                            : chains_.now();
+  const HostTime horizon = has_unfinished_work()
+                               ? unfinished_.begin()->second.tracked->queued_at
+                               : chains_.now();
   if (!has_unfinished_work()) host_log_.clear();
   history_.Forget({Epoch::kHostChain, horizon});
   while (const std::optional<Epoch> last = chains_.Settle(horizon)) {
@@ -317,10 +317,10 @@ void OrderChecker::OnExit() {
   uninitialized_.JudgeAll();
   std::vector<Touch> writes = history_.Unawaited();
   for (const auto& [id, work] : unfinished_) {
-    for (BufferFootprint& part : FootprintOf(*work.info)) {
+    for (BufferFootprint& part : FootprintOf(*work.operation)) {
       if (part[Use::kWritten].empty()) continue;
       writes.push_back({std::make_shared<const BufferAccess>(
-                            BufferAccess{work.operation, std::move(part)}),
+                            BufferAccess{work.tracked, std::move(part)}),
                         Use::kWritten});
     }
   }

@@ -61,7 +61,7 @@ class OrderChecker : public Observer {
   }
   void OnHostWaitEnd(uint64_t wait) override;
   void OnQueued(const Operation& operation) override;
-  exec::LaunchObserver* OnStart(const Operation& operation) override;
+  LaunchObserver* OnStart(const Operation& operation) override;
   void OnPause(const Operation& operation) override;
   void OnFinish(const Operation& operation) override;
   void OnIdle() override;
@@ -82,8 +82,8 @@ class OrderChecker : public Observer {
   using OperationPtr = std::shared_ptr<TrackedOperation>;
 
   struct Unfinished {
-    const Operation* info = nullptr;
-    OperationPtr operation;
+    const Operation* operation = nullptr;
+    OperationPtr tracked;
     StreamGraph::Point point;
   };
 

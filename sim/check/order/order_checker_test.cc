@@ -138,7 +138,7 @@ TEST(ChainsTest, AgreeWithPlainSetsOfOperations) {
     for (size_t i = 0; i < kOperations; ++i) {
       Set found;
       for (size_t j = 0; j < kOperations; ++j) {
-        found[j] = chains.IsBefore(clocks[j].epoch(), clocks[i]);
+        found[j] = chains.HappensBefore(clocks[j].epoch(), clocks[i]);
       }
       ASSERT_EQ(found, sets[i]) << "seed " << seed << ", operation " << i;
     }

@@ -36,8 +36,9 @@ void RaceReporter::NotePoll(Epoch epoch) {
 bool RaceReporter::MaySpin(const BufferAccess& first,
                            const BufferAccess& second) const {
   return std::ranges::any_of(polls_, [&](Epoch poll) {
-    return chains_.IsBefore(poll, first.operation->clock) &&
-           !chains_.IsBefore(poll, second.clock) && !chains_.IsAwaited(poll);
+    return chains_.HappensBefore(poll, first.operation->clock) &&
+           !chains_.HappensBefore(poll, second.clock) &&
+           !chains_.IsAwaited(poll);
   });
 }
 
@@ -45,8 +46,8 @@ bool RaceReporter::Merge(const MissingWait& wait) {
   for (MissingWait& known : recent_) {
     const OperationId after = std::max(known.after, wait.after);
     const OperationId before = std::min(known.before, wait.before);
-    if (after < before && AreInLine(known.from.get(), wait.from.get()) &&
-        AreInLine(known.to.get(), wait.to.get())) {
+    if (after < before && AreOrdered(known.from.get(), wait.from.get()) &&
+        AreOrdered(known.to.get(), wait.to.get())) {
       known.after = after;
       known.before = before;
       return true;
@@ -57,13 +58,13 @@ bool RaceReporter::Merge(const MissingWait& wait) {
   return false;
 }
 
-bool RaceReporter::AreInLine(const TrackedOperation* a,
-                             const TrackedOperation* b) const {
+bool RaceReporter::AreOrdered(const TrackedOperation* a,
+                              const TrackedOperation* b) const {
   if (a == nullptr || b == nullptr) return a == b;
   if (a->stream == b->stream) return true;
   if (b->id < a->id) std::swap(a, b);
   return a->has_started && b->has_started &&
-         chains_.IsBefore(a->clock.epoch(), b->clock);
+         chains_.HappensBefore(a->clock.epoch(), b->clock);
 }
 
 }  // namespace mgpu::sim::order

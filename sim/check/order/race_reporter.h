@@ -1,4 +1,4 @@
-// Turns the races that one missing wait causes into one finding.
+// Races that one wait would fix are reported once.
 
 #ifndef MGPU_SIM_CHECK_ORDER_RACE_REPORTER_H_
 #define MGPU_SIM_CHECK_ORDER_RACE_REPORTER_H_
@@ -20,14 +20,14 @@ class RaceReporter {
       : chains_(chains), findings_(findings), merges_(merges) {}
 
   // The two may come in either order. The race is left out if one wait would
-  // mend both it and a race that was reported lately.
+  // fix both it and a race that was reported lately.
   void Report(Touch a, Touch b);
 
   // A kernel has read a flag, and so may have waited for it, at `epoch`.
   void NotePoll(Epoch epoch);
 
  private:
-  // A wait that would mend a race, and the places where it could go: after
+  // A wait that would fix a race, and the places where it could go: after
   // operation number `after` and before number `before`.
   struct MissingWait {
     std::shared_ptr<const TrackedOperation> from;
@@ -36,7 +36,8 @@ class RaceReporter {
     OperationId before = 0;
   };
 
-  bool AreInLine(const TrackedOperation* a, const TrackedOperation* b) const;
+  // Whether one happens before the other. Null is the host.
+  bool AreOrdered(const TrackedOperation* a, const TrackedOperation* b) const;
   bool Merge(const MissingWait& wait);
   bool MaySpin(const BufferAccess& first, const BufferAccess& second) const;
 

@@ -1,4 +1,5 @@
-// Tells apart what a kernel did before, between and after its uses of flags.
+// Cuts a kernel's accesses into segments: before, between and after its uses of
+// flags. Each segment has a vector clock of its own.
 
 #ifndef MGPU_SIM_CHECK_ORDER_SEGMENTS_H_
 #define MGPU_SIM_CHECK_ORDER_SEGMENTS_H_

@@ -113,7 +113,7 @@ void Chains::Step(StreamClock& running) {
 
 void Chains::Join(StreamClock& clock, const StreamClock& other) const {
   const auto knowledge = [this](const StreamClock& of) {
-    return [this, &of](Epoch epoch) { return IsBefore(epoch, of); };
+    return [this, &of](Epoch epoch) { return HappensBefore(epoch, of); };
   };
   clock.others_ =
       Merge(clock.others_, other.others_, knowledge(clock), knowledge(other));
@@ -122,7 +122,7 @@ void Chains::Join(StreamClock& clock, const StreamClock& other) const {
 }
 
 void Chains::Add(StreamClock& clock, Epoch epoch) const {
-  if (IsBefore(epoch, clock)) return;
+  if (HappensBefore(epoch, clock)) return;
   clock.others_ = With(clock.others_, epoch.chain, epoch);
 }
 
@@ -157,7 +157,7 @@ bool Chains::HostKnew(Epoch epoch, HostTime time) const {
   return wait != chain.awaited.end() && wait->second <= time;
 }
 
-bool Chains::IsBefore(Epoch epoch, const StreamClock& clock) const {
+bool Chains::HappensBefore(Epoch epoch, const StreamClock& clock) const {
   return (epoch.chain == clock.own_.chain && epoch.step <= clock.own_.step) ||
          HostKnew(epoch, clock.host_time_) ||
          (epoch.chain != Epoch::kHostChain &&

@@ -15,11 +15,12 @@
 
 namespace mgpu::sim::order {
 
-// Counts what the host does. All its threads are one line.
+// Counts what the host does. All its threads count as one.
 using HostTime = uint64_t;
 
 // A step on a chain. A chain is a run of operations, of any streams, of which
-// each is before the next. Chain 0 is the host, and its steps are `HostTime`s.
+// each happens before the next. Chain 0 is the host, and its steps are
+// `HostTime`s.
 struct Epoch {
   static constexpr uint32_t kHostChain = 0;
 
@@ -29,9 +30,10 @@ struct Epoch {
   auto operator<=>(const Epoch&) const = default;
 };
 
-// All that is before some moment. What the host had waited for by `host_time`
-// is implied. Clocks share their entries, so a copy takes constant time, and a
-// join only as long as the two differ.
+// A vector clock: for each chain, the latest step that happens before some
+// moment. What the host had waited for by `host_time` is implied. Clocks share
+// their entries, so a copy takes constant time, and a join only as long as the
+// two differ.
 class StreamClock {
  public:
   struct Entries;
@@ -71,16 +73,16 @@ class Chains {
   // Begins the next step of a running operation. Whoever hands out its clock
   // calls this next, or another operation could take over its chain.
   void Step(StreamClock& running);
-  // Puts `other` before `clock`, which keeps its own epoch.
+  // Makes `other` happen before `clock`, which keeps its own epoch.
   void Join(StreamClock& clock, const StreamClock& other) const;
-  // Puts `clock` before all that the host does from now on.
+  // Makes `clock` happen before all that the host does from now on.
   void Await(const StreamClock& clock);
 
-  bool IsBefore(Epoch epoch, const StreamClock& clock) const;
+  bool HappensBefore(Epoch epoch, const StreamClock& clock) const;
   bool IsAwaited(Epoch epoch) const { return HostKnew(epoch, now_); }
 
   // Takes the next epoch up to which a chain is *settled*: the host had waited
-  // for it by `horizon`, so it is before all work queued since. The caller
+  // for it by `horizon`, so it happens before all work queued since. The caller
   // promises that no work queued before `horizon` is unfinished.
   std::optional<Epoch> Settle(HostTime horizon);
 

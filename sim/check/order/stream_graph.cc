@@ -142,7 +142,7 @@ void StreamGraph::RemoveEnd(Node& node) {
   ends.pop_back();
 }
 
-// Every operation before `last` has finished, so only meetings lack a clock.
+// Every operation before `last` has finished, so only joins lack a clock.
 const StreamClock& StreamGraph::Resolve(Node& last) {
   if (last.before.empty()) return last.clock;
   for (std::vector<Node*> path = {&last}; !path.empty();) {

@@ -1,4 +1,4 @@
-// The order that streams and events put operations in.
+// The happens-before edges that streams and events put between operations.
 
 #ifndef MGPU_SIM_CHECK_ORDER_STREAM_GRAPH_H_
 #define MGPU_SIM_CHECK_ORDER_STREAM_GRAPH_H_
@@ -16,14 +16,14 @@
 
 namespace mgpu::sim::order {
 
-// Edges are drawn at each call, but clocks are worked out only once the work
-// before them has run: a kernel that reads a flag gains order as it runs, and
-// passes that on to work that was queued long before.
+// Edges are added at each call, but a vector clock is worked out only once the
+// work before it has run: a kernel that reads a flag gains edges as it runs,
+// and passes them on to work that was queued long before.
 class StreamGraph {
  public:
-  // An operation, or a place where lines of work meet.
+  // An operation, or a join of other nodes.
   class Node;
-  // Some work and all that is before it. Null stands for no work.
+  // Some work and all that happens before it. Null stands for no work.
   using Point = std::shared_ptr<Node>;
 
   // What an event held: the work of `stream` up to the operation `last`.
@@ -49,7 +49,7 @@ class StreamGraph {
   void BeginHostWait(uint64_t wait, WaitScope scope);
   void EndHostWait(uint64_t wait);
 
-  // All that is before a queued operation, whose turn has come.
+  // All that happens before an operation that is about to start.
   StreamClock ClockBefore(const Point& operation);
   static void Finish(const Point& operation, const StreamClock& clock);
 

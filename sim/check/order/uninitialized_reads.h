@@ -17,9 +17,10 @@
 namespace mgpu::sim::order {
 
 // Whether a read comes before an unordered write depends on the schedule, and
-// that write may not even be queued yet. So a read is held until it is settled,
-// and dropped if by then its buffer has had a race. The same goes for buffers
-// between which uninitialized bytes were copied.
+// that write may not even be queued yet. So a read is held until it happens
+// before all unfinished and future work, and dropped if by then its buffer has
+// had a race. The same goes for buffers between which uninitialized bytes were
+// copied.
 class UninitializedReads {
  public:
   explicit UninitializedReads(FindingSink& findings) : findings_(findings) {}

@@ -12,7 +12,6 @@ mgpu_cc_binary(
     target_compatible_with = NEEDS_CUDA_HEADERS,
     deps = [
         "//runtime:backend",
-        "//runtime:headers",
         "//runtime:options",
         "//runtime:result",
         "//tests/drivers:simulated_device",

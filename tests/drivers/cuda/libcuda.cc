@@ -25,7 +25,6 @@ extern "C" CUresult cuModuleEnumerateFunctions(CUfunction*, unsigned, CUmodule);
 #include <utility>
 #include <vector>
 
-#include "mgpu/mgpu.h"
 #include "runtime/backend.h"
 #include "runtime/options.h"
 #include "runtime/result.h"
@@ -128,13 +127,6 @@ CUresult Create(const char* name, CUcontext context, Handle* handle,
   return result;
 }
 
-MgpuStream Ours(CUstream handle) {
-  return reinterpret_cast<MgpuStream>(handle);
-}
-MgpuEvent Ours(CUevent handle) { return reinterpret_cast<MgpuEvent>(handle); }
-MgpuModule Ours(CUmodule handle) {
-  return reinterpret_cast<MgpuModule>(handle);
-}
 void* Ours(CUdeviceptr address) { return reinterpret_cast<void*>(address); }
 
 CUresult Queue(const char* name, CUstream stream, const Body& body) {
@@ -153,9 +145,8 @@ CUresult Launch(const char* name, CUfunction function, CUstream stream,
           CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)) {
     return CUDA_ERROR_INVALID_VALUE;
   }
-  return Queue(name, stream, [&](Device& device) {
-    return device.Launch(reinterpret_cast<MgpuFunction>(function), config,
-                         Ours(stream));
+  return Queue(name, stream, [&](Device& d) {
+    return d->Launch(d.FunctionOf(function), config, d.StreamOf(stream));
   });
 }
 
@@ -242,7 +233,7 @@ CUresult cuCtxPopCurrent(CUcontext*) {
 CUresult cuModuleLoadDataEx(CUmodule* module, const void* image, unsigned,
                             CUjit_option* options, void** values) {
   return Create(__func__, Current(), module, [&](Device& d) {
-    const Status loaded = Store(d.LoadModule({image}), module);
+    const Status loaded = Store(d.LoadModule(image), module);
     if (!loaded && options[0] == CU_JIT_ERROR_LOG_BUFFER) {
       std::snprintf(static_cast<char*>(values[0]),
                     reinterpret_cast<size_t>(values[1]), "%s",
@@ -262,14 +253,14 @@ CUresult cuModuleLoadDataEx(CUmodule* module, const void* image, unsigned,
 CUresult cuModuleUnload(CUmodule module) {
   MGPU_NOT_IN_CAPTURE();
   return Run(__func__, ContextOf(module), [&](Device& d) -> Status {
-    MGPU_RETURN_IF_ERROR(d.SynchronizeDevice());
-    return d.UnloadModule(Ours(module));
+    d.SynchronizeDevice();
+    return d.Destroy<mgpu::sim::Module>(module);
   });
 }
 CUresult cuModuleGetFunction(CUfunction* function, CUmodule module,
                              const char* name) {
   return Create(__func__, ContextOf(module), function,
-                MGPU_BODY(Store(d.GetFunction(Ours(module), name), function)));
+                MGPU_BODY(Store(d.GetFunction(module, name), function)));
 }
 CUresult cuModuleGetFunctionCount(unsigned* count, CUmodule module) {
   return Answer<unsigned>(count, FactsOf(module).kernels.size());
@@ -351,7 +342,7 @@ CUresult cuStreamCreate(CUstream* stream, unsigned flags) {
 }
 CUresult cuStreamDestroy(CUstream stream) {
   return Run(__func__, ContextOf(stream),
-             MGPU_BODY(d.DestroyStream(Ours(stream))));
+             MGPU_BODY(d.Destroy<mgpu::sim::Stream>(stream)));
 }
 CUresult cuStreamGetCtx(CUstream stream, CUcontext* context) {
   return Answer(context, ContextOf(stream));
@@ -397,11 +388,10 @@ CUresult cuStreamQuery(CUstream stream) {
 CUresult cuStreamSynchronize(CUstream stream) {
   MGPU_NOT_IN_CAPTURE(stream);
   return Run(__func__, ContextOf(stream),
-             MGPU_BODY(d.SynchronizeStream(Ours(stream))));
+             MGPU_BODY(d.SynchronizeStream(stream)));
 }
 CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned) {
-  return Queue(__func__, stream,
-               MGPU_BODY(d.WaitEvent(Ours(stream), Ours(event))));
+  return Queue(__func__, stream, MGPU_BODY(d.WaitEvent(stream, event)));
 }
 
 CUresult cuEventCreate(CUevent* event, unsigned) {
@@ -410,55 +400,58 @@ CUresult cuEventCreate(CUevent* event, unsigned) {
 }
 CUresult cuEventDestroy(CUevent event) {
   return Run(__func__, ContextOf(event),
-             MGPU_BODY(d.DestroyEvent(Ours(event))));
+             MGPU_BODY(d.Destroy<mgpu::sim::Event>(event)));
 }
 CUresult cuEventRecord(CUevent event, CUstream stream) {
   if (ContextOf(event) != ContextOf(stream)) return CUDA_ERROR_INVALID_HANDLE;
   return Run(__func__, ContextOf(stream),
-             MGPU_BODY(d.RecordEvent(Ours(event), Ours(stream))));
+             MGPU_BODY(d.RecordEvent(event, stream)));
 }
 CUresult cuEventSynchronize(CUevent event) {
-  return Run(__func__, ContextOf(event),
-             MGPU_BODY(d.SynchronizeEvent(Ours(event))));
+  return Run(__func__, ContextOf(event), MGPU_BODY(d.SynchronizeEvent(event)));
 }
 
 CUresult cuMemAlloc(CUdeviceptr* address, size_t bytes) {
   MGPU_NOT_IN_CAPTURE();
   return Run(__func__, Current(),
-             MGPU_BODY(Store(d.Allocate(bytes, false, nullptr), address)));
+             MGPU_BODY(Store(d.Allocate(bytes, false), address)));
 }
 CUresult cuMemAllocManaged(CUdeviceptr* address, size_t bytes, unsigned) {
   return Run(__func__, Current(),
-             MGPU_BODY(Store(d.Allocate(bytes, true, nullptr), address)));
+             MGPU_BODY(Store(d.Allocate(bytes, true), address)));
 }
 CUresult cuMemFree(CUdeviceptr address) {
   MGPU_NOT_IN_CAPTURE();
-  return Run(__func__, AnyContext(), MGPU_BODY(d.Free(Ours(address), nullptr)));
+  return Run(__func__, AnyContext(),
+             MGPU_BODY(d->buffers().Free(Ours(address), d.StreamOf(nullptr))));
 }
 CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes,
                        CUstream stream) {
-  return Queue(__func__, stream,
-               MGPU_BODY(d.Copy(Ours(to), Ours(from), bytes, Ours(stream))));
+  return Queue(
+      __func__, stream,
+      MGPU_BODY(d->Copy(Ours(to), Ours(from), bytes, d.StreamOf(stream))));
 }
 CUresult cuMemsetD16Async(CUdeviceptr to, unsigned short value, size_t count,
                           CUstream stream) {
-  return Queue(__func__, stream,
-               MGPU_BODY(d.Fill(Ours(to), value, 2, count, Ours(stream))));
+  return Queue(
+      __func__, stream,
+      MGPU_BODY(d->Fill(Ours(to), value, 2, count, d.StreamOf(stream))));
 }
 CUresult cuMemsetD32Async(CUdeviceptr to, unsigned value, size_t count,
                           CUstream stream) {
-  return Queue(__func__, stream,
-               MGPU_BODY(d.Fill(Ours(to), value, 4, count, Ours(stream))));
+  return Queue(
+      __func__, stream,
+      MGPU_BODY(d->Fill(Ours(to), value, 4, count, d.StreamOf(stream))));
 }
 CUresult cuMemHostRegister(void* host, size_t bytes, unsigned) {
   return Run(__func__, Current(), MGPU_BODY(d.Register(host, bytes)));
 }
 CUresult cuMemHostUnregister(void* host) {
-  return Run(__func__, Current(), MGPU_BODY(d.Unregister(host)));
+  return Run(__func__, Current(), MGPU_BODY(d->buffers().Unregister(host)));
 }
 CUresult cuMemHostGetDevicePointer(CUdeviceptr* address, void* host, unsigned) {
   return Run(__func__, Current(),
-             MGPU_BODY(Store(d.DeviceAddress(host), address)));
+             MGPU_BODY(Store(d->buffers().DeviceAddress(host), address)));
 }
 
 CUresult cuTensorMapEncodeTiled(
@@ -478,5 +471,5 @@ CUresult cuTensorMapEncodeTiled(
   std::copy_n(strides, rank - 1, spec.byte_strides.begin());
   std::copy_n(box, rank, spec.box.begin());
   std::copy_n(element_strides, rank, spec.element_strides.begin());
-  return Run(__func__, Current(), MGPU_BODY(d.EncodeTensorMap(spec, map)));
+  return Run(__func__, Current(), MGPU_BODY(d->EncodeTensorMap(spec, map)));
 }

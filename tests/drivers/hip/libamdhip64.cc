@@ -15,7 +15,6 @@ extern "C" hipError_t hipModuleLaunchCooperativeKernel(hipFunction_t, unsigned,
 #include <cstdio>
 #include <functional>
 
-#include "mgpu/mgpu.h"
 #include "runtime/backend.h"
 #include "runtime/options.h"
 #include "runtime/result.h"
@@ -46,24 +45,16 @@ hipError_t Run(const char* name, const Body& body) {
   }
 }
 
-MgpuStream Ours(hipStream_t stream) {
-  return reinterpret_cast<MgpuStream>(stream);
-}
-MgpuEvent Ours(hipEvent_t event) { return reinterpret_cast<MgpuEvent>(event); }
-MgpuModule Ours(hipModule_t module) {
-  return reinterpret_cast<MgpuModule>(module);
-}
-
 hipError_t Launch(const void* function, dim3 grid, dim3 block, size_t shared,
                   hipStream_t stream, void** params, bool cooperative) {
   return Run("a launch", [&](Device& d) {
-    return d.Launch(static_cast<MgpuFunction>(const_cast<void*>(function)),
-                    {.grid = {grid.x, grid.y, grid.z},
-                     .block = {block.x, block.y, block.z},
-                     .shared_bytes = static_cast<int32_t>(shared),
-                     .cooperative = cooperative,
-                     .params = params},
-                    Ours(stream));
+    return d->Launch(d.FunctionOf(function),
+                     {.grid = {grid.x, grid.y, grid.z},
+                      .block = {block.x, block.y, block.z},
+                      .shared_bytes = static_cast<int32_t>(shared),
+                      .cooperative = cooperative,
+                      .params = params},
+                     d.StreamOf(stream));
   });
 }
 
@@ -99,14 +90,14 @@ hipError_t hipSetDevice(int device) {
 }
 
 hipError_t hipModuleLoadData(hipModule_t* module, const void* image) {
-  return MGPU_RUN(Store(d.LoadModule({image}), module));
+  return MGPU_RUN(Store(d.LoadModule(image), module));
 }
 hipError_t hipModuleUnload(hipModule_t module) {
-  return MGPU_RUN(d.UnloadModule(Ours(module)));
+  return MGPU_RUN(d.Destroy<mgpu::sim::Module>(module));
 }
 hipError_t hipModuleGetFunction(hipFunction_t* function, hipModule_t module,
                                 const char* name) {
-  return MGPU_RUN(Store(d.GetFunction(Ours(module), name), function));
+  return MGPU_RUN(Store(d.GetFunction(module, name), function));
 }
 hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned gx,
                                  unsigned gy, unsigned gz, unsigned bx,
@@ -136,54 +127,56 @@ hipError_t hipStreamCreate(hipStream_t* stream) {
 hipError_t hipStreamDestroy(hipStream_t stream) {
   const hipError_t waited = hipStreamSynchronize(stream);
   return waited != hipSuccess ? waited
-                              : MGPU_RUN(d.DestroyStream(Ours(stream)));
+                              : MGPU_RUN(d.Destroy<mgpu::sim::Stream>(stream));
 }
 hipError_t hipStreamSynchronize(hipStream_t stream) {
-  return MGPU_RUN(d.SynchronizeStream(Ours(stream)));
+  return MGPU_RUN(d.SynchronizeStream(stream));
 }
 hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned) {
-  return MGPU_RUN(d.WaitEvent(Ours(stream), Ours(event)));
+  return MGPU_RUN(d.WaitEvent(stream, event));
 }
 
 hipError_t hipEventCreateWithFlags(hipEvent_t* event, unsigned) {
   return MGPU_RUN(Store(d.CreateEvent(), event));
 }
 hipError_t hipEventDestroy(hipEvent_t event) {
-  return MGPU_RUN(d.DestroyEvent(Ours(event)));
+  return MGPU_RUN(d.Destroy<mgpu::sim::Event>(event));
 }
 hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream) {
-  return MGPU_RUN(d.RecordEvent(Ours(event), Ours(stream)));
+  return MGPU_RUN(d.RecordEvent(event, stream));
 }
 hipError_t hipEventSynchronize(hipEvent_t event) {
-  return MGPU_RUN(d.SynchronizeEvent(Ours(event)));
+  return MGPU_RUN(d.SynchronizeEvent(event));
 }
 
 hipError_t hipMalloc(void** address, size_t bytes) {
-  return MGPU_RUN(Store(d.Allocate(bytes, false, nullptr), address));
+  return MGPU_RUN(Store(d.Allocate(bytes, false), address));
 }
 hipError_t hipMallocManaged(void** address, size_t bytes, unsigned) {
-  return MGPU_RUN(Store(d.Allocate(bytes, true, nullptr), address));
+  return MGPU_RUN(Store(d.Allocate(bytes, true), address));
 }
-hipError_t hipFree(void* address) { return MGPU_RUN(d.Free(address, nullptr)); }
+hipError_t hipFree(void* address) {
+  return MGPU_RUN(d->buffers().Free(address, d.StreamOf(nullptr)));
+}
 hipError_t hipMemcpyAsync(void* to, const void* from, size_t bytes,
                           hipMemcpyKind kind, hipStream_t stream) {
   if (kind != hipMemcpyDefault) return hipErrorNotSupported;
-  return MGPU_RUN(d.Copy(to, from, bytes, Ours(stream)));
+  return MGPU_RUN(d->Copy(to, from, bytes, d.StreamOf(stream)));
 }
 hipError_t hipMemsetD16Async(hipDeviceptr_t to, unsigned short value,
                              size_t count, hipStream_t stream) {
-  return MGPU_RUN(d.Fill(to, value, 2, count, Ours(stream)));
+  return MGPU_RUN(d->Fill(to, value, 2, count, d.StreamOf(stream)));
 }
 hipError_t hipMemsetD32Async(hipDeviceptr_t to, int value, size_t count,
                              hipStream_t stream) {
-  return MGPU_RUN(d.Fill(to, value, 4, count, Ours(stream)));
+  return MGPU_RUN(d->Fill(to, value, 4, count, d.StreamOf(stream)));
 }
 hipError_t hipHostRegister(void* host, size_t bytes, unsigned) {
   return MGPU_RUN(d.Register(host, bytes));
 }
 hipError_t hipHostUnregister(void* host) {
-  return MGPU_RUN(d.Unregister(host));
+  return MGPU_RUN(d->buffers().Unregister(host));
 }
 hipError_t hipHostGetDevicePointer(void** address, void* host, unsigned) {
-  return MGPU_RUN(Store(d.DeviceAddress(host), address));
+  return MGPU_RUN(Store(d->buffers().DeviceAddress(host), address));
 }

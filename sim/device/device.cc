@@ -1,0 +1,97 @@
+#include "sim/device/device.h"
+
+#include <unistd.h>
+
+#include <cstdio>
+#include <utility>
+
+#include "sim/device/chips.h"
+#include "sim/device/kernel_work.h"
+#include "sim/device/transfers.h"
+#include "sim/ptx/isa/async/tensor_map.h"
+#include "support/format.h"
+
+namespace mgpu::sim {
+
+Result<std::unique_ptr<Device>> Device::Create(
+    const BackendContext& context, const ObserverFactory& observer_factory) {
+  MGPU_ASSIGN_OR_RETURN(Plan plan, Plan::For(context.options));
+  std::unique_ptr<ScheduleLog> log;
+  if (!context.options.schedule_log.empty()) {
+    MGPU_ASSIGN_OR_RETURN(log, ScheduleLog::Open(context.options.schedule_log));
+  }
+  return std::unique_ptr<Device>(
+      new Device(context, std::move(plan), std::move(log), observer_factory));
+}
+
+Device::Device(const BackendContext& context, Plan plan,
+               std::unique_ptr<ScheduleLog> log, const ObserverFactory& factory)
+    : process_(getpid()),
+      options_(context.options),
+      chip_(kSm90),
+      rules_(RulesOf(options_.profile)),
+      log_(std::move(log)),
+      memory_(options_),
+      front_ends_(chip_, options_, memory_,
+                  log_ ? log_->kernel_output() : stdout),
+      engine_(context, memory_, std::move(plan), log_.get(), factory),
+      streams_(engine_, options_.devices, rules_.null_stream_blocks),
+      buffers_(engine_, streams_, rules_) {}
+
+std::string Device::Describe() const {
+  return Format("simulated {} with {} MiB, on {} threads", chip_.name,
+                options_.device_memory >> 20, ThreadCount(options_));
+}
+
+Status Device::EncodeTensorMap(const TensorMapSpec& spec, void* map) {
+  MGPU_RETURN_IF_ERROR(CheckHostRange(map, TensorMapSpec::kEncodedBytes, true));
+  return ptx::EncodeTensorMap(spec, map);
+}
+
+Result<Device::Lock> Device::Enter() {
+  if (engine_.HeldByThisThread()) {
+    return Fail(Kind::kUnsupported,
+                "a call from inside a kernel or a signal handler");
+  }
+  return Lock(engine_);
+}
+
+Device::Lock Device::Exit() {
+  // After a fork, the queued work and the host-shared pages are the parent's.
+  if (getpid() != process_ || engine_.HeldByThisThread()) return {};
+  Lock lock(engine_);
+  engine_.Exit();
+  return lock;
+}
+
+Status Device::Launch(const Function& function, const LaunchConfig& config,
+                      Stream& stream) {
+  MGPU_ASSIGN_OR_RETURN(
+      auto work, PlanLaunch(function, config, memory_, engine_.findings()));
+  streams_.Queue(stream, std::move(work));
+  return {};
+}
+
+Status Device::Copy(void* to, const void* from, size_t bytes, Stream& stream) {
+  if (bytes == 0) return {};
+  MGPU_ASSIGN_OR_RETURN(PlannedCopy copy,
+                        PlanCopy(engine_, rules_, to, from, bytes));
+  if (copy.host_waits) {
+    streams_.QueueOnly(stream, std::move(copy.work));
+    streams_.Synchronize(stream);
+  } else {
+    streams_.Queue(stream, std::move(copy.work));
+  }
+  return {};
+}
+
+Status Device::Fill(void* to, uint32_t value, size_t element_bytes,
+                    size_t count, Stream& stream) {
+  if (count == 0) return {};
+  MGPU_ASSIGN_OR_RETURN(auto fill,
+                        PlanFill(engine_, to, value, element_bytes, count));
+  streams_.Queue(stream, std::move(fill));
+  return {};
+}
+
+}  // namespace mgpu::sim
