@@ -111,7 +111,7 @@ diff::Case MakeCase(const Kernel& kernel, const std::string& image) {
     launch.arguments.push_back({.bytes = Bytes(structure)});
   if (kernel.approximate_values != 0) {
     diff::Argument& output = launch.arguments[1];
-    output = {Role::kBuffer, ptx::Type::kF32,
+    output = {Role::kBuffer, sim::ptx::Type::kF32,
               Bytes(Words(kernel.approximate_values))};
     launch.tolerance = {.relative = 1e-6, .absolute = 1e-6};
     launch.compact_bytes = output.bytes.size();

@@ -23,25 +23,20 @@
 namespace mgpu::sim {
 namespace {
 
-using exec::Index3;
-using exec::LaneMask;
-
 constexpr uint64_t kThreadsPerQuantum = 16384;
 
 Xyz ToXyz(const Index3& index) { return {index.x, index.y, index.z}; }
 
 // It is also the `Thread` that the kernel sees, and the values of its stores.
-class CppLaunch final : public exec::Launch,
-                        private Thread,
-                        private exec::StoredValues {
+class CppLaunch final : public Launch, private Thread, private StoredValues {
  public:
   CppLaunch(const Chip& chip, const CppKernelImage& kernel,
             const LaunchConfig& config)
       : chip_(chip),
         kernel_(kernel),
         call_(CurrentCall()),
-        grid_(exec::ToIndex3(config.grid)),
-        block_(exec::ToIndex3(config.block)) {
+        grid_(ToIndex3(config.grid)),
+        block_(ToIndex3(config.block)) {
     grid_size = ToXyz(grid_);
     block_size = ToXyz(block_);
     names_->name = kernel.name;
@@ -53,7 +48,7 @@ class CppLaunch final : public exec::Launch,
 
   // A type's alignment is unknown here, but it divides the type's size.
   Status CopyArguments(const LaunchConfig& config) {
-    std::vector<exec::ArgumentPlace> places;
+    std::vector<ArgumentPlace> places;
     size_t widest = 1;
     size_t end = 0;
     for (const size_t size :
@@ -66,16 +61,16 @@ class CppLaunch final : public exec::Launch,
     storage_.resize(end + widest - 1);
     arguments_ = std::span(storage_).subspan(
         -reinterpret_cast<uintptr_t>(storage_.data()) % widest, end);
-    for (const exec::ArgumentPlace& place : places) {
+    for (const ArgumentPlace& place : places) {
       pointers_.push_back(arguments_.data() + place.offset);
     }
-    return exec::CopyArguments(kernel_.name, config, places, arguments_);
+    return sim::CopyArguments(kernel_.name, config, places, arguments_);
   }
 
   std::span<const std::byte> arguments() const override { return arguments_; }
   const Finding& finding() const override { return finding_; }
 
-  void Start(const MemoryView& view, exec::LaunchObserver* observer,
+  void Start(const MemoryView& view, LaunchObserver* observer,
              std::optional<uint64_t> seed) override {
     view_ = &view;
     observer_ = observer;
@@ -117,7 +112,7 @@ class CppLaunch final : public exec::Launch,
   struct Block {
     Index3 position;
     LaneMask lanes;  // Those that are still to run.
-    exec::BlockObserver* observer = nullptr;
+    BlockObserver* observer = nullptr;
   };
 
   void BeginBlocks() {
@@ -207,11 +202,11 @@ class CppLaunch final : public exec::Launch,
     return buffer_->bytes() + offset;
   }
 
-  void Announce(const exec::AccessSite& site, uint64_t offset, uint32_t size) {
-    const uint32_t in_chunk = lane_ % exec::kChunkLanes;
+  void Announce(const AccessSite& site, uint64_t offset, uint32_t size) {
+    const uint32_t in_chunk = lane_ % kChunkLanes;
     lanes_ = LaneMask::OfLane(lane_);
     piece_ = {offset, static_cast<uint16_t>(lane_ - in_chunk),
-              static_cast<uint16_t>(1 << in_chunk), exec::Piece::Step::kSame};
+              static_cast<uint16_t>(1 << in_chunk), Piece::Step::kSame};
     affine_.base = offset;
     access_ = {.site = &site,
                .buffer = buffer_,
@@ -229,8 +224,7 @@ class CppLaunch final : public exec::Launch,
 
   void End() override {
     if (block_observer_ != nullptr &&
-        (access_.site->strong ||
-         access_.site->kind != exec::AccessKind::kLoad)) {
+        (access_.site->strong || access_.site->kind != AccessKind::kLoad)) {
       block_observer_->AfterAccess(access_);
     }
   }
@@ -240,17 +234,17 @@ class CppLaunch final : public exec::Launch,
   }
 
   // Sites become known only as they run.
-  const exec::AccessSite& SiteOf(Verb verb, SourceLine line) {
+  const AccessSite& SiteOf(Verb verb, SourceLine line) {
     const auto [entry, is_new] =
         sites_.try_emplace({line.file, line.line, verb});
-    exec::AccessSite& site = entry->second;
+    AccessSite& site = entry->second;
     if (!is_new) return site;
     const bool loads = verb == Verb::kLoad || verb == Verb::kAtomicLoad;
     const bool stores = verb == Verb::kStore || verb == Verb::kAtomicStore;
     site.id = names_->sites.size();
-    site.kind = loads    ? exec::AccessKind::kLoad
-                : stores ? exec::AccessKind::kStore
-                         : exec::AccessKind::kReadModifyWrite;
+    site.kind = loads    ? AccessKind::kLoad
+                : stores ? AccessKind::kStore
+                         : AccessKind::kReadModifyWrite;
     site.strong = verb != Verb::kLoad && verb != Verb::kStore;
     site.acquire = site.strong && !stores;
     site.release = site.strong && !loads;
@@ -285,12 +279,11 @@ class CppLaunch final : public exec::Launch,
   std::vector<std::byte> storage_;
   std::span<std::byte> arguments_;  // In `storage_`.
   std::vector<void*> pointers_;     // To each argument.
-  const std::shared_ptr<exec::KernelInfo> names_ =
-      std::make_shared<exec::KernelInfo>();
-  std::map<std::tuple<const void*, uint32_t, Verb>, exec::AccessSite> sites_;
+  const std::shared_ptr<KernelInfo> names_ = std::make_shared<KernelInfo>();
+  std::map<std::tuple<const void*, uint32_t, Verb>, AccessSite> sites_;
 
   const MemoryView* view_ = nullptr;
-  exec::LaunchObserver* observer_ = nullptr;
+  LaunchObserver* observer_ = nullptr;
   uint64_t rotation_ = 0;  // Of the order of blocks, and of threads.
   uint64_t blocks_begun_ = 0;
   std::vector<Block> waiting_;
@@ -303,23 +296,23 @@ class CppLaunch final : public exec::Launch,
   bool read_host_ = false;
 
   // The running thread, and its latest access.
-  exec::BlockObserver* block_observer_ = nullptr;
+  BlockObserver* block_observer_ = nullptr;
   uint32_t lane_ = 0;
   LaneMask again_;
   const Buffer* buffer_ = nullptr;
   const void* stored_ = nullptr;
   LaneMask lanes_;
-  exec::Piece piece_ = {};
-  exec::Affine affine_;
-  exec::Access access_;
+  Piece piece_ = {};
+  Affine affine_;
+  Access access_;
 };
 
 }  // namespace
 
-Result<std::unique_ptr<exec::Launch>> PrepareCppLaunch(
-    const Chip& chip, const CppKernelImage& kernel,
-    const LaunchConfig& config) {
-  MGPU_RETURN_IF_ERROR(exec::CheckLaunchLimits(chip, config));
+Result<std::unique_ptr<Launch>> PrepareCppLaunch(const Chip& chip,
+                                                 const CppKernelImage& kernel,
+                                                 const LaunchConfig& config) {
+  MGPU_RETURN_IF_ERROR(CheckLaunchLimits(chip, config));
   if (config.cluster || config.shared_bytes != 0 || config.extra != nullptr) {
     return Fail(Kind::kUnsupported,
                 "clusters, shared memory and `extra` for the C++ kernel {}",

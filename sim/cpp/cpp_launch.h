@@ -14,8 +14,9 @@
 namespace mgpu::sim {
 
 // As `Function::Prepare`. All that `kernel` points to outlives the launch.
-Result<std::unique_ptr<exec::Launch>> PrepareCppLaunch(
-    const Chip& chip, const CppKernelImage& kernel, const LaunchConfig& config);
+Result<std::unique_ptr<Launch>> PrepareCppLaunch(const Chip& chip,
+                                                 const CppKernelImage& kernel,
+                                                 const LaunchConfig& config);
 
 }  // namespace mgpu::sim
 

@@ -27,7 +27,7 @@ class CppFunction final : public Function {
 
   std::string_view name() const override { return name_; }
 
-  Result<std::unique_ptr<exec::Launch>> Prepare(
+  Result<std::unique_ptr<Launch>> Prepare(
       const LaunchConfig& config) const override {
     return PrepareCppLaunch(chip_, image_, config);
   }

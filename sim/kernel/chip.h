@@ -13,13 +13,13 @@ namespace mgpu::sim {
 
 struct Chip {
   std::string_view name;
-  exec::WaveWidth waves;
+  WaveWidth waves;
   // How many threads wait as one for an asynchronous matrix product.
   uint32_t matrix_group_lanes;
 
   // Limits of a launch.
-  exec::Index3 max_grid;
-  exec::Index3 max_block;
+  Index3 max_grid;
+  Index3 max_block;
   uint32_t max_block_threads;  // At most kMaxLanes.
   uint32_t max_cluster_blocks;
   uint64_t max_shared_bytes;    // For a block.

@@ -7,7 +7,7 @@
 #include <emmintrin.h>
 #endif
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim {
 namespace {
 
 // Bit i of the result is set if bit 2i or bit 2i + 1 is.
@@ -76,4 +76,4 @@ uint32_t WaveWidth::WavesIn(const LaneMask& mask) const {
   return is_wide() ? FoldPairs(pairs) : pairs;
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim

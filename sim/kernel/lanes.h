@@ -13,7 +13,7 @@
 #include <cstdint>
 #include <cstring>
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim {
 
 inline constexpr uint32_t kMaxLanes = 1024;
 inline constexpr uint32_t kMaxWaveLanes = 64;
@@ -188,6 +188,6 @@ struct Affine {
   bool operator==(const Affine&) const = default;
 };
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim
 
 #endif  // MGPU_SIM_KERNEL_LANES_H_

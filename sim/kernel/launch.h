@@ -17,10 +17,8 @@
 #include "sim/kernel/observer.h"
 
 namespace mgpu::sim {
-class MemoryView;
-}  // namespace mgpu::sim
 
-namespace mgpu::sim::exec {
+class MemoryView;
 
 // Of all the launches of a simulator, only one at a time may be started, run or
 // destroyed.
@@ -67,6 +65,6 @@ class Launch {
   virtual const Finding& finding() const = 0;
 };
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim
 
 #endif  // MGPU_SIM_KERNEL_LAUNCH_H_

@@ -7,7 +7,7 @@
 #include "support/format.h"
 #include "support/probe.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim {
 namespace {
 
 // Reads the caller's memory, with one probe for each run of reads in a page.
@@ -108,4 +108,4 @@ Status CopyArguments(std::string_view kernel, const LaunchConfig& config,
   return {};
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim

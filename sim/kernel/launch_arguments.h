@@ -10,7 +10,7 @@
 #include "runtime/backend.h"
 #include "runtime/result.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim {
 
 struct ArgumentPlace {
   size_t offset = 0;
@@ -24,6 +24,6 @@ Status CopyArguments(std::string_view kernel, const LaunchConfig& config,
                      std::span<const ArgumentPlace> places,
                      std::span<std::byte> to);
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim
 
 #endif  // MGPU_SIM_KERNEL_LAUNCH_ARGUMENTS_H_

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <string>
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim {
 namespace {
 
 using ::testing::ElementsAre;
@@ -59,4 +59,4 @@ TEST_F(CopyArgumentsTest, RefusesAWildExtra) {
 }
 
 }  // namespace
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim

@@ -5,7 +5,7 @@
 
 #include "support/format.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim {
 namespace {
 
 Status CheckSize(std::string_view what, const Dim3& size, const Index3& most) {
@@ -58,4 +58,4 @@ std::string DescribeSize(const Dim3& size) {
   return Format("{} x {} x {}", size.x, size.y, size.z);
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim

@@ -11,7 +11,7 @@
 #include "sim/kernel/chip.h"
 #include "sim/kernel/lanes.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim {
 
 // Checks the sizes of the grid, the block, the cluster and the dynamic shared
 // memory. Fails with kInvalidArgument.
@@ -26,6 +26,6 @@ inline Index3 ToIndex3(const Dim3& size) {
           static_cast<uint32_t>(size.z)};
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim
 
 #endif  // MGPU_SIM_KERNEL_LAUNCH_LIMITS_H_

@@ -23,7 +23,7 @@ class Function : public std::enable_shared_from_this<Function> {
   // what a
   // driver would refuse, and with kUnsupported if the kernel can reach
   // something that is not built. The launch may refer to this. Thread-safe.
-  virtual Result<std::unique_ptr<exec::Launch>> Prepare(
+  virtual Result<std::unique_ptr<Launch>> Prepare(
       const LaunchConfig& config) const = 0;
 };
 

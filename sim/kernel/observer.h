@@ -18,10 +18,8 @@
 #include "sim/kernel/lanes.h"
 
 namespace mgpu::sim {
-class Buffer;
-}  // namespace mgpu::sim
 
-namespace mgpu::sim::exec {
+class Buffer;
 
 enum class AccessKind : uint8_t { kLoad, kStore, kReadModifyWrite };
 enum class MemoryScope : uint8_t { kBlock, kCluster, kDevice, kSystem };
@@ -226,6 +224,6 @@ class LaunchObserver {
                                     uint32_t worker) = 0;
 };
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim
 
 #endif  // MGPU_SIM_KERNEL_OBSERVER_H_

@@ -9,7 +9,7 @@
 
 #include "runtime/finding.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim {
 
 // The views point into the instruction's module.
 struct SourceSite {
@@ -25,6 +25,6 @@ struct SourceSite {
   const SiteUnit* unit = nullptr;  // Of `position`.
 };
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim
 
 #endif  // MGPU_SIM_KERNEL_SOURCE_SITE_H_

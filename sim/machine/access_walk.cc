@@ -11,7 +11,7 @@
 #include "sim/machine/launch_context.h"
 #include "sim/machine/vector_ops.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim {
 namespace {
 
 constexpr size_t kMaxTransferBytes = 32;
@@ -306,4 +306,4 @@ const Op* StoreLaneByLane(Block& block, const Op* op) {
   return op + 1;
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim

@@ -17,7 +17,7 @@
 #include "sim/machine/memory.h"
 #include "sim/machine/op.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim {
 
 // What an `Access` points to, and other room that one op at a time may use.
 struct AccessScratch {
@@ -113,7 +113,7 @@ class AccessWalk {
   template <typename Visit>
   void ForEachLane(Visit visit) const {
     for (const Piece& piece : access_.pieces) {
-      exec::ForEachLane(access_, piece, visit);
+      sim::ForEachLane(access_, piece, visit);
     }
   }
   // Move one lane's bytes. A write notes progress.
@@ -141,6 +141,6 @@ class AccessWalk {
   Access access_;
 };
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim
 
 #endif  // MGPU_SIM_MACHINE_ACCESS_WALK_H_

@@ -8,7 +8,7 @@
 
 #include <cstdint>
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim {
 
 // What an instruction says of its address.
 enum class AddressSpace : uint8_t {
@@ -55,6 +55,6 @@ constexpr uint64_t WindowOf(AddressSpace space) {
   }
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim
 
 #endif  // MGPU_SIM_MACHINE_ADDRESS_H_

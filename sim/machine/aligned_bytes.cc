@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <cstring>
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim {
 
 bool AlignedBytes::Grow(size_t size) {
   size = std::max(size, capacity_ + capacity_ / 2);
@@ -21,4 +21,4 @@ bool AlignedBytes::Grow(size_t size) {
   return true;
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim

@@ -7,7 +7,7 @@
 #include <cstdlib>
 #include <memory>
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim {
 
 class AlignedBytes {
  public:
@@ -34,6 +34,6 @@ class AlignedBytes {
   size_t capacity_ = 0;
 };
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim
 
 #endif  // MGPU_SIM_MACHINE_ALIGNED_BYTES_H_

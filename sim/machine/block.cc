@@ -17,7 +17,7 @@
 #include "support/format.h"
 #include "support/random.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim {
 namespace {
 
 // The most that a block is charged for its ops outside loops.
@@ -223,4 +223,4 @@ void Block::Fail(Finding finding) {
   fault_ = std::move(finding);
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim

@@ -22,7 +22,7 @@
 #include "sim/machine/registers.h"
 #include "sim/machine/shape.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim {
 
 struct AccessScratch;
 struct LaunchContext;
@@ -164,6 +164,6 @@ class Block {
   BlockShape shape_;
 };
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim
 
 #endif  // MGPU_SIM_MACHINE_BLOCK_H_

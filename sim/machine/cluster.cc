@@ -10,7 +10,7 @@
 #include "support/format.h"
 #include "support/random.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim {
 namespace {
 
 // Some loops wait without seeming to: with plain loads, or with stores that
@@ -226,4 +226,4 @@ void Cluster::End() {
   }
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim

@@ -14,7 +14,7 @@
 #include "sim/machine/block.h"
 #include "sim/machine/launch_context.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim {
 
 // It serves one cluster of a grid after another, and one launch after another.
 // Its worker writes it all the time, so it has its cache lines to itself.
@@ -75,6 +75,6 @@ class alignas(64) Cluster {
   int64_t next_probe_ = 0;
 };
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim
 
 #endif  // MGPU_SIM_MACHINE_CLUSTER_H_

@@ -15,7 +15,7 @@
 #include "sim/kernel/source_site.h"
 #include "sim/machine/op.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim {
 
 struct VectorOps;
 
@@ -104,6 +104,6 @@ struct Code {
   std::vector<std::shared_ptr<const void>> payloads;
 };
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim
 
 #endif  // MGPU_SIM_MACHINE_CODE_H_

@@ -9,7 +9,7 @@
 #include "sim/kernel/lanes.h"
 #include "sim/machine/op.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim {
 namespace {
 
 // A polling loop is set aside after this many turns without progress, or as
@@ -251,4 +251,4 @@ void Flow::set_probing(bool probing) {
   spinning_ = {};
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim

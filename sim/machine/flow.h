@@ -17,7 +17,7 @@
 #include "sim/machine/op.h"
 #include "support/random.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim {
 
 class Flow {
  public:
@@ -206,6 +206,6 @@ class Flow {
   WaveWidth waves_{kMaxWaveLanes};
 };
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim
 
 #endif  // MGPU_SIM_MACHINE_FLOW_H_

@@ -14,7 +14,7 @@
 #include "support/format.h"
 #include "support/random.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim {
 namespace {
 
 // All in ops, of which one takes a few nanoseconds.
@@ -326,4 +326,4 @@ void Grid::RunCluster(std::unique_ptr<Cluster> cluster, Worker& worker) {
   }
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim

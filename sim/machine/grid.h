@@ -20,7 +20,7 @@
 #include "sim/machine/launch_context.h"
 #include "sim/machine/worker_pool.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim {
 
 // How many of the launch's clusters its chip holds at once, at most.
 uint64_t ResidentClusters(const LaunchContext& launch);
@@ -117,6 +117,6 @@ class Grid final : public Launch, private WorkerPool::Job {
   Finding finding_;
 };
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim
 
 #endif  // MGPU_SIM_MACHINE_GRID_H_

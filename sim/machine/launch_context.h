@@ -17,10 +17,8 @@
 #include "sim/machine/code.h"
 
 namespace mgpu::sim {
-class MemoryView;
-}  // namespace mgpu::sim
 
-namespace mgpu::sim::exec {
+class MemoryView;
 
 // What all launches share.
 struct DeviceState {
@@ -56,6 +54,6 @@ struct LaunchContext {
   Call call;
 };
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim
 
 #endif  // MGPU_SIM_MACHINE_LAUNCH_CONTEXT_H_

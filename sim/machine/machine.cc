@@ -11,7 +11,7 @@
 #include "sim/machine/simd/simd.h"
 #include "support/format.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim {
 
 Machine::Machine(const Options& options, std::FILE* output)
     : simd_(options.simd),
@@ -75,4 +75,4 @@ Result<std::unique_ptr<Launch>> Machine::Prepare(
                                 std::move(arguments), config.cooperative);
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim

@@ -16,7 +16,7 @@
 #include "sim/machine/code.h"
 #include "sim/machine/launch_context.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim {
 
 struct MachineState;
 
@@ -45,6 +45,6 @@ class Machine {
   const std::unique_ptr<MachineState> state_;
 };
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim
 
 #endif  // MGPU_SIM_MACHINE_MACHINE_H_

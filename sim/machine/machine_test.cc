@@ -25,7 +25,7 @@
 #include "sim/memory/buffer.h"
 #include "sim/memory/memory.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim {
 namespace {
 
 using ::testing::HasSubstr;
@@ -239,4 +239,4 @@ TEST_F(MachineTest, TakesItsLimitsFromTheChip) {
 }
 
 }  // namespace
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim

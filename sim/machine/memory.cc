@@ -14,7 +14,7 @@
 #include "support/format.h"
 #include "support/random.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim {
 namespace {
 
 class StoredArray final : public StoredValues {
@@ -218,4 +218,4 @@ void ObservedAccess::Get(uint32_t /*lane*/, std::byte* bytes) const {
   std::memcpy(bytes, stored_, details_->access.size);
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim

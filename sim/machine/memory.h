@@ -16,7 +16,7 @@
 #include "sim/machine/aligned_bytes.h"
 #include "sim/machine/op.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim {
 
 // A range of generic addresses that are valid, and where their bytes are: one
 // buffer, one variable, or a kernel's arguments.
@@ -176,6 +176,6 @@ class ObservedAccess : private StoredValues {
   std::optional<Details> details_;
 };
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim
 
 #endif  // MGPU_SIM_MACHINE_MEMORY_H_

@@ -8,7 +8,7 @@
 
 #include "sim/kernel/source_site.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim {
 
 class Block;
 struct Op;
@@ -61,6 +61,6 @@ struct LaneOperands {
 // default floating-point environment.
 using LaneFunction = uint64_t (*)(const LaneOperands& x);
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim
 
 #endif  // MGPU_SIM_MACHINE_OP_H_

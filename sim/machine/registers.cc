@@ -7,7 +7,7 @@
 #include "sim/machine/aligned_bytes.h"
 #include "sim/machine/code.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim {
 namespace {
 
 size_t StorageBytes(Width width, uint32_t padded_lanes) {
@@ -38,4 +38,4 @@ bool RegisterFile::Reset(const Code& code, uint32_t padded_lanes) {
   return true;
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim

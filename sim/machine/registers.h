@@ -12,7 +12,7 @@
 #include "sim/machine/code.h"
 #include "sim/machine/op.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim {
 
 // What is known of a register's value. The numbers let `|` find the less known.
 enum class Form : uint8_t {
@@ -69,6 +69,6 @@ class RegisterFile {
   AlignedBytes storage_;
 };
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim
 
 #endif  // MGPU_SIM_MACHINE_REGISTERS_H_

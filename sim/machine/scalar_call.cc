@@ -6,7 +6,7 @@
 
 #include "sim/machine/block.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim {
 namespace {
 
 constexpr std::array<uint64_t LaneOperands::*, 4> kOperands = {
@@ -88,4 +88,4 @@ const Op* RunScalarCall(Block& block, const Op* op) {
   return op + 1;
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim

@@ -8,7 +8,7 @@
 
 #include "sim/machine/op.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim {
 
 // Cuts a value to its low `bits`, and extends it to 64 again.
 class Extender {
@@ -42,6 +42,6 @@ const Op* RunScalarCall(Block& block, const Op* op);
 void RunScalarChunk(Block& block, const Op& op, uint32_t chunk, uint32_t mask,
                     void* lanes);
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim
 
 #endif  // MGPU_SIM_MACHINE_SCALAR_CALL_H_

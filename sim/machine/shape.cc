@@ -4,7 +4,7 @@
 
 #include "sim/kernel/lanes.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim {
 
 void BlockShape::Set(const Index3& new_size, WaveWidth waves) {
   const uint32_t padded = waves.FirstLane(waves.Count(new_size.Volume()));
@@ -45,4 +45,4 @@ void BlockShape::Set(const Index3& new_size, WaveWidth waves) {
   }
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim

@@ -9,7 +9,7 @@
 
 #include "sim/kernel/lanes.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim {
 
 struct BlockShape {
   // Lanes of one chunk that lie in one row of the block. An affine value is an
@@ -53,6 +53,6 @@ struct BlockShape {
   alignas(64) std::array<uint32_t, kMaxLanes> tid_z;
 };
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim
 
 #endif  // MGPU_SIM_MACHINE_SHAPE_H_

@@ -15,7 +15,7 @@
 #include "sim/machine/op.h"
 #include "sim/machine/shape.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim {
 
 // clang-format off
 // What a lane holds. Each is a bit, so that `|` makes a set.
@@ -122,6 +122,6 @@ struct VectorOps {
                   const uint32_t* from, uint32_t* to) = nullptr;
 };
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim
 
 #endif  // MGPU_SIM_MACHINE_VECTOR_OPS_H_

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <utility>
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim {
 
 const Op* Release(Block& block, const Op* op, const LaneMask& released) {
   const LaneMask waiting = block.active() - released;
@@ -123,4 +123,4 @@ const Op* ConvergeWaves(Block& block, const Op* op) {
                                                   op->payload_as<Collective>());
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim

@@ -11,7 +11,7 @@
 #include "sim/machine/block.h"
 #include "sim/machine/op.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim {
 
 // What a wave's threads bring to a rendezvous, and what they take from it.
 struct Exchange {
@@ -67,6 +67,6 @@ class WaveRendezvous : public BlockExtension {
 // here. The payload is a `Collective`.
 const Op* ConvergeWaves(Block& block, const Op* op);
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim
 
 #endif  // MGPU_SIM_MACHINE_WAVE_RENDEZVOUS_H_

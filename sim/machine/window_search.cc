@@ -14,7 +14,7 @@
 #include "sim/memory/memory.h"
 #include "support/format.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim {
 namespace {
 
 using enum AddressSpace;
@@ -251,4 +251,4 @@ void FailMisaligned(const Attempt& attempt, const Window& window) {
        .advice = "Align the address, or use a narrower access."});
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim

@@ -9,7 +9,7 @@
 #include "sim/machine/memory.h"
 #include "sim/machine/op.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim {
 
 // One lane's access.
 struct Attempt {
@@ -26,6 +26,6 @@ std::optional<Window> SearchWindow(const Attempt& attempt);
 
 void FailMisaligned(const Attempt& attempt, const Window& window);
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim
 
 #endif  // MGPU_SIM_MACHINE_WINDOW_SEARCH_H_

@@ -11,7 +11,7 @@
 
 #include "runtime/report/boundary.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim {
 namespace {
 
 // Waking a thread takes about this long, so it pays to stay awake as long.
@@ -94,4 +94,4 @@ void WorkerPool::Serve(uint32_t worker) {
   }
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim

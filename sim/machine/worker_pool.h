@@ -10,7 +10,7 @@
 #include <thread>
 #include <vector>
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim {
 
 // One thread at a time may use it.
 class WorkerPool {
@@ -53,6 +53,6 @@ class WorkerPool {
   std::atomic<uint32_t> working_ = 0;
 };
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim
 
 #endif  // MGPU_SIM_MACHINE_WORKER_POOL_H_

@@ -13,7 +13,7 @@
 #include "sim/ptx/parse/loader.h"
 #include "sim/ptx/program.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
 
 constexpr size_t kMaxEntries = 256;
@@ -36,8 +36,7 @@ class PtxFrontEnd final : public FrontEnd {
                           InspectImage(image.data, size_hint));
     std::shared_ptr<const Program> program = Recall(found.bytes);
     if (program == nullptr) {
-      MGPU_ASSIGN_OR_RETURN(auto parsed,
-                            ptx::LoadModule(image.data, size_hint));
+      MGPU_ASSIGN_OR_RETURN(auto parsed, LoadModule(image.data, size_hint));
       MGPU_ASSIGN_OR_RETURN(const VectorOps* vectors, machine_.vectors());
       program = std::make_shared<Program>(std::move(parsed), chip_, *vectors);
       Remember(found.bytes, program);
@@ -90,4 +89,4 @@ std::unique_ptr<FrontEnd> MakePtxFrontEnd(const Chip& chip, Machine& machine,
   return std::make_unique<PtxFrontEnd>(chip, machine, memory);
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

@@ -10,13 +10,13 @@
 #include "sim/machine/machine.h"
 #include "sim/memory/memory.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 
 // PTX has no magic number, so this recognizes every image, and refuses other
 // formats by name when it loads them. The arguments outlive it.
 std::unique_ptr<FrontEnd> MakePtxFrontEnd(const Chip& chip, Machine& machine,
                                           Memory& memory);
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx
 
 #endif  // MGPU_SIM_PTX_FRONT_END_H_

@@ -7,15 +7,15 @@
 #include "sim/kernel/launch_limits.h"
 #include "support/format.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
 
-Dim3 ToDim3(const ptx::LaunchBounds::Dimensions& size) {
+Dim3 ToDim3(const LaunchBounds::Dimensions& size) {
   return {size[0], size[1], size[2]};
 }
 
-Status CheckBlock(const ptx::Function& kernel, const Dim3& block) {
-  const ptx::LaunchBounds& bounds = kernel.bounds;
+Status CheckBlock(const Function& kernel, const Dim3& block) {
+  const LaunchBounds& bounds = kernel.bounds;
   if (bounds.required_threads && ToDim3(*bounds.required_threads) != block) {
     return Fail(Kind::kInvalidArgument,
                 "kernel {} requires blocks of {} (.reqntid), not {}",
@@ -33,9 +33,9 @@ Status CheckBlock(const ptx::Function& kernel, const Dim3& block) {
       QuotedSymbol(kernel.name), most, DescribeSize(block));
 }
 
-Status CheckCluster(const ptx::Function& kernel,
+Status CheckCluster(const Function& kernel,
                     const std::optional<Dim3>& cluster) {
-  const ptx::LaunchBounds& bounds = kernel.bounds;
+  const LaunchBounds& bounds = kernel.bounds;
   if (!cluster) {
     if (!bounds.explicit_cluster) return {};
     return Fail(
@@ -62,8 +62,7 @@ Status CheckCluster(const ptx::Function& kernel,
 
 }  // namespace
 
-Result<LaunchConfig> ApplyLaunchBounds(const Chip& chip,
-                                       const ptx::Function& kernel,
+Result<LaunchConfig> ApplyLaunchBounds(const Chip& chip, const Function& kernel,
                                        LaunchConfig config) {
   if (kernel.bounds.blocks_are_clusters) {
     return Fail(Kind::kUnsupported, ".blocksareclusters, in kernel {}",
@@ -78,4 +77,4 @@ Result<LaunchConfig> ApplyLaunchBounds(const Chip& chip,
   return config;
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

@@ -8,14 +8,13 @@
 #include "sim/kernel/chip.h"
 #include "sim/ptx/parse/module.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 
 // Refuses the launches that a driver would. Returns `config` with the cluster
 // size that the kernel requires, if it has none.
-Result<LaunchConfig> ApplyLaunchBounds(const Chip& chip,
-                                       const ptx::Function& kernel,
+Result<LaunchConfig> ApplyLaunchBounds(const Chip& chip, const Function& kernel,
                                        LaunchConfig config);
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx
 
 #endif  // MGPU_SIM_PTX_LAUNCH_BOUNDS_H_

@@ -10,7 +10,7 @@
 #include "sim/ptx/testing/harness.h"
 #include "sim/ptx/testing/snippet.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
 
 using testing::HasSubstr;
@@ -284,4 +284,4 @@ TEST(Launches, RefuseByNameOnlyWhatTheyCanReach) {
 }
 
 }  // namespace
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

@@ -16,7 +16,7 @@
 #include "sim/ptx/launch_bounds.h"
 #include "support/format.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
 
 // Gaps and alignment take the rest.
@@ -46,7 +46,7 @@ struct Instance : ModuleData {
 };
 
 Status Instance::PlaceVariables() {
-  const std::vector<ptx::Variable>& variables = program->module().variables;
+  const std::vector<Variable>& variables = program->module().variables;
   const uint64_t max_constant_bytes = program->chip().max_constant_bytes;
   globals.resize(variables.size());
   constants = program->constants();
@@ -71,8 +71,8 @@ Status Instance::PlaceVariables() {
     constant_memory.resize(region.address + region.size);
   }
   for (uint32_t i = 0; i < variables.size(); ++i) {
-    const ptx::Variable& variable = variables[i];
-    if (variable.space != ptx::Space::kGlobal || variable.is_extern) continue;
+    const Variable& variable = variables[i];
+    if (variable.space != Space::kGlobal || variable.is_extern) continue;
     MGPU_ASSIGN_OR_RETURN(
         globals[i],
         memory.Allocate({BufferKind::kModuleData,
@@ -86,21 +86,21 @@ Status Instance::PlaceVariables() {
 }
 
 void Instance::Initialize(uint32_t index, std::span<const uint64_t> addresses) {
-  const std::vector<ptx::Variable>& variables = program->module().variables;
-  const ptx::Variable& variable = variables[index];
-  if (globals[index] == nullptr && variable.space != ptx::Space::kConst) return;
+  const std::vector<Variable>& variables = program->module().variables;
+  const Variable& variable = variables[index];
+  if (globals[index] == nullptr && variable.space != Space::kConst) return;
   std::byte* bytes = globals[index] != nullptr
                          ? globals[index]->bytes()
                          : constant_memory.data() + addresses[index];
   std::ranges::copy(std::as_bytes(std::span(variable.initializer)), bytes);
-  for (const ptx::Relocation& relocation : variable.relocations) {
+  for (const Relocation& relocation : variable.relocations) {
     uint64_t address = relocation.addend;
     if (relocation.is_function) {
       address += kFunctionWindow + relocation.target * kFunctionStride;
     } else {
       address += addresses[relocation.target];
       if (relocation.generic &&
-          variables[relocation.target].space == ptx::Space::kConst) {
+          variables[relocation.target].space == Space::kConst) {
         address += kConstWindow;
       }
     }
@@ -160,4 +160,4 @@ Result<std::unique_ptr<sim::Module>> LoadProgram(
   return std::make_unique<PtxModule>(std::move(instance));
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

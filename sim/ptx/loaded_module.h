@@ -11,7 +11,7 @@
 #include "sim/memory/memory.h"
 #include "sim/ptx/program.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 
 // Makes a kModuleData buffer for each global variable, and gives every byte its
 // initial value. The buffers last until the module, its functions and their
@@ -21,6 +21,6 @@ Result<std::unique_ptr<sim::Module>> LoadProgram(
     std::shared_ptr<const Program> program, Machine& machine, Memory& memory,
     int device);
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx
 
 #endif  // MGPU_SIM_PTX_LOADED_MODULE_H_

@@ -10,7 +10,7 @@
 #include "sim/ptx/testing/snippet.h"
 #include "support/format.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
 
 using testing::HasSubstr;
@@ -210,4 +210,4 @@ TEST(Memory, EveryPatternMovesTheRightBytesAndNoOthers) {
 }
 
 }  // namespace
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

@@ -13,9 +13,9 @@
 #include "sim/ptx/lower/kernel_builder.h"
 #include "support/format.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 
-Program::Program(std::shared_ptr<const ptx::Module> module, const Chip& chip,
+Program::Program(std::shared_ptr<const Module> module, const Chip& chip,
                  const VectorOps& vectors)
     : module_(std::move(module)),
       chip_(chip),
@@ -35,16 +35,20 @@ Result<const Code*> Program::Lower(uint32_t kernel) const {
 
 Result<uint32_t> Program::FindKernel(std::string_view name) const {
   constexpr int kMaxNames = 8;
-  const auto is_kernel = [](const ptx::Function& function) {
+  const auto is_kernel = [](const Function& function) {
     return function.is_kernel && function.is_defined;
   };
   const std::optional<uint32_t> index = module_->FindFunction(name);
   if (index && is_kernel(module_->functions[*index])) return *index;
   std::string names;
   int count = 0;
-  for (const ptx::Function& function : module_->functions) {
+  for (const Function& function : module_->functions) {
     if (!is_kernel(function) || ++count > kMaxNames) continue;
     names += (count == 1 ? "" : ", ") + QuotedSymbol(function.name);
+    // A caller must ask for it by its symbol.
+    if (Demangle(function.name) != function.name) {
+      names += Format(" ({})", Printable(function.name));
+    }
   }
   if (count > kMaxNames) names += Format(" and {} more", count - kMaxNames);
   return Fail(Kind::kInvalidArgument, "the module has no kernel {}",
@@ -52,4 +56,4 @@ Result<uint32_t> Program::FindKernel(std::string_view name) const {
       .WithAdvice(Format("It has {}.", count == 0 ? "none at all" : names));
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

@@ -14,15 +14,15 @@
 #include "sim/machine/code.h"
 #include "sim/ptx/parse/module.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 
 // Cheap to make: a kernel is lowered when it is first launched. Thread-safe.
 class Program {
  public:
-  Program(std::shared_ptr<const ptx::Module> module, const Chip& chip,
+  Program(std::shared_ptr<const Module> module, const Chip& chip,
           const VectorOps& vectors);
 
-  const ptx::Module& module() const { return *module_; }
+  const Module& module() const { return *module_; }
   const Chip& chip() const { return chip_; }
   // Where the module's constant variables are, in order of address.
   const std::vector<Region>& constants() const { return constants_; }
@@ -39,13 +39,13 @@ class Program {
     Result<std::unique_ptr<Code>> code;
   };
 
-  const std::shared_ptr<const ptx::Module> module_;
+  const std::shared_ptr<const Module> module_;
   const Chip& chip_;
   const VectorOps& vectors_;
   const std::vector<Region> constants_;
   mutable std::vector<Lowered> lowered_;  // One for each function.
 };
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx
 
 #endif  // MGPU_SIM_PTX_PROGRAM_H_

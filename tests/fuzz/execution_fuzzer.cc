@@ -20,8 +20,6 @@
 namespace mgpu::fuzz {
 namespace {
 
-namespace exec = sim::exec;
-
 // A kernel need not end.
 constexpr int kQuanta = 2;
 
@@ -34,15 +32,15 @@ void CheckFootprint(sim::KernelChecker& checker) {
   }
 }
 
-void Run(std::string_view text, const ptx::Function& kernel) {
+void Run(std::string_view text, const sim::ptx::Function& kernel) {
   // The text's length picks among the ways to run it.
-  const std::vector<Simd> choices = exec::AvailableSimd();
-  exec::Harness harness(choices[text.size() % choices.size()]);
+  const std::vector<Simd> choices = sim::ptx::AvailableSimd();
+  sim::ptx::Harness harness(choices[text.size() % choices.size()]);
   if (text.size() % 5 == 0) harness.seed = text.size();
   harness.kernel = kernel.name;
   CollectingSink sink;
   sim::KernelChecker checker(sink, {});
-  // Some paths of the interpreter are only for a launch without an observer.
+  // Some paths of the machine are only for a launch without an observer.
   if (text.size() % 11 != 0) harness.observer = &checker;
   const uint32_t threads = text.size() % 7 == 0 ? 37 : 128;
 
@@ -51,15 +49,16 @@ void Run(std::string_view text, const ptx::Function& kernel) {
   const uint64_t data = harness.Upload(words);
   // The last quarter counts as uninitialized.
   harness.buffer(data).Attached<sim::InitializedBytes>().Mark({0, 3072});
-  const std::vector<exec::Argument> arguments(kernel.parameters.size(), data);
+  const std::vector<sim::ptx::Argument> arguments(kernel.parameters.size(),
+                                                  data);
   const auto launch = harness.Start(
       text, {.grid = {2}, .block = {threads}, .shared_bytes = 64}, arguments);
   if (!launch) {
     Require(!launch.error().message.empty(), "a refusal says why");
     return;
   }
-  using enum exec::Launch::State;
-  exec::Launch::State state = kRunnable;
+  using enum sim::Launch::State;
+  sim::Launch::State state = kRunnable;
   for (int i = 0; i < kQuanta && state != kFinished && state != kFaulted; ++i) {
     if (i > 0) CheckFootprint(checker);
     state = (*launch)->Run();
@@ -82,9 +81,9 @@ void Run(std::string_view text, const ptx::Function& kernel) {
 
 int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const std::string_view text(reinterpret_cast<const char*>(data), size);
-  const auto module = mgpu::ptx::ParseModule(text);
+  const auto module = mgpu::sim::ptx::ParseModule(text);
   if (!module) return -1;  // Keeps it out of the corpus.
-  for (const mgpu::ptx::Function& function : (*module)->functions) {
+  for (const mgpu::sim::ptx::Function& function : (*module)->functions) {
     if (function.is_kernel) mgpu::fuzz::Run(text, function);
   }
   return 0;

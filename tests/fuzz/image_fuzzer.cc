@@ -29,7 +29,7 @@ int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const auto image = mgpu::InspectImage(guarded.data(), size);
   Require(!image || image->bytes.size() <= size,
           "an image is within the input");
-  Require(mgpu::ptx::LoadModule(guarded.data(), size).has_value() <=
+  Require(mgpu::sim::ptx::LoadModule(guarded.data(), size).has_value() <=
               image.has_value(),
           "only an image loads");
   return 0;

@@ -14,9 +14,9 @@
 namespace mgpu::fuzz {
 namespace {
 
-using ptx::Function;
-using ptx::Module;
-using ptx::OperandKind;
+using sim::ptx::Function;
+using sim::ptx::Module;
+using sim::ptx::OperandKind;
 
 // The size of the table that an operand of this kind indexes, if any.
 std::optional<size_t> TableSize(const Module& module, const Function& function,
@@ -40,16 +40,16 @@ std::optional<size_t> TableSize(const Module& module, const Function& function,
 }
 
 void CheckOperand(const Module& module, const Function& function,
-                  const ptx::Operand& operand) {
+                  const sim::ptx::Operand& operand) {
   Require(operand.index <
               TableSize(module, function, operand.kind).value_or(SIZE_MAX),
           "an operand's index is in range");
   if (operand.kind == OperandKind::kVariable) {
     const uint32_t owner = module.variables[operand.index].owner;
-    Require(owner == ptx::kNone || &module.functions[owner] == &function,
+    Require(owner == sim::ptx::kNone || &module.functions[owner] == &function,
             "a function names only its own variables and the module's");
   }
-  for (const ptx::Operand& element : operand.elements) {
+  for (const sim::ptx::Operand& element : operand.elements) {
     CheckOperand(module, function, element);
   }
 }
@@ -58,12 +58,12 @@ void CheckFunction(const Module& module, const Function& function) {
   Require(module.FindFunction(function.name).has_value(), "names are indexed");
   Require(!function.is_defined || function.instructions.back().opcode == "ret",
           "a definition ends in ret");
-  for (const ptx::Instruction& instruction : function.instructions) {
-    Require(
-        instruction.guard == ptx::kNone ||
-            function.registers.at(instruction.guard).type == ptx::Type::kPred,
-        "a guard is a predicate");
-    for (const ptx::Operand& operand : instruction.operands) {
+  for (const sim::ptx::Instruction& instruction : function.instructions) {
+    Require(instruction.guard == sim::ptx::kNone ||
+                function.registers.at(instruction.guard).type ==
+                    sim::ptx::Type::kPred,
+            "a guard is a predicate");
+    for (const sim::ptx::Operand& operand : instruction.operands) {
       CheckOperand(module, function, operand);
     }
   }
@@ -74,10 +74,10 @@ void CheckFunction(const Module& module, const Function& function) {
   }
 }
 
-void CheckVariable(const Module& module, const ptx::Variable& variable) {
+void CheckVariable(const Module& module, const sim::ptx::Variable& variable) {
   Require(std::has_single_bit(variable.alignment), "alignments are valid");
   Require(variable.initializer.size() <= variable.size, "an initializer fits");
-  for (const ptx::Relocation& relocation : variable.relocations) {
+  for (const sim::ptx::Relocation& relocation : variable.relocations) {
     Require(relocation.offset + relocation.size <= variable.size &&
                 relocation.first_byte + relocation.size <= 8 &&
                 relocation.target < (relocation.is_function
@@ -93,7 +93,7 @@ void CheckVariable(const Module& module, const ptx::Variable& variable) {
 int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   namespace fuzz = mgpu::fuzz;
   const auto parsed =
-      mgpu::ptx::ParseModule({reinterpret_cast<const char*>(data), size});
+      mgpu::sim::ptx::ParseModule({reinterpret_cast<const char*>(data), size});
   if (!parsed) {
     fuzz::Require(parsed.error().message.starts_with("PTX line "),
                   "an error gives its line");

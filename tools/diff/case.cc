@@ -18,19 +18,19 @@
 namespace mgpu::tools::diff {
 namespace {
 
-uint64_t Element(std::string_view bytes, ptx::Type type, size_t index) {
+uint64_t Element(std::string_view bytes, sim::ptx::Type type, size_t index) {
   uint64_t bits = 0;
   std::memcpy(&bits, &bytes[index * SizeOf(type)], SizeOf(type));
   return bits;
 }
 
 // The number that starts at bit `shift` of a float, packed or not.
-double Number(ptx::Type type, uint64_t bits, uint32_t shift) {
+double Number(sim::ptx::Type type, uint64_t bits, uint32_t shift) {
   const numeric::FloatFormat format = FormatOf(type);
   return ToDouble(format, bits >> shift & (format.sign() | format.nan()));
 }
 
-std::string Show(ptx::Type type, uint64_t bits) {
+std::string Show(sim::ptx::Type type, uint64_t bits) {
   std::string text = Format("{:#0{}x}", bits, 2 + 2 * SizeOf(type));
   if (IsFloat(type) && !IsPacked(type)) {
     text += Format(" ({})", Number(type, bits, 0));
@@ -38,7 +38,7 @@ std::string Show(ptx::Type type, uint64_t bits) {
   return text;
 }
 
-bool Agree(ptx::Type type, uint64_t a, uint64_t b, Tolerance tolerance) {
+bool Agree(sim::ptx::Type type, uint64_t a, uint64_t b, Tolerance tolerance) {
   if (a == b || tolerance.exact() || !IsFloat(type)) return a == b;
   for (uint32_t shift = 0; shift < 8 * SizeOf(type);
        shift += FormatOf(type).bits()) {
@@ -69,7 +69,7 @@ std::optional<std::string> CompareBuffer(
     const std::array<std::string_view, 2>& bytes,
     const std::array<std::string, 2>& names) {
   if (bytes[0] == bytes[1]) return std::nullopt;
-  const ptx::Type type = launch.arguments[index].type;
+  const sim::ptx::Type type = launch.arguments[index].type;
   const size_t count = bytes[0].size() / SizeOf(type);
   size_t different = 0;
   std::string first;

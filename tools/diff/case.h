@@ -43,7 +43,7 @@ struct Argument {
   }
 
   Role role = Role::kValue;
-  ptx::Type type = ptx::Type::kB32;
+  sim::ptx::Type type = sim::ptx::Type::kB32;
   std::string bytes;
   std::optional<Tensor> tensor;  // If set, the bytes are its map.
 };

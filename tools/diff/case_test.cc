@@ -12,7 +12,7 @@
 namespace mgpu::tools::diff {
 namespace {
 
-using ptx::Type;
+using sim::ptx::Type;
 
 Argument One(Argument::Role role, Type type, uint64_t bits) {
   Argument argument{role, type};

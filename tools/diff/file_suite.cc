@@ -27,7 +27,7 @@
 namespace mgpu::tools::diff {
 namespace {
 
-using ptx::Type;
+using sim::ptx::Type;
 
 constexpr uint64_t kMaxBufferBytes = uint64_t{1} << 30;
 
@@ -78,7 +78,7 @@ Result<Argument> ParseArgument(std::string_view text, std::mt19937_64& random) {
       text.substr(std::min(shape.size() + 1, text.size()));
   const std::string_view name = shape.substr(0, shape.find('['));
   const std::string_view brackets = shape.substr(name.size());
-  const Type type = ptx::ParseType(name).value_or(Type::kOpaque);
+  const Type type = sim::ptx::ParseType(name).value_or(Type::kOpaque);
   if (type == Type::kOpaque || type == Type::kPred || type == Type::kB128 ||
       type == Type::kTf32 || IsPacked(type)) {
     return malformed;
@@ -112,7 +112,8 @@ Result<Argument> ParseArgument(std::string_view text, std::mt19937_64& random) {
   return argument;
 }
 
-Status CheckArguments(const ptx::Module& module, const ptx::Function& kernel,
+Status CheckArguments(const sim::ptx::Module& module,
+                      const sim::ptx::Function& kernel,
                       const std::vector<Argument>& arguments) {
   if (arguments.size() != kernel.parameters.size()) {
     return Fail(kWrongUsage,
@@ -137,7 +138,7 @@ Status CheckArguments(const ptx::Module& module, const ptx::Function& kernel,
 Result<Suite> FileSuite(const FileOptions& options, const std::string& only,
                         uint64_t seed) {
   MGPU_ASSIGN_OR_RETURN(const std::string text, ReadFile(options.path));
-  MGPU_ASSIGN_OR_RETURN(const auto module, ptx::ParseModule(text));
+  MGPU_ASSIGN_OR_RETURN(const auto module, sim::ptx::ParseModule(text));
   const auto common = std::make_shared<Case>(
       Case{.image = std::string(module->text),
            .shared_bytes = options.shared_bytes,
@@ -150,7 +151,7 @@ Result<Suite> FileSuite(const FileOptions& options, const std::string& only,
                           ParseArgument(argument, random));
   }
   Suite suite;
-  for (const ptx::Function& kernel : module->functions) {
+  for (const sim::ptx::Function& kernel : module->functions) {
     const std::string name(kernel.name);
     if (!kernel.is_kernel || name.find(only) == std::string::npos) continue;
     MGPU_RETURN_IF_ERROR(CheckArguments(*module, kernel, common->arguments));

@@ -105,7 +105,7 @@ Case MakeCase(const Spelling& spelling, uint32_t blocks, uint64_t seed) {
               .grid = {blocks, 1, 1},
               .block = {kThreads, 1, 1},
               .tolerance = spelling.tolerance};
-  const ptx::Type result = StorageOf(spelling.kinds[0]);
+  const sim::ptx::Type result = StorageOf(spelling.kinds[0]);
   launch.arguments.push_back({Argument::Role::kBuffer, result,
                               std::string(size_t{rows} * SizeOf(result), 0)});
   const std::vector<std::string_view> kinds(spelling.kinds.begin() + 1,

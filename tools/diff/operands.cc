@@ -16,7 +16,7 @@ namespace mgpu::tools::diff {
 namespace {
 
 using numeric::FloatFormat;
-using ptx::Type;
+using sim::ptx::Type;
 
 constexpr uint32_t kEdges = 24;
 // In place of an edge's index.
@@ -147,7 +147,7 @@ class Generator {
 
 Type StorageOf(std::string_view kind) {
   if (kind == "angle") return Type::kF32;
-  const Type type = ptx::ParseType(kind).value_or(Type::kU32);
+  const Type type = sim::ptx::ParseType(kind).value_or(Type::kU32);
   return SizeOf(type) == 1 ? Type::kB16 : type;
 }
 

@@ -20,7 +20,7 @@ namespace mgpu::tools::diff {
 
 // The type in which a kind lies in memory and in a register. Predicates and
 // bytes take 16 bits.
-ptx::Type StorageOf(std::string_view kind);
+sim::ptx::Type StorageOf(std::string_view kind);
 
 // Returns `rows` values for each kind. The first rows hold every pair of the
 // first two kinds' edge values, and the rest are random. A lone operand of 16

@@ -193,17 +193,17 @@ std::vector<std::string> Expand(std::string_view pattern) {
 }
 
 // The types that the first mnemonic in `text` names.
-std::vector<ptx::Type> TypesIn(std::string_view text) {
-  std::vector<ptx::Type> types;
+std::vector<sim::ptx::Type> TypesIn(std::string_view text) {
+  std::vector<sim::ptx::Type> types;
   for (const std::string_view word : Split(Split(text, ' ')[0], '.')) {
-    if (const auto type = ptx::ParseType(word)) types.push_back(*type);
+    if (const auto type = sim::ptx::ParseType(word)) types.push_back(*type);
   }
   return types;
 }
 
 std::string ResolveKind(std::string_view kind, std::string_view text) {
   if (kind.size() > 1) return std::string(kind);
-  const std::vector<ptx::Type> types = TypesIn(text);
+  const std::vector<sim::ptx::Type> types = TypesIn(text);
   if (kind == "W") return Format("b{}", 16 * SizeOf(types.back()));
   return std::string(Name(kind == "F" ? types.front() : types.back()));
 }
@@ -221,8 +221,8 @@ void AddRow(const Row& row, std::vector<Spelling>& spellings) {
 void AddIntegerConversions(std::vector<Spelling>& spellings) {
   for (const std::string& pair :
        Expand("{u|s}{8|16|32|64}.{u|s}{8|16|32|64}")) {
-    const ptx::Type to = TypesIn(pair).front();
-    const ptx::Type from = TypesIn(pair).back();
+    const sim::ptx::Type to = TypesIn(pair).front();
+    const sim::ptx::Type from = TypesIn(pair).back();
     // ptxas refuses .sat where every value fits.
     const bool fits = IsSigned(to) == IsSigned(from)
                           ? SizeOf(to) >= SizeOf(from)
@@ -234,7 +234,7 @@ void AddIntegerConversions(std::vector<Spelling>& spellings) {
 void AddAtomics(std::vector<Spelling>& spellings) {
   for (const std::string_view space : {"global", "shared"}) {
     for (const std::string& operation : Expand(kAtomics)) {
-      const ptx::Type type = TypesIn(operation).back();
+      const sim::ptx::Type type = TypesIn(operation).back();
       const bool swaps = operation.starts_with("cas");
       spellings.push_back(
           {Format("st.{0}.b{1} [%{0}], %a; atom.{0}.{2} %d, [%{0}], %b{3}; "

@@ -7,15 +7,9 @@
 
 namespace mgpu::sim::kernel {
 
-using exec::Access;
-using exec::AccessKind;
-using exec::Completion;
-using exec::LaneMask;
-using exec::SyncObject;
-
 namespace {
 
-Mode ModeOf(const exec::AccessSite& site) {
+Mode ModeOf(const AccessSite& site) {
   switch (site.kind) {
     case AccessKind::kLoad:
       return site.strong || site.seeds_cas ? Mode::kAtomicRead : Mode::kRead;
@@ -49,7 +43,7 @@ void ForEachLocation(const Access& access, const LaneMask& lanes,
 
 }  // namespace
 
-void BlockChecker::Begin(const exec::BlockInfo& info, uint32_t worker) {
+void BlockChecker::Begin(const BlockInfo& info, uint32_t worker) {
   idle_.store(false, std::memory_order_relaxed);
   cluster_.BeginBlock(info);
   OnResume(worker);
@@ -95,7 +89,7 @@ void BlockChecker::OnWaveSync(const LaneMask& lanes) {
   block_.order.OnWaveSync(lanes);
 }
 
-void BlockChecker::OnFence(const LaneMask& lanes, exec::MemoryScope /*scope*/) {
+void BlockChecker::OnFence(const LaneMask& lanes, MemoryScope /*scope*/) {
   block_.order.OnFence(lanes);
 }
 
@@ -127,7 +121,7 @@ void BlockChecker::OnResume(uint32_t worker) {
 void BlockChecker::OnEnd() { idle_.store(true, std::memory_order_release); }
 
 inline AccessRecord BlockChecker::RecordOf(const Access& access) const {
-  const exec::AccessSite& site = *access.site;
+  const AccessSite& site = *access.site;
   const bool observes = site.strong && site.kind != AccessKind::kStore &&
                         site.result_used &&
                         access.completion == Completion::kNone;

@@ -18,53 +18,49 @@
 namespace mgpu::sim::kernel {
 
 // Serves one block after another, all of the same rank in `cluster`.
-class BlockChecker final : public exec::BlockObserver {
+class BlockChecker final : public BlockObserver {
  public:
   BlockChecker(LaunchState& launch, ClusterState& cluster, uint32_t rank)
       : launch_(launch), cluster_(cluster), block_(cluster.block(rank)) {}
 
-  void Begin(const exec::BlockInfo& info, uint32_t worker);
+  void Begin(const BlockInfo& info, uint32_t worker);
   // Whether its block has ended. Any thread may ask.
   bool idle() const { return idle_.load(std::memory_order_acquire); }
 
-  void BeforeAccess(const exec::Access& access) override;
-  void AfterAccess(const exec::Access& access) override;
+  void BeforeAccess(const Access& access) override;
+  void AfterAccess(const Access& access) override;
   void OnBlockBarrier() override;
-  void OnArrive(const exec::SyncObject& object,
-                const exec::LaneMask& lanes) override;
-  void OnComplete(const exec::SyncObject& object) override;
-  void OnWait(const exec::SyncObject& object,
-              const exec::LaneMask& lanes) override;
-  void OnWaveSync(const exec::LaneMask& lanes) override;
-  void OnFence(const exec::LaneMask& lanes, exec::MemoryScope scope) override;
-  void OnExit(const exec::LaneMask& lanes) override;
-  void OnAsyncCommit(exec::Completion group,
-                     const exec::LaneMask& lanes) override;
-  void OnAsyncWait(exec::Completion group, const exec::LaneMask& lanes,
-                   uint32_t pending, bool reads_only) override;
-  void OnAsyncArrive(const exec::SyncObject& barrier,
-                     const exec::LaneMask& lanes) override;
+  void OnArrive(const SyncObject& object, const LaneMask& lanes) override;
+  void OnComplete(const SyncObject& object) override;
+  void OnWait(const SyncObject& object, const LaneMask& lanes) override;
+  void OnWaveSync(const LaneMask& lanes) override;
+  void OnFence(const LaneMask& lanes, MemoryScope scope) override;
+  void OnExit(const LaneMask& lanes) override;
+  void OnAsyncCommit(Completion group, const LaneMask& lanes) override;
+  void OnAsyncWait(Completion group, const LaneMask& lanes, uint32_t pending,
+                   bool reads_only) override;
+  void OnAsyncArrive(const SyncObject& barrier, const LaneMask& lanes) override;
   void OnResume(uint32_t worker) override;
   void OnEnd() override;
 
  private:
-  AccessRecord RecordOf(const exec::Access& access) const;
-  FootprintRecorder::Trail& TrailOf(const exec::Access& access);
-  Flags& FlagsOf(const exec::Access& access);
+  AccessRecord RecordOf(const Access& access) const;
+  FootprintRecorder::Trail& TrailOf(const Access& access);
+  Flags& FlagsOf(const Access& access);
 
-  void BeforeAtomic(const exec::Access& access, const AccessRecord& event);
-  void AfterObserving(const exec::Access& access, const AccessRecord& event);
-  ThreadClock Released(const exec::Access& access, const exec::LaneMask& lanes);
-  void Release(const exec::Access& access, const exec::LaneMask& lanes);
-  void Acquire(const exec::Access& access);
+  void BeforeAtomic(const Access& access, const AccessRecord& event);
+  void AfterObserving(const Access& access, const AccessRecord& event);
+  ThreadClock Released(const Access& access, const LaneMask& lanes);
+  void Release(const Access& access, const LaneMask& lanes);
+  void Acquire(const Access& access);
 
-  void Check(const exec::Access& access, const AccessRecord& event);
+  void Check(const Access& access, const AccessRecord& event);
   // The footprint, and reads of what nothing wrote.
-  void NoteBytes(const exec::Access& access, const AccessRecord& event,
+  void NoteBytes(const Access& access, const AccessRecord& event,
                  const Pattern& pattern);
-  void FindRaces(const exec::Access& access, const AccessRecord& event,
+  void FindRaces(const Access& access, const AccessRecord& event,
                  const Pattern& pattern);
-  void ReportConflicts(const exec::Access& access, const AccessRecord& event);
+  void ReportConflicts(const Access& access, const AccessRecord& event);
 
   LaunchState& launch_;
   ClusterState& cluster_;

@@ -4,10 +4,6 @@
 
 namespace mgpu::sim::kernel {
 
-using exec::Completion;
-using exec::LaneMask;
-using exec::SyncObject;
-
 namespace {
 
 constexpr uint32_t kCompletions =
@@ -15,7 +11,7 @@ constexpr uint32_t kCompletions =
 
 }  // namespace
 
-ClusterState::ClusterState(const exec::LaunchInfo& launch)
+ClusterState::ClusterState(const LaunchInfo& launch)
     : threads_(launch.block.Volume()),
       matrix_group_lanes_(launch.chip->matrix_group_lanes),
       layout_(launch.shared_end),
@@ -28,7 +24,7 @@ ClusterState::ClusterState(const exec::LaunchInfo& launch)
   }
 }
 
-void ClusterState::BeginBlock(const exec::BlockInfo& info) {
+void ClusterState::BeginBlock(const BlockInfo& info) {
   if (info.rank == 0) {
     now_ = 0;
     if (!barriers_.empty()) barriers_.clear();
@@ -72,7 +68,7 @@ void ClusterState::OnWait(BlockState& block, const SyncObject& object,
   block.order.Receive(lanes, barrier.completed);
 }
 
-void ClusterState::OnIssue(BlockState& block, const exec::Access& access,
+void ClusterState::OnIssue(BlockState& block, const Access& access,
                            const AccessRecord& event,
                            const std::function<uint64_t(uint32_t)>& offset_of) {
   AsyncAccess transfer{.event = event, .completion = access.completion};
@@ -113,7 +109,7 @@ void ClusterState::OnAsyncWait(BlockState& block, Completion sort,
         LaneMask::First(std::min(threads_, first + matrix_group_lanes_)) -
         LaneMask::First(first);
     const uint32_t waiter = (lanes & group).Lowest();
-    if (waiter == exec::kMaxLanes) continue;
+    if (waiter == kMaxLanes) continue;
     EndGroups(block, sort, group, [&](const AsyncAccess& transfer) {
       return closed[waiter] > uint64_t{transfer.group} + pending;
     });

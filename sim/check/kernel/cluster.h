@@ -35,40 +35,40 @@ struct BlockState {
   std::vector<uint32_t> closed_groups;
 };
 
-// Serves one cluster after another. The calls mirror `exec::BlockObserver`'s.
+// Serves one cluster after another. The calls mirror `BlockObserver`'s.
 class ClusterState {
  public:
-  explicit ClusterState(const exec::LaunchInfo& launch);
+  explicit ClusterState(const LaunchInfo& launch);
   ClusterState(const ClusterState&) = delete;
   ClusterState& operator=(const ClusterState&) = delete;
 
   uint32_t size() const { return blocks_.size(); }
   BlockState& block(uint32_t rank) { return *blocks_[rank]; }
 
-  void BeginBlock(const exec::BlockInfo& info);
+  void BeginBlock(const BlockInfo& info);
 
   void OnBarrier(BlockState& block) const {
     block.order.OnBarrier();
     // Other blocks of a cluster are not past this barrier.
     if (size() == 1) block.history.Clear();
   }
-  void OnArrive(BlockState& block, const exec::SyncObject& object,
-                const exec::LaneMask& lanes);
-  void OnComplete(const exec::SyncObject& object);
-  void OnWait(BlockState& block, const exec::SyncObject& object,
-              const exec::LaneMask& lanes);
+  void OnArrive(BlockState& block, const SyncObject& object,
+                const LaneMask& lanes);
+  void OnComplete(const SyncObject& object);
+  void OnWait(BlockState& block, const SyncObject& object,
+              const LaneMask& lanes);
 
   // For an asynchronous access to shared memory, once it has been recorded.
   // `offset_of` gives a lane's address.
-  void OnIssue(BlockState& block, const exec::Access& access,
+  void OnIssue(BlockState& block, const Access& access,
                const AccessRecord& event,
                const std::function<uint64_t(uint32_t)>& offset_of);
-  void OnAsyncCommit(BlockState& block, exec::Completion sort,
-                     const exec::LaneMask& lanes) const;
-  void OnAsyncWait(BlockState& block, exec::Completion sort,
-                   const exec::LaneMask& lanes, uint32_t pending);
-  void OnAsyncArrive(BlockState& block, const exec::SyncObject& barrier,
-                     const exec::LaneMask& lanes);
+  void OnAsyncCommit(BlockState& block, Completion sort,
+                     const LaneMask& lanes) const;
+  void OnAsyncWait(BlockState& block, Completion sort, const LaneMask& lanes,
+                   uint32_t pending);
+  void OnAsyncArrive(BlockState& block, const SyncObject& barrier,
+                     const LaneMask& lanes);
 
  private:
   struct Barrier {
@@ -77,10 +77,9 @@ class ClusterState {
     bool has_transfers = false;  // Some in flight may end with it.
   };
 
-  Barrier& BarrierAt(const exec::SyncObject& object);
-  uint32_t* ClosedGroups(BlockState& block, exec::Completion sort) const;
-  void EndGroups(BlockState& block, exec::Completion sort,
-                 const exec::LaneMask& lanes,
+  Barrier& BarrierAt(const SyncObject& object);
+  uint32_t* ClosedGroups(BlockState& block, Completion sort) const;
+  void EndGroups(BlockState& block, Completion sort, const LaneMask& lanes,
                  const std::function<bool(const AsyncAccess&)>& old_enough);
   // Makes the transfers that have `ended` ordinary accesses, made now by
   // `engine`'s copy engine, or else by their own threads. Returns whether there

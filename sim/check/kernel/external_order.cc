@@ -24,7 +24,7 @@ constexpr uint64_t kMostMirroredBytes = 4 << 20;
 
 // Brings `mirror` up to date. Returns false if the access may have met bytes
 // that are not the launch's own, or it is not known what it wrote.
-bool Follow(const exec::Access& access, const PatternBuilder& patterns,
+bool Follow(const Access& access, const PatternBuilder& patterns,
             std::vector<std::byte>& mirror) {
   bool own = true;
   if (access.steps != nullptr) {
@@ -32,7 +32,7 @@ bool Follow(const exec::Access& access, const PatternBuilder& patterns,
       own &= std::memcmp(&mirror[offset], &found, size) == 0;
       std::memcpy(&mirror[offset], &left, size);
     }
-  } else if (access.site->kind == exec::AccessKind::kLoad) {
+  } else if (access.site->kind == AccessKind::kLoad) {
     const uint64_t size = access.site->sees_word ? kWordBytes : access.size;
     std::vector<std::byte> found(size);
     access.lanes->ForEach([&](uint32_t lane) {
@@ -67,7 +67,7 @@ bool ExternalOrder::BeforeAtomic(const Buffer& buffer, bool writes) {
   return !mirror.bytes.empty();
 }
 
-void ExternalOrder::AfterAccess(const exec::Access& access,
+void ExternalOrder::AfterAccess(const Access& access,
                                 const PatternBuilder& patterns) {
   if (!has_releases_) return;
   const std::lock_guard lock(mutex_);

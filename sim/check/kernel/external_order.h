@@ -43,7 +43,7 @@ class ExternalOrder {
   // For accesses to host-visible buffers. The first comes after `Release`, and
   // says whether the second must see atomics in the order of their effects.
   bool BeforeAtomic(const Buffer& buffer, bool writes);
-  void AfterAccess(const exec::Access& access, const PatternBuilder& patterns);
+  void AfterAccess(const Access& access, const PatternBuilder& patterns);
 
   // Whether an atomic read of `buffer` may acquire from outside the launch.
   bool Reaches(const Buffer& buffer);

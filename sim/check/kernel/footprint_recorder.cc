@@ -150,7 +150,7 @@ void FootprintRecorder::CloseArea(Trail& trail) {
     const Tile tile{.offset = area.offset,
                     .stride = static_cast<int64_t>(area.pitch),
                     .count = static_cast<uint16_t>(
-                        std::min<uint64_t>(area.rows, exec::kMaxLanes)),
+                        std::min<uint64_t>(area.rows, kMaxLanes)),
                     .rows = 1};
     AddByLine(trail,
               {.tiles = {&tile, 1}, .size = static_cast<uint32_t>(area.width)});

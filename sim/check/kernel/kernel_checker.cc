@@ -50,7 +50,7 @@ void ReuseOrAdd(std::list<ClusterCheckers>& clusters, LaunchState& launch) {
 }
 
 // Takes the bytes of `uses`, which are all of one buffer and in order.
-BufferFootprint TakeBuffer(const exec::LaunchInfo& launch,
+BufferFootprint TakeBuffer(const LaunchInfo& launch,
                            std::span<const SiteUse> uses) {
   kernel::BufferState& state = *uses.front().state;
   BufferFootprint taken{.buffer = state.buffer};
@@ -93,15 +93,15 @@ KernelChecker::KernelChecker(FindingSink& sink, const Call& call,
 
 KernelChecker::~KernelChecker() = default;
 
-void KernelChecker::OnLaunch(const exec::LaunchInfo& launch) {
+void KernelChecker::OnLaunch(const LaunchInfo& launch) {
   if (launch.kernel->sites.empty()) return;
   state_.reset(
       new State{LaunchState(launch, call_, sink_, before_release_to_host_)});
   state_->clusters.resize(launch.workers);
 }
 
-exec::BlockObserver* KernelChecker::BeginBlock(const exec::BlockInfo& block,
-                                               uint32_t worker) {
+BlockObserver* KernelChecker::BeginBlock(const BlockInfo& block,
+                                         uint32_t worker) {
   if (!state_) return nullptr;
   std::list<ClusterCheckers>& clusters = state_->clusters[worker];
   if (block.rank == 0) ReuseOrAdd(clusters, state_->launch);

@@ -17,7 +17,7 @@ namespace mgpu::sim {
 
 // It also keeps each buffer's `InitializedBytes` up to date with the kernel's
 // stores. A kernel that accesses no memory costs it nothing.
-class KernelChecker final : public exec::LaunchObserver {
+class KernelChecker final : public LaunchObserver {
  public:
   // `call` made the launch. `sink` outlives this, and is called by the workers.
   // So is `before_release_to_host`, ahead of each store that releases a flag in
@@ -27,9 +27,8 @@ class KernelChecker final : public exec::LaunchObserver {
       std::function<void()> before_release_to_host = [] {});
   ~KernelChecker() override;
 
-  void OnLaunch(const exec::LaunchInfo& launch) override;
-  exec::BlockObserver* BeginBlock(const exec::BlockInfo& block,
-                                  uint32_t worker) override;
+  void OnLaunch(const LaunchInfo& launch) override;
+  BlockObserver* BeginBlock(const BlockInfo& block, uint32_t worker) override;
 
   // The rest must not be called while a quantum runs.
 

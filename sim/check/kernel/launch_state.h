@@ -25,7 +25,7 @@ namespace mgpu::sim::kernel {
 
 // What one of the launch's workers uses without a lock.
 struct Worker {
-  Worker(uint32_t index, const exec::LaunchInfo& launch, BufferStates& buffers,
+  Worker(uint32_t index, const LaunchInfo& launch, BufferStates& buffers,
          FlagTraffic& traffic)
       : number(index),
         footprint(buffers, traffic, arena),
@@ -39,7 +39,7 @@ struct Worker {
 };
 
 struct LaunchState {
-  LaunchState(exec::LaunchInfo launch, const Call& call, FindingSink& sink,
+  LaunchState(LaunchInfo launch, const Call& call, FindingSink& sink,
               const std::function<void()>& before_release)
       : info(std::move(launch)),
         before_release_to_host(before_release),
@@ -57,7 +57,7 @@ struct LaunchState {
     return *worker;
   }
 
-  const exec::LaunchInfo info;
+  const LaunchInfo info;
   const std::function<void()>& before_release_to_host;
   BugList bugs;
   BufferStates buffers;

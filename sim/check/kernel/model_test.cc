@@ -22,7 +22,7 @@ constexpr uint32_t kSeeds = 900;
 // The parameter is the width of a wave.
 class RandomTraces : public testing::TestWithParam<uint32_t> {
  protected:
-  RandomTraces() { chip_.waves = exec::WaveWidth(GetParam()); }
+  RandomTraces() { chip_.waves = WaveWidth(GetParam()); }
 
   Chip chip_ = kSm90;
 };

@@ -11,7 +11,7 @@ namespace {
 // What one lane of a store writes.
 class LaneValue {
  public:
-  LaneValue(const exec::Access& store, const PatternBuilder& patterns)
+  LaneValue(const Access& store, const PatternBuilder& patterns)
       : store_(store), patterns_(patterns), bytes_(store.size) {}
 
   void Load(uint32_t lane) {
@@ -24,22 +24,22 @@ class LaneValue {
   std::byte At(uint64_t offset) const { return bytes_[offset - offset_]; }
 
  private:
-  const exec::Access& store_;
+  const Access& store_;
   const PatternBuilder& patterns_;
-  uint32_t lane_ = exec::kMaxLanes;
+  uint32_t lane_ = kMaxLanes;
   uint64_t offset_ = 0;
   std::vector<std::byte> bytes_;
 };
 
 // Other workers may be storing to it.
-std::byte InMemory(const exec::Access& store, uint64_t offset) {
+std::byte InMemory(const Access& store, uint64_t offset) {
   return std::atomic_ref(const_cast<std::byte&>(store.memory[offset]))
       .load(std::memory_order_relaxed);
 }
 
 }  // namespace
 
-bool StoresOneValue(const exec::Access& store) {
+bool StoresOneValue(const Access& store) {
   if (store.values == nullptr) return false;
   std::vector<std::byte> first(store.size);
   std::vector<std::byte> other(store.size);
@@ -53,8 +53,7 @@ bool StoresOneValue(const exec::Access& store) {
   return same;
 }
 
-void RemoveEqualStores(const exec::Access& store,
-                       const PatternBuilder& patterns,
+void RemoveEqualStores(const Access& store, const PatternBuilder& patterns,
                        std::vector<Conflict>& conflicts) {
   LaneValue mine(store, patterns);
   LaneValue theirs(store, patterns);
@@ -67,7 +66,7 @@ void RemoveEqualStores(const exec::Access& store,
     if (store.values == nullptr) return together;
     mine.Load(conflict.later.thread);
     if (together) theirs.Load(conflict.earlier.thread);
-    for (uint32_t byte : exec::SetBits(conflict.mask)) {
+    for (uint32_t byte : SetBits(conflict.mask)) {
       const uint64_t offset = conflict.line * kLineBytes + byte;
       const std::byte other = together && theirs.Has(offset)
                                   ? theirs.At(offset)

@@ -12,12 +12,11 @@
 namespace mgpu::sim::kernel {
 
 // Whether every lane of the store is known to write the same bytes.
-bool StoresOneValue(const exec::Access& store);
+bool StoresOneValue(const Access& store);
 
 // Removes the conflicts of a store, which is not yet made, with stores of the
 // same value. Those are in the same instruction, or in memory.
-void RemoveEqualStores(const exec::Access& store,
-                       const PatternBuilder& patterns,
+void RemoveEqualStores(const Access& store, const PatternBuilder& patterns,
                        std::vector<Conflict>& conflicts);
 
 }  // namespace mgpu::sim::kernel

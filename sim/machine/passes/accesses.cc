@@ -7,7 +7,7 @@
 #include "sim/machine/passes/passes.h"
 #include "sim/machine/passes/slice.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim {
 namespace {
 
 template <typename Visit>
@@ -81,4 +81,4 @@ void ClassifyAccesses(std::span<FunctionIr> functions) {
   }
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim

@@ -9,7 +9,7 @@
 #include "sim/machine/passes/graph.h"
 #include "sim/machine/passes/passes.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim {
 namespace {
 
 // Loops nested deeper than this keep their original order. They still run
@@ -196,4 +196,4 @@ void OrderBlocks(FunctionIr& function) {
   Rearrange(function, orderer.Finish());
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim

@@ -8,7 +8,7 @@
 #include "sim/machine/passes/passes.h"
 #include "sim/machine/passes/slice.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim {
 namespace {
 
 // A variable with more rivals than this stays as it is, which bounds the work.
@@ -187,4 +187,4 @@ bool RemoveCopies(FunctionIr& function) {
   return true;
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim

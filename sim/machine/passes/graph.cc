@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim {
 namespace {
 
 constexpr uint32_t kUnknown = UINT32_MAX;
@@ -89,4 +89,4 @@ std::vector<Component> SortedComponents(const Graph& graph) {
   return sorted;
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <vector>
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim {
 
 // The successors of each vertex.
 using Graph = std::vector<std::vector<uint32_t>>;
@@ -20,6 +20,6 @@ struct Component {
 // Where that leaves a choice, the one with the lowest vertex comes first.
 std::vector<Component> SortedComponents(const Graph& graph);
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim
 
 #endif  // MGPU_SIM_MACHINE_PASSES_GRAPH_H_

@@ -7,7 +7,7 @@
 #include "sim/machine/passes/passes.h"
 #include "sim/machine/passes/slice.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim {
 namespace {
 
 // Each result keeps a register of its own.
@@ -39,4 +39,4 @@ void HoistInvariants(FunctionIr& kernel) {
   }
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim

@@ -11,7 +11,7 @@
 #include "sim/machine/code.h"
 #include "sim/machine/op.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim {
 
 // An index that refers to nothing.
 inline constexpr uint32_t kNone = UINT32_MAX;
@@ -90,6 +90,6 @@ struct FunctionIr {
   bool has_frame = false;   // Whether it has local variables.
 };
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim
 
 #endif  // MGPU_SIM_MACHINE_PASSES_IR_H_

@@ -11,7 +11,7 @@
 #include "sim/machine/passes/slots.h"
 #include "sim/machine/vector_ops.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim {
 namespace {
 
 const Op* JumpForward(Block& /*block*/, const Op* op) { return op->target; }
@@ -153,4 +153,4 @@ void Link(std::span<FunctionIr> functions, Code& code) {
   code.entry = linker.Start(functions.back().index, 0);
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim

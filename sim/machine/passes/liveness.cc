@@ -7,7 +7,7 @@
 #include "sim/machine/passes/passes.h"
 #include "sim/machine/vector_ops.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim {
 namespace {
 
 void ZeroUnwritten(FunctionIr& function, const VectorOps& vectors) {
@@ -92,4 +92,4 @@ void InitializeAndSave(FunctionIr& function, const VectorOps& vectors) {
   if (saves) FindLiveVariables(function);
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim

@@ -9,7 +9,7 @@
 #include "sim/machine/code.h"
 #include "sim/machine/passes/ir.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim {
 
 // A limit on the live variables of a function's blocks, summed over the blocks.
 // The compiler's time and memory grow with that sum.
@@ -47,6 +47,6 @@ void ClassifyAccesses(std::span<FunctionIr> functions);
 // their callers in `functions`, so the kernel is last.
 void Link(std::span<FunctionIr> functions, Code& code);
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim
 
 #endif  // MGPU_SIM_MACHINE_PASSES_PASSES_H_

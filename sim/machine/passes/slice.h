@@ -8,7 +8,7 @@
 
 #include "sim/machine/passes/ir.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim {
 
 // Returns, for each value, whether it is one of `roots` or reaches one through
 // the pure nodes of the blocks for which `counts(block)` holds.
@@ -48,6 +48,6 @@ inline std::vector<uint32_t> CountWrites(const FunctionIr& function) {
 
 inline bool AnyBlock(const BasicBlock& /*block*/) { return true; }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim
 
 #endif  // MGPU_SIM_MACHINE_PASSES_SLICE_H_

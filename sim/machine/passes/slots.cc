@@ -7,7 +7,7 @@
 
 #include "sim/machine/passes/slice.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim {
 namespace {
 
 // The stretch of the function in which a value may be live.
@@ -130,4 +130,4 @@ std::vector<RegisterSlot> SlotAllocator::Allocate(FunctionIr& function,
   return slots;
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim

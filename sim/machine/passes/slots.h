@@ -12,7 +12,7 @@
 #include "sim/machine/code.h"
 #include "sim/machine/passes/ir.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim {
 
 // The `keep_bit` of every transfer register.
 inline constexpr uint64_t kTransferBit = uint64_t{1} << 63;
@@ -39,6 +39,6 @@ class SlotAllocator {
   uint32_t bits_given_ = 0;
 };
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim
 
 #endif  // MGPU_SIM_MACHINE_PASSES_SLOTS_H_

@@ -3,7 +3,7 @@
 #include <bit>
 #include <cstdint>
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim {
 namespace {
 
 class Divisor {
@@ -91,4 +91,4 @@ bool CommonBits(const Affine& a, const Affine& b, int bits, const Index3& last,
   return IsUniform(x) && Mask(y, x.base, bits, last, common);
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim

@@ -15,7 +15,7 @@
 
 #include "sim/kernel/lanes.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim {
 
 inline Affine operator+(const Affine& a, const Affine& b) {
   return {a.base + b.base, a.x + b.x, a.y + b.y, a.z + b.z};
@@ -107,6 +107,6 @@ bool Divide(const Affine& exact, int64_t divisor, const Index3& last,
 bool CommonBits(const Affine& a, const Affine& b, int bits, const Index3& last,
                 Affine& common);
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim
 
 #endif  // MGPU_SIM_MACHINE_SIMD_AFFINE_H_

@@ -1,6 +1,6 @@
 #include "sim/machine/simd/simd.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim {
 
 // Null where the build left one out. The processor must have the instructions.
 [[gnu::weak]] const VectorOps* PortableOps();
@@ -41,4 +41,4 @@ Result<const VectorOps*> FindVectorOps(Simd choice) {
       choice == Simd::kAvx512 ? "AVX-512" : "AVX2");
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim

@@ -9,12 +9,12 @@
 #include "runtime/result.h"
 #include "sim/machine/vector_ops.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim {
 
 // kAuto gives the widest that this processor has. Fails with kUnsupported for a
 // set that it lacks. The result lives for ever. Thread-safe.
 Result<const VectorOps*> FindVectorOps(Simd choice);
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim
 
 #endif  // MGPU_SIM_MACHINE_SIMD_SIMD_H_

@@ -21,7 +21,7 @@
 // After every header.
 #include "sim/machine/simd/begin.inc"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim {
 namespace {
 
 // Each builds on those before it.
@@ -39,11 +39,11 @@ namespace {
 // clang-format on
 
 }  // namespace
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim
 
 #include "sim/machine/simd/end.inc"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim {
 
 const VectorOps* MGPU_VECTOR_OPS() {
   static constexpr VectorOps kTable = {
@@ -60,4 +60,4 @@ const VectorOps* MGPU_VECTOR_OPS() {
   return &kTable;
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim

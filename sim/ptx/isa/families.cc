@@ -8,7 +8,7 @@
 #include "sim/ptx/isa/simt/families.h"
 #include "sim/ptx/lower/family.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 
 std::vector<Family> Families() {
   return {
@@ -46,4 +46,4 @@ std::vector<Family> Families() {
   };
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

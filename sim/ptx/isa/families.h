@@ -1,4 +1,4 @@
-// Every instruction family that the interpreter has.
+// Every instruction family that the front end has.
 
 #ifndef MGPU_SIM_PTX_ISA_FAMILIES_H_
 #define MGPU_SIM_PTX_ISA_FAMILIES_H_
@@ -7,11 +7,11 @@
 
 #include "sim/ptx/lower/family.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 
 // In the order of the manual.
 std::vector<Family> Families();
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx
 
 #endif  // MGPU_SIM_PTX_ISA_FAMILIES_H_

@@ -8,14 +8,14 @@
 #include "sim/machine/passes/graph.h"
 #include "sim/ptx/isa/simt/call.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
 
-bool IsCallable(const ptx::Function& function) {
+bool IsCallable(const Function& function) {
   return function.is_defined && !function.is_kernel;
 }
 
-std::vector<Code::Callee> FindAddressTaken(const ptx::Module& module) {
+std::vector<Code::Callee> FindAddressTaken(const Module& module) {
   std::vector<Code::Callee> callees(module.functions.size());
   for (size_t i = 0; i < callees.size(); ++i) {
     callees[i].name = module.functions[i].name;
@@ -25,20 +25,20 @@ std::vector<Code::Callee> FindAddressTaken(const ptx::Module& module) {
       callees[index].signature = Signature(module, module.functions[index]);
     }
   };
-  for (const ptx::Variable& variable : module.variables) {
-    for (const ptx::Relocation& relocation : variable.relocations) {
+  for (const Variable& variable : module.variables) {
+    for (const Relocation& relocation : variable.relocations) {
       if (relocation.is_function) take(relocation.target);
     }
   }
-  for (const ptx::Function& function : module.functions) {
-    for (const ptx::Instruction& instruction : function.instructions) {
-      for (const ptx::Operand& operand : instruction.operands) {
-        if (operand.kind == ptx::OperandKind::kFunction &&
+  for (const Function& function : module.functions) {
+    for (const Instruction& instruction : function.instructions) {
+      for (const Operand& operand : instruction.operands) {
+        if (operand.kind == OperandKind::kFunction &&
             instruction.opcode != "call") {
           take(operand.index);
         }
-        for (const ptx::Operand& element : operand.elements) {
-          if (element.kind == ptx::OperandKind::kFunction) take(element.index);
+        for (const Operand& element : operand.elements) {
+          if (element.kind == OperandKind::kFunction) take(element.index);
         }
       }
     }
@@ -52,13 +52,12 @@ using Target = uint64_t;
 constexpr Target kThroughPointer = Target{1} << 32;
 
 // Returns what `caller` calls, in order.
-std::vector<Target> FindTargets(const ptx::Module& module,
-                                const ptx::Function& caller) {
+std::vector<Target> FindTargets(const Module& module, const Function& caller) {
   std::vector<Target> targets;
-  for (const ptx::Instruction& instruction : caller.instructions) {
+  for (const Instruction& instruction : caller.instructions) {
     if (instruction.opcode != "call") continue;
-    const ptx::Operand& callee = instruction.operands[1];
-    if (callee.kind != ptx::OperandKind::kFunction) {
+    const Operand& callee = instruction.operands[1];
+    if (callee.kind != OperandKind::kFunction) {
       targets.push_back(
           kThroughPointer +
           Signature(caller.prototypes[instruction.operands[3].index]));
@@ -71,8 +70,7 @@ std::vector<Target> FindTargets(const ptx::Module& module,
   return targets;
 }
 
-std::vector<Target> FindCandidates(const ptx::Module& module,
-                                   uint32_t signature,
+std::vector<Target> FindCandidates(const Module& module, uint32_t signature,
                                    std::vector<Code::Callee>& address_taken) {
   if (address_taken.empty()) address_taken = FindAddressTaken(module);
   std::vector<Target> candidates;
@@ -84,7 +82,7 @@ std::vector<Target> FindCandidates(const ptx::Module& module,
 
 }  // namespace
 
-CallGraph FindCalls(const ptx::Module& module, uint32_t kernel) {
+CallGraph FindCalls(const Module& module, uint32_t kernel) {
   CallGraph calls;
   std::vector<Target> targets = {kernel};  // By vertex.
   std::unordered_map<Target, uint32_t> vertices = {{kernel, 0}};
@@ -120,4 +118,4 @@ CallGraph FindCalls(const ptx::Module& module, uint32_t kernel) {
   return calls;
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

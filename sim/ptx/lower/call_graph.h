@@ -9,7 +9,7 @@
 #include "sim/machine/code.h"
 #include "sim/ptx/parse/module.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 
 struct CallGraph {
   // One function, or several that call each other. A group without functions
@@ -27,8 +27,8 @@ struct CallGraph {
 
 // A call through a pointer can reach each function whose address the module
 // takes and whose signature fits. Externs are left out.
-CallGraph FindCalls(const ptx::Module& module, uint32_t kernel);
+CallGraph FindCalls(const Module& module, uint32_t kernel);
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx
 
 #endif  // MGPU_SIM_PTX_LOWER_CALL_GRAPH_H_

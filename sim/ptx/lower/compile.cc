@@ -18,7 +18,7 @@
 #include "sim/ptx/lower/function_builder.h"
 #include "support/format.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
 
 std::string_view WhyUnknown(std::string_view opcode) {
@@ -41,7 +41,7 @@ class OpcodeTable {
   }
 
   void Decode(Decoder& decoder) const {
-    const ptx::Instruction& instruction = decoder.instruction();
+    const Instruction& instruction = decoder.instruction();
     std::string_view name = instruction.spelling;
     for (size_t modifiers = instruction.modifiers.size();; --modifiers) {
       if (const auto found = opcodes_.find(name); found != opcodes_.end()) {
@@ -60,10 +60,9 @@ class OpcodeTable {
 };
 
 void MakeLabels(FunctionBuilder& builder) {
-  for (const ptx::Instruction& instruction : builder.function().instructions) {
-    for (const ptx::Operand& operand : instruction.operands) {
-      if (operand.kind == ptx::OperandKind::kLabel)
-        builder.BlockAt(operand.index);
+  for (const Instruction& instruction : builder.function().instructions) {
+    for (const Operand& operand : instruction.operands) {
+      if (operand.kind == OperandKind::kLabel) builder.BlockAt(operand.index);
     }
   }
   for (const std::vector<uint32_t>& list : builder.function().branch_targets) {
@@ -72,30 +71,30 @@ void MakeLabels(FunctionBuilder& builder) {
 }
 
 void DecodeFunction(const OpcodeTable& opcodes, FunctionBuilder& builder) {
-  const std::vector<ptx::Instruction>& instructions =
+  const std::vector<Instruction>& instructions =
       builder.function().instructions;
   MakeLabels(builder);
   EmitPrologue(builder);
   for (uint32_t i = 0; i < instructions.size() && !builder.kernel().failed();
        ++i) {
-    const ptx::Instruction& instruction = instructions[i];
+    const Instruction& instruction = instructions[i];
     builder.set_instruction(instruction);
     if (builder.HasBlockAt(i)) builder.Enter(builder.BlockAt(i));
     // A guard is a branch around its instruction, so no op has to know of it.
-    uint32_t after = ptx::kNone;
-    if (instruction.guard != ptx::kNone) {
+    uint32_t after = kNone;
+    if (instruction.guard != kNone) {
       after = builder.NewBlock();
       builder.Branch(instruction.guard, !instruction.guard_negated, after);
     }
     Decoder decoder(builder, instruction);
     opcodes.Decode(decoder);
-    if (after != ptx::kNone) builder.Enter(after);
+    if (after != kNone) builder.Enter(after);
   }
 }
 
 }  // namespace
 
-Result<std::unique_ptr<Code>> CompileKernel(const ptx::Module& module,
+Result<std::unique_ptr<Code>> CompileKernel(const Module& module,
                                             uint32_t kernel, const Chip& chip,
                                             const VectorOps& vectors,
                                             std::span<const Family> families,
@@ -147,4 +146,4 @@ Result<std::unique_ptr<Code>> CompileKernel(const ptx::Module& module,
   return builder.Finish();
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

@@ -12,18 +12,18 @@
 #include "sim/ptx/lower/family.h"
 #include "sim/ptx/parse/module.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 
 // Decodes function `kernel` and every function that it can reach. `constants`
 // is the module's `LayOutConstants`. Fails with kUnsupported or
 // kInvalidArgument, and names the first instruction that it must refuse.
 // Thread-safe.
-Result<std::unique_ptr<Code>> CompileKernel(const ptx::Module& module,
+Result<std::unique_ptr<Code>> CompileKernel(const Module& module,
                                             uint32_t kernel, const Chip& chip,
                                             const VectorOps& vectors,
                                             std::span<const Family> families,
                                             std::span<const Region> constants);
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx
 
 #endif  // MGPU_SIM_PTX_LOWER_COMPILE_H_

@@ -9,7 +9,7 @@
 #include "sim/ptx/testing/snippet.h"
 #include "support/format.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
 
 constexpr uint32_t kRegisters = 6;
@@ -153,4 +153,4 @@ TEST(Compile, LoopsMayNestWithoutLimit) {
 }
 
 }  // namespace
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

@@ -16,11 +16,10 @@
 #include "sim/ptx/lower/vector_lookup.h"
 #include "support/format.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
 
-using enum ptx::Type;
-using ptx::OperandKind;
+using enum Type;
 
 // Modifiers and operands are counted in the bits of a word.
 constexpr size_t kMaxItems = 64;
@@ -78,13 +77,13 @@ void Vectorize(FunctionBuilder& builder, Node& node) {
 }
 
 Extender ExtenderOf(Value value) {
-  return {value.type == kPred ? 1 : 8 * ptx::SizeOf(value.type),
-          ptx::IsSigned(value.type) && !ptx::IsPacked(value.type)};
+  return {value.type == kPred ? 1 : 8 * SizeOf(value.type),
+          IsSigned(value.type) && !IsPacked(value.type)};
 }
 
 }  // namespace
 
-Decoder::Decoder(FunctionBuilder& builder, const ptx::Instruction& instruction)
+Decoder::Decoder(FunctionBuilder& builder, const Instruction& instruction)
     : builder_(builder), instruction_(instruction) {
   if (instruction.modifiers.size() > kMaxItems ||
       instruction.operands.size() > kMaxItems) {
@@ -92,7 +91,7 @@ Decoder::Decoder(FunctionBuilder& builder, const ptx::Instruction& instruction)
   }
 }
 
-const ptx::Module& Decoder::module() const { return builder_.module(); }
+const Module& Decoder::module() const { return builder_.module(); }
 Simd Decoder::simd() const { return builder_.kernel().code().vectors->level; }
 
 template <typename Predicate>
@@ -145,20 +144,20 @@ std::optional<std::string_view> Decoder::TakeNext() {
   return TakeWithPrefix("");
 }
 
-std::optional<ptx::Type> Decoder::TakeType() {
-  std::optional<ptx::Type> type;
+std::optional<Type> Decoder::TakeType() {
+  std::optional<Type> type;
   TakeIf([&type](std::string_view modifier) {
-    type = ptx::ParseType(modifier);
+    type = ParseType(modifier);
     return type.has_value();
   });
   return type;
 }
 
-ptx::Type Decoder::RequireType(std::initializer_list<ptx::Type> allowed) {
-  const std::optional<ptx::Type> type = TakeType();
+Type Decoder::RequireType(std::initializer_list<Type> allowed) {
+  const std::optional<Type> type = TakeType();
   if (type && std::ranges::count(allowed, *type) != 0) return *type;
   std::string reason = "its type must be one of";
-  for (ptx::Type choice : allowed) reason += Format(" .{}", ptx::Name(choice));
+  for (Type choice : allowed) reason += Format(" .{}", Name(choice));
   Unsupported(reason);
   return *allowed.begin();
 }
@@ -191,8 +190,8 @@ const ptx::Operand& Decoder::Operand(size_t index) {
   return instruction_.operands[index];
 }
 
-Value Decoder::RegisterSource(const ptx::Operand& operand, ptx::Type type) {
-  const ptx::Register& reg = builder_.function().registers[operand.index];
+Value Decoder::RegisterSource(const ptx::Operand& operand, Type type) {
+  const RegisterDeclaration& reg = builder_.function().registers[operand.index];
   if (!operand.name.empty() || (operand.negated && type != kPred)) {
     Unsupported("this operand takes no selector and no negation");
   } else if (reg.type == kB128 &&
@@ -200,17 +199,16 @@ Value Decoder::RegisterSource(const ptx::Operand& operand, ptx::Type type) {
               instruction_.opcode == "st" || instruction_.opcode == "cvt")) {
     Unsupported("a narrower value in a .b128 register is not built");
   } else if ((reg.type == kPred) != (type == kPred) || reg.type == kB128 ||
-             ptx::SizeOf(reg.type) < ptx::SizeOf(type)) {
+             SizeOf(reg.type) < SizeOf(type)) {
     Malformed(Format("register {} is a .{}, which cannot hold a .{}",
-                     Printable(reg.name), ptx::Name(reg.type),
-                     ptx::Name(type)));
+                     Printable(reg.name), Name(reg.type), Name(type)));
   } else {
     return builder_.Register(operand.index);
   }
   return Temporary(type);
 }
 
-Value Decoder::Source(const ptx::Operand& operand, ptx::Type type) {
+Value Decoder::Source(const ptx::Operand& operand, Type type) {
   if (operand.kind == OperandKind::kRegister) {
     const Value value = builder_.Convert(RegisterSource(operand, type), type);
     return operand.negated && type == kPred
@@ -220,7 +218,7 @@ Value Decoder::Source(const ptx::Operand& operand, ptx::Type type) {
   if (operand.kind == OperandKind::kInteger && type == kPred) {
     return Constant(operand.value, kPred);
   }
-  if (const std::optional<uint64_t> bits = ptx::LiteralBits(operand, type)) {
+  if (const std::optional<uint64_t> bits = LiteralBits(operand, type)) {
     return Constant(*bits, type);
   }
   if (operand.kind == OperandKind::kSpecial &&
@@ -242,12 +240,12 @@ Value Decoder::Source(const ptx::Operand& operand, ptx::Type type) {
   } else if (operand.kind == OperandKind::kFunction && type != kPred) {
     return Constant(kFunctionWindow + operand.index * kFunctionStride, type);
   } else {
-    Malformed(Format("an operand is no value of type .{}", ptx::Name(type)));
+    Malformed(Format("an operand is no value of type .{}", Name(type)));
   }
   return Constant(0, type);
 }
 
-Value Decoder::Target(const ptx::Operand& operand, ptx::Type type) {
+Value Decoder::Target(const ptx::Operand& operand, Type type) {
   if (operand.kind != OperandKind::kRegister || operand.negated) {
     if (operand.kind != OperandKind::kSink) {
       Malformed("its result must go to a register");
@@ -270,7 +268,7 @@ std::span<const ptx::Operand> Decoder::Elements(const ptx::Operand& operand,
   return {};
 }
 
-std::vector<Value> Decoder::Sources(const ptx::Operand& operand, ptx::Type type,
+std::vector<Value> Decoder::Sources(const ptx::Operand& operand, Type type,
                                     size_t count) {
   std::vector<Value> values;
   for (const ptx::Operand& element : Elements(operand, count)) {
@@ -280,7 +278,7 @@ std::vector<Value> Decoder::Sources(const ptx::Operand& operand, ptx::Type type,
   return values;
 }
 
-std::vector<Value> Decoder::Targets(const ptx::Operand& operand, ptx::Type type,
+std::vector<Value> Decoder::Targets(const ptx::Operand& operand, Type type,
                                     size_t count) {
   std::vector<Value> values;
   for (const ptx::Operand& element : Elements(operand, count)) {
@@ -322,11 +320,11 @@ std::pair<Value, uint64_t> Decoder::AddressParts(const ptx::Operand& operand,
   }
   const uint32_t bytes =
       base.kind == OperandKind::kRegister
-          ? ptx::SizeOf(builder_.function().registers[base.index].type)
+          ? SizeOf(builder_.function().registers[base.index].type)
           : 8;
   const uint64_t bias = WindowOf(space) + operand.value;
   if (bytes >= 4) return {Source(base, bytes == 4 ? kS32 : kU64), bias};
-  const ptx::Type type = bytes == 2 ? kU16 : kU8;
+  const Type type = bytes == 2 ? kU16 : kU8;
   return {{builder_.Extract(Source(base, type), 0, type).id, kS32}, bias};
 }
 
@@ -343,7 +341,7 @@ uint64_t Decoder::Immediate(const ptx::Operand& operand) {
   return 0;
 }
 
-Value Decoder::Argument(size_t index, ptx::Type type) {
+Value Decoder::Argument(size_t index, Type type) {
   const std::span<const ptx::Operand> arguments = Operand(2).elements;
   if (index >= arguments.size()) {
     Malformed("the call has too few arguments");
@@ -355,7 +353,7 @@ Value Decoder::Argument(size_t index, ptx::Type type) {
              : Source(argument, type);
 }
 
-Value Decoder::Returned(ptx::Type type) {
+Value Decoder::Returned(Type type) {
   const std::span<const ptx::Operand> results = Operand(0).elements;
   if (results.empty()) return Temporary(type);
   if (results.front().kind != OperandKind::kVariable) {
@@ -364,11 +362,11 @@ Value Decoder::Returned(ptx::Type type) {
   return returned_.emplace(Temporary(type));
 }
 
-Value Decoder::Constant(uint64_t bits, ptx::Type type) {
+Value Decoder::Constant(uint64_t bits, Type type) {
   return builder_.Literal(bits, type);
 }
 
-Value Decoder::Temporary(ptx::Type type) { return builder_.NewValue(type); }
+Value Decoder::Temporary(Type type) { return builder_.NewValue(type); }
 Value Decoder::Carry() { return builder_.Carry(); }
 
 void Decoder::EmitScalar(LaneFunction function, Value target,
@@ -451,4 +449,4 @@ void Decoder::Finish() {
   }
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

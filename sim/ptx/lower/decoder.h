@@ -1,7 +1,7 @@
 // What an instruction family uses to turn one PTX instruction into ops.
 //
 //   void DecodeAbs(Decoder& d) {
-//     const ptx::Type type = d.RequireType({kS16, kS32, kS64});
+//     const Type type = d.RequireType({kS16, kS32, kS64});
 //     d.EmitScalar([](const LaneOperands& x) -> uint64_t { ... },
 //                  d.Target(0, type), {d.Source(1, type)});
 //   }
@@ -36,7 +36,7 @@ namespace mgpu {
 enum class Simd;
 }  // namespace mgpu
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 
 class FunctionBuilder;
 
@@ -45,15 +45,15 @@ class FunctionBuilder;
 // of which a reader must ignore the bits above the type's.
 struct Value {
   uint32_t id = 0;
-  ptx::Type type = ptx::Type::kB32;
+  Type type = Type::kB32;
 };
 
 class Decoder {
  public:
-  Decoder(FunctionBuilder& builder, const ptx::Instruction& instruction);
+  Decoder(FunctionBuilder& builder, const Instruction& instruction);
 
-  const ptx::Instruction& instruction() const { return instruction_; }
-  const ptx::Module& module() const;
+  const Instruction& instruction() const { return instruction_; }
+  const Module& module() const;
   // The vector instructions that handlers may use. Never kAuto.
   Simd simd() const;
 
@@ -69,8 +69,8 @@ class Decoder {
   // The first modifier left, whatever it is.
   std::optional<std::string_view> TakeNext();
   // The first modifier left that is a type.
-  std::optional<ptx::Type> TakeType();
-  ptx::Type RequireType(std::initializer_list<ptx::Type> allowed);
+  std::optional<Type> TakeType();
+  Type RequireType(std::initializer_list<Type> allowed);
   // kGeneric if no state space is named.
   AddressSpace TakeSpace();
   std::optional<MemoryScope> TakeScope();
@@ -82,19 +82,15 @@ class Decoder {
 
   // A register, a literal, a special register or the address of a variable or
   // a function. `!p` is negated here, and a wider register is cut to `type`.
-  Value Source(const ptx::Operand& operand, ptx::Type type);
-  Value Source(size_t index, ptx::Type type) {
-    return Source(Operand(index), type);
-  }
+  Value Source(const ptx::Operand& operand, Type type);
+  Value Source(size_t index, Type type) { return Source(Operand(index), type); }
   // A register or `_`. A wider register gets the value extended.
-  Value Target(const ptx::Operand& operand, ptx::Type type);
-  Value Target(size_t index, ptx::Type type) {
-    return Target(Operand(index), type);
-  }
+  Value Target(const ptx::Operand& operand, Type type);
+  Value Target(size_t index, Type type) { return Target(Operand(index), type); }
   // `{a, b, ...}` with exactly `count` elements. One may lack its braces.
-  std::vector<Value> Sources(const ptx::Operand& operand, ptx::Type type,
+  std::vector<Value> Sources(const ptx::Operand& operand, Type type,
                              size_t count);
-  std::vector<Value> Targets(const ptx::Operand& operand, ptx::Type type,
+  std::vector<Value> Targets(const ptx::Operand& operand, Type type,
                              size_t count);
   // `[base + offset]` in `space`, as a generic address of type .u64. Elements
   // after the base are left to the caller.
@@ -103,12 +99,12 @@ class Decoder {
   uint64_t Immediate(const ptx::Operand& operand);
 
   // In `Family::decode_extern`: the call's arguments and its result.
-  Value Argument(size_t index, ptx::Type type);
-  Value Returned(ptx::Type type);
+  Value Argument(size_t index, Type type);
+  Value Returned(Type type);
 
-  Value Constant(uint64_t bits, ptx::Type type);
+  Value Constant(uint64_t bits, Type type);
   // Holds a value between the ops of this instruction.
-  Value Temporary(ptx::Type type);
+  Value Temporary(Type type);
   // The thread's carry flag, 0 or 1, as a .u32.
   Value Carry();
 
@@ -162,7 +158,7 @@ class Decoder {
   void Malformed(std::string_view reason);    // No assembler would accept it.
   bool failed() const;
 
-  // For the interpreter's own families and its compiler.
+  // For the families of sim/ptx/isa/simt, and for `CompileKernel`.
 
   FunctionBuilder& builder() { return builder_; }
   // `[base + offset]` as a base of 32 or 64 bits, and what to add to it, once
@@ -182,10 +178,10 @@ class Decoder {
   std::optional<std::string_view> TakeIf(Predicate matches);
   std::span<const ptx::Operand> Elements(const ptx::Operand& operand,
                                          size_t count);
-  Value RegisterSource(const ptx::Operand& operand, ptx::Type type);
+  Value RegisterSource(const ptx::Operand& operand, Type type);
 
   FunctionBuilder& builder_;
-  const ptx::Instruction& instruction_;
+  const Instruction& instruction_;
   uint64_t taken_modifiers_ = 0;
   uint64_t taken_operands_ = 0;
   size_t emitted_ = 0;      // How many ops the family has emitted.
@@ -195,6 +191,6 @@ class Decoder {
   std::vector<std::pair<Value, Value>> put_off_;
 };
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx
 
 #endif  // MGPU_SIM_PTX_LOWER_DECODER_H_

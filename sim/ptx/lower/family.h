@@ -1,4 +1,4 @@
-// How a family of instructions joins the interpreter: it defines a `Family`,
+// How a family of instructions joins the front end: it defines a `Family`,
 // and sim/ptx/isa/families.cc lists it.
 
 #ifndef MGPU_SIM_PTX_LOWER_FAMILY_H_
@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 
 class Decoder;
 
@@ -30,6 +30,6 @@ struct Family {
   std::vector<std::string_view> (*extern_names)() = nullptr;  // For the manual.
 };
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx
 
 #endif  // MGPU_SIM_PTX_LOWER_FAMILY_H_

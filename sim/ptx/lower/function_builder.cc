@@ -12,10 +12,10 @@
 #include "sim/ptx/lower/vector_lookup.h"
 #include "support/format.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
 
-using enum ptx::Type;
+using enum Type;
 
 constexpr uint32_t kCellBytes = 8;
 constexpr SiteUnit kPtxLines = {"PTX line", "ptx_line"};
@@ -28,9 +28,9 @@ bool IsWide(Value value) { return WidthOf(value.type) == Width::k64; }
 
 }  // namespace
 
-Width WidthOf(ptx::Type type) {
+Width WidthOf(Type type) {
   if (type == kPred) return Width::kPredicate;
-  return ptx::SizeOf(type) > 4 ? Width::k64 : Width::k32;
+  return SizeOf(type) > 4 ? Width::k64 : Width::k32;
 }
 
 std::vector<uint32_t> Ids(std::span<const Value> values) {
@@ -46,10 +46,10 @@ FunctionBuilder::FunctionBuilder(KernelBuilder& kernel, uint32_t function,
       function_(kernel.module().functions[function]),
       position_(position),
       ir_{.index = function},
-      blocks_at_(function_.instructions.size(), ptx::kNone),
+      blocks_at_(function_.instructions.size(), kNone),
       used_bytes_(FindUsedBytes(kernel.module(), function_)) {
   NewBlock();
-  for (const ptx::Register& reg : function_.registers) {
+  for (const RegisterDeclaration& reg : function_.registers) {
     registers_.push_back(NewValue(reg.type).id);
     if (reg.type == kB128) NewValue(kB64);
   }
@@ -59,12 +59,12 @@ FunctionBuilder::FunctionBuilder(KernelBuilder& kernel, uint32_t function,
   PlaceLocals();
 }
 
-void FunctionBuilder::set_instruction(const ptx::Instruction& instruction) {
+void FunctionBuilder::set_instruction(const Instruction& instruction) {
   // Inlined code is placed in the function's own source, since the innermost
   // place is often a vendor's header.
-  const ptx::SourceLocation& place = instruction.inlined_at.line != 0
-                                         ? instruction.inlined_at
-                                         : instruction.source;
+  const SourceLocation& place = instruction.inlined_at.line != 0
+                                    ? instruction.inlined_at
+                                    : instruction.source;
   SourceSite site{.text = instruction.spelling,
                   .position = instruction.line,
                   .unit = &kPtxLines};
@@ -95,12 +95,12 @@ void FunctionBuilder::Fail(Kind kind, std::string_view reason) {
        module().QuoteLine(place.position)});
 }
 
-Value FunctionBuilder::NewValue(ptx::Type type) {
+Value FunctionBuilder::NewValue(Type type) {
   ir_.values.push_back({.width = WidthOf(type)});
   return {static_cast<uint32_t>(ir_.values.size() - 1), type};
 }
 
-Value FunctionBuilder::Constant(const Origin& origin, ptx::Type type) {
+Value FunctionBuilder::Constant(const Origin& origin, Type type) {
   const auto [known, is_new] = constants_.try_emplace({origin, WidthOf(type)});
   if (is_new) {
     known->second = NewValue(type).id;
@@ -109,18 +109,18 @@ Value FunctionBuilder::Constant(const Origin& origin, ptx::Type type) {
   return {known->second, type};
 }
 
-Value FunctionBuilder::Literal(uint64_t bits, ptx::Type type) {
+Value FunctionBuilder::Literal(uint64_t bits, Type type) {
   if (type == kPred) bits = bits != 0;
   if (WidthOf(type) == Width::k32) bits &= LowBytes(4);
   return Constant({.kind = Origin::Kind::kLiteral, .value = bits}, type);
 }
 
 Value FunctionBuilder::Register(uint32_t index, uint32_t half) {
-  const ptx::Type type = function_.registers[index].type;
+  const Type type = function_.registers[index].type;
   return {registers_[index] + half, type == kB128 ? kB64 : type};
 }
 
-Value FunctionBuilder::Transfer(uint32_t number, ptx::Type type) {
+Value FunctionBuilder::Transfer(uint32_t number, Type type) {
   const Value value = NewValue(type);
   ir_.values.back().transfer = number;
   return value;
@@ -145,7 +145,7 @@ void FunctionBuilder::Emit(std::string_view spelling, Value target,
           .inputs = Ids(sources)});
 }
 
-Value FunctionBuilder::Compute(std::string_view spelling, ptx::Type type,
+Value FunctionBuilder::Compute(std::string_view spelling, Type type,
                                std::initializer_list<Value> sources) {
   const Value result = NewValue(type);
   Emit(spelling, result, sources);
@@ -162,12 +162,12 @@ void FunctionBuilder::Move(Value target, Value source) {
   } else if (IsWide(source)) {
     Emit("cvt.u32.u64", target, {source});
   } else {
-    Emit(ptx::IsSigned(source.type) ? "cvt.s64.s32" : "cvt.u64.u32", target,
+    Emit(IsSigned(source.type) ? "cvt.s64.s32" : "cvt.u64.u32", target,
          {source});
   }
 }
 
-Value FunctionBuilder::Convert(Value source, ptx::Type type) {
+Value FunctionBuilder::Convert(Value source, Type type) {
   if (WidthOf(source.type) == WidthOf(type)) return {source.id, type};
   const Value result = NewValue(type);
   Move(result, source);
@@ -178,38 +178,37 @@ void FunctionBuilder::EmitTransfer(const AccessSite& site, AddressSpace space,
                                    Value base, uint64_t bias,
                                    std::span<const Value> elements,
                                    uint32_t alignment) {
-  const ptx::Type type = elements.front().type;
-  const uint32_t size = ptx::SizeOf(type) * elements.size();
+  const Type type = elements.front().type;
+  const uint32_t size = SizeOf(type) * elements.size();
   const VectorOps& vectors = *kernel_.code().vectors;
   Node node{.inputs = {base.id}, .immediate = bias, .site = AddSite(site)};
-  node.payload = kernel_.Keep(exec::LoadOrStore{
-      .request = {.site = node.site,
-                  .space = space,
-                  .size = size,
-                  .alignment = std::max(size, alignment)},
-      .element_bytes = static_cast<uint8_t>(ptx::SizeOf(type)),
-      .is_signed = ptx::IsSigned(type)});
+  node.payload = kernel_.Keep(
+      LoadOrStore{.request = {.site = node.site,
+                              .space = space,
+                              .size = size,
+                              .alignment = std::max(size, alignment)},
+                  .element_bytes = static_cast<uint8_t>(SizeOf(type)),
+                  .is_signed = IsSigned(type)});
   if (site.kind == AccessKind::kLoad) {
-    node.run = site.strong
-                   ? LoadLaneByLane
-                   : vectors.load(ptx::SizeOf(type), ptx::IsSigned(type));
+    node.run = site.strong ? LoadLaneByLane
+                           : vectors.load(SizeOf(type), IsSigned(type));
     node.outputs = Ids(elements);
   } else {
-    node.run = site.strong ? StoreLaneByLane : vectors.store(ptx::SizeOf(type));
+    node.run = site.strong ? StoreLaneByLane : vectors.store(SizeOf(type));
     for (const Value& element : elements) node.inputs.push_back(element.id);
   }
   Append(std::move(node));
 }
 
-Value FunctionBuilder::Extract(Value whole, uint32_t offset, ptx::Type type) {
+Value FunctionBuilder::Extract(Value whole, uint32_t offset, Type type) {
   if (offset != 0) {
     whole = Compute(IsWide(whole) ? "shr.u64" : "shr.u32", whole.type,
                     {whole, Literal(8 * offset, kU32)});
   }
   const Value part = Convert(whole, type);
-  const uint32_t bytes = ptx::SizeOf(type);
+  const uint32_t bytes = SizeOf(type);
   if (bytes >= 4) return part;
-  if (ptx::IsSigned(type)) {
+  if (IsSigned(type)) {
     return Compute(bytes == 1 ? "cvt.s32.s8" : "cvt.s32.s16", type, {part});
   }
   return Compute("and.b32", type, {part, Literal(LowBytes(bytes), kB32)});
@@ -217,8 +216,8 @@ Value FunctionBuilder::Extract(Value whole, uint32_t offset, ptx::Type type) {
 
 Value FunctionBuilder::Insert(Value whole, uint32_t offset, Value part) {
   const bool wide = IsWide(whole);
-  const ptx::Type type = wide ? kB64 : kB32;
-  const uint32_t bytes = ptx::SizeOf(part.type);
+  const Type type = wide ? kB64 : kB32;
+  const uint32_t bytes = SizeOf(part.type);
   part.type = kB32;
   if (bytes < 4) {
     part = Compute("and.b32", kB32, {part, Literal(LowBytes(bytes), kB32)});
@@ -272,7 +271,7 @@ void FunctionBuilder::Branch(uint32_t predicate, bool negated, uint32_t block) {
 }
 
 void FunctionBuilder::PlaceLocal(uint32_t index) {
-  const ptx::Variable& variable = module().variables[index];
+  const Variable& variable = module().variables[index];
   const uint64_t alignment =
       std::max<uint64_t>(variable.alignment, kFrameAlignment);
   const uint64_t offset =
@@ -286,14 +285,12 @@ void FunctionBuilder::PlaceLocal(uint32_t index) {
 
 void FunctionBuilder::PlaceLocals() {
   for (uint32_t index : function_.variables) {
-    if (module().variables[index].space == ptx::Space::kLocal)
-      PlaceLocal(index);
+    if (module().variables[index].space == Space::kLocal) PlaceLocal(index);
   }
-  for (const ptx::Instruction& instruction : function_.instructions) {
+  for (const Instruction& instruction : function_.instructions) {
     uses_stack_ |= instruction.opcode == "alloca";
-    for (const ptx::Operand& operand : instruction.operands) {
-      if (operand.kind == ptx::OperandKind::kVariable &&
-          IsInCells(operand.index) &&
+    for (const Operand& operand : instruction.operands) {
+      if (operand.kind == OperandKind::kVariable && IsInCells(operand.index) &&
           std::ranges::count(function_.parameters, operand.index) != 0) {
         PlaceLocal(operand.index);
       }
@@ -305,8 +302,8 @@ void FunctionBuilder::PlaceLocals() {
 
 std::pair<Value, AddressSpace> FunctionBuilder::AddressOf(uint32_t index,
                                                           uint64_t offset,
-                                                          ptx::Type type) {
-  const ptx::Variable& variable = module().variables[index];
+                                                          Type type) {
+  const Variable& variable = module().variables[index];
   if (variable.is_extern || variable.type == kOpaque) {
     Fail(Kind::kUnsupported,
          Quote(variable.name) +
@@ -321,7 +318,7 @@ std::pair<Value, AddressSpace> FunctionBuilder::AddressOf(uint32_t index,
                           type)
                 : Literal(offset, type),
             AddressSpace::kLocal};
-  } else if (variable.space == ptx::Space::kGlobal) {
+  } else if (variable.space == Space::kGlobal) {
     return {
         Constant(
             {.kind = Origin::Kind::kGlobal, .index = index, .value = offset},
@@ -332,13 +329,13 @@ std::pair<Value, AddressSpace> FunctionBuilder::AddressOf(uint32_t index,
     return {
         Constant({.kind = Origin::Kind::kDynamicShared, .value = offset}, type),
         AddressSpace::kShared};
-  } else if (variable.space == ptx::Space::kShared) {
+  } else if (variable.space == Space::kShared) {
     return {Literal(kernel_.SharedAddress(index) + offset, type),
             AddressSpace::kShared};
-  } else if (variable.space == ptx::Space::kConst) {
+  } else if (variable.space == Space::kConst) {
     return {Literal(kernel_.ConstantAddress(index) + offset, type),
             AddressSpace::kConst};
-  } else if (variable.space == ptx::Space::kParam && !IsInCells(index)) {
+  } else if (variable.space == Space::kParam && !IsInCells(index)) {
     return {Literal(kKernelParamAddress + variable.offset + offset, type),
             AddressSpace::kParam};
   } else {
@@ -349,7 +346,7 @@ std::pair<Value, AddressSpace> FunctionBuilder::AddressOf(uint32_t index,
 }
 
 bool FunctionBuilder::IsInCells(uint32_t index) const {
-  return module().variables[index].space == ptx::Space::kParam &&
+  return module().variables[index].space == Space::kParam &&
          !IsInLocalMemory(index) &&
          !(function_.is_kernel &&
            std::ranges::binary_search(function_.parameters, index));
@@ -359,9 +356,9 @@ std::span<const Value> FunctionBuilder::Cells(uint32_t index) {
   const auto [known, is_new] = cells_.try_emplace(index);
   std::vector<Value>& cells = known->second;
   if (!is_new) return cells;
-  const ptx::Variable& variable = module().variables[index];
-  if (variable.space == ptx::Space::kReg) {
-    for (uint32_t i = 0; i < variable.size / ptx::SizeOf(variable.type); ++i) {
+  const Variable& variable = module().variables[index];
+  if (variable.space == Space::kReg) {
+    for (uint32_t i = 0; i < variable.size / SizeOf(variable.type); ++i) {
       cells.push_back(Register(variable.offset + i));
       if (variable.type == kB128)
         cells.push_back(Register(variable.offset + i, 1));
@@ -380,24 +377,23 @@ std::span<const Value> FunctionBuilder::Cells(uint32_t index) {
 }
 
 std::optional<Value> FunctionBuilder::FindCell(uint32_t index, uint64_t offset,
-                                               ptx::Type type) {
-  const ptx::Variable& variable = module().variables[index];
-  const uint32_t bytes = ptx::SizeOf(type);
+                                               Type type) {
+  const Variable& variable = module().variables[index];
+  const uint32_t bytes = SizeOf(type);
   const std::span<const Value> cells = Cells(index);
   if (offset / kCellBytes >= cells.size() || offset + bytes > variable.size ||
       offset % bytes != 0 || type == kPred) {
     Fail(
         Kind::kInvalidArgument,
         Format("a .{} at byte {} does not fit parameter {}, which has {} bytes",
-               ptx::Name(type), static_cast<int64_t>(offset),
-               Quote(variable.name), variable.size));
+               Name(type), static_cast<int64_t>(offset), Quote(variable.name),
+               variable.size));
     return std::nullopt;
   }
   return cells[offset / kCellBytes];
 }
 
-Value FunctionBuilder::ReadCells(uint32_t index, uint64_t offset,
-                                 ptx::Type type) {
+Value FunctionBuilder::ReadCells(uint32_t index, uint64_t offset, Type type) {
   const std::optional<Value> cell = FindCell(index, offset, type);
   return cell ? Extract(*cell, offset % kCellBytes, type) : Literal(0, type);
 }
@@ -405,11 +401,11 @@ Value FunctionBuilder::ReadCells(uint32_t index, uint64_t offset,
 void FunctionBuilder::WriteCells(uint32_t index, uint64_t offset, Value value) {
   const std::optional<Value> cell = FindCell(index, offset, value.type);
   if (!cell) return;
-  const uint32_t bytes = ptx::SizeOf(value.type);
+  const uint32_t bytes = SizeOf(value.type);
   const bool covers =
       offset % kCellBytes == 0 &&
       (bytes == kCellBytes || offset + bytes == module().variables[index].size);
   Move(*cell, covers ? value : Insert(*cell, offset % kCellBytes, value));
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

@@ -20,9 +20,9 @@
 #include "sim/ptx/lower/kernel_builder.h"
 #include "sim/ptx/parse/module.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 
-Width WidthOf(ptx::Type type);
+Width WidthOf(Type type);
 std::vector<uint32_t> Ids(std::span<const Value> values);
 
 // Where a function stands among those of its kernel.
@@ -39,14 +39,14 @@ class FunctionBuilder {
                   const CallPosition& position);
 
   KernelBuilder& kernel() { return kernel_; }
-  const ptx::Module& module() const { return kernel_.module(); }
-  const ptx::Function& function() const { return function_; }
+  const Module& module() const { return kernel_.module(); }
+  const Function& function() const { return function_; }
   const CallPosition& position() const { return position_; }
   bool is_recursive() const { return !position_.cycle.empty(); }
   FunctionIr& ir() { return ir_; }
 
   // Nodes and errors are in this instruction's name from now on.
-  void set_instruction(const ptx::Instruction& instruction);
+  void set_instruction(const Instruction& instruction);
   AccessSite* AddSite(const AccessSite& site) {
     return kernel_.AddSite(site, source_);
   }
@@ -54,14 +54,14 @@ class FunctionBuilder {
 
   // Values.
 
-  Value NewValue(ptx::Type type);
-  Value Constant(const Origin& origin, ptx::Type type);
-  Value Literal(uint64_t bits, ptx::Type type);
+  Value NewValue(Type type);
+  Value Constant(const Origin& origin, Type type);
+  Value Literal(uint64_t bits, Type type);
   // A PTX register. A .b128 one is two values of type .b64.
   Value Register(uint32_t index, uint32_t half = 0);
   // As `FindUsedBytes` gives them.
   uint8_t UsedBytes(uint32_t reg) const { return used_bytes_[reg]; }
-  Value Transfer(uint32_t number, ptx::Type type);
+  Value Transfer(uint32_t number, Type type);
   Value Carry();
 
   // Nodes.
@@ -71,13 +71,13 @@ class FunctionBuilder {
   // The `VectorOp` of this spelling, which must exist and need no payload.
   void Emit(std::string_view spelling, Value target,
             std::initializer_list<Value> sources);
-  Value Compute(std::string_view spelling, ptx::Type type,
+  Value Compute(std::string_view spelling, Type type,
                 std::initializer_list<Value> sources);
   // Copies `source`, cut or extended to the width of `target` as its own type
   // says. Neither or both are predicates.
   void Move(Value target, Value source);
   // `source` with lanes as wide as `type` has.
-  Value Convert(Value source, ptx::Type type);
+  Value Convert(Value source, Type type);
   // A load or a store, as `site` says, of `elements` at `base + bias`. That
   // must be a multiple of their size, and of `alignment`.
   void EmitTransfer(const AccessSite& site, AddressSpace space, Value base,
@@ -85,7 +85,7 @@ class FunctionBuilder {
                     uint32_t alignment = 1);
   // The part of `whole` that starts at byte `offset`, and `whole` with it
   // replaced.
-  Value Extract(Value whole, uint32_t offset, ptx::Type type);
+  Value Extract(Value whole, uint32_t offset, Type type);
   Value Insert(Value whole, uint32_t offset, Value part);
 
   // Basic blocks.
@@ -94,7 +94,7 @@ class FunctionBuilder {
   // The block that starts at an instruction of the function.
   uint32_t BlockAt(uint32_t instruction);
   bool HasBlockAt(uint32_t instruction) const {
-    return blocks_at_[instruction] != ptx::kNone;
+    return blocks_at_[instruction] != kNone;
   }
   // Goes on in `block`, which is new. Lanes fall into it, if `falls` is set.
   void Enter(uint32_t block, bool falls = true);
@@ -107,7 +107,7 @@ class FunctionBuilder {
 
   // The address of a variable plus `offset`, and the state space that it is in.
   std::pair<Value, AddressSpace> AddressOf(uint32_t variable, uint64_t offset,
-                                           ptx::Type type);
+                                           Type type);
   // A .param that is no kernel's lives in registers, called cells: one of 32
   // bits if that is enough, else as many of 64 bits as it takes. A formal whose
   // address is taken is copied to local memory when the function starts.
@@ -116,7 +116,7 @@ class FunctionBuilder {
   bool IsInLocalMemory(uint32_t variable) const {
     return locals_.contains(variable);
   }
-  Value ReadCells(uint32_t variable, uint64_t offset, ptx::Type type);
+  Value ReadCells(uint32_t variable, uint64_t offset, Type type);
   void WriteCells(uint32_t variable, uint64_t offset, Value value);
 
   // The room that its local variables take. A recursive function has them on
@@ -137,11 +137,10 @@ class FunctionBuilder {
 
   void PlaceLocals();
   void PlaceLocal(uint32_t variable);
-  std::optional<Value> FindCell(uint32_t variable, uint64_t offset,
-                                ptx::Type type);
+  std::optional<Value> FindCell(uint32_t variable, uint64_t offset, Type type);
 
   KernelBuilder& kernel_;
-  const ptx::Function& function_;
+  const Function& function_;
   const CallPosition position_;
   FunctionIr ir_;
   const SourceSite* source_ = nullptr;
@@ -164,6 +163,6 @@ class FunctionBuilder {
   Value stack_mark_;
 };
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx
 
 #endif  // MGPU_SIM_PTX_LOWER_FUNCTION_BUILDER_H_

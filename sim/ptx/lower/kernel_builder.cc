@@ -11,7 +11,7 @@
 #include "sim/ptx/lower/special_registers.h"
 #include "support/format.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
 
 // Variables are kept this far apart, so that an index past the end of one does
@@ -30,7 +30,7 @@ uint64_t PlaceAfter(uint64_t end, uint64_t gap, uint64_t alignment) {
 
 }  // namespace
 
-KernelBuilder::KernelBuilder(const ptx::Module& module, uint32_t kernel,
+KernelBuilder::KernelBuilder(const Module& module, uint32_t kernel,
                              const Chip& chip, const VectorOps& vectors,
                              std::span<const Family> families,
                              std::span<const Region> constants)
@@ -44,11 +44,11 @@ KernelBuilder::KernelBuilder(const ptx::Module& module, uint32_t kernel,
   code_->load_builtin = LoadSpecial;
   code_->vectors = &vectors;
   code_->info = info_;
-  const ptx::Function& function = module.functions[kernel];
+  const Function& function = module.functions[kernel];
   info_->name = function.name;
   code_->argument_bytes = function.formal_bytes;
   for (const uint32_t index : function.parameters) {
-    const ptx::Variable& parameter = module.variables[index];
+    const Variable& parameter = module.variables[index];
     code_->parameters.push_back({parameter.offset, parameter.size});
   }
 }
@@ -63,7 +63,7 @@ AccessSite* KernelBuilder::AddSite(AccessSite site, const SourceSite* source) {
 uint64_t KernelBuilder::SharedAddress(uint32_t index) {
   const auto [known, is_new] = shared_addresses_.try_emplace(index);
   if (!is_new) return known->second;
-  const ptx::Variable& variable = module().variables[index];
+  const Variable& variable = module().variables[index];
   const bool roomy =
       shared_end_ - code_->static_shared_bytes < kSharedGapBudget;
   const uint64_t address =
@@ -99,9 +99,9 @@ uint64_t KernelBuilder::ReservedSharedAddress() {
   constexpr uint32_t kAddress = 256;
   constexpr uint32_t kBytes = 288;
   constexpr std::string_view kName = "%reserved_smem_offset_1";
-  if (shared_addresses_.try_emplace(ptx::kNone, kAddress).second) {
+  if (shared_addresses_.try_emplace(kNone, kAddress).second) {
     code_->shared.insert(code_->shared.begin(),
-                         {kName, ptx::kNone, kAddress, kBytes});
+                         {kName, kNone, kAddress, kBytes});
     info_->shared_variables.insert(info_->shared_variables.begin(),
                                    {std::string(kName), kAddress, kBytes});
   }
@@ -114,7 +114,7 @@ uint64_t KernelBuilder::ConstantAddress(uint32_t variable) const {
 }
 
 uint64_t KernelBuilder::AddLocal(uint32_t index, uint64_t storage) {
-  const ptx::Variable& variable = module().variables[index];
+  const Variable& variable = module().variables[index];
   const uint64_t address = PlaceAfter(local_end_, kGap, variable.alignment);
   local_end_ = address + variable.size;
   code_->local.push_back(
@@ -142,12 +142,12 @@ Result<std::unique_ptr<Code>> KernelBuilder::Finish() {
   return std::move(code_);
 }
 
-std::vector<Region> LayOutConstants(const ptx::Module& module) {
+std::vector<Region> LayOutConstants(const Module& module) {
   std::vector<Region> regions;
   uint64_t end = 0;
   for (uint32_t i = 0; i < module.variables.size(); ++i) {
-    const ptx::Variable& variable = module.variables[i];
-    if (variable.space != ptx::Space::kConst) continue;
+    const Variable& variable = module.variables[i];
+    if (variable.space != Space::kConst) continue;
     const uint64_t address = PlaceAfter(end, kGap / 4, variable.alignment);
     regions.push_back({variable.name, i, address, variable.size});
     end = address + variable.size;
@@ -155,4 +155,4 @@ std::vector<Region> LayOutConstants(const ptx::Module& module) {
   return regions;
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

@@ -16,17 +16,17 @@
 #include "sim/ptx/lower/family.h"
 #include "sim/ptx/parse/module.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 
 class KernelBuilder {
  public:
   // `constants` is the layout of the module's constant memory. All arguments
   // outlive the builder.
-  KernelBuilder(const ptx::Module& module, uint32_t kernel, const Chip& chip,
+  KernelBuilder(const Module& module, uint32_t kernel, const Chip& chip,
                 const VectorOps& vectors, std::span<const Family> families,
                 std::span<const Region> constants);
 
-  const ptx::Module& module() const { return module_; }
+  const Module& module() const { return module_; }
   uint32_t kernel() const { return kernel_; }
   std::span<const Family> families() const { return families_; }
   Code& code() { return *code_; }
@@ -55,7 +55,7 @@ class KernelBuilder {
   Result<std::unique_ptr<Code>> Finish();
 
  private:
-  const ptx::Module& module_;
+  const Module& module_;
   const uint32_t kernel_;
   const std::span<const Family> families_;
   const std::span<const Region> constants_;
@@ -72,8 +72,8 @@ constexpr uint64_t AlignUp(uint64_t value, uint64_t alignment) {
 }
 
 // Places the module's constant variables. Sizes are not checked.
-std::vector<Region> LayOutConstants(const ptx::Module& module);
+std::vector<Region> LayOutConstants(const Module& module);
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx
 
 #endif  // MGPU_SIM_PTX_LOWER_KERNEL_BUILDER_H_

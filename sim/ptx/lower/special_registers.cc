@@ -10,7 +10,7 @@
 #include "sim/machine/launch_context.h"
 #include "sim/ptx/lower/warp.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
 
 // Roughly what a loop that polls a clock takes on the host for each turn.
@@ -149,4 +149,4 @@ Handler FindClock(std::string_view name) {
   return nullptr;
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

@@ -10,7 +10,7 @@
 #include "sim/machine/code.h"
 #include "sim/machine/op.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 
 // For a name such as "%tid.x".
 std::optional<Origin> FindSpecial(std::string_view name);
@@ -21,6 +21,6 @@ void LoadSpecial(Block& block, uint32_t special, RegisterSlot slot);
 // Returns the handler that reads the clock called `name`, or null.
 Handler FindClock(std::string_view name);
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx
 
 #endif  // MGPU_SIM_PTX_LOWER_SPECIAL_REGISTERS_H_

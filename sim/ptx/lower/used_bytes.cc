@@ -8,12 +8,8 @@
 
 #include "sim/ptx/parse/type.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
-
-using ptx::Instruction;
-using ptx::Operand;
-using ptx::OperandKind;
 
 constexpr uint32_t kAll = 0xff;
 
@@ -26,11 +22,10 @@ constexpr uint32_t WithSign(uint32_t used, uint32_t size) {
 
 // The size of an integer type of up to 64 bits that is spelled so, or else 0.
 uint32_t IntegerBytes(std::string_view name) {
-  using enum ptx::Type;
-  const std::optional<ptx::Type> type = ptx::ParseType(name);
-  if (!type || ptx::IsFloat(*type) || ptx::IsPacked(*type)) return 0;
-  return type == kPred || type == kB128 || type == kOpaque ? 0
-                                                           : ptx::SizeOf(*type);
+  using enum Type;
+  const std::optional<Type> type = ParseType(name);
+  if (!type || IsFloat(*type) || IsPacked(*type)) return 0;
+  return type == kPred || type == kB128 || type == kOpaque ? 0 : SizeOf(*type);
 }
 
 std::optional<uint64_t> LiteralAt(const Instruction& instruction, size_t i) {
@@ -108,10 +103,10 @@ size_t FirstSource(const Instruction& instruction) {
 // known by then, unless an earlier instruction reads it, as in a loop.
 class UseFinder {
  public:
-  explicit UseFinder(const ptx::Function& function)
+  explicit UseFinder(const Function& function)
       : function_(function),
         used_(function.registers.size()),
-        first_read_(function.registers.size(), ptx::kNone) {}
+        first_read_(function.registers.size(), kNone) {}
 
   std::vector<uint8_t> Find() && {
     ForEachSource([&](uint32_t at, size_t /*source*/, const Operand& operand) {
@@ -159,22 +154,22 @@ class UseFinder {
            (UsedOf(target.elements[1], at) & Lowest(2)) << 2;
   }
 
-  const ptx::Function& function_;
+  const Function& function_;
   std::vector<uint8_t> used_;
   std::vector<uint32_t> first_read_;
 };
 
 }  // namespace
 
-std::vector<uint8_t> FindUsedBytes(const ptx::Module& module,
-                                   const ptx::Function& function) {
+std::vector<uint8_t> FindUsedBytes(const Module& module,
+                                   const Function& function) {
   // No instruction shows that a caller reads such a result.
   if (std::ranges::any_of(function.results, [&](uint32_t result) {
-        return module.variables[result].space == ptx::Space::kReg;
+        return module.variables[result].space == Space::kReg;
       })) {
     return std::vector<uint8_t>(function.registers.size(), kAll);
   }
   return UseFinder(function).Find();
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

@@ -8,13 +8,13 @@
 
 #include "sim/ptx/parse/module.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 
 // For each register, bit i is clear only if the function computes the same
 // whatever byte i of that register holds.
-std::vector<uint8_t> FindUsedBytes(const ptx::Module& module,
-                                   const ptx::Function& function);
+std::vector<uint8_t> FindUsedBytes(const Module& module,
+                                   const Function& function);
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx
 
 #endif  // MGPU_SIM_PTX_LOWER_USED_BYTES_H_

@@ -7,23 +7,22 @@
 
 #include "sim/ptx/parse/type.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
 
 // Takes a type that lanes can hold off the end of `spelling`, or gives kSame.
 LaneType TakeLaneType(std::string_view& spelling) {
   using enum LaneType;
-  // In the order of ptx::Type.
+  // In the order of Type.
   // clang-format off
   constexpr LaneType kTypes[] = {
       kBool, kU8, kU16, kU32, kU64, kSame, kU8, kU16, kU32, kU64, kS8, kS16,
       kS32, kS64, kF16, kF16x2, kBf16, kBf16x2, kSame, kF32, kF64};
   // clang-format on
-  static_assert(std::size(kTypes) == static_cast<size_t>(ptx::Type::kF64) + 1);
+  static_assert(std::size(kTypes) == static_cast<size_t>(Type::kF64) + 1);
   const size_t dot = spelling.rfind('.');
-  const std::optional<ptx::Type> type =
-      ptx::ParseType(spelling.substr(dot + 1));
-  if (!type || *type > ptx::Type::kF64) return kSame;
+  const std::optional<Type> type = ParseType(spelling.substr(dot + 1));
+  if (!type || *type > Type::kF64) return kSame;
   const LaneType lane = kTypes[static_cast<size_t>(*type)];
   if (lane != kSame) spelling = spelling.substr(0, dot);
   return lane;
@@ -81,4 +80,4 @@ const VectorOp* FindVectorOp(const VectorOps& vectors,
                       last, flush);
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

@@ -8,7 +8,7 @@
 
 #include "sim/machine/vector_ops.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 
 // By a spelling without its `.ftz` and its types, such as "add.rn".
 const std::unordered_map<std::string_view, VectorOpcode>& VectorOpcodes();
@@ -17,6 +17,6 @@ const std::unordered_map<std::string_view, VectorOpcode>& VectorOpcodes();
 const VectorOp* FindVectorOp(const VectorOps& vectors,
                              std::string_view spelling);
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx
 
 #endif  // MGPU_SIM_PTX_LOWER_VECTOR_LOOKUP_H_

@@ -9,7 +9,7 @@
 #include <type_traits>
 #include <utility>
 
-namespace mgpu::ptx {
+namespace mgpu::sim::ptx {
 
 // Owns a module's text and everything else that its views point to.
 class ModuleArena {
@@ -38,6 +38,6 @@ class ModuleArena {
   std::pmr::monotonic_buffer_resource memory_{std::pmr::new_delete_resource()};
 };
 
-}  // namespace mgpu::ptx
+}  // namespace mgpu::sim::ptx
 
 #endif  // MGPU_SIM_PTX_PARSE_ARENA_H_

@@ -15,7 +15,7 @@
 #include "sim/ptx/parse/symbols.h"
 #include "sim/ptx/parse/type.h"
 
-namespace mgpu::ptx {
+namespace mgpu::sim::ptx {
 
 void Builder::BeginFunction(Function& function, uint32_t index) {
   function_ = &function;
@@ -53,7 +53,7 @@ void Builder::DeclareRegisters(std::string_view name,
 }
 
 uint32_t Builder::UseRegister(std::string_view name, const Symbol& symbol) {
-  std::vector<Register>& registers = function_->registers;
+  std::vector<RegisterDeclaration>& registers = function_->registers;
   if (symbol.index >= uses_.size()) uses_.resize(symbol.index + 1);
   Use& use = uses_[symbol.index];
   if (use.generation != generation_) {
@@ -141,4 +141,4 @@ std::vector<uint64_t> SizesOf(const Module& module,
   return sizes;
 }
 
-}  // namespace mgpu::ptx
+}  // namespace mgpu::sim::ptx

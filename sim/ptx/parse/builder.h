@@ -14,7 +14,7 @@
 #include "sim/ptx/parse/module.h"
 #include "sim/ptx/parse/symbols.h"
 
-namespace mgpu::ptx {
+namespace mgpu::sim::ptx {
 
 // A module under construction. Problems go to `lexer`, after which the module
 // is only ever thrown away.
@@ -93,6 +93,6 @@ class Builder {
 std::vector<uint64_t> SizesOf(const Module& module,
                               std::span<const uint32_t> indices);
 
-}  // namespace mgpu::ptx
+}  // namespace mgpu::sim::ptx
 
 #endif  // MGPU_SIM_PTX_PARSE_BUILDER_H_

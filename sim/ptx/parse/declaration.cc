@@ -19,7 +19,7 @@
 #include "sim/ptx/parse/type.h"
 #include "support/format.h"
 
-namespace mgpu::ptx {
+namespace mgpu::sim::ptx {
 namespace {
 
 // What a declaration says before its first name.
@@ -279,4 +279,4 @@ void SkipAttributes(Lexer& lexer) {
   }
 }
 
-}  // namespace mgpu::ptx
+}  // namespace mgpu::sim::ptx

@@ -12,7 +12,7 @@
 #include "sim/ptx/parse/lexer.h"
 #include "sim/ptx/parse/module.h"
 
-namespace mgpu::ptx {
+namespace mgpu::sim::ptx {
 
 // Whether the current token starts a declaration.
 bool AtDeclaration(const Lexer& lexer);
@@ -38,6 +38,6 @@ std::vector<uint32_t> DeclareFormals(Builder& builder,
 // Skips the parenthesized list of an `.attribute`.
 void SkipAttributes(Lexer& lexer);
 
-}  // namespace mgpu::ptx
+}  // namespace mgpu::sim::ptx
 
 #endif  // MGPU_SIM_PTX_PARSE_DECLARATION_H_

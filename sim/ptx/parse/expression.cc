@@ -12,7 +12,7 @@
 #include "sim/ptx/parse/limits.h"
 #include "sim/ptx/parse/module.h"
 
-namespace mgpu::ptx {
+namespace mgpu::sim::ptx {
 namespace {
 
 using numeric::kF64;
@@ -221,4 +221,4 @@ uint64_t ParseOffset(Lexer& lexer) {
   return lexer.Is("+") || lexer.Is("-") ? ParseIntegerConstant(lexer) : 0;
 }
 
-}  // namespace mgpu::ptx
+}  // namespace mgpu::sim::ptx

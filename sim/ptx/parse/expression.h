@@ -7,7 +7,7 @@
 #include "sim/ptx/parse/lexer.h"
 #include "sim/ptx/parse/module.h"
 
-namespace mgpu::ptx {
+namespace mgpu::sim::ptx {
 
 // PTX's one predefined constant.
 inline constexpr std::string_view kWarpSizeName = "WARP_SZ";
@@ -22,6 +22,6 @@ uint64_t ParseIntegerConstant(Lexer& lexer);
 // Parses the `+4` or `-4` that may follow a name. Returns 0 if there is none.
 uint64_t ParseOffset(Lexer& lexer);
 
-}  // namespace mgpu::ptx
+}  // namespace mgpu::sim::ptx
 
 #endif  // MGPU_SIM_PTX_PARSE_EXPRESSION_H_

@@ -16,7 +16,7 @@
 #include "sim/ptx/parse/symbols.h"
 #include "sim/ptx/parse/type.h"
 
-namespace mgpu::ptx {
+namespace mgpu::sim::ptx {
 namespace {
 
 uint32_t ParseCount(Lexer& lexer) {
@@ -290,4 +290,4 @@ void SkipPragma(Lexer& lexer) {
   lexer.Expect(";");
 }
 
-}  // namespace mgpu::ptx
+}  // namespace mgpu::sim::ptx

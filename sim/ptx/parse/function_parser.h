@@ -11,7 +11,7 @@
 #include "sim/ptx/parse/line_table.h"
 #include "sim/ptx/parse/module.h"
 
-namespace mgpu::ptx {
+namespace mgpu::sim::ptx {
 
 // Parses kernels and functions: their headers, scopes and labels.
 class FunctionParser {
@@ -56,6 +56,6 @@ bool HaveSameSignature(const Module& module, const Function& a,
 // Parses what follows `.pragma`. No pragma changes what a program computes.
 void SkipPragma(Lexer& lexer);
 
-}  // namespace mgpu::ptx
+}  // namespace mgpu::sim::ptx
 
 #endif  // MGPU_SIM_PTX_PARSE_FUNCTION_PARSER_H_

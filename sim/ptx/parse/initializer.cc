@@ -16,7 +16,7 @@
 #include "sim/ptx/parse/symbols.h"
 #include "sim/ptx/parse/type.h"
 
-namespace mgpu::ptx {
+namespace mgpu::sim::ptx {
 namespace {
 
 // Here, unlike in an instruction, any number may fill a bit type. ptxas
@@ -169,4 +169,4 @@ void ParseInitializer(Builder& builder, std::span<const uint64_t> lengths,
   }
 }
 
-}  // namespace mgpu::ptx
+}  // namespace mgpu::sim::ptx

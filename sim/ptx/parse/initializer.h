@@ -7,7 +7,7 @@
 #include "sim/ptx/parse/builder.h"
 #include "sim/ptx/parse/module.h"
 
-namespace mgpu::ptx {
+namespace mgpu::sim::ptx {
 
 // Parses what follows the `=` of a declaration into `variable`, whose shape is
 // `lengths`, outermost first. If the first length is 0, the initializer sets
@@ -15,6 +15,6 @@ namespace mgpu::ptx {
 void ParseInitializer(Builder& builder, std::span<const uint64_t> lengths,
                       Variable& variable);
 
-}  // namespace mgpu::ptx
+}  // namespace mgpu::sim::ptx
 
 #endif  // MGPU_SIM_PTX_PARSE_INITIALIZER_H_

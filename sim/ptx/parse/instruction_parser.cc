@@ -23,7 +23,7 @@
 #include "support/format.h"
 #include "support/text.h"
 
-namespace mgpu::ptx {
+namespace mgpu::sim::ptx {
 namespace {
 
 bool IsName(const Token& token) {
@@ -487,4 +487,4 @@ std::span<Operand> InstructionParser::Commit(size_t first) {
   return operands;
 }
 
-}  // namespace mgpu::ptx
+}  // namespace mgpu::sim::ptx

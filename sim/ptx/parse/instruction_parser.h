@@ -14,7 +14,7 @@
 #include "sim/ptx/parse/symbols.h"
 #include "sim/ptx/parse/type.h"
 
-namespace mgpu::ptx {
+namespace mgpu::sim::ptx {
 
 // Parses the instructions of all of a module's functions. An operand that takes
 // arithmetic, such as `r+4` or `array[r]`, becomes a new register, which
@@ -81,6 +81,6 @@ class InstructionParser {
   uint64_t operands_ = 0;  // Of this instruction.
 };
 
-}  // namespace mgpu::ptx
+}  // namespace mgpu::sim::ptx
 
 #endif  // MGPU_SIM_PTX_PARSE_INSTRUCTION_PARSER_H_

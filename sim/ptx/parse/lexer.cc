@@ -14,7 +14,7 @@
 #include "support/format.h"
 #include "support/number.h"
 
-namespace mgpu::ptx {
+namespace mgpu::sim::ptx {
 namespace {
 
 constexpr bool IsDigit(char c) { return c >= '0' && c <= '9'; }
@@ -278,4 +278,4 @@ void Lexer::ScanPunctuation() {
   }
 }
 
-}  // namespace mgpu::ptx
+}  // namespace mgpu::sim::ptx

@@ -12,7 +12,7 @@
 #include "runtime/result.h"
 #include "support/format.h"
 
-namespace mgpu::ptx {
+namespace mgpu::sim::ptx {
 
 enum class TokenKind : uint8_t {
   kEnd,
@@ -116,6 +116,6 @@ size_t StringSize(std::string_view text);
 // Returns a name or token in single quotes, shortened and printable.
 std::string Cite(std::string_view text);
 
-}  // namespace mgpu::ptx
+}  // namespace mgpu::sim::ptx
 
 #endif  // MGPU_SIM_PTX_PARSE_LEXER_H_

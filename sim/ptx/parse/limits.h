@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-namespace mgpu::ptx {
+namespace mgpu::sim::ptx {
 
 // Of scopes, parentheses and unary operators, and array dimensions.
 inline constexpr uint32_t kMaxNesting = 256;
@@ -37,6 +37,6 @@ inline constexpr uint64_t kMaxPathBytes = 4096;
 // Per kernel, as on the GPU.
 inline constexpr uint64_t kMaxKernelParameterBytes = 32764;
 
-}  // namespace mgpu::ptx
+}  // namespace mgpu::sim::ptx
 
 #endif  // MGPU_SIM_PTX_PARSE_LIMITS_H_

@@ -10,7 +10,7 @@
 #include "sim/ptx/parse/memory_cap.h"
 #include "support/format.h"
 
-namespace mgpu::ptx {
+namespace mgpu::sim::ptx {
 namespace {
 
 using testing::HasSubstr;
@@ -163,4 +163,4 @@ TEST_F(LimitsTest, ALargeModuleFitsAndALargerOneSaysSo) {
 }
 
 }  // namespace
-}  // namespace mgpu::ptx
+}  // namespace mgpu::sim::ptx

@@ -10,7 +10,7 @@
 #include "sim/ptx/parse/limits.h"
 #include "sim/ptx/parse/module.h"
 
-namespace mgpu::ptx {
+namespace mgpu::sim::ptx {
 namespace {
 
 std::array<uint32_t, 3> Key(const SourceLocation& place) {
@@ -83,4 +83,4 @@ SourceLocation LineTable::ParsePlace() {
   return place;
 }
 
-}  // namespace mgpu::ptx
+}  // namespace mgpu::sim::ptx

@@ -8,7 +8,7 @@
 #include "sim/ptx/parse/builder.h"
 #include "sim/ptx/parse/module.h"
 
-namespace mgpu::ptx {
+namespace mgpu::sim::ptx {
 
 // Follows the `.file` and `.loc` directives.
 class LineTable {
@@ -40,6 +40,6 @@ class LineTable {
   SourceLocation inlined_at_;
 };
 
-}  // namespace mgpu::ptx
+}  // namespace mgpu::sim::ptx
 
 #endif  // MGPU_SIM_PTX_PARSE_LINE_TABLE_H_

@@ -16,7 +16,7 @@
 #include "sim/ptx/parse/module.h"
 #include "sim/ptx/parse/module_parser.h"
 
-namespace mgpu::ptx {
+namespace mgpu::sim::ptx {
 namespace {
 
 using Loaded = Result<std::shared_ptr<const Module>>;
@@ -125,4 +125,4 @@ Loaded ParseModule(std::string_view text) {
   return CatchExhaustion([&] { return ParseOwnedText(std::string(text)); });
 }
 
-}  // namespace mgpu::ptx
+}  // namespace mgpu::sim::ptx

@@ -10,7 +10,7 @@
 #include "runtime/result.h"
 #include "sim/ptx/parse/module.h"
 
-namespace mgpu::ptx {
+namespace mgpu::sim::ptx {
 
 // Loads what `mgpuModuleLoad` or `mgpuModuleLoadJIT` was given: NUL-terminated
 // PTX, or a fatbin with PTX in it. Any pointer is safe, and the module keeps no
@@ -26,6 +26,6 @@ Result<std::shared_ptr<const Module>> LoadModule(const void* image,
 // line and quotes it. Thread-safe.
 Result<std::shared_ptr<const Module>> ParseModule(std::string_view text);
 
-}  // namespace mgpu::ptx
+}  // namespace mgpu::sim::ptx
 
 #endif  // MGPU_SIM_PTX_PARSE_LOADER_H_

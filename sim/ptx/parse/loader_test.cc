@@ -12,7 +12,7 @@
 #include "runtime/image/sample.h"
 #include "support/guarded_bytes.h"
 
-namespace mgpu::ptx {
+namespace mgpu::sim::ptx {
 namespace {
 
 using testing::HasSubstr;
@@ -91,4 +91,4 @@ TEST(LoaderTest, ATruncatedFatbinIsCalledSoWhateverFollowsIt) {
 }
 
 }  // namespace
-}  // namespace mgpu::ptx
+}  // namespace mgpu::sim::ptx

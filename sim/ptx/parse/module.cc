@@ -11,7 +11,7 @@
 #include "sim/ptx/parse/type.h"
 #include "support/format.h"
 
-namespace mgpu::ptx {
+namespace mgpu::sim::ptx {
 
 std::optional<uint64_t> LiteralBits(const Operand& operand, Type type) {
   using numeric::kF32;
@@ -70,4 +70,4 @@ std::string Module::QuoteLine(uint32_t line) const {
   return Printable(quoted);
 }
 
-}  // namespace mgpu::ptx
+}  // namespace mgpu::sim::ptx

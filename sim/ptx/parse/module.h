@@ -21,7 +21,7 @@
 
 #include "sim/ptx/parse/type.h"
 
-namespace mgpu::ptx {
+namespace mgpu::sim::ptx {
 
 // An index that refers to nothing.
 inline constexpr uint32_t kNone = UINT32_MAX;
@@ -91,8 +91,9 @@ struct Instruction {
   SourceLocation inlined_at;
 };
 
-// A scalar register. A vector register is one Register per component.
-struct Register {
+// A scalar register. A vector register is one RegisterDeclaration per
+// component.
+struct RegisterDeclaration {
   std::string_view name;
   Type type = Type::kB32;
 };
@@ -167,7 +168,7 @@ struct Function {
 
   // The registers that instructions name, and .reg parameters. One that is
   // declared and never used takes no place.
-  std::vector<Register> registers;
+  std::vector<RegisterDeclaration> registers;
   // Control never runs off the end: the last instruction of a definition is an
   // unguarded `ret`, which the parser adds where it is needed.
   std::vector<Instruction> instructions;
@@ -200,6 +201,6 @@ struct Module {
   std::shared_ptr<const void> storage;
 };
 
-}  // namespace mgpu::ptx
+}  // namespace mgpu::sim::ptx
 
 #endif  // MGPU_SIM_PTX_PARSE_MODULE_H_

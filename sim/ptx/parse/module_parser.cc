@@ -24,7 +24,7 @@
 #include "sim/ptx/parse/target.h"
 #include "support/text.h"
 
-namespace mgpu::ptx {
+namespace mgpu::sim::ptx {
 namespace {
 
 // Drops a byte-order mark, and ends with LF the lines that end in a lone CR.
@@ -186,4 +186,4 @@ Result<std::shared_ptr<const Module>> ParseOwnedText(std::string text) {
   return std::make_shared<const Module>(std::move(builder.module));
 }
 
-}  // namespace mgpu::ptx
+}  // namespace mgpu::sim::ptx

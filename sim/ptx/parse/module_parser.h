@@ -7,11 +7,11 @@
 #include "runtime/result.h"
 #include "sim/ptx/parse/module.h"
 
-namespace mgpu::ptx {
+namespace mgpu::sim::ptx {
 
 // ParseModule, for text that the module may keep.
 Result<std::shared_ptr<const Module>> ParseOwnedText(std::string text);
 
-}  // namespace mgpu::ptx
+}  // namespace mgpu::sim::ptx
 
 #endif  // MGPU_SIM_PTX_PARSE_MODULE_PARSER_H_

@@ -14,7 +14,7 @@
 #include "sim/ptx/parse/module.h"
 #include "support/format.h"
 
-namespace mgpu::ptx {
+namespace mgpu::sim::ptx {
 namespace {
 
 using testing::ElementsAre;
@@ -385,4 +385,4 @@ TEST(ParserTest, ChecksTheHeader) {
 }
 
 }  // namespace
-}  // namespace mgpu::ptx
+}  // namespace mgpu::sim::ptx

@@ -8,7 +8,7 @@
 
 #include "sim/ptx/parse/module.h"
 
-namespace mgpu::ptx {
+namespace mgpu::sim::ptx {
 namespace {
 
 // Names that are numbered in a row get buckets in a row, which suits the cache.
@@ -116,4 +116,4 @@ std::optional<Symbol> SymbolTable::Find(std::string_view name) const {
   return named->symbol;
 }
 
-}  // namespace mgpu::ptx
+}  // namespace mgpu::sim::ptx

@@ -12,7 +12,7 @@
 #include "sim/ptx/parse/module.h"
 #include "sim/ptx/parse/type.h"
 
-namespace mgpu::ptx {
+namespace mgpu::sim::ptx {
 
 struct Symbol {
   // kRegister, kVariable, kFunction, kTargets or kPrototype.
@@ -96,6 +96,6 @@ class SymbolTable {
   std::vector<LabelUse> label_uses_;
 };
 
-}  // namespace mgpu::ptx
+}  // namespace mgpu::sim::ptx
 
 #endif  // MGPU_SIM_PTX_PARSE_SYMBOLS_H_

@@ -11,7 +11,7 @@
 #include "support/format.h"
 #include "support/text.h"
 
-namespace mgpu::ptx {
+namespace mgpu::sim::ptx {
 namespace {
 
 struct Feature {
@@ -112,4 +112,4 @@ std::optional<std::string> FindUnmetNeed(const Module& module,
   return std::nullopt;
 }
 
-}  // namespace mgpu::ptx
+}  // namespace mgpu::sim::ptx

@@ -10,7 +10,7 @@
 
 #include "sim/ptx/parse/module.h"
 
-namespace mgpu::ptx {
+namespace mgpu::sim::ptx {
 
 // Reads the first few digits of "8.0" or "sm_90a" as one number.
 uint32_t DigitsOf(std::string_view text);
@@ -20,6 +20,6 @@ uint32_t DigitsOf(std::string_view text);
 std::optional<std::string> FindUnmetNeed(const Module& module,
                                          const Instruction& instruction);
 
-}  // namespace mgpu::ptx
+}  // namespace mgpu::sim::ptx
 
 #endif  // MGPU_SIM_PTX_PARSE_TARGET_H_

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string_view>
 
-namespace mgpu::ptx {
+namespace mgpu::sim::ptx {
 namespace {
 
 enum class Category : uint8_t { kBits, kSigned, kFloat, kOther };
@@ -68,4 +68,4 @@ std::string_view Name(Space space) {
   return kSpaces[static_cast<size_t>(space)];
 }
 
-}  // namespace mgpu::ptx
+}  // namespace mgpu::sim::ptx

@@ -9,7 +9,7 @@
 
 #include "sim/numeric/float.h"
 
-namespace mgpu::ptx {
+namespace mgpu::sim::ptx {
 
 // clang-format off
 enum class Type : uint8_t {
@@ -42,7 +42,7 @@ constexpr bool IsPacked(Type type) {
 }
 
 // The format of a floating-point type's elements.
-constexpr numeric::FloatFormat FormatOf(ptx::Type type) {
+constexpr numeric::FloatFormat FormatOf(Type type) {
   switch (type) {
     case Type::kF16:
     case Type::kF16x2:
@@ -68,6 +68,6 @@ enum class Space : uint8_t { kReg, kParam, kLocal, kShared, kConst, kGlobal };
 std::optional<Space> ParseSpace(std::string_view name);
 std::string_view Name(Space space);
 
-}  // namespace mgpu::ptx
+}  // namespace mgpu::sim::ptx
 
 #endif  // MGPU_SIM_PTX_PARSE_TYPE_H_

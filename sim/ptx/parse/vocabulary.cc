@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <string_view>
 
-namespace mgpu::ptx {
+namespace mgpu::sim::ptx {
 namespace {
 
 // Each list has a space before and after every word.
@@ -83,4 +83,4 @@ Type SpecialRegisterType(std::string_view word) {
              : Type::kU32;
 }
 
-}  // namespace mgpu::ptx
+}  // namespace mgpu::sim::ptx

@@ -9,7 +9,7 @@
 
 #include "sim/ptx/parse/type.h"
 
-namespace mgpu::ptx {
+namespace mgpu::sim::ptx {
 
 // The newest ISA whose words are all known, as Module::version.
 inline constexpr uint32_t kNewestKnownVersion = 90;
@@ -24,6 +24,6 @@ bool IsSpecialRegister(std::string_view word);
 bool IsSpecialVector(std::string_view name);  // Like "%tid".
 Type SpecialRegisterType(std::string_view word);
 
-}  // namespace mgpu::ptx
+}  // namespace mgpu::sim::ptx
 
 #endif  // MGPU_SIM_PTX_PARSE_VOCABULARY_H_

@@ -15,7 +15,7 @@
 #include "sim/ptx/program.h"
 #include "support/format.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
 
 constexpr std::string_view kHeader =
@@ -48,12 +48,12 @@ Result<std::unique_ptr<Launch>> Harness::Start(
     const std::vector<Argument>& arguments) {
   std::string text(ptx.find(".version") == std::string_view::npos ? kHeader
                                                                   : "");
-  MGPU_ASSIGN_OR_RETURN(const auto parsed, ptx::ParseModule(text.append(ptx)));
+  MGPU_ASSIGN_OR_RETURN(const auto parsed, ParseModule(text.append(ptx)));
   MGPU_ASSIGN_OR_RETURN(const VectorOps* own, machine_.vectors());
   const auto program = std::make_shared<Program>(
       parsed, kSm90, vectors != nullptr ? *vectors : *own);
   std::string_view name = kernel;
-  for (const ptx::Function& function : parsed->functions) {
+  for (const Function& function : parsed->functions) {
     if (kernel.empty() && function.is_kernel) name = function.name;
   }
   MGPU_ASSIGN_OR_RETURN(const uint32_t index, program->FindKernel(name));
@@ -110,4 +110,4 @@ std::vector<Simd> AvailableSimd() {
   return sets;
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

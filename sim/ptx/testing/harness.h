@@ -29,7 +29,7 @@
 #include "sim/memory/buffer.h"
 #include "sim/memory/memory.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 
 // The bytes of a kernel's argument. It is padded with zeros to the parameter's
 // size, so a number's own type does not matter.
@@ -99,6 +99,6 @@ class Harness {
 // Those that this processor has, the widest first. Never kAuto.
 std::vector<Simd> AvailableSimd();
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx
 
 #endif  // MGPU_SIM_PTX_TESTING_HARNESS_H_

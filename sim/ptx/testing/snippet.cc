@@ -11,7 +11,7 @@
 #include "sim/ptx/testing/harness.h"
 #include "support/format.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
 
 constexpr uint64_t kMemoryBytes = 4096;
@@ -82,4 +82,4 @@ std::string FaultOf(const Snippet& snippet) {
   return notes.empty() ? fault : fault + "\n" + TextOf(notes.front());
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

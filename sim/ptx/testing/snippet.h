@@ -11,7 +11,7 @@
 
 #include "runtime/backend.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 
 // `body` finds the thread's index in its block in %t, and in the grid in %g,
 // and leaves its result in %r. It may use %a to %f, which have 32 bits; %x, %y
@@ -38,6 +38,6 @@ void ExpectResults(const Snippet& snippet,
 // Returns what `Harness::Run` does, followed by the text of the first note.
 std::string FaultOf(const Snippet& snippet);
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx
 
 #endif  // MGPU_SIM_PTX_TESTING_SNIPPET_H_

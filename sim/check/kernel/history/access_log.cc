@@ -6,8 +6,6 @@
 
 namespace mgpu::sim::kernel {
 
-using exec::Piece;
-
 size_t AccessLog::Append(const AccessRecord& event, const Pattern& pattern,
                          Arena& arena) {
   size_t lanes = 0;

@@ -51,7 +51,7 @@ class AccessLog {
     Pattern pattern() const {
       const auto* first_tile = reinterpret_cast<const Tile*>(this + 1);
       const auto* first_piece =
-          reinterpret_cast<const exec::Piece*>(first_tile + tiles);
+          reinterpret_cast<const Piece*>(first_tile + tiles);
       return {
           .tiles = {first_tile, tiles},
           .scattered = {first_piece, pieces},

@@ -22,10 +22,10 @@ struct AsyncAccess {
   ByteRange bytes;
   AccessRecord event = {};
   uint32_t thread = 0;
-  exec::Completion completion = exec::Completion::kNone;
+  Completion completion = Completion::kNone;
   uint32_t group = 0;  // How many the thread had closed, of its sort.
   // Waiting for this ends it too, once that has completed a phase.
-  std::optional<exec::SyncObject> barrier;
+  std::optional<SyncObject> barrier;
   bool phase_complete = false;
 };
 

@@ -40,10 +40,10 @@ bool SameThreads(const LineAccess& a, const LineAccess& b) {
 }
 
 // The wave that has all the bytes of `mask`, or kMaxWaves if there is none.
-uint32_t WaveOf(exec::WaveWidth width, LineMask mask, Owners owners) {
+uint32_t WaveOf(WaveWidth width, LineMask mask, Owners owners) {
   const uint32_t first = width.WaveOf(owners.ThreadAt(std::countr_zero(mask)));
   const uint32_t last = width.WaveOf(owners.ThreadAt(std::bit_width(mask) - 1));
-  return first == last ? first : exec::kMaxWaves;
+  return first == last ? first : kMaxWaves;
 }
 
 // The bytes of `common` at which `old` is not known to be before `touch`. Those

@@ -32,7 +32,7 @@ bool Pattern::AgreesWith(const Pattern& other) const {
 
 bool Pattern::IsSparse() const {
   constexpr uint32_t kShortRow = 8;
-  return !scattered.empty() || tiles.size() > exec::kMaxChunks / 2 ||
+  return !scattered.empty() || tiles.size() > kMaxChunks / 2 ||
          std::ranges::any_of(tiles, [](const Tile& tile) {
            return tile.stride > Owners::kLongestStride ||
                   (tile.count < kShortRow && tile.rows > kShortRow);

@@ -74,7 +74,7 @@ struct Pattern {
 
   std::span<const Tile> tiles;
   // The lanes that are in no tile. Each accesses `offsets[lane]`.
-  std::span<const exec::Piece> scattered;
+  std::span<const Piece> scattered;
   const uint64_t* offsets = nullptr;
   ByteRange hull;     // May be wider than it need be.
   uint32_t size = 0;  // Of one thread's access.
@@ -95,8 +95,8 @@ struct Pattern {
   template <typename Visit>
   void ForEachScattered(Visit visit) const {
     const uint64_t* const by_lane = offsets;
-    for (const exec::Piece piece : scattered) {
-      for (uint32_t bit : exec::SetBits(piece.mask)) {
+    for (const Piece piece : scattered) {
+      for (uint32_t bit : SetBits(piece.mask)) {
         visit(by_lane[piece.first_lane + bit], piece.first_lane + bit);
       }
     }

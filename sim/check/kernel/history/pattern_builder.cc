@@ -6,12 +6,6 @@
 
 namespace mgpu::sim::kernel {
 
-using exec::Access;
-using exec::Affine;
-using exec::kChunkLanes;
-using exec::LaneMask;
-using exec::Piece;
-
 namespace {
 
 // Calls `visit(first, count)` for each run of set bits.
@@ -88,7 +82,7 @@ void Normalize(Tile& tile) {
 Pattern PatternBuilder::BuildInOrder(const Access& access,
                                      const LaneMask& lanes) {
   scattered_count_ = 0;
-  uint32_t last = exec::kMaxLanes;
+  uint32_t last = kMaxLanes;
   const auto keep = [&](uint32_t lane) {
     const auto chunk = static_cast<uint16_t>(lane - lane % kChunkLanes);
     if (scattered_count_ == 0 ||
@@ -99,7 +93,7 @@ Pattern PatternBuilder::BuildInOrder(const Access& access,
   };
   lanes.ForEach([&](uint32_t lane) {
     offsets_[lane] = OffsetOf(access, lane);
-    if (last == exec::kMaxLanes) {
+    if (last == kMaxLanes) {
       keep(lane);
     } else if (offsets_[lane] != offsets_[last]) {
       keep(last);
@@ -107,7 +101,7 @@ Pattern PatternBuilder::BuildInOrder(const Access& access,
     }
     last = lane;
   });
-  if (last != exec::kMaxLanes) keep(last);
+  if (last != kMaxLanes) keep(last);
   return {
       .scattered = {scattered_.data(), scattered_count_},
       .offsets = offsets_.data(),
@@ -146,7 +140,7 @@ void PatternBuilder::AddAffineLanes(const Affine& affine,
     }
     while (first < end) {
       const uint32_t row = first / block_.x;
-      const exec::Index3 at{first % block_.x, row % block_.y, row / block_.y};
+      const Index3 at{first % block_.x, row % block_.y, row / block_.y};
       const uint32_t count = std::min(end - first, block_.x - at.x);
       AddRow(affine.At(at), affine.x, first, count);
       first += count;
@@ -174,7 +168,7 @@ void PatternBuilder::AddEachLane(const Access& access) {
     scattered_[scattered_count_++] = {0, static_cast<uint16_t>(first), mask,
                                       Piece::Step::kScattered};
     if (access.affine == nullptr) continue;
-    for (uint32_t bit : exec::SetBits(mask))
+    for (uint32_t bit : SetBits(mask))
       offsets_[first + bit] = OffsetOf(access, first + bit);
   }
 }

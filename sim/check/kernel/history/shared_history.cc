@@ -51,7 +51,7 @@ void SharedHistory::Clear() {
   read_ = updated_ = stored_ = 0;
   ClearLog();
   const uint32_t count = layout_.region_lines();
-  for (uint32_t region : exec::SetBits(std::exchange(in_lines_, 0))) {
+  for (uint32_t region : SetBits(std::exchange(in_lines_, 0))) {
     for (LineHistory& line : std::span(&lines_[region * count], count)) {
       line.Clear();
     }

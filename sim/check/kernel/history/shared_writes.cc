@@ -4,8 +4,7 @@
 
 namespace mgpu::sim::kernel {
 
-SharedWrites::SharedWrites(const exec::LaunchInfo& launch,
-                           const SharedLayout& layout)
+SharedWrites::SharedWrites(const LaunchInfo& launch, const SharedLayout& layout)
     : layout_(layout), unwritten_(layout.lines()) {
   const auto add = [&](ByteRange range) {
     range.end = std::min<uint64_t>(range.end, launch.shared_end);
@@ -13,7 +12,7 @@ SharedWrites::SharedWrites(const exec::LaunchInfo& launch,
     ForEachLine(
         range, [&](uint64_t line, LineMask mask) { unwritten_[line] |= mask; });
   };
-  for (const exec::SharedVariable& variable : launch.kernel->shared_variables) {
+  for (const SharedVariable& variable : launch.kernel->shared_variables) {
     // Library code reads the driver's reserved region without writing it first.
     if (variable.name.starts_with("%reserved")) continue;
     add({variable.address, uint64_t{variable.address} + variable.size});
@@ -30,8 +29,7 @@ SharedWrites::SharedWrites(const exec::LaunchInfo& launch,
 std::optional<UnwrittenRead> SharedWrites::FindUnwritten(
     const Pattern& pattern) {
   const uint32_t count = layout_.region_lines();
-  for (uint32_t region :
-       exec::SetBits(layout_.RegionsOf(pattern.hull) & ~whole_)) {
+  for (uint32_t region : SetBits(layout_.RegionsOf(pattern.hull) & ~whole_)) {
     LineMask any = 0;
     for (LineMask mask : std::span(&unwritten_[region * count], count)) {
       any |= mask;

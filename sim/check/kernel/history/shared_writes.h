@@ -23,7 +23,7 @@ struct UnwrittenRead {
 // Assigning a fresh one is the quick way to start another block.
 class SharedWrites {
  public:
-  SharedWrites(const exec::LaunchInfo& launch, const SharedLayout& layout);
+  SharedWrites(const LaunchInfo& launch, const SharedLayout& layout);
 
   void OnWrite(const Pattern& pattern) {
     if (!IsKnownWritten(pattern)) Mark(pattern);

@@ -28,7 +28,7 @@ class WordOwners {
     uint64_t writer = 0;
     uint64_t reader = 0;
   };
-  static constexpr uint64_t kSeveral = exec::kMaxLanes;
+  static constexpr uint64_t kSeveral = kMaxLanes;
 
   template <bool kWrites>
   bool AddAs(const Pattern& pattern);

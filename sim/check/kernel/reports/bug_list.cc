@@ -52,7 +52,7 @@ void BugList::Finish() {
 BugList::Key BugList::KeyOf(const Buffer* buffer, uint64_t offset,
                             const AccessRecord& a,
                             const AccessRecord& b) const {
-  const exec::KernelInfo& kernel = *launch_.kernel;
+  const KernelInfo& kernel = *launch_.kernel;
   return {
       buffer != nullptr ? Memory{buffer->number(), 0}
                         : Memory{0, SharedVariableStart(kernel, offset)},

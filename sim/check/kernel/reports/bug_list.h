@@ -24,7 +24,7 @@ namespace mgpu::sim::kernel {
 class BugList {
  public:
   // `launch` and `sink` outlive this.
-  BugList(const exec::LaunchInfo& launch, const Call& call, FindingSink& sink)
+  BugList(const LaunchInfo& launch, const Call& call, FindingSink& sink)
       : launch_(launch), call_(call), sink_(sink) {}
 
   // The races of one instruction, on `buffer` or else on shared memory. A new
@@ -53,7 +53,7 @@ class BugList {
   bool HasRace(const Memory& memory) const;
   void Report(Finding& finding);
 
-  const exec::LaunchInfo& launch_;
+  const LaunchInfo& launch_;
   const Call call_;
   FindingSink& sink_;
   std::mutex mutex_;

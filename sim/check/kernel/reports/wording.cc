@@ -11,21 +11,20 @@ namespace mgpu::sim::kernel {
 namespace {
 
 // Null for dynamic shared memory.
-const exec::SharedVariable* VariableAt(const exec::KernelInfo& kernel,
-                                       uint64_t address) {
-  for (const exec::SharedVariable& variable : kernel.shared_variables) {
+const SharedVariable* VariableAt(const KernelInfo& kernel, uint64_t address) {
+  for (const SharedVariable& variable : kernel.shared_variables) {
     if (address - variable.address < variable.size) return &variable;
   }
   return nullptr;
 }
 
 // Leaves out the last dimensions where the size is 1.
-GridIndex IndexIn(const exec::Index3& size, uint64_t linear) {
-  const exec::Index3 at = size.Position(linear);
+GridIndex IndexIn(const Index3& size, uint64_t linear) {
+  const Index3 at = size.Position(linear);
   return {at.x, at.y, at.z, size.z > 1 ? 3 : size.y > 1 ? 2 : 1};
 }
 
-std::string DescribeBytes(const exec::KernelInfo& kernel, const Buffer* buffer,
+std::string DescribeBytes(const KernelInfo& kernel, const Buffer* buffer,
                           ByteRange bytes) {
   std::string memory = "dynamic shared memory";
   uint64_t start = 0;
@@ -33,8 +32,7 @@ std::string DescribeBytes(const exec::KernelInfo& kernel, const Buffer* buffer,
     memory = buffer->Describe();
   } else {
     start = SharedVariableStart(kernel, bytes.begin);
-    if (const exec::SharedVariable* variable =
-            VariableAt(kernel, bytes.begin)) {
+    if (const SharedVariable* variable = VariableAt(kernel, bytes.begin)) {
       memory = "shared variable " + QuotedSymbol(variable->name);
     }
   }
@@ -49,12 +47,12 @@ std::string_view Verb(const AccessRecord& event) {
   return event.observes() ? "read (atomic or volatile)" : "read";
 }
 
-bool IsCopyEngine(const exec::LaunchInfo& launch, uint32_t thread) {
+bool IsCopyEngine(const LaunchInfo& launch, uint32_t thread) {
   return thread >= launch.block.Volume();
 }
 
-Note DescribeAccess(const exec::LaunchInfo& launch,
-                    const Conflict::Party& party, bool in_flight) {
+Note DescribeAccess(const LaunchInfo& launch, const Conflict::Party& party,
+                    bool in_flight) {
   const bool by_copy = IsCopyEngine(launch, party.thread);
   return {.text = Format("{}{} by {}", Verb(party.event),
                          in_flight ? " asynchronously" : "",
@@ -65,13 +63,13 @@ Note DescribeAccess(const exec::LaunchInfo& launch,
                        : ThreadActor(launch, party.event.block, party.thread)};
 }
 
-Note DescribeLaunch(const exec::LaunchInfo& launch, const Call& call) {
+Note DescribeLaunch(const LaunchInfo& launch, const Call& call) {
   return {.text = "in one launch of <kernel>",
           .call = call,
           .actor = {.kernel = launch.kernel->name}};
 }
 
-std::string Remedy(const exec::LaunchInfo& launch, const Buffer* buffer,
+std::string Remedy(const LaunchInfo& launch, const Buffer* buffer,
                    const Conflict& conflict) {
   const Chip& chip = *launch.chip;
   const auto& [earlier, earlier_thread] = conflict.earlier;
@@ -112,19 +110,18 @@ std::string Remedy(const exec::LaunchInfo& launch, const Buffer* buffer,
 
 }  // namespace
 
-uint32_t SharedVariableStart(const exec::KernelInfo& kernel, uint64_t address) {
-  const exec::SharedVariable* variable = VariableAt(kernel, address);
+uint32_t SharedVariableStart(const KernelInfo& kernel, uint64_t address) {
+  const SharedVariable* variable = VariableAt(kernel, address);
   return variable != nullptr ? variable->address
                              : kernel.dynamic_shared_address;
 }
 
-Actor ThreadActor(const exec::LaunchInfo& launch, uint32_t block,
-                  uint32_t thread) {
+Actor ThreadActor(const LaunchInfo& launch, uint32_t block, uint32_t thread) {
   return {.block = IndexIn(launch.grid, block),
           .thread = IndexIn(launch.block, thread)};
 }
 
-Finding DescribeRace(const exec::LaunchInfo& launch, const Call& call,
+Finding DescribeRace(const LaunchInfo& launch, const Call& call,
                      const Buffer* buffer, const Conflict& conflict) {
   const ByteRange bytes = FirstRangeOf(conflict.line, conflict.mask);
   return {
@@ -139,7 +136,7 @@ Finding DescribeRace(const exec::LaunchInfo& launch, const Call& call,
   };
 }
 
-Finding DescribeUnwrittenRead(const exec::LaunchInfo& launch, const Call& call,
+Finding DescribeUnwrittenRead(const LaunchInfo& launch, const Call& call,
                               const AccessRecord& event,
                               const UnwrittenRead& read) {
   return {

@@ -16,17 +16,16 @@
 namespace mgpu::sim::kernel {
 
 // Where a shared address's variable starts. Dynamic shared memory is one.
-uint32_t SharedVariableStart(const exec::KernelInfo& kernel, uint64_t address);
+uint32_t SharedVariableStart(const KernelInfo& kernel, uint64_t address);
 
 // Shown as "thread 5 of block 0" or "thread (5, 2) of block (0, 1)".
-Actor ThreadActor(const exec::LaunchInfo& launch, uint32_t block,
-                  uint32_t thread);
+Actor ThreadActor(const LaunchInfo& launch, uint32_t block, uint32_t thread);
 
 // `buffer` is null for shared memory. `call` made the launch.
-Finding DescribeRace(const exec::LaunchInfo& launch, const Call& call,
+Finding DescribeRace(const LaunchInfo& launch, const Call& call,
                      const Buffer* buffer, const Conflict& conflict);
 
-Finding DescribeUnwrittenRead(const exec::LaunchInfo& launch, const Call& call,
+Finding DescribeUnwrittenRead(const LaunchInfo& launch, const Call& call,
                               const AccessRecord& event,
                               const UnwrittenRead& read);
 

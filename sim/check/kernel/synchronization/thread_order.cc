@@ -5,9 +5,6 @@
 
 namespace mgpu::sim::kernel {
 
-using exec::LaneMask;
-using exec::SetBits;
-
 void ThreadOrder::Begin(uint32_t block) {
   block_ = block;
   barrier_ = 0;
@@ -133,7 +130,7 @@ void ThreadOrder::MeetPartOfWave(uint32_t wave, uint64_t bits, Time time) {
     partial_.assign(threads_ * lanes, 0);
   }
   Time* const rows = &partial_[width_.FirstLane(wave) * lanes];
-  std::array<Time, exec::kMaxWaveLanes> pooled = {};
+  std::array<Time, kMaxWaveLanes> pooled = {};
   for (uint32_t lane : SetBits(bits)) {
     const Time* const row = rows + lane * lanes;
     for (uint32_t mate = 0; mate < lanes; ++mate) {

@@ -30,14 +30,14 @@ struct Message {
 class ThreadOrder {
  public:
   // `now` is the time of the block's cluster, and outlives this.
-  ThreadOrder(uint32_t threads, exec::WaveWidth width, Time* now)
+  ThreadOrder(uint32_t threads, WaveWidth width, Time* now)
       : threads_(threads), width_(width), now_(now) {}
 
   // Forgets everything, to serve another block.
   void Begin(uint32_t block);
 
   uint32_t block() const { return block_; }
-  exec::WaveWidth width() const { return width_; }
+  WaveWidth width() const { return width_; }
   Time now() const { return *now_; }
   // Stands for the hardware that does the block's asynchronous copies.
   uint32_t copy_engine() const {
@@ -61,7 +61,7 @@ class ThreadOrder {
   // Whether the part that the threads of `wave` had in `event` is before what
   // all of them do next.
   bool BeforeWave(const AccessRecord& event, uint32_t wave) const {
-    return event.block == block_ && wave < exec::kMaxWaves &&
+    return event.block == block_ && wave < kMaxWaves &&
            event.time < whole_wave_[wave];
   }
   // Whether the threads of each wave are after the same accesses of others.
@@ -82,19 +82,19 @@ class ThreadOrder {
     barrier_ = Tick();
     if (has_clocks_ || has_fences_) PoolAll();
   }
-  void OnWaveSync(const exec::LaneMask& lanes);
-  void OnFence(const exec::LaneMask& lanes);
+  void OnWaveSync(const LaneMask& lanes);
+  void OnFence(const LaneMask& lanes);
 
   // All that the lanes have done, and all that is before that.
-  Message Send(const exec::LaneMask& lanes);
+  Message Send(const LaneMask& lanes);
   // All that the copy engine has done.
   Message SendCopies();
-  void Receive(const exec::LaneMask& lanes, const Message& message);
+  void Receive(const LaneMask& lanes, const Message& message);
 
   // Whether `SendFenced` can have anything to send.
   bool has_fenced() const { return has_fences_ || common_fence_ != 0; }
   // As `Send`, but only what came before each lane's latest fence.
-  ThreadClock SendFenced(const exec::LaneMask& lanes) const;
+  ThreadClock SendFenced(const LaneMask& lanes) const;
 
  private:
   // Returns a time that is above that of every access so far. At the end of its
@@ -112,14 +112,14 @@ class ThreadOrder {
   Time MetAt(uint32_t thread, uint32_t mate) const;
   void MeetPartOfWave(uint32_t wave, uint64_t bits, Time time);
   // What the lanes hold in `clocks_` and `fences_`.
-  Message Gather(const exec::LaneMask& lanes) const;
+  Message Gather(const LaneMask& lanes) const;
   void PoolAll();
   void ClearThreads();
   // What the lanes know, with their own block cut off at `limit`.
-  ThreadClock Snapshot(const exec::LaneMask& lanes, Time limit) const;
+  ThreadClock Snapshot(const LaneMask& lanes, Time limit) const;
 
   const uint32_t threads_;
-  const exec::WaveWidth width_;
+  const WaveWidth width_;
   Time* const now_;
   uint32_t block_ = 0;
 
@@ -130,7 +130,7 @@ class ThreadOrder {
 
   // For a wave. Nothing here counts while `wave_rendezvous_` is 0.
   Time wave_rendezvous_ = 0;  // The latest of any.
-  std::array<Time, exec::kMaxWaves> whole_wave_ = {};
+  std::array<Time, kMaxWaves> whole_wave_ = {};
   Time partial_rendezvous_ = 0;  // The latest of part of a wave.
   // A row for each thread: when it met each lane of its wave.
   std::vector<Time> partial_;
@@ -138,7 +138,7 @@ class ThreadOrder {
   // For a thread.
   bool has_clocks_ = false;
   bool has_fences_ = false;
-  exec::LaneMask informed_;  // Those with a clock or a fence of their own.
+  LaneMask informed_;  // Those with a clock or a fence of their own.
   std::vector<ThreadClock> clocks_;
   std::vector<Time> fences_;
 };

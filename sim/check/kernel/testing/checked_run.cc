@@ -35,7 +35,7 @@ constexpr std::string_view kPrologue = R"(
 
 CheckedRun RunChecked(std::string_view body, const LaunchConfig& config,
                       const Schedule& schedule) {
-  exec::Harness harness(Simd::kAuto, schedule.workers);
+  ptx::Harness harness(Simd::kAuto, schedule.workers);
   const auto zeros = [&] {
     const uint64_t address = harness.Allocate(kBufferBytes);
     harness.buffer(address).Attached<InitializedBytes>().Mark(

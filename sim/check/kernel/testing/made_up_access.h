@@ -14,21 +14,21 @@
 
 namespace mgpu::sim::kernel {
 
-struct MadeUpAccess final : exec::StoredValues {
+struct MadeUpAccess final : StoredValues {
   void Get(uint32_t lane, std::byte* bytes) const override;
 
   // Tells `observer` of the access, and makes it if it is a store. `memory` is
   // the buffer's bytes, or shared memory if there is no buffer.
-  void Perform(exec::BlockObserver& observer, const Buffer* buffer,
+  void Perform(BlockObserver& observer, const Buffer* buffer,
                std::byte* memory) const;
 
-  exec::AccessSite site;
+  AccessSite site;
   uint32_t size = 0;
-  exec::LaneMask lanes;  // Not empty.
+  LaneMask lanes;  // Not empty.
   // For each of the block's threads. A lane stores its value to each byte.
   std::vector<uint64_t> offsets;
   std::vector<std::byte> values;
-  std::optional<exec::Affine> affine;  // Agrees with `offsets`.
+  std::optional<Affine> affine;  // Agrees with `offsets`.
 };
 
 }  // namespace mgpu::sim::kernel

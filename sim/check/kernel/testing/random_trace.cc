@@ -5,23 +5,21 @@
 namespace mgpu::sim::kernel {
 namespace {
 
-using exec::AccessKind;
-using exec::LaneMask;
 using Verdict = NaiveModel::Verdict;
 
 constexpr uint32_t kBlocks = 3;
 constexpr uint32_t kMemoryBytes = 8192;
 constexpr uint32_t kSites = 40;  // One for each sort of access.
 
-exec::LaunchInfo RandomLaunch(std::mt19937& random, const Chip& chip) {
-  constexpr std::array<exec::Index3, 7> kShapes = {{{1, 1, 1},
-                                                    {5, 1, 1},
-                                                    {64, 1, 1},
-                                                    {71, 1, 1},
-                                                    {8, 8, 1},
-                                                    {1, 40, 1},
-                                                    {3, 5, 3}}};
-  auto kernel = std::make_shared<exec::KernelInfo>();
+LaunchInfo RandomLaunch(std::mt19937& random, const Chip& chip) {
+  constexpr std::array<Index3, 7> kShapes = {{{1, 1, 1},
+                                              {5, 1, 1},
+                                              {64, 1, 1},
+                                              {71, 1, 1},
+                                              {8, 8, 1},
+                                              {1, 40, 1},
+                                              {3, 5, 3}}};
+  auto kernel = std::make_shared<KernelInfo>();
   kernel->sites.resize(kSites);
   return {.kernel = kernel,
           .grid = {kBlocks, 1, 1},
@@ -85,9 +83,9 @@ std::vector<uint32_t> RandomTrace::ThreadsOf(uint32_t block,
 
 void RandomTrace::Synchronize() {
   const uint32_t block = Below(kBlocks);
-  exec::BlockObserver& observer = *observers_[block];
+  BlockObserver& observer = *observers_[block];
   const LaneMask lanes = RandomLanes();
-  const exec::SyncObject barrier{.id = Below(2)};
+  const SyncObject barrier{.id = Below(2)};
   const uint32_t number = 2 * block + barrier.id;
   switch (Below(6)) {
     case 0:
@@ -96,7 +94,7 @@ void RandomTrace::Synchronize() {
       break;
     case 1:
       observer.OnWaveSync(lanes);
-      for (uint32_t wave : exec::SetBits(launch_.chip->waves.WavesIn(lanes))) {
+      for (uint32_t wave : SetBits(launch_.chip->waves.WavesIn(lanes))) {
         model_.Meet(ThreadsOf(block, lanes & launch_.chip->waves.Mask(wave)));
       }
       break;
@@ -111,7 +109,7 @@ void RandomTrace::Synchronize() {
       model_.Wait(number, ThreadsOf(block, lanes));
       break;
     default:
-      observer.OnFence(lanes, exec::MemoryScope::kDevice);
+      observer.OnFence(lanes, MemoryScope::kDevice);
       model_.Fence(ThreadsOf(block, lanes));
   }
 }
@@ -119,7 +117,7 @@ void RandomTrace::Synchronize() {
 RandomTrace::Proposal RandomTrace::Propose() {
   Proposal proposal{.block = Below(kBlocks), .shared = Below(2) == 0};
   MadeUpAccess& access = proposal.access;
-  exec::AccessSite& site = access.site;
+  AccessSite& site = access.site;
   proposal.mode = static_cast<Mode>(Below(2) == 0 ? Below(2) : Below(5));
   site.strong = IsAtomic(proposal.mode);
   site.kind = IsStore(proposal.mode)  ? AccessKind::kStore
@@ -145,11 +143,11 @@ void RandomTrace::ChooseOffsets(MadeUpAccess& access) {
                                           -natural, 2,       3,       17};
     return extent == 1 ? 0 : steps[Below(steps.size())] * access.size;
   };
-  const exec::Index3& block = launch_.block;
+  const Index3& block = launch_.block;
   const uint32_t elements = span_ / access.size;
-  const exec::Affine affine{
-      Below(elements) * access.size, coefficient(block.x, 1),
-      coefficient(block.y, block.x), coefficient(block.z, block.x * block.y)};
+  const Affine affine{Below(elements) * access.size, coefficient(block.x, 1),
+                      coefficient(block.y, block.x),
+                      coefficient(block.z, block.x * block.y)};
   const uint32_t style = Below(4);
   if (style < 2) access.affine = affine;
   for (uint32_t lane = 0; lane < threads_; ++lane) {

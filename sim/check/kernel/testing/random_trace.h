@@ -46,9 +46,8 @@ class RandomTrace {
   };
 
   uint32_t Below(uint32_t limit) { return random_() % limit; }
-  exec::LaneMask RandomLanes();
-  std::vector<uint32_t> ThreadsOf(uint32_t block,
-                                  const exec::LaneMask& lanes) const;
+  LaneMask RandomLanes();
+  std::vector<uint32_t> ThreadsOf(uint32_t block, const LaneMask& lanes) const;
   void Synchronize();
   Proposal Propose();
   void ChooseOffsets(MadeUpAccess& access);
@@ -58,7 +57,7 @@ class RandomTrace {
   void NoteUse(const Proposal& proposal, ByteRange bytes);
 
   std::mt19937 random_;
-  const exec::LaunchInfo launch_;
+  const LaunchInfo launch_;
   const uint32_t threads_;
   const uint32_t span_;  // Of the offsets in use.
   // The buffer, then each block's shared memory.
@@ -66,7 +65,7 @@ class RandomTrace {
   const std::shared_ptr<Buffer> buffer_;
   NaiveModel model_;
   KernelChecker checker_;
-  std::vector<exec::BlockObserver*> observers_;
+  std::vector<BlockObserver*> observers_;
   uint32_t instructions_ = 0;
   BufferFootprint used_;
 };

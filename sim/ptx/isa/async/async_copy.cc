@@ -21,10 +21,8 @@
 #include "sim/ptx/parse/type.h"
 #include "support/format.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
-
-using ptx::Type;
 
 constexpr uint32_t kMostBytes = 16;
 
@@ -82,8 +80,8 @@ void RunCopy(Block& block, const Op& op) {
 
 // Operand 3 is a number of bytes, or a predicate that says to read none.
 Value SourceBytes(Decoder& d, uint32_t size) {
-  const ptx::Operand& operand = d.Operand(3);
-  if (operand.kind != ptx::OperandKind::kRegister ||
+  const Operand& operand = d.Operand(3);
+  if (operand.kind != OperandKind::kRegister ||
       d.builder().function().registers[operand.index].type != Type::kPred) {
     return d.Source(3, Type::kU32);
   }
@@ -142,4 +140,4 @@ constexpr std::array kOpcodes = {
 
 Family AsyncCopyFamily() { return {"Asynchronous copies", kOpcodes}; }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

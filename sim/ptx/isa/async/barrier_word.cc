@@ -14,7 +14,7 @@
 #include "sim/ptx/lower/decoder.h"
 #include "support/format.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 
 Request BarrierRequest(Decoder& d, AddressSpace space) {
   if (space != AddressSpace::kGeneric && space != AddressSpace::kShared &&
@@ -137,4 +137,4 @@ bool BarrierWord::Refuse(std::string summary, std::string advice) {
   return false;
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

@@ -16,7 +16,7 @@
 #include "sim/machine/op.h"
 #include "sim/ptx/lower/decoder.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 
 // What the word holds. An arrival returns it too, as its opaque state.
 struct BarrierState {
@@ -75,6 +75,6 @@ class BarrierWord {
   SyncObject object_;
 };
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx
 
 #endif  // MGPU_SIM_PTX_ISA_ASYNC_BARRIER_WORD_H_

@@ -8,7 +8,7 @@
 #include "sim/ptx/isa/async/swizzle.h"
 #include "sim/ptx/isa/async/tensor_map.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
 
 // More than any block's shared memory.
@@ -89,4 +89,4 @@ Result<Box> PlaceBox(const TensorMap& map, const Coordinates& corner,
   return box;
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

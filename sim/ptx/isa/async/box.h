@@ -10,7 +10,7 @@
 #include "runtime/result.h"
 #include "sim/ptx/isa/async/tensor_map.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 
 using Coordinates = std::array<int32_t, TensorMap::kMaxRank>;
 
@@ -36,6 +36,6 @@ struct Box {
 Result<Box> PlaceBox(const TensorMap& map, const Coordinates& corner,
                      bool is_store);
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx
 
 #endif  // MGPU_SIM_PTX_ISA_ASYNC_BOX_H_

@@ -20,24 +20,22 @@
 #include "sim/ptx/parse/type.h"
 #include "support/format.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
-
-using ptx::Type;
 
 // Takes the type of `route`'s reduction.
 Type TakeReducedType(Decoder& d, Route& route) {
   const Type type = d.RequireType(
       {Type::kB32, Type::kB64, Type::kU32, Type::kU64, Type::kS32, Type::kS64,
        Type::kF16, Type::kBf16, Type::kF32, Type::kF64});
-  const bool wide = ptx::SizeOf(type) == 8;
+  const bool wide = SizeOf(type) == 8;
   TensorType& element = route.reduction->type;
   if (type == Type::kF16 || type == Type::kBf16) {
     element = type == Type::kF16 ? TensorType::kF16 : TensorType::kBf16;
     d.Take("noftz");
-  } else if (ptx::IsFloat(type)) {
+  } else if (IsFloat(type)) {
     element = wide ? TensorType::kF64 : TensorType::kF32;
-  } else if (ptx::IsSigned(type)) {
+  } else if (IsSigned(type)) {
     element = wide ? TensorType::kS64 : TensorType::kS32;
   } else {
     element = wide ? TensorType::kU64 : TensorType::kU32;
@@ -116,7 +114,7 @@ void DecodeStore(Decoder& d) {
       kReduce ? TakeReducedType(d, plan.route)
               : d.RequireType({Type::kB32, Type::kB64, Type::kU32, Type::kU64,
                                Type::kS32, Type::kS64, Type::kF32, Type::kF64});
-  plan.element_bytes = ptx::SizeOf(type);
+  plan.element_bytes = SizeOf(type);
   const auto vector = d.TakeOneOf({"v2", "v4"});
   plan.count = vector ? 2 << *vector : 1;
   if (plan.count * plan.element_bytes > kChunkBytes) {
@@ -162,4 +160,4 @@ constexpr std::array kOpcodes = {
 
 Family BulkCopyFamily() { return {"Bulk copies", kOpcodes}; }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

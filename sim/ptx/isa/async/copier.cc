@@ -22,10 +22,8 @@
 #include "sim/ptx/parse/type.h"
 #include "support/format.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
-
-using ptx::Type;
 
 // A copy of this many bytes takes about as long as a simple op.
 constexpr uint32_t kBytesPerOp = 256;
@@ -165,4 +163,4 @@ bool Copier::Refuse(Kind kind, std::string summary, std::string advice) {
   return false;
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

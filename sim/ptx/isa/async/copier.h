@@ -22,7 +22,7 @@
 #include "sim/ptx/isa/async/reduction.h"
 #include "sim/ptx/lower/decoder.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 
 // The way that a copy goes. Its op's inputs start with those that
 // `Route::Input` names.
@@ -89,6 +89,6 @@ class Copier {
   std::vector<BarrierWord> barriers_;  // One for each block that it goes to.
 };
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx
 
 #endif  // MGPU_SIM_PTX_ISA_ASYNC_COPIER_H_

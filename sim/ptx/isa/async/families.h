@@ -9,7 +9,7 @@
 
 #include "sim/ptx/lower/family.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 
 Family MbarrierFamily();
 Family AsyncCopyFamily();
@@ -17,6 +17,6 @@ Family BulkCopyFamily();
 Family TensorCopyFamily();
 Family TensorMapFamily();
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx
 
 #endif  // MGPU_SIM_PTX_ISA_ASYNC_FAMILIES_H_

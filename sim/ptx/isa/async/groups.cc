@@ -7,7 +7,7 @@
 #include "sim/machine/block.h"
 #include "sim/ptx/lower/decoder.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
 
 struct Wait {
@@ -41,4 +41,4 @@ void EmitWait(Decoder& d, Completion group, uint64_t pending, bool reads_only) {
   d.Emit<RunWait>({}, {}, d.Keep(Wait{group, limited, reads_only}));
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

@@ -18,10 +18,8 @@
 #include "sim/ptx/lower/family.h"
 #include "sim/ptx/parse/type.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
-
-using ptx::Type;
 
 // Each op's inputs are the barrier's address and one more value.
 struct Plan {
@@ -242,4 +240,4 @@ constexpr std::array kOpcodes = {
 
 Family MbarrierFamily() { return {"Barriers in shared memory", kOpcodes}; }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

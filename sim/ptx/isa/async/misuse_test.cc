@@ -13,7 +13,7 @@
 #include "sim/ptx/testing/harness.h"
 #include "sim/ptx/testing/matchers.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
 
 using ::testing::StartsWith;
@@ -168,4 +168,4 @@ TEST(TensorCopy, ChecksTheMapAndWhatItReaches) {
 }
 
 }  // namespace
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

@@ -11,17 +11,17 @@
 #include "sim/ptx/isa/simt/atomic_rules.h"
 #include "sim/ptx/parse/type.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
 
 using enum AtomicOperation;
-using enum ptx::Type;
+using enum Type;
 
 AtomicRule RuleOf(const Reduction& reduction) {
   constexpr std::array kTypes = {kU8,  kU16, kU32,  kS32, kU64, kS64, kF16,
                                  kF32, kF64, kBf16, kF32, kF32, kF32};
   const AtomicOperation operation = reduction.operation;
-  ptx::Type type = kTypes[static_cast<int>(reduction.type)];
+  Type type = kTypes[static_cast<int>(reduction.type)];
   if (type == kS64 && operation == kAdd) return nullptr;
   if (operation == kAnd || operation == kOr || operation == kXor) {
     if (type == kU32 || type == kS32) type = kB32;
@@ -60,4 +60,4 @@ void Reduction::Apply(std::span<const std::byte> values,
   }
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

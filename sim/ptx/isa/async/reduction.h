@@ -10,7 +10,7 @@
 #include "sim/ptx/isa/async/tensor_map.h"
 #include "sim/ptx/isa/simt/atomic_rules.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 
 struct Reduction {
   // Whether the hardware has the operation for the type.
@@ -23,6 +23,6 @@ struct Reduction {
   TensorType type = TensorType::kU32;
 };
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx
 
 #endif  // MGPU_SIM_PTX_ISA_ASYNC_REDUCTION_H_

@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 
 inline constexpr uint32_t kChunkBytes = 16;
 inline constexpr uint32_t kSwizzleLineBytes = 128;
@@ -19,6 +19,6 @@ constexpr uint32_t Swizzle(uint32_t address, uint32_t width,
   return address ^ (line * kChunkBytes & (width - 1));
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx
 
 #endif  // MGPU_SIM_PTX_ISA_ASYNC_SWIZZLE_H_

@@ -27,10 +27,8 @@
 #include "sim/ptx/parse/module.h"
 #include "sim/ptx/parse/type.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
-
-using ptx::Type;
 
 // Every 16 bits of a NaN fill, which make a NaN in each float type.
 constexpr uint16_t kNanFill = 0x7ff7;
@@ -185,10 +183,10 @@ void RunCopy(Block& block, const Op& op) {
 std::vector<Value> TakeTensor(Decoder& d, size_t index) {
   const size_t rank = 1 + d.RequireOneOf({"1d", "2d", "3d", "4d", "5d"});
   d.Take("tile");
-  const ptx::Operand& operand = d.Operand(index);
+  const Operand& operand = d.Operand(index);
   if (d.TakeWithPrefix("im2col")) {
     d.Unsupported("im2col tensor maps cannot be made through this runtime");
-  } else if (operand.kind != ptx::OperandKind::kAddress ||
+  } else if (operand.kind != OperandKind::kAddress ||
              operand.elements.size() != 2) {
     d.Malformed("its tensor must be given as [map, {coordinates}]");
   } else {
@@ -238,4 +236,4 @@ constexpr std::array kOpcodes = {
 
 Family TensorCopyFamily() { return {"Tensor copies", kOpcodes}; }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

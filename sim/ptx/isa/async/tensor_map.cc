@@ -9,7 +9,7 @@
 #include "runtime/result.h"
 #include "support/format.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
 
 constexpr int kLastType = static_cast<int>(TensorType::kTf32Ftz);
@@ -145,4 +145,4 @@ Status EncodeTensorMap(const TensorMapSpec& spec, void* map) {
   return {};
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

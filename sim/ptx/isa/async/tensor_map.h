@@ -9,7 +9,7 @@
 #include "runtime/backend.h"
 #include "runtime/result.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 
 // In the order of CUtensorMapDataType.
 enum class TensorType : uint8_t {
@@ -66,6 +66,6 @@ static_assert(sizeof(TensorMap) == TensorMapSpec::kEncodedBytes);
 // bytes to `map`.
 Status EncodeTensorMap(const TensorMapSpec& spec, void* map);
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx
 
 #endif  // MGPU_SIM_PTX_ISA_ASYNC_TENSOR_MAP_H_

@@ -18,10 +18,8 @@
 #include "sim/ptx/lower/warp.h"
 #include "sim/ptx/parse/type.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
-
-using ptx::Type;
 
 struct Field {
   uint32_t offset;
@@ -167,4 +165,4 @@ constexpr std::array kOpcodes = {
 
 Family TensorMapFamily() { return {"Tensor maps", kOpcodes}; }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

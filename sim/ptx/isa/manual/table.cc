@@ -10,7 +10,7 @@
 #include "support/format.h"
 #include "support/text.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
 
 constexpr std::string_view kMarker =
@@ -45,4 +45,4 @@ Result<std::string> WithCurrentTables(std::string_view page) {
   return text;
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

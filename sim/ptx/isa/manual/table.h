@@ -9,7 +9,7 @@
 
 #include "runtime/result.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 
 // Relative to the workspace.
 inline constexpr char kManualPath[] = "docs/reference/instructions.md";
@@ -18,6 +18,6 @@ inline constexpr char kManualPath[] = "docs/reference/instructions.md";
 // it has no such line.
 Result<std::string> WithCurrentTables(std::string_view page);
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx
 
 #endif  // MGPU_SIM_PTX_ISA_MANUAL_TABLE_H_

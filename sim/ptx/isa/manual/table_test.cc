@@ -6,7 +6,7 @@
 
 #include "support/file.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
 
 TEST(ManualTest, ListsWhatTheDecoderHas) {
@@ -16,4 +16,4 @@ TEST(ManualTest, ListsWhatTheDecoderHas) {
 }
 
 }  // namespace
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

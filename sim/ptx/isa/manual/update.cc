@@ -10,13 +10,13 @@
 #include "tools/process/environment.h"
 
 int main() {
-  namespace exec = mgpu::sim::exec;
+  namespace ptx = mgpu::sim::ptx;
   namespace tools = mgpu::tools;
   const std::string path =
-      tools::Variable("BUILD_WORKSPACE_DIRECTORY") + "/" + exec::kManualPath;
+      tools::Variable("BUILD_WORKSPACE_DIRECTORY") + "/" + ptx::kManualPath;
   const mgpu::Status written = [&]() -> mgpu::Status {
     MGPU_ASSIGN_OR_RETURN(std::string page, mgpu::ReadFile(path));
-    MGPU_ASSIGN_OR_RETURN(page, exec::WithCurrentTables(page));
+    MGPU_ASSIGN_OR_RETURN(page, ptx::WithCurrentTables(page));
     MGPU_RETURN_IF_ERROR(mgpu::WriteFile(path, page));
     return {};
   }();

@@ -17,12 +17,12 @@
 #include "sim/ptx/parse/type.h"
 #include "support/format.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
 
-ptx::Type RegisterType(Element type) {
-  if (type == Element::kF64) return ptx::Type::kF64;
-  return type == Element::kF32 ? ptx::Type::kF32 : ptx::Type::kB32;
+Type RegisterType(Element type) {
+  if (type == Element::kF64) return Type::kF64;
+  return type == Element::kF32 ? Type::kF32 : Type::kB32;
 }
 
 // Consumes `letter` and the size after it. Returns 0 if they are not there.
@@ -106,4 +106,4 @@ uint32_t WholeWarps(Block& block, const Op& op) {
   return warps;
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

@@ -14,7 +14,7 @@
 #include "sim/ptx/isa/matrix/element.h"
 #include "sim/ptx/lower/decoder.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 
 struct MatrixShape {
   bool operator==(const MatrixShape&) const = default;
@@ -67,6 +67,6 @@ std::array<Word*, kMost> WriteAll(Block& block,
   return lanes;
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx
 
 #endif  // MGPU_SIM_PTX_ISA_MATRIX_COLLECTIVE_H_

@@ -7,7 +7,7 @@
 
 #include "sim/ptx/isa/async/swizzle.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 
 // A matrix is made of lines, which are its rows, or if it is transposed, have
 // one k each. Lines come in groups of 8, and are cut into chunks of 16 bytes.
@@ -43,6 +43,6 @@ class MatrixDescriptor {
   uint32_t width_;
 };
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx
 
 #endif  // MGPU_SIM_PTX_ISA_MATRIX_DESCRIPTOR_H_

@@ -13,7 +13,7 @@
 #include "sim/ptx/isa/matrix/dot_vector.h"
 #include "sim/ptx/isa/matrix/element.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
 
 using numeric::FloatFormat;
@@ -166,4 +166,4 @@ void Dot(Simd simd, const DotForm& form, const DotOperands& operands) {
   if (!VectorDot(simd, form, operands)) DotByElements(form, operands);
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

@@ -18,7 +18,7 @@ namespace mgpu {
 enum class Simd;
 }  // namespace mgpu
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 
 struct DotForm {
   // The bits after the point that alignment keeps.
@@ -52,6 +52,6 @@ void Dot(Simd simd, const DotForm& form, const DotOperands& operands);
 // The definition, an element at a time.
 void DotByElements(const DotForm& form, const DotOperands& operands);
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx
 
 #endif  // MGPU_SIM_PTX_ISA_MATRIX_DOT_H_

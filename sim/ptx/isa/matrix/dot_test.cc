@@ -16,7 +16,7 @@
 #include "sim/ptx/isa/matrix/element.h"
 #include "sim/ptx/testing/harness.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
 
 using enum Element;
@@ -103,4 +103,4 @@ TEST(Dot, KeepsTwoBitsMoreThanAFloatAndThenCuts) {
 }
 
 }  // namespace
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

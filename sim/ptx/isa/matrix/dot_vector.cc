@@ -13,7 +13,7 @@
 #if MGPU_VECTOR_BYTES == 16 || defined(__x86_64__)
 #include "sim/machine/simd/begin.inc"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
 
 #include "sim/machine/simd/vector.inc"
@@ -262,5 +262,5 @@ bool VectorDotIn<kLevel>(const DotForm& form, const DotOperands& operands) {
   return DotAny(form, operands);
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx
 #endif

@@ -6,7 +6,7 @@
 #include "runtime/options.h"
 #include "sim/ptx/isa/matrix/dot.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 
 // dot_vector.cc is compiled once for each level.
 template <Simd>
@@ -32,6 +32,6 @@ inline bool VectorDot(Simd simd, const DotForm& form,
   return VectorDotIn<Simd::kPortable>(form, operands);
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx
 
 #endif  // MGPU_SIM_PTX_ISA_MATRIX_DOT_VECTOR_H_

@@ -17,7 +17,7 @@
 #include "sim/ptx/lower/decoder.h"
 #include "sim/ptx/lower/warp.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
 
 using numeric::kF64;
@@ -92,4 +92,4 @@ void EmitDoubleProduct(Decoder& d, const MatrixShape& shape) {
               d.Keep(plan));
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

@@ -8,7 +8,7 @@
 
 #include "sim/numeric/float.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 
 // clang-format off
 enum class Element : uint8_t {
@@ -52,6 +52,6 @@ inline uint32_t ElementAt(const Column* columns, int bits, int row, int index) {
   return columns[bit / 32][row] >> bit % 32 & ~0U >> (32 - bits);
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx
 
 #endif  // MGPU_SIM_PTX_ISA_MATRIX_ELEMENT_H_

@@ -5,13 +5,13 @@
 
 #include "sim/ptx/lower/family.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 
 Family MmaFamily();
 Family WmmaFamily();
 Family WgmmaFamily();
 Family MatrixMoveFamily();
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx
 
 #endif  // MGPU_SIM_PTX_ISA_MATRIX_FAMILIES_H_

@@ -7,7 +7,7 @@
 
 #include "sim/ptx/isa/matrix/element.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
 
 using Quad [[gnu::vector_size(16)]] = uint32_t;
@@ -117,4 +117,4 @@ void ScatterSums(const Layout& layout, Element type, Panel& panel,
   Scatter(layout, panel, registers, lane);
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

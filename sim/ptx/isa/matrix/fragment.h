@@ -11,7 +11,7 @@
 
 #include "sim/ptx/isa/matrix/element.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 
 // Lane 4g + t has row `row + g` and column `column + t * step`. A column is as
 // wide as a register.
@@ -40,6 +40,6 @@ void GatherSums(const Layout& layout, Element type,
 void ScatterSums(const Layout& layout, Element type, Panel& panel,
                  uint32_t* const* registers, uint32_t lane);
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx
 
 #endif  // MGPU_SIM_PTX_ISA_MATRIX_FRAGMENT_H_

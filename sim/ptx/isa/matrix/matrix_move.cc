@@ -18,7 +18,7 @@
 #include "sim/ptx/lower/warp.h"
 #include "sim/ptx/parse/type.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
 
 constexpr int kRowBytes = 16;
@@ -79,8 +79,8 @@ void RunTranspose(Block& block, const Op& op) {
 void DecodeTranspose(Decoder& d) {
   RequireEightByEight(d);
   d.Require("trans");
-  const std::array inputs = {d.Source(1, ptx::Type::kB32)};
-  const std::array outputs = {d.Target(0, ptx::Type::kB32)};
+  const std::array inputs = {d.Source(1, Type::kB32)};
+  const std::array outputs = {d.Target(0, Type::kB32)};
   d.Emit<RunTranspose>(outputs, inputs);
 }
 
@@ -94,4 +94,4 @@ constexpr std::array kOpcodes = {
 
 Family MatrixMoveFamily() { return {"Matrix moves", kOpcodes}; }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

@@ -11,7 +11,7 @@
 #include "sim/ptx/testing/harness.h"
 #include "sim/ptx/testing/matchers.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
 
 using ::testing::HasSubstr;
@@ -128,4 +128,4 @@ TEST(Decoding, RefusesFormsByName) {
 }
 
 }  // namespace
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

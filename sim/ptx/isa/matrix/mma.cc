@@ -9,7 +9,7 @@
 #include "sim/ptx/lower/decoder.h"
 #include "sim/ptx/lower/family.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
 
 bool HasShape(const ProductForm& form) {
@@ -69,4 +69,4 @@ constexpr std::array kOpcodes = {
 
 Family MmaFamily() { return {"Warp matrix products", kOpcodes}; }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

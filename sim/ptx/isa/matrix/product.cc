@@ -20,7 +20,7 @@
 #include "sim/ptx/lower/warp.h"
 #include "sim/ptx/parse/type.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
 
 using numeric::Rounding;
@@ -228,7 +228,7 @@ void EmitProduct(Decoder& d, const ProductForm& form) {
   append_factor(transposed ? 1 : 2, plan.b.size());
   AppendSources(d, 3, form.c, plan.tiles * plan.c.size(), inputs);
   if (form.sparse) {
-    inputs.push_back(d.Source(4, ptx::Type::kB32));
+    inputs.push_back(d.Source(4, Type::kB32));
     plan.selector = RequireSelector(d, 5, plan.dot);
   }
   const std::vector<Value> outputs =
@@ -243,4 +243,4 @@ int RequireSelector(Decoder& d, size_t index, const DotForm& form) {
   return 0;
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

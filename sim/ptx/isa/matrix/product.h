@@ -11,7 +11,7 @@
 #include "sim/ptx/isa/matrix/element.h"
 #include "sim/ptx/lower/decoder.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 
 struct ProductForm {
   MatrixShape shape;
@@ -41,6 +41,6 @@ void EmitDoubleProduct(Decoder& d, const MatrixShape& shape);
 void EmitQuadPairProduct(Decoder& d, const ProductForm& form, bool a_by_rows,
                          bool b_by_rows);
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx
 
 #endif  // MGPU_SIM_PTX_ISA_MATRIX_PRODUCT_H_

@@ -18,7 +18,7 @@
 #include "sim/ptx/lower/decoder.h"
 #include "sim/ptx/lower/warp.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
 
 constexpr int kSums = 8;  // In each thread.
@@ -104,4 +104,4 @@ void EmitQuadPairProduct(Decoder& d, const ProductForm& form, bool a_by_rows,
               d.Keep(QuadPairPlan{form.c, form.d, a_by_rows, !b_by_rows}));
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

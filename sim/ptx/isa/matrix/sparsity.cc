@@ -6,7 +6,7 @@
 #include "sim/ptx/isa/matrix/dot.h"
 #include "sim/ptx/isa/matrix/element.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
 
 // Metadata places units: the halves of a tf32 and pairs of 4-bit integers too.
@@ -59,4 +59,4 @@ Status ExpandSparse(const DotForm& form, const uint32_t* metadata, int selector,
   return {};
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

@@ -9,7 +9,7 @@
 #include "sim/ptx/isa/matrix/dot.h"
 #include "sim/ptx/isa/matrix/element.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 
 // How many values the selector operand may have: each picks other threads of
 // every four as the ones that hold metadata.
@@ -21,6 +21,6 @@ int SparsitySelectors(const DotForm& form);
 Status ExpandSparse(const DotForm& form, const uint32_t* metadata, int selector,
                     Panel& a, Presence& present);
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx
 
 #endif  // MGPU_SIM_PTX_ISA_MATRIX_SPARSITY_H_

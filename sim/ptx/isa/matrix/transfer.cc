@@ -20,7 +20,7 @@
 #include "sim/ptx/lower/decoder.h"
 #include "sim/ptx/lower/warp.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
 
 constexpr int kLargestUnit = 16;
@@ -224,4 +224,4 @@ void EmitTransfer(Decoder& d, const TransferForm& form,
   }
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

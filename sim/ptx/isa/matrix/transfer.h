@@ -16,7 +16,7 @@
 #include "sim/ptx/isa/matrix/fragment.h"
 #include "sim/ptx/lower/decoder.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 
 struct TransferForm {
   bool store = false;
@@ -38,6 +38,6 @@ void EmitTransfer(Decoder& d, const TransferForm& form,
                   const std::vector<Value>& registers, Value address,
                   std::optional<Value> stride);
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx
 
 #endif  // MGPU_SIM_PTX_ISA_MATRIX_TRANSFER_H_

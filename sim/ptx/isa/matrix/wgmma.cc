@@ -34,7 +34,7 @@
 #include "sim/ptx/parse/module.h"
 #include "sim/ptx/parse/type.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
 
 constexpr uint32_t kGroupWarps = 4;
@@ -271,16 +271,16 @@ void DecodeProduct(Decoder& d) {
 
   size_t next = 3;
   std::vector<Value> inputs(kA);
-  inputs[kDescriptorOfB] = d.Source(2, ptx::Type::kB64);
-  inputs[kMetadata] = sparse ? d.Source(next++, ptx::Type::kB32)
-                             : d.Constant(0, ptx::Type::kB32);
+  inputs[kDescriptorOfB] = d.Source(2, Type::kB64);
+  inputs[kMetadata] =
+      sparse ? d.Source(next++, Type::kB32) : d.Constant(0, Type::kB32);
   if (sparse) plan.selector = RequireSelector(d, next++, dot);
-  inputs[kAccumulate] = d.Source(next++, ptx::Type::kPred);
-  plan.a_in_registers = d.Operand(1).kind == ptx::OperandKind::kVector;
+  inputs[kAccumulate] = d.Source(next++, Type::kPred);
+  plan.a_in_registers = d.Operand(1).kind == OperandKind::kVector;
   if (plan.a_in_registers) {
     AppendSources(d, 1, dot.a, 4, inputs);
   } else {
-    inputs.push_back(d.Source(1, ptx::Type::kB64));
+    inputs.push_back(d.Source(1, Type::kB64));
   }
   if (IsFloat(dot.a)) {
     const bool negate_a = RequireFlag(d, next++, 1, -1);
@@ -334,4 +334,4 @@ constexpr std::array kOpcodes = {
 
 Family WgmmaFamily() { return {"Warpgroup matrix products", kOpcodes}; }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

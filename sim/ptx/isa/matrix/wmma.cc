@@ -16,7 +16,7 @@
 #include "sim/ptx/lower/family.h"
 #include "sim/ptx/parse/type.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
 
 enum class Matrix : uint8_t { kA, kB, kSums };
@@ -95,9 +95,8 @@ void DecodeTransfer(Decoder& d, Matrix matrix, bool store) {
   form.alignment = form.transposed || bits == 64 ? bits / 8 : 4;
 
   const Value address = d.Address(d.Operand(store ? 0 : 1), form.space);
-  const Value stride = d.operand_count() > 2
-                           ? d.Source(2, ptx::Type::kU32)
-                           : d.Constant(line, ptx::Type::kU32);
+  const Value stride = d.operand_count() > 2 ? d.Source(2, Type::kU32)
+                                             : d.Constant(line, Type::kU32);
   std::vector<Value> registers;
   if (store) {
     AppendSources(d, 1, form.type, form.layout.size(), registers);
@@ -155,4 +154,4 @@ constexpr std::array kOpcodes = {
 
 Family WmmaFamily() { return {"Warp matrix fragments", kOpcodes}; }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

@@ -9,12 +9,12 @@
 #include "sim/ptx/lower/family.h"
 #include "sim/ptx/parse/type.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace scalar {
 namespace {
 
 bool IsFloatType(std::string_view modifier) {
-  const std::optional<ptx::Type> type = ptx::ParseType(modifier);
+  const std::optional<Type> type = ParseType(modifier);
   return type && IsFloat(*type);
 }
 
@@ -69,4 +69,4 @@ constexpr Opcode kOpcodes[] = {
 
 Family ArithmeticFamily() { return {"Arithmetic", scalar::kOpcodes}; }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

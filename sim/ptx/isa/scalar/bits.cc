@@ -13,7 +13,7 @@
 #include "sim/ptx/parse/module.h"
 #include "sim/ptx/parse/type.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace scalar {
 namespace {
 
@@ -33,7 +33,7 @@ void DecodeLogic(Decoder& d) {
 }
 
 void DecodeNot(Decoder& d) {
-  const ptx::Type type = d.RequireType({kPred, kB16, kB32, kB64});
+  const Type type = d.RequireType({kPred, kB16, kB32, kB64});
   EmitUniform(d, type == kPred ? IsZero : Not, type, 1);
 }
 
@@ -62,8 +62,8 @@ void DecodeLop3(Decoder& d) {
     EmitUniform(d, LookUp, kB32, 3, table);
     return;
   }
-  const ptx::Operand& targets = d.Operand(0);
-  if (targets.kind != ptx::OperandKind::kPair) {
+  const Operand& targets = d.Operand(0);
+  if (targets.kind != OperandKind::kPair) {
     d.Malformed("the target must be of the form d|p");
     return;
   }
@@ -85,7 +85,7 @@ uint64_t ShiftRightSigned(const X& x) {
   return static_cast<int64_t>(x.a) >> std::min<uint64_t>(x.b, 63);
 }
 
-void EmitShift(Decoder& d, LaneFunction function, ptx::Type type) {
+void EmitShift(Decoder& d, LaneFunction function, Type type) {
   d.EmitScalar(function, d.Target(0, type),
                {d.Source(1, type), d.Source(2, kU32)});
 }
@@ -95,7 +95,7 @@ void DecodeShl(Decoder& d) {
 }
 
 void DecodeShr(Decoder& d) {
-  const ptx::Type type =
+  const Type type =
       d.RequireType({kB16, kB32, kB64, kU16, kU32, kU64, kS16, kS32, kS64});
   EmitShift(d, IsSigned(type) ? ShiftRightSigned : ShiftRight, type);
 }
@@ -140,7 +140,7 @@ uint64_t FindShift(const X& x) {
   return bit == kNotFound ? bit : Unpack<Integer>(x).bits - 1 - bit;
 }
 
-void EmitCount(Decoder& d, LaneFunction function, ptx::Type type) {
+void EmitCount(Decoder& d, LaneFunction function, Type type) {
   d.EmitScalar(function, d.Target(0, kU32), {d.Source(1, type)},
                Pack(Integer::Of(type)));
 }
@@ -183,7 +183,7 @@ uint64_t Reverse(const X& x) {
 }
 
 void DecodeBrev(Decoder& d) {
-  const ptx::Type type = d.RequireType({kB32, kB64});
+  const Type type = d.RequireType({kB32, kB64});
   EmitUniform(d, Reverse, type, 1, Pack(Integer::Of(type)));
 }
 
@@ -208,7 +208,7 @@ uint64_t ExtractField(const X& x) {
 }
 
 void DecodeBfe(Decoder& d) {
-  const ptx::Type type = d.RequireType({kU32, kS32, kU64, kS64});
+  const Type type = d.RequireType({kU32, kS32, kU64, kS64});
   d.EmitScalar(ExtractField, d.Target(0, type),
                {d.Source(1, type), d.Source(2, kU32), d.Source(3, kU32)},
                Pack(Integer::Of(type)));
@@ -222,7 +222,7 @@ uint64_t InsertField(const X& x) {
 }
 
 void DecodeBfi(Decoder& d) {
-  const ptx::Type type = d.RequireType({kB32, kB64});
+  const Type type = d.RequireType({kB32, kB64});
   d.EmitScalar(InsertField, d.Target(0, type),
                {d.Source(1, type), d.Source(2, type), d.Source(3, kU32),
                 d.Source(4, kU32)},
@@ -303,4 +303,4 @@ constexpr Opcode kOpcodes[] = {
 
 Family BitsFamily() { return {"Logic and bits", scalar::kOpcodes}; }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

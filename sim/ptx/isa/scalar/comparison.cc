@@ -15,20 +15,20 @@
 #include "sim/ptx/parse/module.h"
 #include "sim/ptx/parse/type.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace scalar {
 namespace {
 
 enum class Join : uint8_t { kAnd, kOr, kXor, kNone };
 
 struct Comparison {
-  ptx::Type type;
+  Type type;
   bool is_float;
   bool is_signed;
   bool ftz;
   Relation relation;
   Join join;
-  ptx::Type result;  // Of `set`.
+  Type result;  // Of `set`.
 };
 
 // Compares the `element`th halves if the type is packed.
@@ -78,8 +78,8 @@ uint64_t Set(const X& x) {
   return (First(x) | Second(x) << 16) * (truth & 0xFFFF);
 }
 
-Comparison RequireComparison(Decoder& d, ptx::Type result) {
-  const ptx::Type type =
+Comparison RequireComparison(Decoder& d, Type result) {
+  const Type type =
       d.RequireType({kB16, kB32, kB64, kU16, kU32, kU64, kS16, kS32, kS64, kF16,
                      kF16x2, kBf16, kBf16x2, kF32, kF64});
   const std::optional<size_t> join = d.TakeOneOf({"and", "or", "xor"});
@@ -106,8 +106,8 @@ void EmitComparison(Decoder& d, LaneFunction function, Value target,
 
 void DecodeSetp(Decoder& d) {
   const Comparison mode = RequireComparison(d, kPred);
-  const ptx::Operand& targets = d.Operand(0);
-  if (targets.kind != ptx::OperandKind::kPair) {
+  const Operand& targets = d.Operand(0);
+  if (targets.kind != OperandKind::kPair) {
     EmitComparison(d, First, d.Target(targets, kPred), mode);
     return;
   }
@@ -118,13 +118,13 @@ void DecodeSetp(Decoder& d) {
 }
 
 void DecodeSet(Decoder& d) {
-  const ptx::Type result = d.RequireType(
+  const Type result = d.RequireType(
       {kU16, kS16, kU32, kS32, kF16, kF16x2, kBf16, kBf16x2, kF32});
   const Comparison mode = RequireComparison(d, result);
   EmitComparison(d, Set, d.Target(0, result), mode);
 }
 
-ptx::Type RequireSelectedType(Decoder& d) {
+Type RequireSelectedType(Decoder& d) {
   return d.RequireType(
       {kB16, kB32, kB64, kU16, kU32, kU64, kS16, kS32, kS64, kF32, kF64});
 }
@@ -140,8 +140,8 @@ uint64_t SelectByFloat(const X& x) {
                                                                         : x.b;
 }
 
-void EmitSelection(Decoder& d, LaneFunction function, ptx::Type type,
-                   ptx::Type selector, uint64_t config = 0) {
+void EmitSelection(Decoder& d, LaneFunction function, Type type, Type selector,
+                   uint64_t config = 0) {
   d.EmitScalar(function, d.Target(0, type),
                {d.Source(1, type), d.Source(2, type), d.Source(3, selector)},
                config);
@@ -152,7 +152,7 @@ void DecodeSelp(Decoder& d) {
 }
 
 void DecodeSlct(Decoder& d) {
-  const ptx::Type type = RequireSelectedType(d);
+  const Type type = RequireSelectedType(d);
   if (d.RequireType({kS32, kF32}) == kS32) {
     EmitSelection(d, SelectByInteger, type, kS32);
   } else {
@@ -192,7 +192,7 @@ struct Test {
   }
 
   Property property;
-  ptx::Type type;
+  Type type;
 };
 
 uint64_t Classify(const X& x) { return Unpack<Test>(x).Passes(x.a) ? 1 : 0; }
@@ -218,7 +218,7 @@ constexpr Opcode kOpcodes[] = {
 }  // namespace
 
 // In each list, the operator at position i has the outcomes i + 1.
-Relation RequireRelation(Decoder& d, ptx::Type type) {
+Relation RequireRelation(Decoder& d, Type type) {
   std::optional<size_t> position;
   if (IsFloat(type)) {
     position = d.TakeOneOf({"lt", "eq", "le", "gt", "ne", "ge", "num", "nan",
@@ -237,4 +237,4 @@ Family ComparisonFamily() {
   return {"Comparison and selection", scalar::kOpcodes};
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

@@ -7,7 +7,7 @@
 #include "sim/ptx/lower/decoder.h"
 #include "sim/ptx/parse/type.h"
 
-namespace mgpu::sim::exec::scalar {
+namespace mgpu::sim::ptx::scalar {
 
 // A comparison operator, as the set of outcomes for which it holds.
 struct Relation {
@@ -26,8 +26,8 @@ struct Relation {
 };
 
 // Requires .eq, .lt or the like, as suits operands of `type`.
-Relation RequireRelation(Decoder& d, ptx::Type type);
+Relation RequireRelation(Decoder& d, Type type);
 
-}  // namespace mgpu::sim::exec::scalar
+}  // namespace mgpu::sim::ptx::scalar
 
 #endif  // MGPU_SIM_PTX_ISA_SCALAR_COMPARISON_H_

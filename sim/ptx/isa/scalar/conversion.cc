@@ -12,7 +12,7 @@
 #include "sim/ptx/lower/family.h"
 #include "sim/ptx/parse/type.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace scalar {
 namespace {
 
@@ -29,8 +29,8 @@ struct ConversionMode {
     return {to, rounding, ftz && to == kF32, sat, relu};
   }
 
-  ptx::Type to;
-  ptx::Type from;
+  Type to;
+  Type from;
   Rounding rounding;
   bool to_integral;
   bool ftz;
@@ -161,7 +161,7 @@ LaneFunction ChooseFunction(const ConversionMode& mode) {
   return FloatToFloat;
 }
 
-ptx::Type RequireSourceType(Decoder& d, ptx::Type to) {
+Type RequireSourceType(Decoder& d, Type to) {
   if (to == kTf32 || to == kBf16x2) return d.RequireType({kF32});
   if (to == kF16x2) return d.RequireType({kF32, kE4m3x2, kE5m2x2});
   if (IsPacked(to)) return d.RequireType({kF32, kF16x2});
@@ -223,4 +223,4 @@ constexpr Opcode kOpcodes[] = {
 
 Family ConversionFamily() { return {"Conversion", scalar::kOpcodes}; }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

@@ -5,7 +5,7 @@
 
 #include "sim/ptx/lower/family.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 
 Family ArithmeticFamily();
 Family TranscendentalFamily();
@@ -15,6 +15,6 @@ Family ConversionFamily();
 Family VideoFamily();
 Family LibdeviceFamily();
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx
 
 #endif  // MGPU_SIM_PTX_ISA_SCALAR_FAMILIES_H_

@@ -12,7 +12,7 @@
 #include "sim/ptx/testing/harness.h"
 #include "support/format.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
 
 // A kernel of instructions that leave their result in `r`.
@@ -85,4 +85,4 @@ TEST(ScalarTest, RefusesWhatIsNotAnInstruction) {
 }
 
 }  // namespace
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

@@ -9,7 +9,7 @@
 #include "sim/ptx/isa/scalar/lane.h"
 #include "sim/ptx/lower/decoder.h"
 
-namespace mgpu::sim::exec::scalar {
+namespace mgpu::sim::ptx::scalar {
 namespace {
 
 // The choices are in the order of Rounding.
@@ -57,4 +57,4 @@ FloatMode RequireFloatType(Decoder& d) {
   return mode;
 }
 
-}  // namespace mgpu::sim::exec::scalar
+}  // namespace mgpu::sim::ptx::scalar

@@ -11,7 +11,7 @@
 #include "sim/ptx/lower/decoder.h"
 #include "sim/ptx/parse/type.h"
 
-namespace mgpu::sim::exec::scalar {
+namespace mgpu::sim::ptx::scalar {
 
 struct FloatMode {
   numeric::FloatFormat format() const { return FormatOf(type); }
@@ -26,7 +26,7 @@ struct FloatMode {
   // Applies .sat and .relu to a result.
   uint64_t Clamp(uint64_t bits) const;
 
-  ptx::Type type = kF32;
+  Type type = kF32;
   numeric::Rounding rounding = numeric::Rounding::kNearestEven;
   bool ftz = false;
   bool sat = false;
@@ -76,6 +76,6 @@ inline uint64_t NanFrom(FloatMode mode, uint64_t first, uint64_t second = 0,
   return kInvalidDouble;
 }
 
-}  // namespace mgpu::sim::exec::scalar
+}  // namespace mgpu::sim::ptx::scalar
 
 #endif  // MGPU_SIM_PTX_ISA_SCALAR_FLOAT_MODE_H_

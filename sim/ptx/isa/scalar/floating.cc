@@ -11,7 +11,7 @@
 #include "sim/ptx/isa/scalar/transcendental.h"
 #include "sim/ptx/lower/decoder.h"
 
-namespace mgpu::sim::exec::scalar {
+namespace mgpu::sim::ptx::scalar {
 namespace {
 
 using numeric::FloatFormat;
@@ -202,4 +202,4 @@ void DecodeCopysign(Decoder& d) {
   EmitUniform(d, Elementwise<Copysign>, mode.type, 2, Pack(mode));
 }
 
-}  // namespace mgpu::sim::exec::scalar
+}  // namespace mgpu::sim::ptx::scalar

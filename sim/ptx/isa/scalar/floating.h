@@ -5,7 +5,7 @@
 
 #include "sim/ptx/lower/decoder.h"
 
-namespace mgpu::sim::exec::scalar {
+namespace mgpu::sim::ptx::scalar {
 
 void DecodeFloatAddSubMul(Decoder& d);
 void DecodeFma(Decoder& d);  // And mad.
@@ -15,6 +15,6 @@ void DecodeFloatMinMax(Decoder& d);
 void DecodeFloatAbsNeg(Decoder& d);
 void DecodeCopysign(Decoder& d);
 
-}  // namespace mgpu::sim::exec::scalar
+}  // namespace mgpu::sim::ptx::scalar
 
 #endif  // MGPU_SIM_PTX_ISA_SCALAR_FLOATING_H_

@@ -10,10 +10,10 @@
 #include "sim/ptx/lower/decoder.h"
 #include "sim/ptx/parse/type.h"
 
-namespace mgpu::sim::exec::scalar {
+namespace mgpu::sim::ptx::scalar {
 namespace {
 
-ptx::Type RequireIntegerOrPackedType(Decoder& d) {
+Type RequireIntegerOrPackedType(Decoder& d) {
   return d.RequireType({kU16, kS16, kU32, kS32, kU64, kS64, kU16x2, kS16x2});
 }
 
@@ -99,7 +99,7 @@ uint64_t Multiply(const X& x) {
   return MultiplyAdd({.a = x.a, .b = x.b, .config = x.config});
 }
 
-ptx::Type Widened(Decoder& d, ptx::Type type) {
+Type Widened(Decoder& d, Type type) {
   if (SizeOf(type) == 2) return IsSigned(type) ? kS32 : kU32;
   if (SizeOf(type) != 4) d.Malformed(".wide needs a type of 16 or 32 bits");
   return IsSigned(type) ? kS64 : kU64;
@@ -171,12 +171,12 @@ void DecodeIntegerAddSub(Decoder& d) {
   const bool carry_in = opcode.ends_with('c');
   const bool carry_out = d.Take("cc");
   if (carry_in || carry_out) {
-    const ptx::Type type = d.RequireType({kU32, kS32, kU64, kS64});
+    const Type type = d.RequireType({kU32, kS32, kU64, kS64});
     const Value a = d.Source(1, type);
     EmitCarrying(d, a, d.Source(2, type), subtract, carry_in, carry_out);
     return;
   }
-  const ptx::Type type =
+  const Type type =
       subtract ? RequireIntegerType(d) : RequireIntegerOrPackedType(d);
   if (type == kS32 && d.Take("sat")) {
     EmitUniform(d, subtract ? SubSaturated : AddSaturated, type, 2);
@@ -193,9 +193,9 @@ void DecodeIntegerMulMad(Decoder& d) {
   const bool narrow = opcode.ends_with("24");
   const bool wide = !narrow && d.Take("wide");
   const bool high = !wide && d.RequireOneOf({"lo", "hi"}) == 1;
-  const ptx::Type type =
+  const Type type =
       narrow ? d.RequireType({kU32, kS32}) : RequireIntegerType(d);
-  const ptx::Type result = wide ? Widened(d, type) : type;
+  const Type result = wide ? Widened(d, type) : type;
   ProductMode mode{.factor = Integer::Of(type)};
   if (narrow) mode.factor.bits = 24;
   if (high) mode.shift = narrow ? 16 : mode.factor.bits;
@@ -220,7 +220,7 @@ void DecodeIntegerMulMad(Decoder& d) {
 }
 
 void DecodeIntegerDivRem(Decoder& d) {
-  const ptx::Type type = RequireIntegerType(d);
+  const Type type = RequireIntegerType(d);
   if (d.instruction().opcode == "div") {
     EmitUniform(d, IsSigned(type) ? DivideSigned : DivideUnsigned, type, 2);
   } else {
@@ -230,7 +230,7 @@ void DecodeIntegerDivRem(Decoder& d) {
 }
 
 void DecodeIntegerMinMax(Decoder& d) {
-  const ptx::Type type = RequireIntegerOrPackedType(d);
+  const Type type = RequireIntegerOrPackedType(d);
   ExtremeMode mode{.element = Integer::Of(type),
                    .max = d.instruction().opcode == "max",
                    .relu = (type == kS32 || type == kS16x2) && d.Take("relu")};
@@ -245,7 +245,7 @@ void DecodeIntegerAbsNeg(Decoder& d) {
 }
 
 void DecodeSad(Decoder& d) {
-  const ptx::Type type = RequireIntegerType(d);
+  const Type type = RequireIntegerType(d);
   EmitUniform(d, Sad, type, 3, Pack(Integer::Of(type)));
 }
 
@@ -260,4 +260,4 @@ void DecodeDotProduct(Decoder& d) {
   EmitUniform(d, DotProduct, kU32, 3, Pack(mode));
 }
 
-}  // namespace mgpu::sim::exec::scalar
+}  // namespace mgpu::sim::ptx::scalar

@@ -7,10 +7,10 @@
 #include "sim/ptx/lower/decoder.h"
 #include "sim/ptx/parse/type.h"
 
-namespace mgpu::sim::exec::scalar {
+namespace mgpu::sim::ptx::scalar {
 
-void EmitUniform(Decoder& d, LaneFunction function, ptx::Type type,
-                 size_t sources, uint64_t config) {
+void EmitUniform(Decoder& d, LaneFunction function, Type type, size_t sources,
+                 uint64_t config) {
   const Value target = d.Target(0, type);
   const Value a = d.Source(1, type);
   if (sources == 1) {
@@ -23,8 +23,8 @@ void EmitUniform(Decoder& d, LaneFunction function, ptx::Type type,
   }
 }
 
-ptx::Type RequireIntegerType(Decoder& d) {
+Type RequireIntegerType(Decoder& d) {
   return d.RequireType({kU16, kS16, kU32, kS32, kU64, kS64});
 }
 
-}  // namespace mgpu::sim::exec::scalar
+}  // namespace mgpu::sim::ptx::scalar

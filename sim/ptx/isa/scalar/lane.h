@@ -13,10 +13,10 @@
 #include "sim/ptx/lower/decoder.h"
 #include "sim/ptx/parse/type.h"
 
-namespace mgpu::sim::exec::scalar {
+namespace mgpu::sim::ptx::scalar {
 
 using X = LaneOperands;
-using enum ptx::Type;
+using enum Type;
 
 // A small struct of modifiers travels to a lane function as its `config`.
 template <typename Mode>
@@ -42,7 +42,7 @@ constexpr uint64_t LowBits(uint64_t count) {
 
 // The width and signedness of an integer.
 struct Integer {
-  static Integer Of(ptx::Type type) {
+  static Integer Of(Type type) {
     return {static_cast<uint8_t>(8 * SizeOf(type)), IsSigned(type)};
   }
 
@@ -71,12 +71,12 @@ inline constexpr Integer kInt32{32, true};
 
 // Emits an instruction whose target and `sources` sources, one to three, are
 // all of `type`.
-void EmitUniform(Decoder& d, LaneFunction function, ptx::Type type,
-                 size_t sources, uint64_t config = 0);
+void EmitUniform(Decoder& d, LaneFunction function, Type type, size_t sources,
+                 uint64_t config = 0);
 
 // Requires one of .u16, .s16, .u32, .s32, .u64 and .s64.
-ptx::Type RequireIntegerType(Decoder& d);
+Type RequireIntegerType(Decoder& d);
 
-}  // namespace mgpu::sim::exec::scalar
+}  // namespace mgpu::sim::ptx::scalar
 
 #endif  // MGPU_SIM_PTX_ISA_SCALAR_LANE_H_

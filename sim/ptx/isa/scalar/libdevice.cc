@@ -16,7 +16,7 @@
 #include "sim/ptx/lower/family.h"
 #include "sim/ptx/parse/type.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace scalar {
 namespace {
 
@@ -174,10 +174,10 @@ uint64_t Abs(const X& x) { return std::min(x.a, -x.a); }
 
 template <typename T>
 void DecodeCall(Decoder& d, const LibdeviceFunction& function) {
-  const ptx::Type type = sizeof(T) == 4 ? kF32 : kF64;
+  const Type type = sizeof(T) == 4 ? kF32 : kF64;
   const auto config = reinterpret_cast<uintptr_t>(function.compute);
   if (function.shape == Shape::kInteger) {
-    const ptx::Type integer = sizeof(T) == 4 ? kS32 : kS64;
+    const Type integer = sizeof(T) == 4 ? kS32 : kS64;
     d.EmitScalar(Abs, d.Returned(integer), {d.Argument(0, integer)});
     return;
   }
@@ -243,4 +243,4 @@ Family LibdeviceFamily() {
           .extern_names = scalar::ExternNames};
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

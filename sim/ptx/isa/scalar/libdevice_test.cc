@@ -13,7 +13,7 @@
 #include "sim/ptx/testing/harness.h"
 #include "support/format.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
 
 // Calls an extern as compilers do, and returns its result.
@@ -95,4 +95,4 @@ TEST(LibdeviceTest, SincosStoresThroughItsPointers) {
 }
 
 }  // namespace
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

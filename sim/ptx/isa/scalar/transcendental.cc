@@ -15,7 +15,7 @@
 #include "sim/ptx/lower/family.h"
 #include "sim/ptx/parse/type.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace scalar {
 namespace {
 
@@ -45,7 +45,7 @@ uint64_t Coarse(const X& x) {
 }
 
 template <RealFunction F>
-void DecodeNearest(Decoder& d, std::initializer_list<ptx::Type> types) {
+void DecodeNearest(Decoder& d, std::initializer_list<Type> types) {
   d.Require("approx");
   const FloatMode mode{.type = d.RequireType(types), .ftz = d.Take("ftz")};
   EmitUniform(d, Elementwise<Nearest<F>>, mode.type, 1, Pack(mode));
@@ -95,4 +95,4 @@ Family TranscendentalFamily() {
   return {"Approximate functions", scalar::kOpcodes};
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

@@ -3,11 +3,11 @@
 
 #include "sim/ptx/lower/decoder.h"
 
-namespace mgpu::sim::exec::scalar {
+namespace mgpu::sim::ptx::scalar {
 
 // Decodes `rcp.approx.ftz.f64`, whose .approx and .f64 are taken.
 void DecodeCoarseReciprocal(Decoder& d);
 
-}  // namespace mgpu::sim::exec::scalar
+}  // namespace mgpu::sim::ptx::scalar
 
 #endif  // MGPU_SIM_PTX_ISA_SCALAR_TRANSCENDENTAL_H_

@@ -14,7 +14,7 @@
 #include "sim/ptx/parse/module.h"
 #include "sim/ptx/parse/type.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace scalar {
 namespace {
 
@@ -169,9 +169,9 @@ uint64_t Packed(const X& x) {
 // bits. Without one, `fallback` applies; "" is the whole word.
 void Select(Decoder& d, size_t operand, std::string_view fallback, int limit,
             Selection& selection) {
-  const ptx::Operand& selected = d.Operand(operand);
+  const Operand& selected = d.Operand(operand);
   std::string_view text = fallback;
-  if (selected.kind == ptx::OperandKind::kRegister && !selected.name.empty()) {
+  if (selected.kind == OperandKind::kRegister && !selected.name.empty()) {
     text = selected.name;
   }
   if (text.empty()) return;
@@ -190,9 +190,9 @@ void Select(Decoder& d, size_t operand, std::string_view fallback, int limit,
 }
 
 // The operand without what `Video` has taken from it.
-ptx::Operand Plain(Decoder& d, size_t index) {
-  ptx::Operand operand = d.Operand(index);
-  if (operand.kind == ptx::OperandKind::kRegister) operand.name = {};
+Operand Plain(Decoder& d, size_t index) {
+  Operand operand = d.Operand(index);
+  if (operand.kind == OperandKind::kRegister) operand.name = {};
   operand.negated = false;
   return operand;
 }
@@ -298,4 +298,4 @@ constexpr Opcode kOpcodes[] = {
 
 Family VideoFamily() { return {"Video", scalar::kOpcodes}; }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

@@ -22,10 +22,10 @@
 #include "sim/ptx/lower/decoder.h"
 #include "sim/ptx/lower/function_builder.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
 
-using enum ptx::Type;
+using enum Type;
 
 // An atomic's inputs are its address, the elements of `b`, and those of `c`.
 // Its outputs, if any, are the old elements.
@@ -224,9 +224,9 @@ AccessSite TakeOrdering(Decoder& d) {
           .release = (order & kRelease) != 0};
 }
 
-Handler ChooseHandler(AtomicOperation operation, ptx::Type type) {
-  const bool is_sum = operation == AtomicOperation::kAdd && !ptx::IsFloat(type);
-  switch (ptx::SizeOf(type)) {
+Handler ChooseHandler(AtomicOperation operation, Type type) {
+  const bool is_sum = operation == AtomicOperation::kAdd && !IsFloat(type);
+  switch (SizeOf(type)) {
     case 2:
       return RunAtomic<uint16_t>;
     case 4:
@@ -247,17 +247,16 @@ void DecodeAtomic(Decoder& d, bool has_result) {
   d.Take("noftz");
   TakeCacheHints(d);
   const uint32_t count = TakeVectorLength(d);
-  const ptx::Type type = RequireAnyType(d);
-  const uint32_t size = ptx::SizeOf(type) * count;
+  const Type type = RequireAnyType(d);
+  const uint32_t size = SizeOf(type) * count;
   Atomic atomic{
       {.request = {.space = space, .size = size, .alignment = size},
-       .element_bytes = static_cast<uint8_t>(std::min(ptx::SizeOf(type), 8U))},
+       .element_bytes = static_cast<uint8_t>(std::min(SizeOf(type), 8U))},
       count,
       FindAtomicRule(operation, type, /*global=*/false),
       FindAtomicRule(operation, type, /*global=*/true)};
   const bool wide = type == kB128 && operation >= AtomicOperation::kExch;
-  if ((atomic.in_global == nullptr && !wide) ||
-      (count > 1 && !ptx::IsFloat(type))) {
+  if ((atomic.in_global == nullptr && !wide) || (count > 1 && !IsFloat(type))) {
     return d.Unsupported("this operation does not take this type");
   }
 
@@ -265,7 +264,7 @@ void DecodeAtomic(Decoder& d, bool has_result) {
             .is_exchange = operation == AtomicOperation::kExch};
   size_t next = 0;
   if (has_result) {
-    const ptx::Operand& result = d.Operand(next++);
+    const Operand& result = d.Operand(next++);
     node.outputs =
         Ids(wide ? d.Halves(result) : d.Targets(result, type, count));
   }
@@ -273,7 +272,7 @@ void DecodeAtomic(Decoder& d, bool has_result) {
   node.inputs = {base.id};
   node.immediate = bias;
   for (int i = site.is_cas ? 2 : 1; i > 0; --i) {
-    const ptx::Operand& operand = d.Operand(next++);
+    const Operand& operand = d.Operand(next++);
     for (Value value :
          wide ? d.Halves(operand) : d.Sources(operand, type, count)) {
       if (count > 1) {
@@ -351,4 +350,4 @@ void FailInLocalMemory(Block& block, const Op& op, uint32_t lane) {
 
 Family AtomicFamily() { return {"Atomics and fences", kOpcodes}; }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

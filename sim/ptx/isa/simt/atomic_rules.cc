@@ -7,11 +7,11 @@
 
 #include "sim/numeric/float.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
 
 using enum AtomicOperation;
-using enum ptx::Type;
+using enum Type;
 using numeric::FloatFormat;
 using Word = uint64_t;
 
@@ -67,7 +67,7 @@ Word Pair(Word old, Word b, Word c) {
 }
 
 template <AtomicOperation kOperation>
-AtomicRule ForHalves(ptx::Type type) {
+AtomicRule ForHalves(Type type) {
   constexpr AtomicRule kHalf = Half<numeric::kF16, kOperation>;
   constexpr AtomicRule kBrain = Half<numeric::kBf16, kOperation>;
   if (type == kF16) return kHalf;
@@ -77,7 +77,7 @@ AtomicRule ForHalves(ptx::Type type) {
 }
 
 template <AtomicOperation kOperation>
-AtomicRule ForExtreme(ptx::Type type) {
+AtomicRule ForExtreme(Type type) {
   if (type == kS32) return Extreme<int32_t, kOperation>;
   if (type == kS64) return Extreme<int64_t, kOperation>;
   if (type == kU32 || type == kU64) return Extreme<uint64_t, kOperation>;
@@ -90,14 +90,13 @@ AtomicRule If(bool condition, AtomicRule rule) {
 
 }  // namespace
 
-AtomicRule FindAtomicRule(AtomicOperation operation, ptx::Type type,
-                          bool global) {
+AtomicRule FindAtomicRule(AtomicOperation operation, Type type, bool global) {
   const bool bits = type == kB32 || type == kB64;
   switch (operation) {
     case kAdd:
       if (type == kF32) return global ? AddF32Flushing : AddF32;
       if (type == kF64) return global ? AddF64<true> : AddF64<false>;
-      if (ptx::IsFloat(type)) return ForHalves<kAdd>(type);
+      if (IsFloat(type)) return ForHalves<kAdd>(type);
       return If(type == kU32 || type == kS32 || type == kU64 || type == kS64,
                 [](Word old, Word b, Word) { return old + b; });
     case kAnd:
@@ -126,4 +125,4 @@ AtomicRule FindAtomicRule(AtomicOperation operation, ptx::Type type,
   return nullptr;
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

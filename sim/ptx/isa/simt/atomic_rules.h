@@ -7,7 +7,7 @@
 
 #include "sim/ptx/parse/type.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 
 enum class AtomicOperation : uint8_t {
   kAdd,
@@ -27,9 +27,8 @@ using AtomicRule = uint64_t (*)(uint64_t old, uint64_t b, uint64_t c);
 
 // Returns null if the operation does not take the type. In global memory, a
 // .f32 addition flushes subnormal numbers to zero.
-AtomicRule FindAtomicRule(AtomicOperation operation, ptx::Type type,
-                          bool global);
+AtomicRule FindAtomicRule(AtomicOperation operation, Type type, bool global);
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx
 
 #endif  // MGPU_SIM_PTX_ISA_SIMT_ATOMIC_RULES_H_

@@ -10,10 +10,10 @@
 #include "sim/ptx/lower/warp.h"
 #include "support/format.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
 
-using enum ptx::Type;
+using enum Type;
 
 constexpr uint32_t kNamedBarriers = 16;
 
@@ -174,7 +174,7 @@ void RunCollect(Block& block, const Op& op) {
 void DecodeReduction(Decoder& d) {
   const auto reduction =
       static_cast<Reduction>(d.RequireOneOf({"popc", "and", "or"}));
-  const ptx::Type type =
+  const Type type =
       d.RequireType({reduction == Reduction::kPopc ? kU32 : kPred});
   const bool has_count = d.operand_count() > 3;
   const Value inputs[] = {d.Source(1, kU32),
@@ -197,8 +197,7 @@ void DecodeBarrier(Decoder& d) {
   const bool has_count = form == kArrive || d.operand_count() > 1;
   const Value inputs[] = {d.Source(0, kU32),
                           has_count ? d.Source(1, kU32) : d.Constant(0, kU32)};
-  const bool plain = !has_count &&
-                     d.Operand(0).kind == ptx::OperandKind::kInteger &&
+  const bool plain = !has_count && d.Operand(0).kind == OperandKind::kInteger &&
                      d.Operand(0).value < kNamedBarriers;
   const Handler sync = plain ? RunBlockBarrier : RunArrive<true>;
   d.builder().Close({.run = form == kArrive ? RunArrive<false> : sync,
@@ -215,4 +214,4 @@ constexpr Opcode kOpcodes[] = {
 
 Family BarrierFamily() { return {"Barriers", kOpcodes}; }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

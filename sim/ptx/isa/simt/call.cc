@@ -15,18 +15,17 @@
 #include "support/format.h"
 #include "support/random.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
 
-using enum ptx::Type;
-using ptx::OperandKind;
+using enum Type;
 
 // Hands out the transfer registers in order.
 class Transfers {
  public:
   explicit Transfers(FunctionBuilder& builder) : builder_(builder) {}
 
-  Value Next(ptx::Type type) {
+  Value Next(Type type) {
     return builder_.Transfer(counts_[static_cast<int>(WidthOf(type))]++, type);
   }
   void Put(Value value) { builder_.Move(Next(value.type), value); }
@@ -38,8 +37,7 @@ class Transfers {
          i += count) {
       Value word = count == 1 ? parts[i] : builder_.Literal(0, WordType(parts));
       for (size_t j = 0; count > 1 && j < count; ++j) {
-        word =
-            builder_.Insert(word, j * ptx::SizeOf(parts[i].type), parts[i + j]);
+        word = builder_.Insert(word, j * SizeOf(parts[i].type), parts[i + j]);
       }
       Put(word);
     }
@@ -51,9 +49,9 @@ class Transfers {
           count == 1 ? parts[i] : builder_.NewValue(WordType(parts));
       Get(word);
       for (size_t j = 0; count > 1 && j < count; ++j) {
-        const ptx::Type type = parts[i].type;
+        const Type type = parts[i].type;
         builder_.Move(parts[i + j],
-                      builder_.Extract(word, j * ptx::SizeOf(type), type));
+                      builder_.Extract(word, j * SizeOf(type), type));
       }
     }
   }
@@ -62,19 +60,18 @@ class Transfers {
   static size_t PartsPerWord(std::span<const Value> parts) {
     return parts.empty()
                ? 1
-               : std::min<size_t>(parts.size(), 8 / ptx::SizeOf(parts[0].type));
+               : std::min<size_t>(parts.size(), 8 / SizeOf(parts[0].type));
   }
-  static ptx::Type WordType(std::span<const Value> parts) {
-    return parts.size() * ptx::SizeOf(parts[0].type) > 4 ? kB64 : kB32;
+  static Type WordType(std::span<const Value> parts) {
+    return parts.size() * SizeOf(parts[0].type) > 4 ? kB64 : kB32;
   }
 
   FunctionBuilder& builder_;
   std::array<uint32_t, 3> counts_ = {};
 };
 
-ptx::Prototype PrototypeOf(const ptx::Module& module,
-                           const ptx::Function& function) {
-  ptx::Prototype prototype;
+Prototype PrototypeOf(const Module& module, const Function& function) {
+  Prototype prototype;
   for (uint32_t index : function.results) {
     prototype.result_sizes.push_back(module.variables[index].size);
   }
@@ -88,8 +85,8 @@ void CopyToLocalMemory(FunctionBuilder& builder, uint32_t parameter) {
   const uint64_t size = builder.module().variables[parameter].size;
   const Value base = builder.AddressOf(parameter, 0, kU64).first;
   uint64_t at = 0;
-  for (ptx::Type type : {kB64, kB32, kB16, kB8}) {
-    for (; at + ptx::SizeOf(type) <= size; at += ptx::SizeOf(type)) {
+  for (Type type : {kB64, kB32, kB16, kB8}) {
+    for (; at + SizeOf(type) <= size; at += SizeOf(type)) {
       const Value part = builder.ReadCells(parameter, at, type);
       builder.EmitTransfer({.kind = AccessKind::kStore}, AddressSpace::kLocal,
                            base, kLocalWindow + at, {&part, 1});
@@ -135,7 +132,7 @@ const Op* RunReturn(Block& block, const Op* op) {
 void DecodeExtern(Decoder& d, std::string_view name) {
   for (const size_t list : {0, 2}) {
     if (std::ranges::count(d.Operand(list).elements, OperandKind::kVector,
-                           &ptx::Operand::kind) != 0) {
+                           &Operand::kind) != 0) {
       return d.Unsupported(
           "passing a vector to or from the external function " + Quote(name) +
           " is not built");
@@ -154,24 +151,24 @@ void DecodeExtern(Decoder& d, std::string_view name) {
 }
 
 // The registers that pass an argument or receive a result of `size` bytes.
-std::vector<Value> Passed(Decoder& d, const ptx::Operand& operand,
-                          uint64_t size, bool is_result) {
+std::vector<Value> Passed(Decoder& d, const Operand& operand, uint64_t size,
+                          bool is_result) {
   if (operand.kind == OperandKind::kVariable &&
       d.builder().IsInCells(operand.index)) {
     const std::span<const Value> cells = d.builder().Cells(operand.index);
     return {cells.begin(), cells.end()};
   }
   const bool is_vector = operand.kind == OperandKind::kVector;
-  const ptx::Operand& first = is_vector ? operand.elements.front() : operand;
+  const Operand& first = is_vector ? operand.elements.front() : operand;
   const size_t count = is_vector ? operand.elements.size() : 1;
-  ptx::Type type = size > 8 ? kB128 : size > 4 ? kB64 : kB32;
+  Type type = size > 8 ? kB128 : size > 4 ? kB64 : kB32;
   if (first.kind == OperandKind::kRegister) {
     type = d.builder().function().registers[first.index].type;
   } else if (first.kind == OperandKind::kFloat32 ||
              first.kind == OperandKind::kFloat64) {
     type = size > 4 ? kF64 : kF32;
   }
-  const uint64_t bytes = count * ptx::SizeOf(type);
+  const uint64_t bytes = count * SizeOf(type);
   if (is_vector ? bytes != size : (bytes + 3) / 4 != (size + 3) / 4) {
     d.Malformed("an operand does not have the size of its parameter");
   }
@@ -186,17 +183,17 @@ std::vector<Value> Passed(Decoder& d, const ptx::Operand& operand,
 void DecodeCall(Decoder& d) {
   FunctionBuilder& builder = d.builder();
   d.Take("uni");
-  const std::span<const ptx::Operand> results = d.Operand(0).elements;
-  const ptx::Operand& callee = d.Operand(1);
-  const std::span<const ptx::Operand> arguments = d.Operand(2).elements;
+  const std::span<const Operand> results = d.Operand(0).elements;
+  const Operand& callee = d.Operand(1);
+  const std::span<const Operand> arguments = d.Operand(2).elements;
   std::vector<const Op*>& sites = builder.kernel().code().return_sites;
   Node call{.run = RunCall,
             .role = Node::Role::kCall,
             .return_site = static_cast<uint32_t>(sites.size())};
-  ptx::Prototype prototype;
+  Prototype prototype;
   bool may_recur = builder.is_recursive();
   if (callee.kind == OperandKind::kFunction) {
-    const ptx::Function& function = d.module().functions[callee.index];
+    const Function& function = d.module().functions[callee.index];
     if (function.is_kernel) return d.Malformed("a kernel cannot be called");
     if (!function.is_defined) return DecodeExtern(d, function.name);
     prototype = PrototypeOf(d.module(), function);
@@ -205,7 +202,7 @@ void DecodeCall(Decoder& d) {
         std::ranges::binary_search(builder.position().cycle, callee.index);
   } else {
     prototype = builder.function().prototypes[d.Operand(3).index];
-    if (ptx::SizeOf(builder.function().registers[callee.index].type) < 8) {
+    if (SizeOf(builder.function().registers[callee.index].type) < 8) {
       return d.Unsupported(
           "a function pointer of fewer than 64 bits is not built");
     }
@@ -258,7 +255,7 @@ constexpr Opcode kOpcodes[] = {
 }  // namespace
 
 void EmitPrologue(FunctionBuilder& builder) {
-  const ptx::Function& function = builder.function();
+  const Function& function = builder.function();
   if (!function.is_kernel) {
     Transfers in(builder);
     in.Get(builder.return_address());
@@ -280,7 +277,7 @@ void EmitPrologue(FunctionBuilder& builder) {
   builder.Enter(builder.NewBlock());
 }
 
-uint32_t Signature(const ptx::Prototype& prototype) {
+uint32_t Signature(const Prototype& prototype) {
   uint64_t hash = 0;
   for (const auto* sizes :
        {&prototype.result_sizes, &prototype.parameter_sizes}) {
@@ -291,10 +288,10 @@ uint32_t Signature(const ptx::Prototype& prototype) {
   return static_cast<uint32_t>(Mix(hash)) | 1;
 }
 
-uint32_t Signature(const ptx::Module& module, const ptx::Function& function) {
+uint32_t Signature(const Module& module, const Function& function) {
   return Signature(PrototypeOf(module, function));
 }
 
 Family CallFamily() { return {"Calls", kOpcodes}; }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

@@ -12,15 +12,15 @@
 #include "sim/ptx/lower/function_builder.h"
 #include "sim/ptx/parse/module.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 
 // Emits what a function does before its first instruction.
 void EmitPrologue(FunctionBuilder& builder);
 
 // Equal for functions that pass their values in the same way. Never 0.
-uint32_t Signature(const ptx::Prototype& prototype);
-uint32_t Signature(const ptx::Module& module, const ptx::Function& function);
+uint32_t Signature(const Prototype& prototype);
+uint32_t Signature(const Module& module, const Function& function);
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx
 
 #endif  // MGPU_SIM_PTX_ISA_SIMT_CALL_H_

@@ -7,7 +7,7 @@
 #include "sim/ptx/isa/simt/families.h"
 #include "sim/ptx/lower/function_builder.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
 
 constexpr SyncObject kObject = {.kind = SyncObject::Kind::kClusterBarrier};
@@ -94,4 +94,4 @@ constexpr Opcode kOpcodes[] = {
 
 Family ClusterFamily() { return {"Cluster barriers", kOpcodes}; }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

@@ -10,18 +10,17 @@
 #include "sim/ptx/lower/function_builder.h"
 #include "support/format.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
 
-using enum ptx::Type;
+using enum Type;
 
 constexpr uint64_t kMaxSleepNanoseconds = 1'000'000;
 
 void DecodeBra(Decoder& d) {
   d.Take("uni");
-  const ptx::Operand& label = d.Operand(0);
-  if (label.kind != ptx::OperandKind::kLabel)
-    return d.Malformed("it needs a label");
+  const Operand& label = d.Operand(0);
+  if (label.kind != OperandKind::kLabel) return d.Malformed("it needs a label");
   d.builder().Jump(d.builder().BlockAt(label.index));
 }
 
@@ -42,8 +41,8 @@ void DecodeBrx(Decoder& d) {
   d.Require("idx");
   d.Take("uni");
   const Value index = d.Source(0, kU32);
-  const ptx::Operand& list = d.Operand(1);
-  if (list.kind != ptx::OperandKind::kTargets) {
+  const Operand& list = d.Operand(1);
+  if (list.kind != OperandKind::kTargets) {
     return d.Malformed("it needs a .branchtargets list");
   }
   FunctionBuilder& builder = d.builder();
@@ -121,4 +120,4 @@ void EmitExit(Decoder& d) {
 
 Family ControlFamily() { return {"Control flow", kOpcodes}; }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

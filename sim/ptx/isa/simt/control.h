@@ -9,7 +9,7 @@
 #include "sim/machine/op.h"
 #include "sim/ptx/lower/decoder.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 
 // Sends each active lane to `find(value, lane)` for its value of `op->a`. That
 // returns null if it has faulted the block.
@@ -33,6 +33,6 @@ const Op* JumpByValue(Block& block, const Op* op, Find find) {
 
 void EmitExit(Decoder& d);
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx
 
 #endif  // MGPU_SIM_PTX_ISA_SIMT_CONTROL_H_

@@ -7,7 +7,7 @@
 #include "sim/ptx/testing/harness.h"
 #include "sim/ptx/testing/snippet.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
 
 using testing::HasSubstr;
@@ -208,4 +208,4 @@ TEST(SystemCalls, FailAnAssertion) {
 }
 
 }  // namespace
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

@@ -5,7 +5,7 @@
 
 #include "sim/ptx/lower/family.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 
 Family MoveFamily();
 Family LoadStoreFamily();
@@ -18,6 +18,6 @@ Family ClusterFamily();
 Family WarpFamily();
 Family SystemCallFamily();
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx
 
 #endif  // MGPU_SIM_PTX_ISA_SIMT_FAMILIES_H_

@@ -9,10 +9,10 @@
 #include "sim/ptx/lower/decoder.h"
 #include "sim/ptx/lower/function_builder.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
 
-using enum ptx::Type;
+using enum Type;
 
 constexpr uint32_t kMaxVectorBytes = 32;
 
@@ -35,32 +35,32 @@ AccessSite TakeOrdering(Decoder& d, AccessKind kind) {
 
 std::vector<Value> TakeElements(Decoder& d, AccessKind kind) {
   const uint32_t count = TakeVectorLength(d);
-  const ptx::Type type = RequireAnyType(d);
-  if (type == kPred || ptx::SizeOf(type) * count > kMaxVectorBytes ||
+  const Type type = RequireAnyType(d);
+  if (type == kPred || SizeOf(type) * count > kMaxVectorBytes ||
       (type == kB128 && count > 1)) {
     d.Malformed("memory cannot hold this type");
   }
-  const ptx::Operand& operand = d.Operand(kind == AccessKind::kLoad ? 0 : 1);
+  const Operand& operand = d.Operand(kind == AccessKind::kLoad ? 0 : 1);
   if (type == kB128) return d.Halves(operand);
   return kind == AccessKind::kLoad ? d.Targets(operand, type, count)
                                    : d.Sources(operand, type, count);
 }
 
 // Serves a parameter that is named directly without going to memory, if it can.
-bool TransferParameter(Decoder& d, AccessKind kind, const ptx::Operand& address,
+bool TransferParameter(Decoder& d, AccessKind kind, const Operand& address,
                        const std::vector<Value>& elements) {
-  if (address.kind != ptx::OperandKind::kAddress ||
-      address.elements.front().kind != ptx::OperandKind::kVariable) {
+  if (address.kind != OperandKind::kAddress ||
+      address.elements.front().kind != OperandKind::kVariable) {
     return false;
   }
   FunctionBuilder& builder = d.builder();
   const uint32_t index = address.elements.front().index;
-  const ptx::Variable& variable = d.module().variables[index];
-  if (variable.space != ptx::Space::kParam || builder.IsInLocalMemory(index)) {
+  const Variable& variable = d.module().variables[index];
+  if (variable.space != Space::kParam || builder.IsInLocalMemory(index)) {
     return false;
   }
-  const ptx::Type type = elements.front().type;
-  const uint32_t size = ptx::SizeOf(type);
+  const Type type = elements.front().type;
+  const uint32_t size = SizeOf(type);
   const bool in_cells = builder.IsInCells(index);
   if (!in_cells &&
       (kind != AccessKind::kLoad || address.value > variable.size ||
@@ -77,7 +77,7 @@ bool TransferParameter(Decoder& d, AccessKind kind, const ptx::Operand& address,
       builder.Move(element,
                    builder.Constant({.kind = Origin::Kind::kParameter,
                                      .size = static_cast<uint8_t>(size),
-                                     .is_signed = ptx::IsSigned(type),
+                                     .is_signed = IsSigned(type),
                                      .value = variable.offset + offset},
                                     type));
     }
@@ -92,7 +92,7 @@ void DecodeTransfer(Decoder& d) {
   if (kKind == AccessKind::kLoad) d.Take("nc");
   const AccessSite site = TakeOrdering(d, kKind);
   const std::vector<Value> elements = TakeElements(d, kKind);
-  const ptx::Operand& address = d.Operand(kKind == AccessKind::kLoad ? 1 : 0);
+  const Operand& address = d.Operand(kKind == AccessKind::kLoad ? 1 : 0);
   if (d.failed() || TransferParameter(d, kKind, address, elements)) return;
   const auto [base, bias] = d.AddressParts(address, space);
   if (kKind == AccessKind::kLoad && !site.strong) {
@@ -133,4 +133,4 @@ constexpr Opcode kOpcodes[] = {
 
 Family LoadStoreFamily() { return {"Loads and stores", kOpcodes}; }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

@@ -4,18 +4,18 @@
 #include <cstdint>
 #include <optional>
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 
 uint32_t TakeVectorLength(Decoder& d) {
   const std::optional<size_t> position = d.TakeOneOf({"v2", "v4", "v8"});
   return position ? 2U << *position : 1;
 }
 
-ptx::Type RequireAnyType(Decoder& d) {
-  const std::optional<ptx::Type> type = d.TakeType();
-  if (type && *type != ptx::Type::kOpaque) return *type;
+Type RequireAnyType(Decoder& d) {
+  const std::optional<Type> type = d.TakeType();
+  if (type && *type != Type::kOpaque) return *type;
   d.Malformed("it needs a type");
-  return ptx::Type::kB32;
+  return Type::kB32;
 }
 
 void TakeCacheHints(Decoder& d) {
@@ -26,4 +26,4 @@ void TakeCacheHints(Decoder& d) {
   if (d.Take("L2::cache_hint")) d.Operand(d.operand_count() - 1);
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

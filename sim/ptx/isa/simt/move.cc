@@ -9,35 +9,33 @@
 #include "sim/ptx/lower/function_builder.h"
 #include "sim/ptx/lower/special_registers.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
 
-using enum ptx::Type;
+using enum Type;
 
-bool IsVector(const ptx::Operand& operand) {
-  return operand.kind == ptx::OperandKind::kVector;
+bool IsVector(const Operand& operand) {
+  return operand.kind == OperandKind::kVector;
 }
 
 // The type of each of `count` parts of `whole`.
-ptx::Type PartType(Decoder& d, ptx::Type whole, size_t count) {
-  for (ptx::Type part : {kB8, kB16, kB32, kB64}) {
-    if (ptx::SizeOf(part) * count == ptx::SizeOf(whole) && whole != kPred)
-      return part;
+Type PartType(Decoder& d, Type whole, size_t count) {
+  for (Type part : {kB8, kB16, kB32, kB64}) {
+    if (SizeOf(part) * count == SizeOf(whole) && whole != kPred) return part;
   }
   d.Malformed("the vector's elements do not add up to its type");
   return kB8;
 }
 
 // An operand of `mov` as words of up to 64 bits.
-std::vector<Value> ReadWords(Decoder& d, const ptx::Operand& operand,
-                             ptx::Type type) {
+std::vector<Value> ReadWords(Decoder& d, const Operand& operand, Type type) {
   if (!IsVector(operand)) {
     return type == kB128 ? d.Halves(operand)
                          : std::vector{d.Source(operand, type)};
   }
-  const ptx::Type part = PartType(d, type, operand.elements.size());
-  for (const ptx::Operand& element : operand.elements) {
-    if (element.kind == ptx::OperandKind::kFloat64 && part != kB64) {
+  const Type part = PartType(d, type, operand.elements.size());
+  for (const Operand& element : operand.elements) {
+    if (element.kind == OperandKind::kFloat64 && part != kB64) {
       d.Unsupported(
           "packing a double-precision literal into fewer bits is not built");
     }
@@ -50,7 +48,7 @@ std::vector<Value> ReadWords(Decoder& d, const ptx::Operand& operand,
     if (offset % 8 == 0)
       words.push_back(d.Constant(0, type == kB128 ? kB64 : type));
     words.back() = d.builder().Insert(words.back(), offset % 8, value);
-    offset += ptx::SizeOf(part);
+    offset += SizeOf(part);
   }
   return words;
 }
@@ -70,9 +68,9 @@ void MoveAll(Decoder& d, const std::vector<Value>& targets,
 
 void DecodeMov(Decoder& d) {
   const uint32_t count = TakeVectorLength(d);
-  const ptx::Type type = RequireAnyType(d);
-  const ptx::Operand& target = d.Operand(0);
-  const ptx::Operand& source = d.Operand(1);
+  const Type type = RequireAnyType(d);
+  const Operand& target = d.Operand(0);
+  const Operand& source = d.Operand(1);
   if (count > 1) {
     return MoveAll(d, d.Targets(target, type, count),
                    d.Sources(source, type, count));
@@ -84,10 +82,10 @@ void DecodeMov(Decoder& d) {
         type == kB128 ? d.Halves(target) : std::vector{d.Target(target, type)},
         words);
   }
-  const ptx::Type part = PartType(d, type, target.elements.size());
+  const Type part = PartType(d, type, target.elements.size());
   if (d.failed()) return;
   std::vector<Value> parts;
-  for (uint32_t at = 0; at < ptx::SizeOf(type); at += ptx::SizeOf(part)) {
+  for (uint32_t at = 0; at < SizeOf(type); at += SizeOf(part)) {
     parts.push_back(d.builder().Extract(words[at / 8], at % 8, part));
   }
   MoveAll(d, d.Targets(target, part, parts.size()), parts);
@@ -146,7 +144,7 @@ constexpr uint64_t kTagBits = uint64_t{0xFF} << kSharedRankShift;
 
 void DecodeMapa(Decoder& d) {
   d.Take("shared::cluster");
-  const ptx::Type type = d.RequireType({kU32, kU64});
+  const Type type = d.RequireType({kU32, kU64});
   d.EmitScalar(
       [](const LaneOperands& x) {
         // A rank that no cluster has must not wrap to one that it does.
@@ -159,7 +157,7 @@ void DecodeMapa(Decoder& d) {
 
 void DecodeGetctarank(Decoder& d) {
   d.Take("shared::cluster");
-  const ptx::Type type = d.RequireType({kU32, kU64});
+  const Type type = d.RequireType({kU32, kU64});
   d.EmitScalar(
       [](const LaneOperands& x) {
         const uint64_t tag = (x.a & kTagBits) >> kSharedRankShift;
@@ -181,4 +179,4 @@ constexpr Opcode kOpcodes[] = {
 
 Family MoveFamily() { return {"Moves and addresses", kOpcodes}; }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

@@ -8,7 +8,7 @@
 
 #include "sim/ptx/testing/snippet.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
 
 using testing::StartsWith;
@@ -104,4 +104,4 @@ TEST(Operands, WhatIsValidAndNotBuiltIsUnsupported) {
 }
 
 }  // namespace
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

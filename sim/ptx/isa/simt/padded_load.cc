@@ -3,30 +3,30 @@
 #include <bit>
 #include <vector>
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
 
-using enum ptx::Type;
+using enum Type;
 
 // Bit i stands for byte i of a load.
 using Bytes = uint64_t;
 
 constexpr Bytes First(uint32_t count) { return (Bytes{1} << count) - 1; }
 
-Bytes UsedOfElement(const FunctionBuilder& builder, const ptx::Operand& target,
+Bytes UsedOfElement(const FunctionBuilder& builder, const Operand& target,
                     uint32_t size) {
-  if (target.kind != ptx::OperandKind::kRegister) return 0;
+  if (target.kind != OperandKind::kRegister) return 0;
   const Bytes used = builder.UsedBytes(target.index);
   // A wider register may get the sign.
   return used > First(size) ? First(size) : used;
 }
 
-Bytes UsedOfLoad(const FunctionBuilder& builder, const ptx::Operand& targets,
+Bytes UsedOfLoad(const FunctionBuilder& builder, const Operand& targets,
                  std::span<const Value> elements) {
-  const std::span<const ptx::Operand> named =
-      targets.kind == ptx::OperandKind::kVector ? targets.elements
-                                                : std::span(&targets, 1);
-  const uint32_t size = ptx::SizeOf(elements.front().type);
+  const std::span<const Operand> named = targets.kind == OperandKind::kVector
+                                             ? targets.elements
+                                             : std::span(&targets, 1);
+  const uint32_t size = SizeOf(elements.front().type);
   if (named.size() != elements.size()) return 0;  // The halves of a .b128.
   Bytes used = 0;
   for (size_t i = 0; i < named.size(); ++i) {
@@ -38,11 +38,11 @@ Bytes UsedOfLoad(const FunctionBuilder& builder, const ptx::Operand& targets,
 }  // namespace
 
 void EmitUsedLoad(FunctionBuilder& builder, AddressSpace space, Value base,
-                  uint64_t bias, const ptx::Operand& targets,
+                  uint64_t bias, const Operand& targets,
                   std::span<const Value> elements) {
   constexpr AccessSite kSite{.kind = AccessKind::kLoad};
-  const ptx::Type type = elements.front().type;
-  const uint32_t size = ptx::SizeOf(type);
+  const Type type = elements.front().type;
+  const uint32_t size = SizeOf(type);
   const uint32_t total = size * elements.size();
   // The first byte stands for the whole load where alignment is checked.
   const Bytes read = UsedOfLoad(builder, targets, elements);
@@ -51,7 +51,7 @@ void EmitUsedLoad(FunctionBuilder& builder, AddressSpace space, Value base,
     builder.EmitTransfer(kSite, space, base, bias, elements);
     return;
   }
-  const auto load = [&](uint32_t offset, ptx::Type as) {
+  const auto load = [&](uint32_t offset, Type as) {
     const Value value = builder.NewValue(as);
     builder.EmitTransfer(kSite, space, base, bias + offset, {&value, 1},
                          offset == 0 ? total : 1);
@@ -68,11 +68,11 @@ void EmitUsedLoad(FunctionBuilder& builder, AddressSpace space, Value base,
     while (rest != 0) {
       const uint32_t at = std::countr_zero(rest);
       const int run = std::countr_one(rest >> at);
-      const ptx::Type part = run >= 4 && at % 4 == 0   ? kU32
-                             : run >= 2 && at % 2 == 0 ? kU16
-                                                       : kU8;
+      const Type part = run >= 4 && at % 4 == 0   ? kU32
+                        : run >= 2 && at % 2 == 0 ? kU16
+                                                  : kU8;
       value = builder.Insert(value, at, load(start + at, part));
-      rest &= ~First(at + ptx::SizeOf(part));
+      rest &= ~First(at + SizeOf(part));
     }
     values.push_back(value);
   }
@@ -82,4 +82,4 @@ void EmitUsedLoad(FunctionBuilder& builder, AddressSpace space, Value base,
   }
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

@@ -15,14 +15,14 @@
 #include "sim/ptx/lower/function_builder.h"
 #include "sim/ptx/parse/module.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 
 // Emits a plain load of `elements`, which `targets` names, at `base + bias`. If
 // the function uses only some of the bytes, it loads those and the first.
 void EmitUsedLoad(FunctionBuilder& builder, AddressSpace space, Value base,
-                  uint64_t bias, const ptx::Operand& targets,
+                  uint64_t bias, const Operand& targets,
                   std::span<const Value> elements);
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx
 
 #endif  // MGPU_SIM_PTX_ISA_SIMT_PADDED_LOAD_H_

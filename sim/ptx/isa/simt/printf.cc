@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
 
 constexpr int kMaxField = 1 << 16;
@@ -123,4 +123,4 @@ std::string FormatPrintf(std::string_view format, PrintfArguments& arguments) {
   }
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 
 class PrintfArguments {
  public:
@@ -23,6 +23,6 @@ class PrintfArguments {
 // stands, and a width or a precision counts for at most 65,536.
 std::string FormatPrintf(std::string_view format, PrintfArguments& arguments);
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx
 
 #endif  // MGPU_SIM_PTX_ISA_SIMT_PRINTF_H_

@@ -11,10 +11,10 @@
 #include "sim/ptx/isa/simt/families.h"
 #include "support/format.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
 
-using enum ptx::Type;
+using enum Type;
 
 constexpr uint64_t kMinAlignment = 8;
 constexpr uint32_t kMaxRecursionDepth = 4096;
@@ -125,7 +125,7 @@ const Op* RunRestore(Block& block, const Op* op) {
 
 // Calls `emit` with a .u64, which then goes to operand 0.
 template <typename Emit>
-void WithWideResult(Decoder& d, ptx::Type type, Emit emit) {
+void WithWideResult(Decoder& d, Type type, Emit emit) {
   const Value result = d.Temporary(kU64);
   emit(result);
   d.EmitMove(d.Target(0, type), result);
@@ -133,7 +133,7 @@ void WithWideResult(Decoder& d, ptx::Type type, Emit emit) {
 
 void DecodeAlloca(Decoder& d) {
   d.Take("local");
-  const ptx::Type type = d.RequireType({kU64, kU32});
+  const Type type = d.RequireType({kU64, kU32});
   const Value size = d.builder().Convert(d.Source(1, type), kU64);
   const uint64_t alignment =
       d.operand_count() > 2 ? d.Immediate(d.Operand(2)) : kMinAlignment;
@@ -190,4 +190,4 @@ void EmitRegisterRestore(FunctionBuilder& builder) {
 
 Family StackFamily() { return {"The stack", kOpcodes}; }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

@@ -7,7 +7,7 @@
 
 #include "sim/ptx/lower/function_builder.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 
 // Pointers are local addresses. All values are .u64.
 void EmitAlloca(FunctionBuilder& builder, Value pointer, Value size,
@@ -19,6 +19,6 @@ void EmitStackRestore(FunctionBuilder& builder, Value mark);
 void EmitRegisterSave(FunctionBuilder& builder);
 void EmitRegisterRestore(FunctionBuilder& builder);
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx
 
 #endif  // MGPU_SIM_PTX_ISA_SIMT_STACK_H_

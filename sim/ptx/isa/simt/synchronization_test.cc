@@ -6,7 +6,7 @@
 
 #include "sim/ptx/testing/snippet.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
 
 using testing::HasSubstr;
@@ -255,4 +255,4 @@ TEST(Clusters, DeadlockIfNobodyArrives) {
 }
 
 }  // namespace
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

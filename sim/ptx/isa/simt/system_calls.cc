@@ -20,10 +20,10 @@
 #include "sim/ptx/lower/warp.h"
 #include "support/format.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
 
-using enum ptx::Type;
+using enum Type;
 
 // The size of a GPU's whole heap, unless the program asks its driver for more.
 constexpr uint64_t kMaxMallocBytes = 8 << 20;
@@ -233,4 +233,4 @@ Family SystemCallFamily() {
   return {"System calls", {}, DecodeSystemCall, SystemCallNames};
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

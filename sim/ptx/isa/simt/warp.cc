@@ -19,10 +19,10 @@
 #include "sim/ptx/isa/simt/families.h"
 #include "sim/ptx/lower/function_builder.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
 
-using enum ptx::Type;
+using enum Type;
 
 enum class Shuffle { kUp, kDown, kButterfly, kIndex };
 
@@ -266,11 +266,11 @@ void EmitMeet(Decoder& d, const Collective& collective,
 // Operand 0 is `d|p`, or one register of `type`.
 template <void (*Run)(Block&, const Op&) = RunCollect>
 void EmitCollective(Decoder& d, const Collective& collective, bool sync,
-                    const std::vector<Value>& operands, ptx::Type type = kB32) {
+                    const std::vector<Value>& operands, Type type = kB32) {
   if (sync) EmitMeet(d, collective, operands);
-  const ptx::Operand& result = d.Operand(0);
+  const Operand& result = d.Operand(0);
   Value outputs[] = {d.Temporary(kB32), d.Temporary(kPred)};
-  if (result.kind == ptx::OperandKind::kPair) {
+  if (result.kind == OperandKind::kPair) {
     outputs[0] = d.Target(result.elements[0], kB32);
     outputs[1] = d.Target(result.elements[1], kPred);
   } else {
@@ -297,8 +297,7 @@ void DecodeShfl(Decoder& d) {
 void DecodeVote(Decoder& d) {
   const bool sync = d.Take("sync");
   const size_t mode = d.RequireOneOf({"all", "any", "uni", "ballot"});
-  const ptx::Type type =
-      d.RequireType({Vote(mode) == Vote::kBallot ? kB32 : kPred});
+  const Type type = d.RequireType({Vote(mode) == Vote::kBallot ? kB32 : kPred});
   RequireOperands(d, sync ? 3 : 2);
   EmitCollective(d, kVotes[mode], sync, {d.Source(1, kPred)}, type);
 }
@@ -314,7 +313,7 @@ void DecodeMatch(Decoder& d) {
 void DecodeRedux(Decoder& d) {
   d.Require("sync");
   size_t mode = d.RequireOneOf({"min", "max", "add", "and", "or", "xor"});
-  const ptx::Type type = d.RequireType({kU32, kS32, kB32});
+  const Type type = d.RequireType({kU32, kS32, kB32});
   if (type == kS32 && mode < 2) mode += std::size(kReductions) - 2;
   RequireOperands(d, 3);
   EmitCollective(d, kReductions[mode], true, {d.Source(1, type)});
@@ -346,4 +345,4 @@ constexpr Opcode kOpcodes[] = {
 
 Family WarpFamily() { return {"Warp operations", kOpcodes}; }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

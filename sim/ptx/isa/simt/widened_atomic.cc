@@ -18,7 +18,7 @@
 #include "sim/ptx/isa/simt/atomic.h"
 #include "sim/ptx/isa/simt/atomic_rules.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 namespace {
 
 constexpr uint32_t kWordBytes = 4;
@@ -173,8 +173,8 @@ std::optional<Masking> MaskingOf(const Node& node) {
   }
   for (const auto& [name, operation, reach] : kOperations) {
     if (node.source->text.find(name) != std::string_view::npos) {
-      return Masking{
-          FindAtomicRule(operation, ptx::Type::kB32, /*global=*/true), reach};
+      return Masking{FindAtomicRule(operation, Type::kB32, /*global=*/true),
+                     reach};
     }
   }
   return std::nullopt;
@@ -272,4 +272,4 @@ void NarrowWidenedAtomics(KernelBuilder& kernel, FunctionIr& function) {
   });
 }
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx

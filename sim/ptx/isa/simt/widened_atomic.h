@@ -11,7 +11,7 @@
 #include "sim/machine/passes/ir.h"
 #include "sim/ptx/lower/kernel_builder.h"
 
-namespace mgpu::sim::exec {
+namespace mgpu::sim::ptx {
 
 // Has such instructions checked and observed as accesses of the byte, half or
 // word that has the address before rounding and all that the operands can
@@ -19,6 +19,6 @@ namespace mgpu::sim::exec {
 // Comes after copies are removed.
 void NarrowWidenedAtomics(KernelBuilder& kernel, FunctionIr& function);
 
-}  // namespace mgpu::sim::exec
+}  // namespace mgpu::sim::ptx
 
 #endif  // MGPU_SIM_PTX_ISA_SIMT_WIDENED_ATOMIC_H_
