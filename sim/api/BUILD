@@ -35,6 +35,7 @@ mgpu_cc_library(
         "//runtime/registration:registry",
         "//sim/device",
         "//sim/memory",
+        "//sim/ptx/isa/async:tensor_map",
         "//sim/stream:observer",
         "//support:format",
     ],

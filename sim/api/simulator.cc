@@ -10,6 +10,8 @@
 #include "sim/api/handles.h"
 #include "sim/api/leaks.h"
 #include "sim/device/device.h"
+#include "sim/device/transfers.h"
+#include "sim/ptx/isa/async/tensor_map.h"
 
 namespace mgpu::sim {
 namespace {
@@ -173,7 +175,9 @@ class Simulator final : public Backend {
   }
 
   Status EncodeTensorMap(const TensorMapSpec& spec, void* map) override {
-    return Device::EncodeTensorMap(spec, map);
+    MGPU_RETURN_IF_ERROR(
+        CheckHostRange(map, TensorMapSpec::kEncodedBytes, true));
+    return ptx::EncodeTensorMap(spec, map);
   }
 
   void CheckHostAccess(const HostAccess& access) override {

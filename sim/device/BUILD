@@ -30,7 +30,6 @@ mgpu_cc_library(
         "//sim/kernel:module",
         "//sim/kernel:observer",
         "//sim/memory",
-        "//sim/ptx/isa/async:tensor_map",
         "//sim/stream:observer",
         "//sim/stream:plan",
         "//sim/stream:scheduler",

@@ -8,7 +8,6 @@
 #include "sim/device/chips.h"
 #include "sim/device/kernel_work.h"
 #include "sim/device/transfers.h"
-#include "sim/ptx/isa/async/tensor_map.h"
 #include "support/format.h"
 
 namespace mgpu::sim {
@@ -41,11 +40,6 @@ Device::Device(const BackendContext& context, Plan plan,
 std::string Device::Describe() const {
   return Format("simulated {} with {} MiB, on {} threads", chip_.name,
                 options_.device_memory >> 20, ThreadCount(options_));
-}
-
-Status Device::EncodeTensorMap(const TensorMapSpec& spec, void* map) {
-  MGPU_RETURN_IF_ERROR(CheckHostRange(map, TensorMapSpec::kEncodedBytes, true));
-  return ptx::EncodeTensorMap(spec, map);
 }
 
 Result<Device::Lock> Device::Enter() {

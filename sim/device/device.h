@@ -55,7 +55,6 @@ class Device {
                                              int ordinal) {
     return front_ends_.Load(image, ordinal);
   }
-  static Status EncodeTensorMap(const TensorMapSpec& spec, void* map);
   void CheckHostAccess(const HostAccess& access) {
     engine_.observer().OnHostAccess(access);
   }
