@@ -186,8 +186,7 @@ Result<Options> OptionsFromEnvironment() {
     const char* value = std::getenv(option.variable);
     if (value == nullptr || *value == '\0') continue;
     if (const Status set = option.set(value, options); !set) {
-      return Fail(set.error().kind, "{}: {}", option.variable,
-                  set.error().message);
+      return InContext(option.variable, set.error());
     }
   }
   return options;

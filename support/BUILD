@@ -16,7 +16,6 @@ mgpu_cc_library(
     name = "text",
     srcs = ["text.cc"],
     hdrs = ["text.h"],
-    deps = [":format"],
 )
 
 mgpu_cc_library(

@@ -20,7 +20,6 @@ mgpu_cc_library(
         "//runtime:options",
         "//runtime:result",
         "//runtime/fault:faulty_backend",
-        "//runtime/image",
         "//runtime/report:boundary",
         "//runtime/report:output",
         "//runtime/report:output_file",

@@ -153,13 +153,13 @@ class DriverBackend final : public ForwardingBackend {
     auto memory =
         WithRoom([&] { return driver_.Allocate(bytes, host_shared, stream); });
     if (memory) return memory;
-    return Explain(memory.error(), Format("allocate {} bytes", bytes));
+    return InContext(Format("cannot allocate {} bytes", bytes), memory.error());
   }
 
   Status Free(void* address, MgpuStream stream) override {
     const Status freed = driver_.Free(address, stream);
     if (freed) return {};
-    return Explain(freed.error(), Format("free {}", address));
+    return InContext(Format("cannot free {}", address), freed.error());
   }
 
   Status Copy(void* to, const void* from, size_t bytes,
@@ -167,8 +167,9 @@ class DriverBackend final : public ForwardingBackend {
     MGPU_RETURN_IF_ERROR(Check(stream, HandleType::kStream));
     const Status copied = driver_.Copy(to, from, bytes, stream);
     if (copied) return {};
-    return Explain(copied.error(),
-                   Format("copy {} bytes from {} to {}", bytes, from, to));
+    return InContext(
+        Format("cannot copy {} bytes from {} to {}", bytes, from, to),
+        copied.error());
   }
 
   Status Fill(void* to, uint32_t value, size_t element_bytes, size_t count,
@@ -176,8 +177,9 @@ class DriverBackend final : public ForwardingBackend {
     MGPU_RETURN_IF_ERROR(Check(stream, HandleType::kStream));
     const Status filled = driver_.Fill(to, value, element_bytes, count, stream);
     if (filled) return {};
-    return Explain(filled.error(),
-                   Format("fill {} bytes at {}", element_bytes * count, to));
+    return InContext(
+        Format("cannot fill {} bytes at {}", element_bytes * count, to),
+        filled.error());
   }
 
  private:
@@ -270,7 +272,11 @@ class DriverBackend final : public ForwardingBackend {
   Status CheckedLaunch(const LaunchConfig& config, MgpuStream stream,
                        Call launch) {
     MGPU_RETURN_IF_ERROR(Check(stream, HandleType::kStream));
-    if (!FitsTheDriver(config)) return LaunchOutOfRange(config);
+    if (!FitsTheDriver(config)) {
+      return ExplainLaunch(
+          {Kind::kInvalidArgument, "a size is negative or past 32 bits"},
+          config);
+    }
     const Status launched = WithRoom(launch);
     if (launched) return {};
     return ExplainLaunch(launched.error(), config);

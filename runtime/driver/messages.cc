@@ -55,24 +55,15 @@ Failure WrongVendor(ImageFormat format, Vendor wanted, Vendor in_use) {
                          wanted == Vendor::kNvidia ? "cuda or sim" : "hip"));
 }
 
-Failure Explain(const Error& error, const std::string& attempt) {
-  return InContext("cannot " + attempt, error);
-}
-
 Failure ExplainLaunch(const Error& error, const LaunchConfig& config) {
-  return Explain(
-      error,
+  return InContext(
       Format(
-          "launch {} blocks of {} threads{} with {} bytes of dynamic shared "
-          "memory",
+          "cannot launch {} blocks of {} threads{} with {} bytes of dynamic "
+          "shared memory",
           Describe(config.grid), Describe(config.block),
           config.cluster ? " in clusters of " + Describe(*config.cluster) : "",
-          config.shared_bytes));
-}
-
-Failure LaunchOutOfRange(const LaunchConfig& config) {
-  return ExplainLaunch(
-      {Kind::kInvalidArgument, "a size is negative or past 32 bits"}, config);
+          config.shared_bytes),
+      error);
 }
 
 Finding StreamAsEvent(const Error& error) {

@@ -3,8 +3,6 @@
 #ifndef MGPU_RUNTIME_DRIVER_MESSAGES_H_
 #define MGPU_RUNTIME_DRIVER_MESSAGES_H_
 
-#include <string>
-
 #include "runtime/backend.h"
 #include "runtime/driver/handles.h"
 #include "runtime/driver/vendor.h"
@@ -23,11 +21,8 @@ Failure WrongVendor(ImageFormat format, Vendor wanted, Vendor in_use);
 // The finding for the current call, given `WrongHandle`'s error.
 Finding StreamAsEvent(const Error& error);
 
-// Puts what the call was for, such as "free 0x10", before the driver's words.
-Failure Explain(const Error& error, const std::string& attempt);
+// Puts the launch's sizes before `error`'s message.
 Failure ExplainLaunch(const Error& error, const LaunchConfig& config);
-
-Failure LaunchOutOfRange(const LaunchConfig& config);
 
 }  // namespace mgpu::driver
 

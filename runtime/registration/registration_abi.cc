@@ -36,6 +36,6 @@ void mgpuRegisterManagedVariable(const char* name) {
   MGPU_ENTRY(name)([&](mgpu::Backend&) -> mgpu::Status {
     return mgpu::Fail(mgpu::Kind::kUnsupported,
                       "the __managed__ variable {}, without a vendor's runtime",
-                      mgpu::Quote(name != nullptr ? name : ""));
+                      mgpu::QuotedSymbol(name != nullptr ? name : ""));
   });
 }

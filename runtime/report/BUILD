@@ -149,6 +149,5 @@ mgpu_cc_library(
     deps = [
         ":output",
         "//runtime:finding",
-        "//runtime:result",
     ],
 )

@@ -53,6 +53,31 @@ TEST(RenderTest, QuotesAKernelsLineFromAFileSavedOnWindows) {
   EXPECT_THAT(text(0), testing::EndsWith("  written, PTX line 30\n"));
 }
 
+TEST(RenderTest, FillsInTheActorAndDemanglesOnlyForPeople) {
+  const Finding finding = {
+      .notes = {{.text = "read by <thread> of <kernel>",
+                 .in_kernel = {.site = 9},
+                 .actor = {"_Z5scalePfi", {1, 2, 0, 2}, {3, 4, 5}, -1}}},
+      .kernels = {"_Z5scalePfi"}};
+  EXPECT_THAT(RenderText(finding, /*colour=*/false),
+              testing::EndsWith(
+                  "  read by thread (3, 4, 5) of block (1, 2) of kernel "
+                  "\"scale(float*, int)\" on the null stream of device 1\n"));
+  const Json json = JsonOf(finding);
+  EXPECT_EQ(json["kernels"][0], "_Z5scalePfi");
+  EXPECT_EQ(json["notes"][0]["kernel"]["ptx_line"], 0);
+}
+
+TEST(RenderTest, AHeadlineFollowsTheFieldsAndNotTheirWords) {
+  EXPECT_EQ(Headline({.kind = Kind::kLeak, .summary = "on fire"}),
+            "leak: on fire");
+  EXPECT_EQ(
+      Headline({.kind = Kind::kLeak, .subject = "near x", .summary = "y"}),
+      "leak near x: y");
+  EXPECT_THAT(Headline({.origin = {CallFromHere(), /*registered=*/true}}),
+              HasSubstr(" (registered at "));
+}
+
 TEST(RenderTest, ColourComesOnlyFromTheRenderer) {
   const Finding finding = {.severity = Severity::kWarning,
                            .summary = "kernel \033[31m"};

@@ -15,6 +15,8 @@
 namespace mgpu {
 namespace {
 
+constexpr SiteUnit kLines = {"PTX line", "ptx_line"};
+
 using ::testing::Each;
 using ::testing::ExitedWithCode;
 using ::testing::HasSubstr;
@@ -33,8 +35,8 @@ class ReporterTest : public testing::Test {
   static Finding RaceBetween(uint32_t first_line, uint32_t second_line) {
     return {.kind = Kind::kRace,
             .subject = "on x",
-            .notes = {{.in_kernel = {.site = first_line}},
-                      {.in_kernel = {.site = second_line}}},
+            .notes = {{.in_kernel = {.site = first_line, .unit = &kLines}},
+                      {.in_kernel = {.site = second_line, .unit = &kLines}}},
             .kernels = {"scale"}};
   }
 
@@ -67,6 +69,21 @@ TEST_F(ReporterTest, ErrorsOfOneCallDifferByTheirWordsAndNotTheirNumbers) {
                                    .value()));
   }
   EXPECT_EQ(published_, 3);
+}
+
+TEST(FindingOfTest, KeepsAnErrorsFieldsAfterTheCallThatFailed) {
+  const CallScope scope("mgpuMemFree", nullptr);
+  const Finding finding = FindingOf(Fail(Kind::kUseAfterFree, "gone")
+                                        .WithNote({"freed", {.number = 2}})
+                                        .WithOrigin({{.number = 1}})
+                                        .WithAdvice("Wait.")
+                                        .value());
+  EXPECT_EQ(finding.summary, "gone");
+  EXPECT_EQ(finding.advice, "Wait.");
+  EXPECT_EQ(finding.origin.call.number, 1);
+  ASSERT_EQ(finding.notes.size(), 2);
+  EXPECT_STREQ(finding.notes[0].call.function, "mgpuMemFree");
+  EXPECT_EQ(finding.notes[1].call.number, 2);
 }
 
 TEST_F(ReporterTest, AnErrorFlushesOutputAndExitsWhenChecksAreErrors) {

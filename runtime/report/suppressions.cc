@@ -87,8 +87,7 @@ Result<Suppressions> Suppressions::Parse(std::string_view text,
     const Result<std::optional<Kind>> kind =
         ParseKind(Trim(line.substr(0, colon)));
     if (!kind) {
-      return Fail(Kind::kInvalidArgument, "{}:{}: {}", file, number,
-                  kind.error().message);
+      return InContext(Format("{}:{}", file, number), kind.error());
     }
     suppressions.rules_.push_back({*kind, GlobOf(pattern)});
     if (const std::string other = WithPortableParts(pattern);

@@ -32,6 +32,8 @@ TEST(SuppressionsTest, PatternsAreTheSanitizers) {
   EXPECT_FALSE(Covers("race:^cal", Kind::kRace, {"scale"}));
   EXPECT_FALSE(Covers("race:cal$", Kind::kRace, {"scale"}));
   EXPECT_FALSE(Covers("race:s?ale", Kind::kRace, {"scale"}));
+  EXPECT_TRUE(
+      Covers("race:^_ZN2ns5scaleEPf$", Kind::kRace, {"_ZN2ns5scaleEPf"}));
   EXPECT_TRUE(Covers("race:^ns::scale(", Kind::kRace, {"_ZN2ns5scaleEPf"}));
 }
 

@@ -10,7 +10,6 @@
 #include <cerrno>
 #include <cstdlib>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "support/format.h"
@@ -48,26 +47,21 @@ SymbolizerProcess::Answer Parse(std::string_view text) {
 
 }  // namespace
 
-SymbolizerProcess::SymbolizerProcess(std::string program)
-    : program_(std::move(program)) {}
-
-SymbolizerProcess::~SymbolizerProcess() { HangUp(); }
-
 SymbolizerProcess::Answer SymbolizerProcess::Ask(const std::string& file,
                                                  uint64_t offset) {
   if (owner_ != getpid()) Start();
   const std::string question = Format("{} {:#x}\n", file, offset);
-  if (send(socket_, question.data(), question.size(), MSG_NOSIGNAL) < 0)
+  if (send(socket_.get(), question.data(), question.size(), MSG_NOSIGNAL) < 0)
     return {};
   return Parse(ReadAnswer());
 }
 
 void SymbolizerProcess::Start() {
-  HangUp();
+  socket_ = Descriptor();
   owner_ = getpid();
   int ends[2];
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) return;
-  socket_ = ends[0];
+  socket_ = Descriptor(ends[0]);
 
   std::vector<const char*> arguments = {"sh", "-c", kStartScript, "sh"};
   if (program_.empty()) {
@@ -104,21 +98,18 @@ void SymbolizerProcess::Start() {
   close(ends[1]);
 }
 
-void SymbolizerProcess::HangUp() {
-  if (socket_ >= 0) close(std::exchange(socket_, -1));
-}
-
 std::string SymbolizerProcess::ReadAnswer() {
   std::string text;
   while (!text.ends_with("\n\n")) {
-    pollfd readable = {.fd = socket_, .events = POLLIN};
+    pollfd readable = {.fd = socket_.get(), .events = POLLIN};
     char chunk[1024];
     ssize_t got = 0;
     if (TEMP_FAILURE_RETRY(poll(&readable, 1, kPatienceMs)) > 0) {
-      got = TEMP_FAILURE_RETRY(read(socket_, chunk, sizeof chunk));
+      got = TEMP_FAILURE_RETRY(read(socket_.get(), chunk, sizeof chunk));
     }
     if (got <= 0) {
-      HangUp();  // A late answer would be taken for the next question's.
+      // A late answer would be taken for the next question's.
+      socket_ = Descriptor();
       return "";
     }
     text.append(chunk, got);

@@ -7,6 +7,9 @@
 
 #include <cstdint>
 #include <string>
+#include <utility>
+
+#include "support/descriptor.h"
 
 namespace mgpu {
 
@@ -22,10 +25,8 @@ class SymbolizerProcess {
   };
 
   // An empty `program` means the newest one on PATH.
-  explicit SymbolizerProcess(std::string program);
-  ~SymbolizerProcess();
-  SymbolizerProcess(const SymbolizerProcess&) = delete;
-  SymbolizerProcess& operator=(const SymbolizerProcess&) = delete;
+  explicit SymbolizerProcess(std::string program)
+      : program_(std::move(program)) {}
 
   // `file` has no spaces or quotes. The answer is empty if the helper is
   // missing, has died or stays silent.
@@ -33,12 +34,12 @@ class SymbolizerProcess {
 
  private:
   void Start();
-  void HangUp();
+
   std::string ReadAnswer();
 
   std::string program_;
   pid_t owner_ = 0;  // A forked child must start a helper of its own.
-  int socket_ = -1;
+  Descriptor socket_;
 };
 
 }  // namespace mgpu

@@ -136,7 +136,11 @@ mgpu_cc_test(
     name = "outputs_test",
     size = "medium",
     srcs = ["outputs_test.cc"],
-    data = ["//conformance:mgpu-conformance"],
+    data = [
+        "testdata/report_version1.jsonl",
+        "//conformance:mgpu-conformance",
+        "//tools/timeline:testdata/version1.json",
+    ],
     deps = [
         ":command_fixture",
         "//support:file",
@@ -160,6 +164,5 @@ mgpu_cc_test(
         "//support:file",
         "//support:format",
         "//support:text",
-        "//tools/process",
     ],
 )

@@ -162,6 +162,20 @@ TEST_F(Outputs, KeepKnowsTheFilesOfAProgramWithoutKernels) {
   EXPECT_THAT(Mgpu({"run", "--keep", Scratch(""), file}), Prints(""));
 }
 
+TEST_F(Outputs, AStoredReportGrowsAndAStoredTraceIsReplaced) {
+  const std::string old =
+      ReadFile("tests/command/testdata/report_version1.jsonl").value();
+  const std::string report = Save("report", old);
+  const std::string trace =
+      Save("trace", ReadFile("tools/timeline/testdata/version1.json").value());
+  EXPECT_THAT(Mgpu({"run", "--report", report, "--trace", trace, "--", kMisuse,
+                    "handle"}),
+              Exits(66));
+  EXPECT_THAT(ReadFile(report).value(),
+              AllOf(StartsWith(old), HasSubstr("invalid-handle")));
+  EXPECT_THAT(ReadFile(trace).value(), HasSubstr("invalid-handle"));
+}
+
 TEST_F(Outputs, ThePageShowsTheErrorWhereverTheTraceGoes) {
   for (const std::string& trace : Words{"/dev/null", Scratch("trace")}) {
     EXPECT_THAT(Mgpu({"run", "--html", Scratch("page"), "--trace", trace, "--",

@@ -28,7 +28,6 @@ mgpu_cc_library(
         "//tools/explore:output",
         "//tools/mlir",
         "//tools/process",
-        "//tools/program",
         "//tools/program:prepare",
         "//tools/timeline",
         "//tools/timeline:history",

@@ -9,6 +9,7 @@
 #include "tools/command/explore.h"
 #include "tools/explore/output.h"
 #include "tools/process/failure.h"
+#include "tools/process/shell.h"
 #include "tools/program/prepare.h"
 
 namespace mgpu::tools {
@@ -118,8 +119,8 @@ Result<int> Check(const Program& program, const Environment& settings,
   std::fwrite(run.outcome.out.data(), 1, run.outcome.out.size(), stdout);
   std::fflush(stdout);
   std::fwrite(run.outcome.err.data(), 1, run.outcome.err.size(), stderr);
-  PrintError({kToolFailed, Format("{}\nRepeat it with: {}", problem,
-                                  program.CommandLine(settings))});
+  PrintError({kToolFailed, problem,
+              "Repeat it with: " + ShellLine(program.CommandLine(settings))});
   return run.outcome.ok() ? 1 : run.outcome.exit_code;
 }
 

@@ -58,8 +58,7 @@ class Explorer {
     MGPU_ASSIGN_OR_RETURN(
         const std::string text,
         Diagnose(*failure_, RetryWithin(options_.timeout_seconds)));
-    MGPU_ASSIGN_OR_RETURN(const std::string line, ReplayLine());
-    Print(Format("{}Replay it with:\n  {}\n", text, line));
+    Print(Format("{}Replay it with:\n  {}\n", text, ReplayLine()));
     return failure_->symptom.unsupported ? kExitUnsupported : kExitFinding;
   }
 
@@ -236,11 +235,9 @@ class Explorer {
   }
 
   // `mgpu run` would not notice that the output changes, or that it hangs.
-  Result<std::string> ReplayLine() const {
-    MGPU_ASSIGN_OR_RETURN(
-        std::vector<std::string> words,
-        ShellWords(program_.CommandLine(
-            {{"MGPU_REPLAY", failure_->trial.plan.Token()}})));
+  std::string ReplayLine() const {
+    std::vector<std::string> words =
+        program_.CommandLine({{"MGPU_REPLAY", failure_->trial.plan.Token()}});
     words.at(1) = "explore";
     if (options_.timeout_seconds != ExploreOptions::kDefaultTimeout) {
       words.insert(words.begin() + 2,

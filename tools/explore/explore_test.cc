@@ -65,9 +65,10 @@ class FakeProgram final : public Program {
     return run;
   }
 
-  std::string CommandLine(const Environment& settings) const override {
-    return Format("mgpu run --replay {} 'my file.mlir'",
-                  settings.at("MGPU_REPLAY"));
+  std::vector<std::string> CommandLine(
+      const Environment& settings) const override {
+    return {"mgpu", "run", "--replay", settings.at("MGPU_REPLAY"),
+            "my file.mlir"};
   }
 
   mutable std::multiset<std::string> tokens;

@@ -125,14 +125,15 @@ class PreparedProgram final : public Program {
     return ProgramRun{std::move(outcome), report.findings()};
   }
 
-  std::string CommandLine(const Environment& settings) const override {
+  std::vector<std::string> CommandLine(
+      const Environment& settings) const override {
     ProgramSpec spec = spec_;
     LayOver(spec.settings, settings);
     const std::string& command = workspace_.installation.command;
     const bool on_path = RealPath(FindProgram("mgpu").value_or("")) == command;
     std::vector<std::string> words = RunArguments(spec);
     words.insert(words.begin(), on_path ? "mgpu" : command);
-    return ShellLine(words);
+    return words;
   }
 
  private:

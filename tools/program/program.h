@@ -43,8 +43,9 @@ class Program {
   virtual Result<ProgramRun> Run(const Environment& settings,
                                  const RunOptions& options) const = 0;
 
-  // The `mgpu run` line, quoted for a shell, that does as `Run(settings, ...)`.
-  virtual std::string CommandLine(const Environment& settings) const = 0;
+  // The words of the `mgpu run` line that does as `Run(settings, ...)`.
+  virtual std::vector<std::string> CommandLine(
+      const Environment& settings) const = 0;
 };
 
 }  // namespace mgpu::tools

@@ -27,9 +27,7 @@ Result<Environment> ResolveSettings(const Environment& flags) {
       continue;
     }
     if (const Status valid = option.set(value, ignored); !valid) {
-      return Fail(kWrongUsage, "{}: {}",
-                  is_flag ? option.flag : option.variable,
-                  valid.error().message);
+      return InContext(is_flag ? option.flag : option.variable, valid.error());
     }
     settings[option.variable] = value;
   }

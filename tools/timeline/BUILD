@@ -1,5 +1,10 @@
 load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
 
+exports_files(
+    ["testdata/version1.json"],
+    visibility = ["//tests/command:__pkg__"],
+)
+
 mgpu_cc_library(
     name = "history",
     srcs = ["history.cc"],
