@@ -10,7 +10,6 @@
 #include "sim/api/handles.h"
 #include "sim/api/leaks.h"
 #include "sim/device/device.h"
-#include "sim/device/transfers.h"
 #include "sim/ptx/isa/async/tensor_map.h"
 
 namespace mgpu::sim {
@@ -137,13 +136,13 @@ class Simulator final : public Backend {
                          MgpuStream stream) override {
     MGPU_ASSIGN_OR_RETURN(const Lock lock, device_->Enter());
     MGPU_RETURN_IF_ERROR(FindStream(stream));
-    return device_->buffers().Allocate(bytes, host_shared, ordinals_.Current());
+    return device_->Allocate(bytes, host_shared, ordinals_.Current());
   }
 
   Status Free(void* address, MgpuStream handle) override {
     MGPU_ASSIGN_OR_RETURN(const Lock lock, device_->Enter());
     MGPU_ASSIGN_OR_RETURN(Stream* const stream, FindStream(handle));
-    return device_->buffers().Free(address, *stream);
+    return device_->Free(address, *stream);
   }
 
   Status Copy(void* to, const void* from, size_t bytes,
@@ -162,16 +161,16 @@ class Simulator final : public Backend {
 
   Status Register(void* address, uint64_t bytes) override {
     MGPU_ASSIGN_OR_RETURN(const Lock lock, device_->Enter());
-    return device_->buffers().Register(address, bytes, ordinals_.Current());
+    return device_->Register(address, bytes, ordinals_.Current());
   }
 
   Status Unregister(void* address) override {
     MGPU_ASSIGN_OR_RETURN(const Lock lock, device_->Enter());
-    return device_->buffers().Unregister(address);
+    return device_->Unregister(address);
   }
 
   Result<void*> DeviceAddress(void* registered) override {
-    return device_->buffers().DeviceAddress(registered);
+    return device_->DeviceAddress(registered);
   }
 
   Status EncodeTensorMap(const TensorMapSpec& spec, void* map) override {

@@ -1,12 +1,13 @@
-#include "sim/device/allocations.h"
+// The host's calls that make and release buffers.
 
 #include <memory>
 #include <optional>
 #include <string>
 
 #include "runtime/call.h"
-#include "sim/device/transfers.h"
+#include "sim/device/device.h"
 #include "sim/memory/memory.h"
+#include "sim/stream/work.h"
 
 namespace mgpu::sim {
 namespace {
@@ -41,6 +42,37 @@ Failure Refuse(const char* verb, const void* pointer, const Lookup& lookup,
               pointer, maker);
 }
 
+// The live buffer that starts at `address`: a registered or an allocated one.
+Result<Buffer*> FindReleasable(const Memory& memory, void* address,
+                               bool registered) {
+  const Lookup lookup = memory.Find(AddressOf(address), 1);
+  Buffer* buffer = lookup.buffer.get();
+  if (lookup.outcome == Outcome::kHit &&
+      buffer->address() == AddressOf(address) &&
+      (registered ? buffer->kind() == BufferKind::kRegistered
+                  : buffer->kind() == BufferKind::kDevice ||
+                        buffer->kind() == BufferKind::kHostShared)) {
+    return buffer;
+  }
+  return registered
+             ? Refuse("unregister", address, lookup, "mgpuMemHostRegister")
+             : Refuse("free", address, lookup, "mgpuMemAlloc");
+}
+
+// The place of a free in its stream. It does nothing, but checkers see it.
+class FreeWork final : public Work {
+ public:
+  FreeWork(Memory& memory, Buffer& buffer) : view_(memory) {
+    operation = {.name = "free",
+                 .accesses = {{StridedAccess::Mode::kFree,
+                               {&buffer, buffer.address(), buffer.size()}}}};
+  }
+  Progress Run() override { return Progress::kFinished; }
+
+ private:
+  const MemoryView view_;  // Keeps the buffer.
+};
+
 bool IsGivenToQueuedKernel(const Scheduler& scheduler, uint64_t address,
                            uint64_t size) {
   for (const std::shared_ptr<Stream>& stream : scheduler.busy()) {
@@ -57,21 +89,21 @@ bool IsGivenToQueuedKernel(const Scheduler& scheduler, uint64_t address,
 
 }  // namespace
 
-Result<void*> Allocations::Allocate(uint64_t bytes, bool host_shared,
-                                    int device) {
+Result<void*> Device::Allocate(uint64_t bytes, bool host_shared, int ordinal) {
   const BufferKind kind =
       host_shared ? BufferKind::kHostShared : BufferKind::kDevice;
   MGPU_ASSIGN_OR_RETURN(
       Buffer* const buffer,
-      engine_.memory().Allocate({kind, bytes, device, CurrentCall()}));
+      memory_.Allocate({kind, bytes, ordinal, CurrentCall()}));
   engine_.observer().OnAllocated(*buffer);
   return reinterpret_cast<void*>(buffer->address());
 }
 
-Status Allocations::Free(void* address, Stream& stream) {
-  MGPU_ASSIGN_OR_RETURN(Buffer * buffer, FindAllocation(address));
-  if (!release_waits_) {
-    streams_.QueueOnly(stream, PlanFree(engine_, *buffer));
+Status Device::Free(void* address, Stream& stream) {
+  MGPU_ASSIGN_OR_RETURN(Buffer * buffer,
+                        FindReleasable(memory_, address, /*registered=*/false));
+  if (!rules_.release_waits) {
+    streams_.QueueOnly(stream, std::make_unique<FreeWork>(memory_, *buffer));
     Release(*buffer);
     engine_.Advance();
     return {};
@@ -81,18 +113,19 @@ Status Allocations::Free(void* address, Stream& stream) {
                                  ? std::optional(buffer->device())
                                  : std::nullopt);
   // Another thread may have freed it meanwhile.
-  MGPU_ASSIGN_OR_RETURN(buffer, FindAllocation(address));
+  MGPU_ASSIGN_OR_RETURN(buffer,
+                        FindReleasable(memory_, address, /*registered=*/false));
   Release(*buffer);
   return {};
 }
 
-Status Allocations::Register(void* address, uint64_t bytes, int device) {
+Status Device::Register(void* address, uint64_t bytes, int ordinal) {
   if (bytes == 0) {
     return Fail(Kind::kInvalidArgument, "cannot register 0 bytes at {}",
                 address);
   }
   // `Memory` has the better words for its own addresses.
-  const Lookup lookup = engine_.memory().Find(AddressOf(address), 1);
+  const Lookup lookup = memory_.Find(AddressOf(address), 1);
   if (lookup.outcome != Outcome::kHit ||
       lookup.buffer->kind() == BufferKind::kRegistered) {
     if (const Status usable = CheckHostRange(address, bytes, true); !usable) {
@@ -108,27 +141,28 @@ Status Allocations::Register(void* address, uint64_t bytes, int device) {
   }
   MGPU_ASSIGN_OR_RETURN(
       Buffer* const buffer,
-      engine_.memory().Register(address, bytes, device, CurrentCall()));
+      memory_.Register(address, bytes, ordinal, CurrentCall()));
   engine_.observer().OnAllocated(*buffer);
   return {};
 }
 
-Status Allocations::Unregister(void* address) {
-  MGPU_RETURN_IF_ERROR(FindRegistration(address));
-  if (release_waits_) {
+Status Device::Unregister(void* address) {
+  MGPU_RETURN_IF_ERROR(FindReleasable(memory_, address, /*registered=*/true));
+  if (rules_.release_waits) {
     streams_.SynchronizeDevice(std::nullopt);
   } else {
     // This orders nothing. But the program is about to free the memory, and
     // work that it forgot to wait for must not then write to its heap.
     engine_.RunQueuedWork();
   }
-  MGPU_ASSIGN_OR_RETURN(Buffer* const buffer, FindRegistration(address));
+  MGPU_ASSIGN_OR_RETURN(Buffer* const buffer,
+                        FindReleasable(memory_, address, /*registered=*/true));
   Release(*buffer);
   return {};
 }
 
-Result<void*> Allocations::DeviceAddress(void* registered) const {
-  const Lookup lookup = engine_.memory().Find(AddressOf(registered), 1);
+Result<void*> Device::DeviceAddress(void* registered) const {
+  const Lookup lookup = memory_.Find(AddressOf(registered), 1);
   if (lookup.outcome == Outcome::kHit && lookup.buffer->host_visible()) {
     return registered;
   }
@@ -137,32 +171,9 @@ Result<void*> Allocations::DeviceAddress(void* registered) const {
               registered);
 }
 
-Result<Buffer*> Allocations::FindAllocation(void* address) const {
-  const Lookup lookup = engine_.memory().Find(AddressOf(address), 1);
-  Buffer* buffer = lookup.buffer.get();
-  if (lookup.outcome == Outcome::kHit &&
-      buffer->address() == AddressOf(address) &&
-      (buffer->kind() == BufferKind::kDevice ||
-       buffer->kind() == BufferKind::kHostShared)) {
-    return buffer;
-  }
-  return Refuse("free", address, lookup, "mgpuMemAlloc");
-}
-
-Result<Buffer*> Allocations::FindRegistration(void* address) const {
-  const Lookup lookup = engine_.memory().Find(AddressOf(address), 1);
-  Buffer* buffer = lookup.buffer.get();
-  if (lookup.outcome == Outcome::kHit &&
-      buffer->address() == AddressOf(address) &&
-      buffer->kind() == BufferKind::kRegistered) {
-    return buffer;
-  }
-  return Refuse("unregister", address, lookup, "mgpuMemHostRegister");
-}
-
-void Allocations::Release(Buffer& buffer) {
+void Device::Release(Buffer& buffer) {
   engine_.observer().OnFreed(buffer);
-  engine_.memory().Free(buffer, CurrentCall());
+  memory_.Free(buffer, CurrentCall());
 }
 
 }  // namespace mgpu::sim

@@ -6,8 +6,6 @@
 #include <utility>
 
 #include "sim/device/chips.h"
-#include "sim/device/kernel_work.h"
-#include "sim/device/transfers.h"
 #include "support/format.h"
 
 namespace mgpu::sim {
@@ -34,8 +32,7 @@ Device::Device(const BackendContext& context, Plan plan,
       front_ends_(chip_, options_, memory_,
                   log_ ? log_->kernel_output() : stdout),
       engine_(context, memory_, std::move(plan), log_.get(), factory),
-      streams_(engine_, options_.devices, rules_.null_stream_blocks),
-      buffers_(engine_, streams_, rules_) {}
+      streams_(engine_, options_.devices, rules_.null_stream_blocks) {}
 
 std::string Device::Describe() const {
   return Format("simulated {} with {} MiB, on {} threads", chip_.name,
@@ -56,36 +53,6 @@ Device::Lock Device::Exit() {
   Lock lock(engine_);
   engine_.Exit();
   return lock;
-}
-
-Status Device::Launch(const Function& function, const LaunchConfig& config,
-                      Stream& stream) {
-  MGPU_ASSIGN_OR_RETURN(
-      auto work, PlanLaunch(function, config, memory_, engine_.findings()));
-  streams_.Queue(stream, std::move(work));
-  return {};
-}
-
-Status Device::Copy(void* to, const void* from, size_t bytes, Stream& stream) {
-  if (bytes == 0) return {};
-  MGPU_ASSIGN_OR_RETURN(PlannedCopy copy,
-                        PlanCopy(engine_, rules_, to, from, bytes));
-  if (copy.host_waits) {
-    streams_.QueueOnly(stream, std::move(copy.work));
-    streams_.Synchronize(stream);
-  } else {
-    streams_.Queue(stream, std::move(copy.work));
-  }
-  return {};
-}
-
-Status Device::Fill(void* to, uint32_t value, size_t element_bytes,
-                    size_t count, Stream& stream) {
-  if (count == 0) return {};
-  MGPU_ASSIGN_OR_RETURN(auto fill,
-                        PlanFill(engine_, to, value, element_bytes, count));
-  streams_.Queue(stream, std::move(fill));
-  return {};
 }
 
 }  // namespace mgpu::sim

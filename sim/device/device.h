@@ -13,7 +13,6 @@
 
 #include "runtime/backend.h"
 #include "runtime/result.h"
-#include "sim/device/allocations.h"
 #include "sim/device/front_ends.h"
 #include "sim/device/profile.h"
 #include "sim/kernel/chip.h"
@@ -68,19 +67,33 @@ class Device {
   // while, and other threads' calls come in between.
 
   Streams& streams() { return streams_; }
-  Allocations& buffers() { return buffers_; }
   const Memory& memory() const { return memory_; }
 
-  // As the methods of `Backend`.
+  // As the methods of `Backend`, each group in the file that is named.
+
+  // kernel_work.cc. Fails as `function.Prepare` does. A fault while the kernel
+  // runs is a finding, and ends it.
   Status Launch(const Function& function, const LaunchConfig& config,
                 Stream& stream);
+
+  // transfers.cc. Host memory that is freed before the queued copy or fill runs
+  // is a finding.
   Status Copy(void* to, const void* from, size_t bytes, Stream& stream);
   Status Fill(void* to, uint32_t value, size_t element_bytes, size_t count,
               Stream& stream);
 
+  // allocations.cc. Freeing and unregistering wait as the profile says.
+  Result<void*> Allocate(uint64_t bytes, bool host_shared, int ordinal);
+  Status Free(void* address, Stream& stream);
+  Status Register(void* address, uint64_t bytes, int ordinal);
+  Status Unregister(void* address);
+  Result<void*> DeviceAddress(void* registered) const;  // Needs no lock.
+
  private:
   Device(const BackendContext& context, Plan plan,
          std::unique_ptr<ScheduleLog> log, const ObserverFactory& factory);
+
+  void Release(Buffer& buffer);
 
   const pid_t process_;
   const Options& options_;
@@ -91,8 +104,10 @@ class Device {
   FrontEnds front_ends_;
   Engine engine_;
   Streams streams_;
-  Allocations buffers_;
 };
+
+// Fails unless the program may read, or write, that much of its own memory.
+Status CheckHostRange(const void* address, uint64_t bytes, bool is_write);
 
 }  // namespace mgpu::sim
 

@@ -1,11 +1,14 @@
-#include "sim/device/kernel_work.h"
+// A launch as a stream's work.
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <utility>
 #include <vector>
 
+#include "sim/device/device.h"
 #include "sim/kernel/launch.h"
+#include "sim/stream/work.h"
 
 namespace mgpu::sim {
 namespace {
@@ -78,13 +81,13 @@ class KernelWork final : public Work {
 
 }  // namespace
 
-Result<std::unique_ptr<Work>> PlanLaunch(const Function& function,
-                                         const LaunchConfig& config,
-                                         Memory& memory,
-                                         FindingSink& findings) {
+Status Device::Launch(const Function& function, const LaunchConfig& config,
+                      Stream& stream) {
   MGPU_ASSIGN_OR_RETURN(auto launch, function.Prepare(config));
-  return std::make_unique<KernelWork>(function, std::move(launch), memory,
-                                      findings);
+  streams_.Queue(
+      stream, std::make_unique<KernelWork>(function, std::move(launch), memory_,
+                                           engine_.findings()));
+  return {};
 }
 
 }  // namespace mgpu::sim

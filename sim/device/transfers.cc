@@ -1,12 +1,15 @@
-#include "sim/device/transfers.h"
+// Copies and fills: their arguments checked, and their work.
 
 #include <algorithm>
 #include <cstring>
+#include <memory>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "sim/device/device.h"
 #include "sim/memory/memory.h"
+#include "sim/stream/work.h"
 #include "support/format.h"
 #include "support/probe.h"
 
@@ -132,15 +135,6 @@ class FillWork final : public Transfer {
   const size_t element_bytes_;
 };
 
-class FreeWork final : public Work {
- public:
-  explicit FreeWork(Memory& memory) : view_(memory) {}
-  Progress Run() override { return Progress::kFinished; }
-
- private:
-  const MemoryView view_;
-};
-
 std::string_view Direction(const MemoryRange& from, const MemoryRange& to) {
   if (from.on_host()) return to.on_host() ? "on the host" : "to the device";
   return to.on_host() ? "to the host" : "on the device";
@@ -148,21 +142,21 @@ std::string_view Direction(const MemoryRange& from, const MemoryRange& to) {
 
 }  // namespace
 
-Result<PlannedCopy> PlanCopy(Engine& engine, const ProfileRules& rules,
-                             void* to, const void* from, size_t bytes) {
+Status Device::Copy(void* to, const void* from, size_t bytes, Stream& stream) {
+  if (bytes == 0) return {};
   MGPU_ASSIGN_OR_RETURN(const MemoryRange written,
-                        Resolve(engine.memory(), to, bytes, true));
+                        Resolve(memory_, to, bytes, true));
   MGPU_ASSIGN_OR_RETURN(const MemoryRange read,
-                        Resolve(engine.memory(), from, bytes, false));
+                        Resolve(memory_, from, bytes, false));
   const bool from_pageable = read.buffer == nullptr;
   const bool to_pageable = written.buffer == nullptr;
   const bool host_waits =
-      (rules.copy_to_pageable_waits &&
+      (rules_.copy_to_pageable_waits &&
        (to_pageable || (read.on_host() && written.on_host()))) ||
-      (from_pageable && rules.pageable_source == PageableSource::kHostWaits);
+      (from_pageable && rules_.pageable_source == PageableSource::kHostWaits);
   const bool is_staged = from_pageable && !host_waits &&
-                         rules.pageable_source == PageableSource::kStaged;
-  auto copy = std::make_unique<CopyWork>(engine, is_staged);
+                         rules_.pageable_source == PageableSource::kStaged;
+  auto copy = std::make_unique<CopyWork>(engine_, is_staged);
   copy->operation = {
       .name = "copy",
       .detail = Direction(read, written),
@@ -173,14 +167,20 @@ Result<PlannedCopy> PlanCopy(Engine& engine, const ProfileRules& rules,
           {.mode = Mode::kWrite,
            .first_row = written,
            .ends_with_call = to_pageable && host_waits}}};
-  return PlannedCopy{std::move(copy), host_waits};
+  if (host_waits) {
+    streams_.QueueOnly(stream, std::move(copy));
+    streams_.Synchronize(stream);
+  } else {
+    streams_.Queue(stream, std::move(copy));
+  }
+  return {};
 }
 
-Result<std::unique_ptr<Work>> PlanFill(Engine& engine, void* to, uint32_t value,
-                                       size_t element_bytes, size_t count) {
-  MGPU_ASSIGN_OR_RETURN(
-      const MemoryRange written,
-      Resolve(engine.memory(), to, element_bytes * count, true));
+Status Device::Fill(void* to, uint32_t value, size_t element_bytes,
+                    size_t count, Stream& stream) {
+  if (count == 0) return {};
+  MGPU_ASSIGN_OR_RETURN(const MemoryRange written,
+                        Resolve(memory_, to, element_bytes * count, true));
   if (written.buffer == nullptr) {
     return Fail(Kind::kInvalidArgument,
                 "cannot fill the host memory at {}, which is not registered",
@@ -195,17 +195,10 @@ Result<std::unique_ptr<Work>> PlanFill(Engine& engine, void* to, uint32_t value,
                 element_bytes, written.address - written.buffer->address(),
                 written.buffer->Describe(), element_bytes);
   }
-  auto fill = std::make_unique<FillWork>(engine, value, element_bytes);
+  auto fill = std::make_unique<FillWork>(engine_, value, element_bytes);
   fill->operation = {.name = "fill", .accesses = {{Mode::kWrite, written}}};
-  return fill;
-}
-
-std::unique_ptr<Work> PlanFree(Engine& engine, Buffer& buffer) {
-  auto free = std::make_unique<FreeWork>(engine.memory());
-  free->operation = {
-      .name = "free",
-      .accesses = {{Mode::kFree, {&buffer, buffer.address(), buffer.size()}}}};
-  return free;
+  streams_.Queue(stream, std::move(fill));
+  return {};
 }
 
 Status CheckHostRange(const void* address, uint64_t bytes, bool is_write) {

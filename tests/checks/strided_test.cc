@@ -51,10 +51,10 @@ class StridedTest : public testing::TestWithParam<Schedule> {
         .buffer.get();
   }
   Buffer* OnDevice() {
-    return BufferAt(device_->buffers().Allocate(kBytes, false, 0).value());
+    return BufferAt(device_->Allocate(kBytes, false, 0).value());
   }
   Buffer* OnHost(size_t index) {
-    EXPECT_TRUE(device_->buffers().Register(&host_[index], kBytes, 0));
+    EXPECT_TRUE(device_->Register(&host_[index], kBytes, 0));
     return BufferAt(&host_[index]);
   }
 

@@ -101,11 +101,11 @@ Result<void*> SimulatedDevice::CreateEvent() {
 }
 
 Result<void*> SimulatedDevice::Allocate(uint64_t bytes, bool host_shared) {
-  return device_->buffers().Allocate(bytes, host_shared, call_ordinal);
+  return device_->Allocate(bytes, host_shared, call_ordinal);
 }
 
 Status SimulatedDevice::Register(void* address, uint64_t bytes) {
-  return device_->buffers().Register(address, bytes, call_ordinal);
+  return device_->Register(address, bytes, call_ordinal);
 }
 
 Status SimulatedDevice::RecordEvent(const void* event, const void* stream) {

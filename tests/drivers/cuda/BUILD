@@ -14,6 +14,7 @@ mgpu_cc_binary(
         "//runtime:backend",
         "//runtime:options",
         "//runtime:result",
+        "//sim/ptx/isa/async:tensor_map",
         "//tests/drivers:simulated_device",
         "//third_party:cuda_headers",
     ],

@@ -28,6 +28,7 @@ extern "C" CUresult cuModuleEnumerateFunctions(CUfunction*, unsigned, CUmodule);
 #include "runtime/backend.h"
 #include "runtime/options.h"
 #include "runtime/result.h"
+#include "sim/ptx/isa/async/tensor_map.h"
 #include "tests/drivers/simulated_device.h"
 
 struct CUctx_st {
@@ -423,7 +424,7 @@ CUresult cuMemAllocManaged(CUdeviceptr* address, size_t bytes, unsigned) {
 CUresult cuMemFree(CUdeviceptr address) {
   MGPU_NOT_IN_CAPTURE();
   return Run(__func__, AnyContext(),
-             MGPU_BODY(d->buffers().Free(Ours(address), d.StreamOf(nullptr))));
+             MGPU_BODY(d->Free(Ours(address), d.StreamOf(nullptr))));
 }
 CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes,
                        CUstream stream) {
@@ -447,11 +448,11 @@ CUresult cuMemHostRegister(void* host, size_t bytes, unsigned) {
   return Run(__func__, Current(), MGPU_BODY(d.Register(host, bytes)));
 }
 CUresult cuMemHostUnregister(void* host) {
-  return Run(__func__, Current(), MGPU_BODY(d->buffers().Unregister(host)));
+  return Run(__func__, Current(), MGPU_BODY(d->Unregister(host)));
 }
 CUresult cuMemHostGetDevicePointer(CUdeviceptr* address, void* host, unsigned) {
   return Run(__func__, Current(),
-             MGPU_BODY(Store(d->buffers().DeviceAddress(host), address)));
+             MGPU_BODY(Store(d->DeviceAddress(host), address)));
 }
 
 CUresult cuTensorMapEncodeTiled(
@@ -471,5 +472,7 @@ CUresult cuTensorMapEncodeTiled(
   std::copy_n(strides, rank - 1, spec.byte_strides.begin());
   std::copy_n(box, rank, spec.box.begin());
   std::copy_n(element_strides, rank, spec.element_strides.begin());
-  return Run(__func__, Current(), MGPU_BODY(d->EncodeTensorMap(spec, map)));
+  return Run(__func__, Current(), [&](Device&) {
+    return mgpu::sim::ptx::EncodeTensorMap(spec, map);
+  });
 }

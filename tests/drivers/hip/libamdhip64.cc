@@ -156,7 +156,7 @@ hipError_t hipMallocManaged(void** address, size_t bytes, unsigned) {
   return MGPU_RUN(Store(d.Allocate(bytes, true), address));
 }
 hipError_t hipFree(void* address) {
-  return MGPU_RUN(d->buffers().Free(address, d.StreamOf(nullptr)));
+  return MGPU_RUN(d->Free(address, d.StreamOf(nullptr)));
 }
 hipError_t hipMemcpyAsync(void* to, const void* from, size_t bytes,
                           hipMemcpyKind kind, hipStream_t stream) {
@@ -175,8 +175,8 @@ hipError_t hipHostRegister(void* host, size_t bytes, unsigned) {
   return MGPU_RUN(d.Register(host, bytes));
 }
 hipError_t hipHostUnregister(void* host) {
-  return MGPU_RUN(d->buffers().Unregister(host));
+  return MGPU_RUN(d->Unregister(host));
 }
 hipError_t hipHostGetDevicePointer(void** address, void* host, unsigned) {
-  return MGPU_RUN(Store(d->buffers().DeviceAddress(host), address));
+  return MGPU_RUN(Store(d->DeviceAddress(host), address));
 }
