@@ -24,5 +24,8 @@ mgpu_cc_binary(
         "//:libmgpu.so",
     ],
     linkopts = ["-ldl"],
-    deps = ["//runtime:headers"],
+    deps = [
+        "//runtime:headers",
+        "//tools/abi",
+    ],
 )

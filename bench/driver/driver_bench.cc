@@ -17,12 +17,7 @@
 #include <vector>
 
 #include "mgpu/mgpu.h"
-
-// NOLINTBEGIN(bugprone-macro-parentheses): it declares `name`.
-#define MGPU_FUNCTION(name)    \
-  decltype(&mgpu##name) name = \
-      reinterpret_cast<decltype(&mgpu##name)>(dlsym(library, "mgpu" #name))
-// NOLINTEND(bugprone-macro-parentheses)
+#include "tools/abi/abi.h"
 
 namespace mgpu::bench {
 namespace {
@@ -39,7 +34,7 @@ std::string EmptyKernel(const std::string& declarations = "") {
 }
 
 // One of the two libraries, and what its measurements work on.
-struct Runtime {
+struct Runtime : tools::Abi {
   void Launch(MgpuFunction function, MgpuStream on, int32_t smem = 0) const {
     LaunchKernel(function, 1, 1, 1, 1, 1, 1, smem, on, nullptr, nullptr, 0);
   }
@@ -51,30 +46,6 @@ struct Runtime {
     StreamSynchronize(fresh);
     StreamDestroy(fresh);
   }
-
-  void* library;
-  MGPU_FUNCTION(EventCreate);
-  MGPU_FUNCTION(EventDestroy);
-  MGPU_FUNCTION(EventRecord);
-  MGPU_FUNCTION(EventSynchronize);
-  MGPU_FUNCTION(LaunchClusterKernel);
-  MGPU_FUNCTION(LaunchKernel);
-  MGPU_FUNCTION(MemAlloc);
-  MGPU_FUNCTION(MemFree);
-  MGPU_FUNCTION(MemHostRegister);
-  MGPU_FUNCTION(MemHostUnregister);
-  MGPU_FUNCTION(Memcpy);
-  MGPU_FUNCTION(Memset16);
-  MGPU_FUNCTION(Memset32);
-  MGPU_FUNCTION(ModuleGetFunction);
-  MGPU_FUNCTION(ModuleLoad);
-  MGPU_FUNCTION(ModuleLoadJIT);
-  MGPU_FUNCTION(ModuleUnload);
-  MGPU_FUNCTION(SetDefaultDevice);
-  MGPU_FUNCTION(StreamCreate);
-  MGPU_FUNCTION(StreamDestroy);
-  MGPU_FUNCTION(StreamSynchronize);
-  MGPU_FUNCTION(StreamWaitEvent);
 };
 
 // Handles are the driver's own, so both libraries work on the same ones. They
@@ -313,11 +284,15 @@ void MakingAndReleasingCalls(const Comparison& c) {
       unload);
 }
 
-void* Open(const char* path, int scope) {
-  void* library = dlopen(path, RTLD_NOW | scope);
-  if (library != nullptr) return library;
-  std::fprintf(stderr, "driver_bench: %s\n", dlerror());
+[[noreturn]] void Stop(const std::string& reason) {
+  std::fprintf(stderr, "driver_bench: %s\n", reason.c_str());
   std::exit(1);
+}
+
+Runtime Open(const char* path) {
+  const auto abi = tools::Abi::Load(path);
+  if (!abi) Stop(abi.error().message);
+  return {*abi};
 }
 
 }  // namespace
@@ -331,9 +306,12 @@ int main(int argc, char** argv) {
   }
   setenv("MGPU_BACKEND", "cuda", /*overwrite=*/1);
   setenv("MGPU_CHECK", "error", /*overwrite=*/1);
-  bench::Open("libcuda.so.1", RTLD_GLOBAL);
-  const bench::Runtime plain = {bench::Open(argv[1], RTLD_LOCAL)};
-  const bench::Runtime mgpu = {bench::Open(argv[2], RTLD_LOCAL)};
+  // The plain wrapper finds the driver among the global symbols.
+  if (dlopen("libcuda.so.1", RTLD_NOW | RTLD_GLOBAL) == nullptr) {
+    bench::Stop(dlerror());
+  }
+  const bench::Runtime plain = bench::Open(argv[1]);
+  const bench::Runtime mgpu = bench::Open(argv[2]);
   const bench::Comparison comparison(plain, mgpu, argc == 4 ? argv[3] : "");
   std::puts(
       "| | plain (µs) | mgpu (µs) | speed-up |\n| --- | --: | --: | --: |");

@@ -27,7 +27,10 @@ mgpu_cc_library(
     deps = [
         "//:mgpu",
         "//runtime:headers",
+        "//support:file",
         "//support:format",
+        "//support:random",
+        "//tools/process",
     ],
 )
 

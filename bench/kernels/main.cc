@@ -6,15 +6,11 @@
 // exit status is 1 if one fails or gives other results than PoCL.
 
 #include <dlfcn.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
-#include <fstream>
 #include <map>
 #include <memory>
 #include <optional>
@@ -26,7 +22,10 @@
 #include "bench/kernels/engine.h"
 #include "bench/kernels/measure.h"
 #include "mgpu/mgpu.h"
+#include "support/file.h"
 #include "support/format.h"
+#include "tools/process/files.h"
+#include "tools/process/process.h"
 
 namespace mgpu::bench {
 namespace {
@@ -38,24 +37,21 @@ using Results = std::map<std::string, Measurement, std::less<>>;
 
 struct Contender {
   std::string_view title;
-  std::string_view prefix;  // Of the command.
-  std::string_view job;     // The engine and the work, as `Serve` takes them.
+  tools::Command command;
   Results results;
 };
 
-std::string ReadFile(const std::string& name) {
-  std::ostringstream text;
-  text << std::ifstream("bench/kernels/" + name).rdbuf();
-  return text.str();
+std::string Source(const std::string& name) {
+  return ReadFile("bench/kernels/" + name).value();
 }
 
 // Prints a line for each measurement. `work` is "all", "small", "products" or
 // the name of one kernel.
 int Serve(std::string_view platform, std::string_view work) {
   const std::unique_ptr<Engine> engine =
-      platform == "mgpu" ? MakeMgpuEngine(ReadFile("kernels.cl.ptx"),
-                                          ReadFile("kernels.mlir.ptx"))
-                         : MakeOpenClEngine(platform, ReadFile("kernels.cl"));
+      platform == "mgpu"
+          ? MakeMgpuEngine(Source("kernels.cl.ptx"), Source("kernels.mlir.ptx"))
+          : MakeOpenClEngine(platform, Source("kernels.cl"));
   const auto print = [](std::string_view name, const Measurement& measurement) {
     std::puts(Format("{} {:.4} {}", name, measurement.nanoseconds,
                      measurement.checksum)
@@ -78,21 +74,17 @@ int Serve(std::string_view platform, std::string_view work) {
 
 // Keeps the best times. Returns false if the process fails.
 bool RunOnce(Contender& contender) {
-  const std::string command = Format("MGPU_BACKEND=sim {} /proc/{}/exe {}",
-                                     contender.prefix, getpid(), contender.job);
-  std::FILE* output =
-      popen(command.c_str(), "r");  // NOLINT(bugprone-command-processor)
-  if (output == nullptr) return false;
-  std::string text;
-  for (int byte; (byte = std::fgetc(output)) != EOF;)
-    text += static_cast<char>(byte);
-  std::istringstream lines(text);
+  const auto outcome = tools::Run(contender.command);
+  std::fputs((outcome ? outcome->err : outcome.error().message + "\n").c_str(),
+             stderr);
+  if (!outcome || !outcome->ok()) return false;
+  std::istringstream lines(outcome->out);
   std::string name;
   for (Measurement next; lines >> name >> next.nanoseconds >> next.checksum;) {
     Measurement& best = contender.results.try_emplace(name, next).first->second;
     best.nanoseconds = std::min(best.nanoseconds, next.nanoseconds);
   }
-  return pclose(output) == 0;
+  return true;
 }
 
 double Time(const Contender& contender, std::string_view kernel) {
@@ -127,41 +119,31 @@ std::string Ratio(const Contender& top, const Contender& bottom,
 }
 
 // The best time of a process, in ms, or nothing if it cannot be run.
-std::optional<double> ProcessTime(std::vector<std::string> command,
-                                  std::string variable) {
-  std::vector<char*> arguments(command.size() + 1);
-  std::ranges::transform(command, arguments.begin(),
-                         [](std::string& word) { return word.data(); });
-  char* const environment[] = {variable.data(), nullptr};
-  int status = 0;
+std::optional<double> ProcessTime(const tools::Command& command) {
+  bool ok = false;
   const auto run = [&] {
-    pid_t child;
-    status = posix_spawnp(&child, arguments[0], nullptr, nullptr,
-                          arguments.data(), environment);
-    if (status == 0) waitpid(child, &status, 0);
+    const auto outcome = tools::Run(command);
+    ok = outcome && outcome->ok();
   };
   const double time = BestTime(run, 0.2) / 1e6;
-  return status == 0 ? std::optional(time) : std::nullopt;
+  return ok ? std::optional(time) : std::nullopt;
 }
 
 std::string StartUpTimes() {
   Dl_info library;
   dladdr(reinterpret_cast<void*>(mgpuStreamCreate), &library);
   const double loading =
-      ProcessTime({"true"}, Format("LD_PRELOAD={}", library.dli_fname))
-          .value() -
-      ProcessTime({"true"}, "LD_PRELOAD=").value();
+      ProcessTime({{"true"}, {{"LD_PRELOAD", library.dli_fname}}}).value() -
+      ProcessTime({{"true"}}).value();
 
-  setenv("MGPU_BACKEND", "sim", 1);
-  std::string ptx = ReadFile("kernels.cl.ptx");
+  std::string ptx = Source("kernels.cl.ptx");
   const auto parse = [&ptx] {
     ptx += ' ';  // So that no cache knows it.
     mgpuModuleUnload(mgpuModuleLoadJIT(ptx.data(), 0));
   };
   const std::optional<double> ptxas =
-      ProcessTime({"ptxas", "-O0", "-arch=sm_80", "-o", "/dev/null",
-                   "bench/kernels/kernels.cl.ptx"},
-                  "LANG=C");
+      ProcessTime({{"ptxas", "-O0", "-arch=sm_80", "-o", "/dev/null",
+                    "bench/kernels/kernels.cl.ptx"}});
   return Format(
       "loading the library: {:.2f} ms\nloading a module: {:.2f} ms; ptxas -O0: "
       "{}",
@@ -170,14 +152,21 @@ std::string StartUpTimes() {
 }
 
 int Compare() {
-  Contender pocl = {"PoCL", "", "Portable all"};
-  Contender unchecked = {"unchecked", "MGPU_CHECK=off", "mgpu all"};
-  Contender checked = {"checked", "MGPU_CHECK=error", "mgpu all"};
-  Contender avx2 = {"AVX2", "MGPU_CHECK=off MGPU_SIMD=avx2", "mgpu all"};
-  Contender alone = {"one thread", "MGPU_CHECK=off MGPU_THREADS=1", "mgpu all"};
-  Contender oclgrind = {"Oclgrind races", "oclgrind --data-races",
-                        "Oclgrind small"};
-  Contender products = {"products", "MGPU_CHECK=off", "mgpu products"};
+  setenv("MGPU_BACKEND", "sim", 1);
+  const std::string self = tools::RealPath("/proc/self/exe");
+  const auto mgpu = [&](tools::Environment settings, const char* work = "all") {
+    settings.emplace("MGPU_CHECK", "off");
+    return tools::Command{{self, "mgpu", work}, settings};
+  };
+  Contender pocl = {"PoCL", {{self, "Portable", "all"}}};
+  Contender unchecked = {"unchecked", mgpu({})};
+  Contender checked = {"checked", mgpu({{"MGPU_CHECK", "error"}})};
+  Contender avx2 = {"AVX2", mgpu({{"MGPU_SIMD", "avx2"}})};
+  Contender alone = {"one thread", mgpu({{"MGPU_THREADS", "1"}})};
+  Contender oclgrind = {
+      "Oclgrind races",
+      {{"oclgrind", "--data-races", self, "Oclgrind", "small"}}};
+  Contender products = {"products", mgpu({}, "products")};
   const std::vector<Contender*> columns = {&pocl, &unchecked, &checked,
                                            &avx2, &alone,     &oclgrind};
   bool ran = RunOnce(products);

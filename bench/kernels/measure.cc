@@ -5,10 +5,11 @@
 #include <chrono>
 #include <cmath>
 #include <cstdint>
-#include <random>
 #include <span>
 #include <string>
 #include <vector>
+
+#include "support/random.h"
 
 namespace mgpu::bench {
 namespace {
@@ -70,11 +71,11 @@ double BestTime(const std::function<void()>& run, double seconds) {
 Measurement Measure(Engine& engine, const Workload& workload, bool small) {
   const size_t size = small ? workload.small_size : workload.size;
   std::vector<float> words(workload.dimensions == 1 ? size : size * size);
-  std::minstd_rand random(size);
+  Random random(size);
   for (size_t buffer = 0; buffer < Engine::kBuffers; ++buffer) {
     for (float& word : words) {
-      word =
-          buffer == Engine::kOut ? 0 : static_cast<int>(random() % 256) - 128;
+      word = buffer == Engine::kOut ? 0
+                                    : static_cast<int>(random.Below(256)) - 128;
     }
     engine.Write(buffer, words);
   }

@@ -9,6 +9,7 @@ mgpu_cc_binary(
         "//:mgpu",
         "//runtime:headers",
         "//sim/numeric",
+        "//support:random",
         "//third_party:benchmark",
     ],
 )

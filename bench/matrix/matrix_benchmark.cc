@@ -8,12 +8,12 @@
 #include <cstdint>
 #include <fstream>
 #include <iterator>
-#include <random>
 #include <string>
 #include <vector>
 
 #include "mgpu/mgpu.h"
 #include "sim/numeric/float.h"
+#include "support/random.h"
 
 namespace mgpu {
 namespace {
@@ -30,10 +30,10 @@ struct Kernel {
 
 // Sixteenths from -2 to 2, whose sums are exact however they are computed.
 std::vector<float> RandomMatrix(uint32_t seed) {
-  std::mt19937 random(seed);
+  Random random(seed);
   std::vector<float> matrix(kElements);
   for (float& value : matrix)
-    value = static_cast<float>(random() % 65) / 16 - 2;
+    value = static_cast<float>(random.Below(65)) / 16 - 2;
   return matrix;
 }
 

@@ -4,5 +4,8 @@ mgpu_cc_binary(
     name = "scale",
     testonly = True,
     srcs = ["scale.cc"],
-    deps = ["//tests/support:gpu"],
+    deps = [
+        "//tests/support:gpu",
+        "//tools/process",
+    ],
 )

@@ -4,11 +4,10 @@
 //   bazel run //bench/scale [-- PART_OF_A_NAME]
 
 #include <sys/resource.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <string_view>
@@ -16,6 +15,7 @@
 #include <vector>
 
 #include "tests/support/gpu.h"
+#include "tools/process/worker.h"
 
 namespace mgpu::sim::test {
 namespace {
@@ -112,18 +112,16 @@ struct Cost {
 
 // Each run has a process of its own, so that its peak is its own.
 Cost Measure(const Scenario& scenario, int size) {
-  std::fflush(stdout);
-  const pid_t child = fork();
-  if (child == 0) {
+  tools::Worker worker;
+  const Status started = worker.Start([&](const tools::Channel&) {
     scenario.run(size);
     std::exit(EXIT_SUCCESS);
-  }
-  int status = 0;
-  rusage usage = {};
-  if (wait4(child, &status, 0, &usage) != child || status != 0) {
+  });
+  if (!started || !worker.Finish(std::chrono::hours(1)).ok()) {
     std::fprintf(stderr, "\"%s\" failed at size %d\n", scenario.name, size);
     std::exit(EXIT_FAILURE);
   }
+  const rusage& usage = worker.usage();
   const auto microseconds = [](timeval time) {
     return 1e6 * time.tv_sec + time.tv_usec;
   };
