@@ -36,7 +36,8 @@ class MemoryTest : public ::testing::Test {
   }
 
   Finding Explain(uint64_t address, uint64_t size) {
-    return ExplainMiss(memory_.Find(address, size), address, size, {"read"});
+    return ExplainMiss(memory_.Find(address, size), address, size,
+                       Note{"read"});
   }
 
   Memory memory_{Options{.device_memory = uint64_t{4} << 30}};

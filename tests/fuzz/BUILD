@@ -15,7 +15,6 @@ mgpu_cc_library(
     srcs = ["replay.cc"],
     deps = [
         ":fuzzer",
-        "//runtime/image:testing",
     ],
 )
 
@@ -39,8 +38,8 @@ mgpu_fuzzer(
     deps = [
         "//runtime/image",
         "//runtime/image:fatbin",
-        "//runtime/image:testing",
         "//sim/ptx/parse:loader",
+        "//support:guarded_bytes",
     ],
 )
 

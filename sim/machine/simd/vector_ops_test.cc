@@ -14,7 +14,7 @@
 #include "sim/ptx/testing/harness.h"
 #include "support/format.h"
 
-namespace mgpu::sim {
+namespace mgpu::sim::ptx {
 namespace {
 
 constexpr uint32_t kBlocks = 160;
@@ -209,4 +209,4 @@ TEST(VectorOps, PermuteWavesOfAnyWidthInPlace) {
 }
 
 }  // namespace
-}  // namespace mgpu::sim
+}  // namespace mgpu::sim::ptx
