@@ -15,6 +15,7 @@ mgpu_cc_library(
     srcs = ["replay.cc"],
     deps = [
         ":fuzzer",
+        "//runtime/image:testing",
     ],
 )
 
