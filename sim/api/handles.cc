@@ -64,7 +64,7 @@ void* Handles::Add(HandleKind kind, std::shared_ptr<void> object) {
 
 Result<void*> Handles::FunctionOf(const void* module, std::string_view name) {
   MGPU_ASSIGN_OR_RETURN(const Module* loaded, Find<Module>(module));
-  auto& functions = live_.at(reinterpret_cast<uintptr_t>(module)).functions;
+  auto& functions = functions_[module];
   const auto known = functions.find(name);
   if (known != functions.end()) return known->second;
   MGPU_ASSIGN_OR_RETURN(auto function, loaded->Find(name));
@@ -72,8 +72,10 @@ Result<void*> Handles::FunctionOf(const void* module, std::string_view name) {
 }
 
 void Handles::Remove(const void* handle) {
+  if (const auto functions = functions_.extract(handle)) {
+    for (const auto& [name, function] : functions.mapped()) Remove(function);
+  }
   const auto entry = live_.find(reinterpret_cast<uintptr_t>(handle));
-  for (const auto& [name, function] : entry->second.functions) Remove(function);
   if (tombstones_.size() < kTombstones) tombstones_.emplace_back();
   tombstones_[destroyed_++ % kTombstones] = {
       entry->first, entry->second.made_by, CurrentCall()};
@@ -100,15 +102,17 @@ Failure Handles::Explain(HandleKind kind, const void* handle) const {
                 "{:#x} was given as {}, but is no handle that mgpu made", value,
                 wanted);
   }
-  Failure failure =
-      given == static_cast<size_t>(kind)
-          ? Fail(Kind::kInvalidHandle, "{} is used after it was destroyed",
-                 NameOf(value))
-          : Fail(Kind::kInvalidHandle, "{} was given as {}", NameOf(value),
-                 wanted);
-  AddHistory(value, failure.value().notes);
-  return std::move(failure).WithAdvice(
-      KnownCause(kind, static_cast<HandleKind>(given)));
+  Finding finding =
+      (given == static_cast<size_t>(kind)
+           ? Fail(Kind::kInvalidHandle, "{} is used after it was destroyed",
+                  NameOf(value))
+           : Fail(Kind::kInvalidHandle, "{} was given as {}", NameOf(value),
+                  wanted))
+          .value()
+          .ToFinding();
+  AddHistory(value, finding.notes);
+  finding.advice = KnownCause(kind, static_cast<HandleKind>(given));
+  return Failure(std::move(finding));
 }
 
 std::vector<Handles::Live> Handles::List() const {

@@ -66,7 +66,6 @@ class Handles {
   struct Entry {
     Call made_by;
     std::shared_ptr<void> object;
-    std::map<std::string, void*, std::less<>> functions;  // Of a module.
   };
 
   struct Tombstone {
@@ -82,6 +81,8 @@ class Handles {
 
   std::array<uint64_t, 4> made_ = {};  // For each kind.
   std::unordered_map<uint64_t, Entry> live_;
+  // For each module, the functions that were looked up.
+  std::map<const void*, std::map<std::string, void*, std::less<>>> functions_;
   std::vector<Tombstone> tombstones_;  // A ring of the latest.
   uint64_t destroyed_ = 0;
 };
