@@ -1,6 +1,5 @@
 // Kernels as MLIR's users write them: 64-bit indices and memref descriptors.
 !matrix = memref<?x?xf32>
-!halves = memref<1024x1024xf16>
 
 gpu.module @kernels {
   gpu.func @mlir_add(%a: !matrix, %b: !matrix, %out: !matrix, %size: index) kernel {
@@ -47,26 +46,6 @@ gpu.module @kernels {
       %value = memref.load %a[%column, %row] : !matrix
       memref.store %value, %out[%row, %column] : !matrix
     }
-    gpu.return
-  }
-
-  // Each warp, a row of the block, computes one 16x16 tile.
-  gpu.func @mlir_wmma(%a: !halves, %b: !halves, %out: memref<1024x1024xf32>, %size: index) kernel {
-    %c0 = arith.constant 0 : index
-    %c16 = arith.constant 16 : index
-    %zero = arith.constant 0.0 : f32
-    %x = gpu.block_id x
-    %y = gpu.global_id y
-    %column = arith.muli %x, %c16 : index
-    %row = arith.muli %y, %c16 : index
-    %none = gpu.subgroup_mma_constant_matrix %zero : !gpu.mma_matrix<16x16xf32, "COp">
-    %total = scf.for %k = %c0 to %size step %c16 iter_args(%sum = %none) -> !gpu.mma_matrix<16x16xf32, "COp"> {
-      %left = gpu.subgroup_mma_load_matrix %a[%row, %k] {leadDimension = 1024 : index} : !halves -> !gpu.mma_matrix<16x16xf16, "AOp">
-      %right = gpu.subgroup_mma_load_matrix %b[%k, %column] {leadDimension = 1024 : index} : !halves -> !gpu.mma_matrix<16x16xf16, "BOp">
-      %next = gpu.subgroup_mma_compute %left, %right, %sum : !gpu.mma_matrix<16x16xf16, "AOp">, !gpu.mma_matrix<16x16xf16, "BOp"> -> !gpu.mma_matrix<16x16xf32, "COp">
-      scf.yield %next : !gpu.mma_matrix<16x16xf32, "COp">
-    }
-    gpu.subgroup_mma_store_matrix %total, %out[%row, %column] {leadDimension = 1024 : index} : !gpu.mma_matrix<16x16xf32, "COp">, memref<1024x1024xf32>
     gpu.return
   }
 }

@@ -5,15 +5,12 @@
 // Each engine gets a process, since they read their settings at start-up. The
 // exit status is 1 if one fails or gives other results than PoCL.
 
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <map>
 #include <memory>
-#include <optional>
 #include <sstream>
 #include <string>
 #include <string_view>
@@ -21,7 +18,6 @@
 
 #include "bench/kernels/engine.h"
 #include "bench/kernels/measure.h"
-#include "mgpu/mgpu.h"
 #include "support/file.h"
 #include "support/format.h"
 #include "tools/process/files.h"
@@ -45,8 +41,8 @@ std::string Source(const std::string& name) {
   return ReadFile("bench/kernels/" + name).value();
 }
 
-// Prints a line for each measurement. `work` is "all", "small", "products" or
-// the name of one kernel.
+// Prints a line for each measurement. `work` is "all", "small" or the name of
+// one kernel.
 int Serve(std::string_view platform, std::string_view work) {
   const std::unique_ptr<Engine> engine =
       platform == "mgpu"
@@ -57,9 +53,8 @@ int Serve(std::string_view platform, std::string_view work) {
                      measurement.checksum)
                   .c_str());
   };
-  const bool all = work == "all" || work == "small" || work == "products";
-  for (const Workload& workload :
-       work == "products" ? Products() : Workloads()) {
+  const bool all = work == "all" || work == "small";
+  for (const Workload& workload : Workloads()) {
     if (all || work == workload.kernel) {
       print(workload.kernel, Measure(*engine, workload, work == "small"));
     }
@@ -118,45 +113,12 @@ std::string Ratio(const Contender& top, const Contender& bottom,
                 std::ranges::min(ratios), std::ranges::max(ratios));
 }
 
-// The best time of a process, in ms, or nothing if it cannot be run.
-std::optional<double> ProcessTime(const tools::Command& command) {
-  bool ok = false;
-  const auto run = [&] {
-    const auto outcome = tools::Run(command);
-    ok = outcome && outcome->ok();
-  };
-  const double time = BestTime(run, 0.2) / 1e6;
-  return ok ? std::optional(time) : std::nullopt;
-}
-
-std::string StartUpTimes() {
-  Dl_info library;
-  dladdr(reinterpret_cast<void*>(mgpuStreamCreate), &library);
-  const double loading =
-      ProcessTime({{"true"}, {{"LD_PRELOAD", library.dli_fname}}}).value() -
-      ProcessTime({{"true"}}).value();
-
-  std::string ptx = Source("kernels.cl.ptx");
-  const auto parse = [&ptx] {
-    ptx += ' ';  // So that no cache knows it.
-    mgpuModuleUnload(mgpuModuleLoadJIT(ptx.data(), 0));
-  };
-  const std::optional<double> ptxas =
-      ProcessTime({{"ptxas", "-O0", "-arch=sm_80", "-o", "/dev/null",
-                    "bench/kernels/kernels.cl.ptx"}});
-  return Format(
-      "loading the library: {:.2f} ms\nloading a module: {:.2f} ms; ptxas -O0: "
-      "{}",
-      loading, BestTime(parse, 0.05) / 1e6,
-      ptxas ? Format("{:.1f} ms", *ptxas) : "not on PATH");
-}
-
 int Compare() {
   setenv("MGPU_BACKEND", "sim", 1);
   const std::string self = tools::RealPath("/proc/self/exe");
-  const auto mgpu = [&](tools::Environment settings, const char* work = "all") {
+  const auto mgpu = [&](tools::Environment settings) {
     settings.emplace("MGPU_CHECK", "off");
-    return tools::Command{{self, "mgpu", work}, settings};
+    return tools::Command{{self, "mgpu", "all"}, settings};
   };
   Contender pocl = {"PoCL", {{self, "Portable", "all"}}};
   Contender unchecked = {"unchecked", mgpu({})};
@@ -166,14 +128,13 @@ int Compare() {
   Contender oclgrind = {
       "Oclgrind races",
       {{"oclgrind", "--data-races", self, "Oclgrind", "small"}}};
-  Contender products = {"products", mgpu({}, "products")};
   const std::vector<Contender*> columns = {&pocl, &unchecked, &checked,
                                            &avx2, &alone,     &oclgrind};
-  bool ran = RunOnce(products);
   for (int round = 0; round < kRounds; ++round) {
-    for (Contender* contender : columns) ran = ran && RunOnce(*contender);
+    for (Contender* contender : columns) {
+      if (!RunOnce(*contender)) return 1;
+    }
   }
-  if (!ran) return 1;
 
   std::string text = Format("{:16}", "ns per unit");
   for (const Contender* contender : columns)
@@ -189,13 +150,8 @@ int Compare() {
                  Ratio(checked, unchecked), Ratio(oclgrind, checked),
                  Ratio(alone, unchecked, /*compute_bound=*/true));
   text += Format(
-      "empty launch: {:.2f} us checked, on a new stream; {:.2f} us on PoCL\n",
+      "empty launch: {:.2f} us checked, on a new stream; {:.2f} us on PoCL",
       Time(checked, "empty") / 1e3, Time(pocl, "empty") / 1e3);
-  text += Format(
-      "1024^3 product: {:.3f} ns a multiply-add with wmma; {:.3f} with "
-      "scalars\n",
-      Time(products, "mlir_wmma"), Time(products, "tiled_product"));
-  text += StartUpTimes();
   std::puts(text.c_str());
   return Agree(unchecked, pocl) && Agree(checked, pocl) && Agree(avx2, pocl) &&
                  Agree(alone, pocl)

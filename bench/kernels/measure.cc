@@ -29,17 +29,10 @@ constexpr Workload kWorkloads[] = {
     {"mlir_transpose", {32, 6}, 2, 100, 2000},
 };
 
-constexpr Workload kProducts[] = {
-    {"tiled_product", {16, 16}, 3, 0, 1024},
-    {"mlir_wmma", {32, 8}, 3, 0, 1024},
-};
-
 Call MakeCall(const Workload& workload, size_t size) {
   Call call = {
       std::string(workload.kernel), size, {size, size}, workload.block};
-  if (workload.kernel == "mlir_wmma") {
-    call.grid = {size / 16 * 32, size / 16};
-  } else if (workload.block[1] == 1) {
+  if (workload.block[1] == 1) {
     call.grid = {(workload.dimensions == 1 ? size : size * size) /
                      workload.items_per_thread,
                  1};
@@ -53,7 +46,6 @@ Call MakeCall(const Workload& workload, size_t size) {
 }  // namespace
 
 std::span<const Workload> Workloads() { return kWorkloads; }
-std::span<const Workload> Products() { return kProducts; }
 
 double BestTime(const std::function<void()>& run, double seconds) {
   using Clock = std::chrono::steady_clock;

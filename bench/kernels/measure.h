@@ -26,8 +26,6 @@ struct Workload {
 };
 
 std::span<const Workload> Workloads();
-// A 1024 x 1024 x 1024 product, with scalars and on tensor cores.
-std::span<const Workload> Products();
 
 struct Measurement {
   double nanoseconds = 0;  // For each unit of work, in the best run.
