@@ -16,6 +16,7 @@ mgpu_cc_binary(
         "//support:number",
         "//support:text",
         "//third_party:gtest",
+        "//tools/process",
     ],
 )
 

@@ -6,7 +6,6 @@
 
 #include <array>
 #include <cerrno>
-#include <climits>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -20,6 +19,7 @@
 #include "runtime/report/output_file.h"
 #include "support/number.h"
 #include "support/text.h"
+#include "tools/process/files.h"
 
 namespace mgpu::conformance {
 namespace {
@@ -60,10 +60,8 @@ void ParsePositive(std::string_view flag, std::string_view text,
 
 // Beside an installed binary, else in Bazel's output tree.
 std::string DefaultLibrary() {
-  std::array<char, PATH_MAX> path = {};
-  const ssize_t size = readlink("/proc/self/exe", path.data(), path.size() - 1);
-  const std::string self = size > 0 ? path.data() : "";
-  const std::string parent = self.substr(0, self.rfind('/') + 1) + "../";
+  const std::string parent =
+      tools::DirectoryOf(tools::RealPath("/proc/self/exe")) + "/../";
   for (const char* relative : {"lib/libmgpu.so", "libmgpu.so"}) {
     if (access((parent + relative).c_str(), F_OK) == 0)
       return parent + relative;
@@ -166,8 +164,7 @@ void RefuseToDamageFiles(const Settings& settings) {
             : RunFiles::Output{"--junit", path, kXml});
   }
   if (const Status safe = CheckOutputs(files); !safe) {
-    std::fprintf(stderr, "mgpu-conformance: %s\n",
-                 safe.error().Text().c_str());
+    std::fprintf(stderr, "mgpu-conformance: %s\n", safe.error().Text().c_str());
     std::exit(kExitUsage);
   }
 }

@@ -53,6 +53,7 @@ void Launch(const Abi& abi, const Case& launch, MgpuFunction kernel,
 // Launches the kernel, and returns the bytes of an Answer.
 Result<std::string> RunCase(const Abi& abi, MgpuStream stream, Case launch) {
   constexpr int kOptimizationLevel = 2;
+  // The command's own cases need none of these, which older libraries lack.
   if (!launch.jit || launch.cluster != 0 || launch.cooperative ||
       std::ranges::any_of(launch.arguments, [](const Argument& argument) {
         return argument.tensor.has_value();
@@ -102,6 +103,15 @@ Result<std::string> RunCase(const Abi& abi, MgpuStream stream, Case launch) {
   return results;
 }
 
+// Out of line, since the message of a backend that cannot start names its
+// caller.
+[[gnu::noinline]] Result<MgpuStream> OpenDevice(const Abi& abi) {
+  MGPU_RETURN_IF_ERROR(abi.Require(
+      {"StreamCreate", "ModuleLoadJIT", "ModuleUnload", "ModuleGetFunction",
+       "LaunchKernel", "StreamSynchronize", "MemAlloc", "MemFree", "Memcpy"}));
+  return abi.StreamCreate();
+}
+
 // Sends an Answer's failure and bytes: once when the library is open, and then
 // for every `jobs`th case from `first` on.
 Status Serve(const Channel& parent, const Suite& suite,
@@ -110,15 +120,12 @@ Status Serve(const Channel& parent, const Suite& suite,
     setenv(name.c_str(), value.c_str(), /*overwrite=*/1);
   }
   MGPU_ASSIGN_OR_RETURN(const Abi abi, Abi::Load(options.library));
-  MGPU_RETURN_IF_ERROR(abi.Require(
-      {"StreamCreate", "ModuleLoadJIT", "ModuleUnload", "ModuleGetFunction",
-       "LaunchKernel", "StreamSynchronize", "MemAlloc", "MemFree", "Memcpy"}));
-  const MgpuStream stream = abi.StreamCreate();
+  MGPU_ASSIGN_OR_RETURN(const MgpuStream stream, OpenDevice(abi));
   parent.Send({"", ""});
   for (size_t i = first; i < suite.size(); i += options.jobs) {
-    Result<std::string> bytes = RunCase(abi, stream, suite[i].make());
+    const Result<std::string> bytes = RunCase(abi, stream, suite[i].make());
     std::fflush(stdout);  // Kernels may print.
-    parent.Send(bytes ? Message{"", *std::move(bytes)}
+    parent.Send(bytes ? Message{"", *bytes}
                       : Message{bytes.error().message, ""});
   }
   return {};

@@ -1,8 +1,8 @@
 // Each kernel gets 8192 random words and 8192 zeroed ones. Its output must not
 // depend on how threads are scheduled or on any address.
 
-#ifndef MGPU_SIM_EXEC_RECORDED_KERNELS_COMMON_CUH_
-#define MGPU_SIM_EXEC_RECORDED_KERNELS_COMMON_CUH_
+#ifndef MGPU_CONFORMANCE_HARDWARE_KERNELS_COMMON_CUH_
+#define MGPU_CONFORMANCE_HARDWARE_KERNELS_COMMON_CUH_
 
 using u8 = unsigned char;
 using u16 = unsigned short;
@@ -27,4 +27,4 @@ struct Hash {
   u64 state = 1;
 };
 
-#endif  // MGPU_SIM_EXEC_RECORDED_KERNELS_COMMON_CUH_
+#endif  // MGPU_CONFORMANCE_HARDWARE_KERNELS_COMMON_CUH_
