@@ -4,12 +4,12 @@
 #define MGPU_RUNTIME_RESULT_H_
 
 #include <initializer_list>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <tl/expected.hpp>
 #include <type_traits>
 #include <utility>
-#include <vector>
 
 #include "runtime/finding.h"
 #include "runtime/kind.h"
@@ -18,17 +18,17 @@
 
 namespace mgpu {
 
-// The C ABI turns an error into a finding, whose fields these are, and adds the
-// call that failed as its first note.
+// The C ABI turns an error into a finding, and adds the call that failed as its
+// first note.
 struct Error {
   Kind kind;
   std::string message;  // Starts in lower case and names the bad value.
-  std::string advice;
-  std::string subject;
-  BufferOrigin origin;
-  std::vector<Note> notes;
-  std::string identity;  // The message stands in for an empty one.
+  // The rest of that finding, such as advice, notes and an origin; may be null.
+  // It lies apart because even a success clears a `Result`'s every byte.
+  std::shared_ptr<const Finding> details;
 
+  // The finding, without the call. The message stands in for an empty identity.
+  Finding ToFinding() const;
   // The message and then the advice, for where an error ends as plain text.
   std::string Text() const;
 };
@@ -48,9 +48,9 @@ class Failure : public tl::unexpected<Error> {
   // The user's mistake, and so kInvalidArgument, unless the disk is full.
   explicit Failure(FileError error);
 
-  Failure WithAdvice(std::string_view advice) &&;
-  Failure WithNote(Note note) &&;
-  Failure WithOrigin(const BufferOrigin& origin) &&;
+  Failure WithAdvice(std::string_view advice) const;
+  Failure WithNote(Note note) const;
+  Failure WithOrigin(const BufferOrigin& origin) const;
 };
 
 namespace internal {
@@ -78,7 +78,7 @@ Failure Fail(Kind kind, fmt::format_string<Args...> format, Args&&... args) {
 }
 
 // The finding for an error that the current call returned.
-Finding FindingOf(Error error);
+Finding FindingOf(const Error& error);
 
 // Fails with `FileError::Of` these.
 Failure CannotDo(std::string_view verb, const std::string& path, int error);

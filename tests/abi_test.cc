@@ -56,7 +56,8 @@ TEST_F(AbiTest, NothingIsAllocatedOrFreedForNoBytes) {
 
 TEST_F(AbiTest, AFailedCallGivesNullAndNamesItself) {
   EXPECT_CALL(backend_, CreateStream)
-      .WillOnce(Return(Fail(Kind::kOutOfMemory, "no room\nFree some.")));
+      .WillOnce(
+          Return(Fail(Kind::kOutOfMemory, "no room").WithAdvice("Free some.")));
   EXPECT_THAT(FindingsOf([] { EXPECT_EQ(mgpuStreamCreate(), nullptr); }),
               AllOf(HasSubstr("out-of-memory: no room\n  in mgpuStreamCreate"),
                     HasSubstr("\n  Free some.\n")));

@@ -67,12 +67,16 @@ Runtime::Runtime() : options_(ValueOrUsageError(CheckedOptions())) {
 
 Backend& Runtime::MakeBackend(const void* image) {
   if (is_forked_child_) {
-    reporter_->Report(FindingOf(
-        {Kind::kUnsupported,
-         "a call in a process that fork() made after its parent's first call",
-         "A GPU and its memory do not survive fork(). Fork before the first "
-         "call, or start the child with exec (in Python, use the \"spawn\" "
-         "start method)."}));
+    reporter_->Report(
+        FindingOf(Fail(Kind::kUnsupported,
+                       "a call in a process that fork() made after its "
+                       "parent's first call")
+                      .WithAdvice("A GPU and its memory do not survive fork(). "
+                                  "Fork before the first "
+                                  "call, or start the child with exec (in "
+                                  "Python, use the \"spawn\" "
+                                  "start method).")
+                      .value()));
     FlushAndExit(kExitUnsupported);  // Even if that is suppressed.
   }
   const std::lock_guard lock(making_backend_);

@@ -285,8 +285,8 @@ Error BlameTruncation(const Image& image, size_t size_hint, Error error) {
               "the module is {} that is truncated: it should have {} bytes, "
               "and {} were passed ({})",
               Describe(image.format), image.bytes.size(), size_hint,
-              std::move(error.message))
-      .WithAdvice(error.advice)
+              error.message)
+      .WithAdvice(error.ToFinding().advice)
       .value();
 }
 

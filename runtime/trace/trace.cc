@@ -52,14 +52,14 @@ void Trace::BeginCall(const TracedCall& call) {
   const int track = HostTrack();
   const std::shared_ptr<Item> awaited = Awaited(call);
   Add("B", track, Now(), {{"cat", "call"}, {"name", current.function}},
-      {{"call", current.number},
-       {"role", NameOf(call.role)},
-       {"label", call.label},
-       {"stream", call.stream},
-       {"awaits", awaited ? awaited->call : 0},
-       {"file", place.file},
-       {"line", place.line},
-       {"function", place.function}});
+      Object({{"call", current.number},
+              {"role", NameOf(call.role)},
+              {"label", call.label},
+              {"stream", call.stream},
+              {"awaits", awaited ? awaited->call : 0},
+              {"file", place.file},
+              {"line", place.line},
+              {"function", place.function}}));
   if (call.role == Role::kHostWait) host_waits_[current.number] = awaited;
   if (!IsQueued(call.role)) return;
   Lane& lane = LaneOf(call.stream);
@@ -80,7 +80,7 @@ void Trace::EndCall(const TracedCall& call, bool succeeded) {
       wait && wait.mapped() && wait.mapped()->drawn) {
     DrawArrow(*wait.mapped(), track, Now());
   }
-  Add("E", track, Now(), {{"cat", "call"}}, {{"failed", !succeeded}});
+  Add("E", track, Now(), {{"cat", "call"}}, Object({{"failed", !succeeded}}));
 }
 
 void Trace::OperationStarted(uint64_t call_number) {
@@ -156,24 +156,32 @@ std::shared_ptr<Trace::Item> Trace::Awaited(const TracedCall& call) {
   return record == recorded_.end() ? nullptr : record->second;
 }
 
+// Much faster than the library's own braces, which make an array of each pair.
+Json Trace::Object(Fields fields, Fields more) {
+  Json json = Json::object();
+  auto& members = json.get_ref<Json::object_t&>();
+  members.reserve(fields.size() + more.size() + 1);  // For "args".
+  for (const Fields& list : {fields, more}) {
+    for (const auto& [name, value] : list) members.emplace_back(name, value);
+  }
+  return json;
+}
+
 void Trace::Add(const char* phase, int track, double time, Fields fields,
                 Json args) {
-  Json event = Json::object();
-  auto& members = event.get_ref<Json::object_t&>();
-  members.reserve(fields.size() + 5);
-  members["ph"] = phase;
-  members["pid"] = 1;
-  members["tid"] = track;
-  members["ts"] = std::round(time * 1000) / 1000;
-  for (const auto& [name, value] : fields) members[name] = value;
-  if (!args.is_null()) members["args"] = std::move(args);
+  Json event = Object({{"ph", phase},
+                       {"pid", 1},
+                       {"tid", track},
+                       {"ts", std::round(time * 1000) / 1000}},
+                      fields);
+  if (!args.is_null()) event["args"] = std::move(args);
   file_->Add(LineOf(event));
 }
 
 void Trace::Start(Item& item) {
   if (std::exchange(item.started, true)) return;
   Add("B", item.track, Now(), {{"cat", "queued"}, {"name", item.label}},
-      {{"call", item.call}});
+      Object({{"call", item.call}}));
   item.time = Now();
 }
 

@@ -86,6 +86,7 @@ class Trace final : public Timeline {
   int HostTrack();
   Lane& LaneOf(const std::string& stream);
   std::shared_ptr<Item> Awaited(const TracedCall& call);
+  static Json Object(Fields fields, Fields more = {});
   // Adds an event. `args` may be null.
   void Add(const char* phase, int track, double time, Fields fields, Json args);
   void Start(Item& item);

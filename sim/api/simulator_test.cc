@@ -60,7 +60,8 @@ std::string Verdict(const Result<T>& result) {
   if (result) return "ok";
   std::string text =
       Format("{}: {}", KindName(result.error().kind), result.error().Text());
-  for (const Note& note : result.error().notes) text += "\nIt was " + note.text;
+  const Finding finding = result.error().ToFinding();
+  for (const Note& note : finding.notes) text += "\nIt was " + note.text;
   return text;
 }
 

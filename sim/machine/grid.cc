@@ -85,9 +85,7 @@ void Grid::Start(const MemoryView& view, LaunchObserver* observer,
       {BufferKind::kModuleData, kWorkspaceBytes, context_.module->device,
        context_.call, "grid barrier"});
   if (!workspace) {
-    return Fault({.kind = workspace.error().kind,
-                  .summary = workspace.error().message,
-                  .advice = workspace.error().advice});
+    return Fault(workspace.error().ToFinding());
   }
   workspace_ = *workspace;
   context_.grid_workspace = workspace_->address();

@@ -119,8 +119,10 @@ Result<int> Check(const Program& program, const Environment& settings,
   std::fwrite(run.outcome.out.data(), 1, run.outcome.out.size(), stdout);
   std::fflush(stdout);
   std::fwrite(run.outcome.err.data(), 1, run.outcome.err.size(), stderr);
-  PrintError({kToolFailed, problem,
-              "Repeat it with: " + ShellLine(program.CommandLine(settings))});
+  PrintError(Fail(kToolFailed, "{}", problem)
+                 .WithAdvice("Repeat it with: " +
+                             ShellLine(program.CommandLine(settings)))
+                 .value());
   return run.outcome.ok() ? 1 : run.outcome.exit_code;
 }
 

@@ -85,14 +85,15 @@ void FunctionBuilder::Fail(Kind kind, std::string_view reason) {
   }
   const SourceSite& place = *source_;
   kernel_.Fail(
-      {kind,
-       Format("{}: {}, in kernel {} at {}PTX line {}", Printable(place.text),
-              reason, name,
-              place.line == 0
-                  ? ""
-                  : Format("{}:{}, ", Printable(place.file), place.line),
-              place.position),
-       module().QuoteLine(place.position)});
+      Failure(Error{kind, Format("{}: {}, in kernel {} at {}PTX line {}",
+                                 Printable(place.text), reason, name,
+                                 place.line == 0
+                                     ? ""
+                                     : Format("{}:{}, ", Printable(place.file),
+                                              place.line),
+                                 place.position)})
+          .WithAdvice(module().QuoteLine(place.position))
+          .value());
 }
 
 Value FunctionBuilder::NewValue(Type type) {

@@ -78,12 +78,14 @@ uint64_t KernelBuilder::SharedAddress(uint32_t index) {
                              ? code_->chip->max_shared_bytes
                              : kMaxPortableStaticSharedBytes;
   if (code_->static_shared_bytes > limit) {
-    Fail({Kind::kInvalidArgument,
-          Format("kernel {} declares {} bytes of shared memory, and the limit "
-                 "for {} is {}",
-                 QuotedSymbol(info_->name), code_->static_shared_bytes,
-                 module().target, limit),
-          "Use dynamic shared memory for more."});
+    Fail(mgpu::Fail(
+             Kind::kInvalidArgument,
+             "kernel {} declares {} bytes of shared memory, and the limit "
+             "for {} is {}",
+             QuotedSymbol(info_->name), code_->static_shared_bytes,
+             module().target, limit)
+             .WithAdvice("Use dynamic shared memory for more.")
+             .value());
   } else if (shared_end_ > kSharedOffsetMask / 2) {
     Fail({Kind::kInvalidArgument,
           Format("in kernel {}, alignment takes shared variable {} past the "
