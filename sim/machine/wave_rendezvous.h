@@ -49,8 +49,11 @@ class WaveRendezvous : public BlockExtension {
 
  private:
   struct Wave {
-    uint64_t waiting;
-    uint64_t with_results;
+    // Leaves the arrays uninitialized: a lane fills its part when it arrives.
+    Wave() { exchange.flags = 0; }
+
+    uint64_t waiting = 0;
+    uint64_t with_results = 0;
     std::array<uint64_t, kMaxWaveLanes> members;
     std::array<const Op*, kMaxWaveLanes> ops;
     std::array<const Collective*, kMaxWaveLanes> collectives;
