@@ -257,6 +257,13 @@ TEST(Launches, TakeTheirArgumentsAsOneBuffer) {
               HasSubstr("does not give the 16 bytes"));
 }
 
+TEST(Launches, ListACppKernelByItsNameAndItsSymbol) {
+  Harness harness;
+  harness.kernel = "scale";
+  EXPECT_THAT(harness.Run(".entry _Z5scalev() { ret; }", {}, {}),
+              HasSubstr("It has \"scale()\" (_Z5scalev)."));
+}
+
 TEST(Launches, RefuseByNameOnlyWhatTheyCanReach) {
   constexpr char kModule[] = R"(
       .extern .func cudaLaunchDevice(); .extern .func mystery();
