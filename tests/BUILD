@@ -53,3 +53,17 @@ sh_test(
     ],
     tags = ["no-sanitizer"],
 )
+
+mgpu_cc_test(
+    name = "machine_test",
+    srcs = ["machine_test.cc"],
+    deps = [
+        "//runtime/testing:collecting_sink",
+        "//sim/check/kernel",
+        "//sim/machine",
+        "//sim/machine:block",
+        "//sim/machine/passes",
+        "//sim/machine/passes:ir",
+        "//sim/memory",
+    ],
+)

@@ -1,6 +1,6 @@
 load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
 
-package(default_visibility = ["//:__subpackages__"])
+package(default_visibility = ["//bazel/layers:above_backends"])
 
 # The whole C ABI over a GoogleMock backend. Link it in place of //:mgpu.
 mgpu_cc_library(

@@ -2,7 +2,7 @@
 
 load("//bazel:cc.bzl", "mgpu_cc_library")
 
-package(default_visibility = ["//:__subpackages__"])
+package(default_visibility = ["//bazel/layers:above_runtime"])
 
 mgpu_cc_library(
     name = "registry",

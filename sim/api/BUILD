@@ -2,7 +2,7 @@
 
 load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
 
-package(default_visibility = ["//:__subpackages__"])
+package(default_visibility = ["//bazel/layers:top"])
 
 mgpu_cc_library(
     name = "handles",
@@ -26,6 +26,10 @@ mgpu_cc_library(
         "simulator.cc",
     ],
     hdrs = ["simulator.h"],
+    visibility = [
+        "//bazel/layers:top",
+        "//tools/explore:__pkg__",  # For its test.
+    ],
     deps = [
         ":handles",
         "//runtime:backend",

@@ -1,6 +1,6 @@
 load("//bazel:cc.bzl", "mgpu_cc_library")
 
-package(default_visibility = ["//:__subpackages__"])
+package(default_visibility = ["//bazel/layers:above_checkers"])
 
 mgpu_cc_library(
     name = "checker",

@@ -2,7 +2,7 @@
 
 load("//bazel:cc.bzl", "mgpu_cc_library")
 
-package(default_visibility = ["//:__subpackages__"])
+package(default_visibility = ["//bazel/layers:above_device"])
 
 mgpu_cc_library(
     name = "device",
@@ -38,6 +38,12 @@ mgpu_cc_library(
 mgpu_cc_library(
     name = "chips",
     hdrs = ["chips.h"],
+    visibility = [
+        "//bazel/layers:above_device",
+        # Their tests take a real chip.
+        "//sim/check/kernel:__pkg__",
+        "//sim/ptx/testing:__pkg__",
+    ],
     deps = ["//sim/kernel:observer"],
 )
 

@@ -1,9 +1,9 @@
 # Runs the blocks of a launch.
 
-load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test", "mgpu_prelude")
+load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_prelude")
 load("//sim/machine:copts.bzl", "HOT_COPTS")
 
-package(default_visibility = ["//:__subpackages__"])
+package(default_visibility = ["//bazel/layers:above_machine"])
 
 mgpu_prelude(
     name = "hot_prelude",
@@ -97,19 +97,5 @@ mgpu_cc_library(
         "//sim/numeric:host_state",
         "//support:format",
         "//support:random",
-    ],
-)
-
-mgpu_cc_test(
-    name = "machine_test",
-    srcs = ["machine_test.cc"],
-    deps = [
-        ":block",
-        ":machine",
-        "//runtime/testing:collecting_sink",
-        "//sim/check/kernel",
-        "//sim/machine/passes",
-        "//sim/machine/passes:ir",
-        "//sim/memory",
     ],
 )

@@ -1,6 +1,9 @@
 load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
 
-package(default_visibility = ["//:__subpackages__"])
+package(default_visibility = [
+    "//bazel/layers:above_seam",
+    "//bazel/layers:outside_the_library",
+])
 
 mgpu_cc_library(
     name = "numeric",

@@ -1,6 +1,6 @@
 load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
 
-package(default_visibility = ["//:__subpackages__"])
+package(default_visibility = ["//bazel/layers:above_streams"])
 
 mgpu_cc_library(
     name = "observer",
@@ -26,6 +26,10 @@ mgpu_cc_library(
     hdrs = [
         "plan.h",
         "schedule_log.h",
+    ],
+    visibility = [
+        "//bazel/layers:above_streams",
+        "//tools/explore:__pkg__",
     ],
     deps = [
         "//runtime:options",

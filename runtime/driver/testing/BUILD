@@ -2,7 +2,7 @@ load("//bazel:cc.bzl", "mgpu_cc_library")
 
 package(
     default_testonly = True,
-    default_visibility = ["//:__subpackages__"],
+    default_visibility = ["//bazel/layers:above_backends"],
 )
 
 mgpu_cc_library(

@@ -3,7 +3,7 @@
 load("@rules_cc//cc:defs.bzl", "cc_library")
 load("//bazel:cc.bzl", "mgpu_cc_binary", "mgpu_cc_test")
 
-package(default_visibility = ["//:__subpackages__"])
+package(default_visibility = ["//bazel/layers:above_runtime"])
 
 mgpu_cc_binary(
     name = "libmgpu_registration.so",

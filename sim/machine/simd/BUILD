@@ -1,7 +1,7 @@
-load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
+load("//bazel:cc.bzl", "mgpu_cc_library")
 load("//sim/machine:copts.bzl", "HOT_COPTS")
 
-package(default_visibility = ["//:__subpackages__"])
+package(default_visibility = ["//bazel/layers:above_machine"])
 
 LEVELS = [
     "avx2",
@@ -64,15 +64,4 @@ mgpu_cc_library(
     ],
     # simd.cc refers to the levels weakly.
     alwayslink = True,
-)
-
-mgpu_cc_test(
-    name = "vector_ops_test",
-    srcs = ["vector_ops_test.cc"],
-    deps = [
-        ":simd",
-        "//sim/ptx/lower:decoder",
-        "//sim/ptx/testing:harness",
-        "//support:format",
-    ],
 )

@@ -2,7 +2,7 @@
 
 load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
 
-package(default_visibility = ["//:__subpackages__"])
+package(default_visibility = ["//bazel/layers:above_ptx"])
 
 mgpu_cc_library(
     name = "family",
@@ -15,15 +15,18 @@ mgpu_cc_library(
         "decoder.cc",
         "function_builder.cc",
         "kernel_builder.cc",
-        "special_registers.cc",  "used_bytes.cc",
+        "special_registers.cc",
+        "used_bytes.cc",
         "used_bytes.h",
         "vector_lookup.cc",
     ],
     hdrs = [
         "decoder.h",
         "function_builder.h",
-        "kernel_builder.h", "special_registers.h", "warp.h",
+        "kernel_builder.h",
+        "special_registers.h",
         "vector_lookup.h",
+        "warp.h",
     ],
     deps = [
         ":family",
@@ -62,6 +65,17 @@ mgpu_cc_test(
     srcs = ["compile_test.cc"],
     deps = [
         "//sim/ptx/testing:snippet",
+        "//support:format",
+    ],
+)
+
+mgpu_cc_test(
+    name = "vector_ops_test",
+    srcs = ["vector_ops_test.cc"],
+    deps = [
+        "//sim/machine/simd",
+        "//sim/ptx/lower:decoder",
+        "//sim/ptx/testing:harness",
         "//support:format",
     ],
 )

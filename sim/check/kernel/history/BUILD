@@ -3,7 +3,7 @@
 load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_prelude")
 load("//sim/check/kernel/history:copts.bzl", "COPTS")
 
-package(default_visibility = ["//:__subpackages__"])
+package(default_visibility = ["//bazel/layers:above_checkers"])
 
 mgpu_prelude(
     name = "prelude",

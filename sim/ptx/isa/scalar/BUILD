@@ -1,6 +1,6 @@
 load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
 
-package(default_visibility = ["//:__subpackages__"])
+package(default_visibility = ["//bazel/layers:above_ptx"])
 
 mgpu_cc_library(
     name = "scalar",

@@ -1,7 +1,7 @@
 load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
 load("//sim/machine:copts.bzl", "HOT_COPTS")
 
-package(default_visibility = ["//:__subpackages__"])
+package(default_visibility = ["//bazel/layers:above_ptx"])
 
 mgpu_cc_library(
     name = "atomic_rules",
