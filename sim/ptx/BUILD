@@ -8,8 +8,6 @@ mgpu_cc_library(
     name = "ptx",
     srcs = [
         "front_end.cc",
-        "launch_bounds.cc",
-        "launch_bounds.h",
         "loaded_module.cc",
         "program.cc",
     ],
@@ -28,6 +26,7 @@ mgpu_cc_library(
         "//sim/machine",
         "//sim/machine:block",
         "//sim/memory",
+        "//sim/ptx/isa:declarations",
         "//sim/ptx/isa:families",
         "//sim/ptx/lower:compile",
         "//sim/ptx/lower:decoder",

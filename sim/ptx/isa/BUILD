@@ -4,6 +4,13 @@ load("//bazel:cc.bzl", "mgpu_cc_library")
 
 package(default_visibility = ["//bazel/layers:above_ptx"])
 
+# For the packages that define the families.
+mgpu_cc_library(
+    name = "declarations",
+    hdrs = ["families.h"],
+    deps = ["//sim/ptx/lower:family"],
+)
+
 mgpu_cc_library(
     name = "families",
     srcs = ["families.cc"],

@@ -2,10 +2,6 @@
 
 #include <vector>
 
-#include "sim/ptx/isa/async/families.h"
-#include "sim/ptx/isa/matrix/families.h"
-#include "sim/ptx/isa/scalar/families.h"
-#include "sim/ptx/isa/simt/families.h"
 #include "sim/ptx/lower/family.h"
 
 namespace mgpu::sim::ptx {

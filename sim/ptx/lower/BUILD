@@ -43,8 +43,6 @@ mgpu_cc_library(
 mgpu_cc_library(
     name = "compile",
     srcs = [
-        "call_graph.cc",
-        "call_graph.h",
         "compile.cc",
     ],
     hdrs = ["compile.h"],

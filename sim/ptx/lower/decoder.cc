@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -14,6 +15,7 @@
 #include "sim/ptx/lower/function_builder.h"
 #include "sim/ptx/lower/special_registers.h"
 #include "sim/ptx/lower/vector_lookup.h"
+#include "sim/ptx/parse/type.h"
 #include "support/format.h"
 
 namespace mgpu::sim::ptx {
@@ -178,6 +180,26 @@ std::optional<MemoryScope> Decoder::TakeScope() {
       TakeOneOf({"cta", "cluster", "gpu", "sys"});
   if (!position) return std::nullopt;
   return static_cast<MemoryScope>(*position);
+}
+
+uint32_t Decoder::TakeVectorLength() {
+  const std::optional<size_t> position = TakeOneOf({"v2", "v4", "v8"});
+  return position ? 2U << *position : 1;
+}
+
+Type Decoder::RequireAnyType() {
+  const std::optional<Type> type = TakeType();
+  if (type && *type != Type::kOpaque) return *type;
+  Malformed("it needs a type");
+  return Type::kB32;
+}
+
+void Decoder::TakeCacheHints() {
+  TakeOneOf({"L1::evict_normal", "L1::evict_unchanged", "L1::evict_first",
+             "L1::evict_last", "L1::no_allocate"});
+  TakeOneOf({"L2::evict_normal", "L2::evict_first", "L2::evict_last"});
+  TakeOneOf({"L2::64B", "L2::128B", "L2::256B"});
+  if (Take("L2::cache_hint")) Operand(operand_count() - 1);
 }
 
 const ptx::Operand& Decoder::Operand(size_t index) {

@@ -71,9 +71,15 @@ class Decoder {
   // The first modifier left that is a type.
   std::optional<Type> TakeType();
   Type RequireType(std::initializer_list<Type> allowed);
+  Type RequireAnyType();
   // kGeneric if no state space is named.
   AddressSpace TakeSpace();
   std::optional<MemoryScope> TakeScope();
+  // 1, unless it takes .v2, .v4 or .v8.
+  uint32_t TakeVectorLength();
+  // Takes the hints to a GPU's caches, which change no result. With
+  // `.L2::cache_hint`, it takes the last operand too.
+  void TakeCacheHints();
 
   // Operands. An `index` counts from 0, and takes that operand.
 

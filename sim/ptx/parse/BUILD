@@ -24,7 +24,6 @@ mgpu_cc_library(
 mgpu_cc_library(
     name = "loader",
     srcs = [
-        "arena.h",
         "builder.cc",
         "builder.h",
         "declaration.cc",
@@ -33,8 +32,6 @@ mgpu_cc_library(
         "expression.h",
         "function_parser.cc",
         "function_parser.h",
-        "initializer.cc",
-        "initializer.h",
         "instruction_parser.cc",
         "instruction_parser.h",
         "lexer.cc",
@@ -47,8 +44,6 @@ mgpu_cc_library(
         "module_parser.h",
         "symbols.cc",
         "symbols.h",
-        "target.cc",
-        "target.h",
         "vocabulary.cc",
         "vocabulary.h",
     ],

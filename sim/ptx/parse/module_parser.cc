@@ -13,7 +13,6 @@
 
 #include "runtime/result.h"
 #include "sim/numeric/host_state.h"
-#include "sim/ptx/parse/arena.h"
 #include "sim/ptx/parse/builder.h"
 #include "sim/ptx/parse/declaration.h"
 #include "sim/ptx/parse/function_parser.h"
@@ -21,7 +20,7 @@
 #include "sim/ptx/parse/lexer.h"
 #include "sim/ptx/parse/line_table.h"
 #include "sim/ptx/parse/module.h"
-#include "sim/ptx/parse/target.h"
+#include "sim/ptx/parse/vocabulary.h"
 #include "support/text.h"
 
 namespace mgpu::sim::ptx {

@@ -19,10 +19,24 @@
 #include "sim/machine/memory.h"
 #include "sim/machine/op.h"
 #include "sim/ptx/isa/async/barrier_word.h"
-#include "sim/ptx/isa/async/reduction.h"
+#include "sim/ptx/isa/async/tensor_map.h"
+#include "sim/ptx/isa/simt/atomic_rules.h"
 #include "sim/ptx/lower/decoder.h"
 
 namespace mgpu::sim::ptx {
+
+// The operations with which an asynchronous copy can combine what it writes.
+
+struct Reduction {
+  // Whether the hardware has the operation for the type.
+  bool Exists() const;
+  // Combines `values` into `target`, which is aligned, atomically for each
+  // element.
+  void Apply(std::span<const std::byte> values, std::byte* target) const;
+
+  AtomicOperation operation = AtomicOperation::kAdd;
+  TensorType type = TensorType::kU32;
+};
 
 // The way that a copy goes. Its op's inputs start with those that
 // `Route::Input` names.

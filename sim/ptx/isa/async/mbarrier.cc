@@ -13,7 +13,7 @@
 #include "sim/machine/block.h"
 #include "sim/machine/memory.h"
 #include "sim/ptx/isa/async/barrier_word.h"
-#include "sim/ptx/isa/async/families.h"
+#include "sim/ptx/isa/families.h"
 #include "sim/ptx/lower/decoder.h"
 #include "sim/ptx/lower/family.h"
 #include "sim/ptx/parse/type.h"

@@ -8,6 +8,7 @@ mgpu_cc_library(
     hdrs = ["table.h"],
     deps = [
         "//runtime:result",
+        "//sim/ptx/isa:declarations",
         "//sim/ptx/isa:families",
         "//sim/ptx/lower:family",
         "//support:format",

@@ -2,9 +2,9 @@
 
 #include <array>
 
+#include "sim/ptx/isa/families.h"
 #include "sim/ptx/isa/matrix/collective.h"
 #include "sim/ptx/isa/matrix/element.h"
-#include "sim/ptx/isa/matrix/families.h"
 #include "sim/ptx/isa/matrix/product.h"
 #include "sim/ptx/lower/decoder.h"
 #include "sim/ptx/lower/family.h"

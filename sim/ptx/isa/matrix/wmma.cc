@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "sim/machine/address.h"
+#include "sim/ptx/isa/families.h"
 #include "sim/ptx/isa/matrix/collective.h"
 #include "sim/ptx/isa/matrix/element.h"
-#include "sim/ptx/isa/matrix/families.h"
 #include "sim/ptx/isa/matrix/fragment.h"
 #include "sim/ptx/isa/matrix/product.h"
 #include "sim/ptx/isa/matrix/transfer.h"

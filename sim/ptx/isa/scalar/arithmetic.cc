@@ -1,10 +1,10 @@
+#include "sim/ptx/isa/scalar/arithmetic.h"
+
 #include <algorithm>
 #include <optional>
 #include <string_view>
 
-#include "sim/ptx/isa/scalar/families.h"
-#include "sim/ptx/isa/scalar/floating.h"
-#include "sim/ptx/isa/scalar/integer.h"
+#include "sim/ptx/isa/families.h"
 #include "sim/ptx/lower/decoder.h"
 #include "sim/ptx/lower/family.h"
 #include "sim/ptx/parse/type.h"

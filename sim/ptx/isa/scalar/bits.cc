@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "sim/machine/op.h"
-#include "sim/ptx/isa/scalar/families.h"
+#include "sim/ptx/isa/families.h"
 #include "sim/ptx/isa/scalar/lane.h"
 #include "sim/ptx/lower/decoder.h"
 #include "sim/ptx/lower/family.h"

@@ -1,4 +1,3 @@
-#include "sim/ptx/isa/scalar/comparison.h"
 
 #include <compare>
 #include <cstddef>
@@ -7,7 +6,7 @@
 
 #include "sim/machine/op.h"
 #include "sim/numeric/float.h"
-#include "sim/ptx/isa/scalar/families.h"
+#include "sim/ptx/isa/families.h"
 #include "sim/ptx/isa/scalar/float_mode.h"
 #include "sim/ptx/isa/scalar/lane.h"
 #include "sim/ptx/lower/decoder.h"
@@ -216,20 +215,6 @@ constexpr Opcode kOpcodes[] = {
 };
 
 }  // namespace
-
-// In each list, the operator at position i has the outcomes i + 1.
-Relation RequireRelation(Decoder& d, Type type) {
-  std::optional<size_t> position;
-  if (IsFloat(type)) {
-    position = d.TakeOneOf({"lt", "eq", "le", "gt", "ne", "ge", "num", "nan",
-                            "ltu", "equ", "leu", "gtu", "neu", "geu"});
-  } else if (!IsSigned(type)) {
-    position = d.TakeOneOf({"lo", "eq", "ls", "hi", "ne", "hs"});
-  }
-  if (!position)
-    position = d.RequireOneOf({"lt", "eq", "le", "gt", "ne", "ge"});
-  return {static_cast<uint8_t>(*position + 1)};
-}
 
 }  // namespace scalar
 

@@ -5,7 +5,7 @@
 
 #include "sim/machine/op.h"
 #include "sim/numeric/float.h"
-#include "sim/ptx/isa/scalar/families.h"
+#include "sim/ptx/isa/families.h"
 #include "sim/ptx/isa/scalar/float_mode.h"
 #include "sim/ptx/isa/scalar/lane.h"
 #include "sim/ptx/lower/decoder.h"

@@ -1,14 +1,12 @@
-#include "sim/ptx/isa/scalar/floating.h"
-
 #include <cstdint>
 #include <optional>
 #include <string_view>
 
 #include "sim/machine/op.h"
 #include "sim/numeric/float.h"
+#include "sim/ptx/isa/scalar/arithmetic.h"
 #include "sim/ptx/isa/scalar/float_mode.h"
 #include "sim/ptx/isa/scalar/lane.h"
-#include "sim/ptx/isa/scalar/transcendental.h"
 #include "sim/ptx/lower/decoder.h"
 
 namespace mgpu::sim::ptx::scalar {

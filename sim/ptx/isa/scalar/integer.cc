@@ -1,11 +1,10 @@
-#include "sim/ptx/isa/scalar/integer.h"
-
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
 
 #include "sim/machine/op.h"
+#include "sim/ptx/isa/scalar/arithmetic.h"
 #include "sim/ptx/isa/scalar/lane.h"
 #include "sim/ptx/lower/decoder.h"
 #include "sim/ptx/parse/type.h"

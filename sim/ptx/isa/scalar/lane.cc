@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "sim/machine/op.h"
 #include "sim/ptx/lower/decoder.h"
@@ -25,6 +26,20 @@ void EmitUniform(Decoder& d, LaneFunction function, Type type, size_t sources,
 
 Type RequireIntegerType(Decoder& d) {
   return d.RequireType({kU16, kS16, kU32, kS32, kU64, kS64});
+}
+
+// In each list, the operator at position i has the outcomes i + 1.
+Relation RequireRelation(Decoder& d, Type type) {
+  std::optional<size_t> position;
+  if (IsFloat(type)) {
+    position = d.TakeOneOf({"lt", "eq", "le", "gt", "ne", "ge", "num", "nan",
+                            "ltu", "equ", "leu", "gtu", "neu", "geu"});
+  } else if (!IsSigned(type)) {
+    position = d.TakeOneOf({"lo", "eq", "ls", "hi", "ne", "hs"});
+  }
+  if (!position)
+    position = d.RequireOneOf({"lt", "eq", "le", "gt", "ne", "ge"});
+  return {static_cast<uint8_t>(*position + 1)};
 }
 
 }  // namespace mgpu::sim::ptx::scalar

@@ -4,6 +4,7 @@
 #define MGPU_SIM_PTX_ISA_SCALAR_LANE_H_
 
 #include <algorithm>
+#include <compare>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -76,6 +77,25 @@ void EmitUniform(Decoder& d, LaneFunction function, Type type, size_t sources,
 
 // Requires one of .u16, .s16, .u32, .s32, .u64 and .s64.
 Type RequireIntegerType(Decoder& d);
+
+// A comparison operator, as the set of outcomes for which it holds.
+struct Relation {
+  static constexpr uint8_t kLess = 1;
+  static constexpr uint8_t kEqual = 2;
+  static constexpr uint8_t kGreater = 4;
+  static constexpr uint8_t kUnordered = 8;
+
+  bool Holds(std::partial_ordering order) const {
+    if (order < 0) return (outcomes & kLess) != 0;
+    if (order > 0) return (outcomes & kGreater) != 0;
+    return (outcomes & (order == 0 ? kEqual : kUnordered)) != 0;
+  }
+
+  uint8_t outcomes = 0;
+};
+
+// Requires .eq, .lt or the like, as suits operands of `type`.
+Relation RequireRelation(Decoder& d, Type type);
 
 }  // namespace mgpu::sim::ptx::scalar
 

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "sim/numeric/float.h"
-#include "sim/ptx/isa/scalar/families.h"
+#include "sim/ptx/isa/families.h"
 #include "sim/ptx/isa/scalar/lane.h"
 #include "sim/ptx/lower/decoder.h"
 #include "sim/ptx/lower/family.h"

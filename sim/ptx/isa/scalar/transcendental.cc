@@ -1,14 +1,13 @@
 // The hardware interpolates these in tables that it does not publish. Here they
 // are computed in double precision and rounded, which is within every bound.
 
-#include "sim/ptx/isa/scalar/transcendental.h"
-
 #include <cmath>
 #include <cstdint>
 #include <initializer_list>
 
 #include "sim/numeric/float.h"
-#include "sim/ptx/isa/scalar/families.h"
+#include "sim/ptx/isa/families.h"
+#include "sim/ptx/isa/scalar/arithmetic.h"
 #include "sim/ptx/isa/scalar/float_mode.h"
 #include "sim/ptx/isa/scalar/lane.h"
 #include "sim/ptx/lower/decoder.h"

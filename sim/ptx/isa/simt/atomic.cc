@@ -16,9 +16,8 @@
 #include "sim/machine/block.h"
 #include "sim/machine/launch_context.h"
 #include "sim/memory/buffer.h"
+#include "sim/ptx/isa/families.h"
 #include "sim/ptx/isa/simt/atomic_rules.h"
-#include "sim/ptx/isa/simt/families.h"
-#include "sim/ptx/isa/simt/modifiers.h"
 #include "sim/ptx/lower/decoder.h"
 #include "sim/ptx/lower/function_builder.h"
 
@@ -245,9 +244,9 @@ void DecodeAtomic(Decoder& d, bool has_result) {
       {"add", "and", "or", "xor", "inc", "dec", "min", "max", "exch", "cas"}));
   site.is_cas = operation == AtomicOperation::kCas;
   d.Take("noftz");
-  TakeCacheHints(d);
-  const uint32_t count = TakeVectorLength(d);
-  const Type type = RequireAnyType(d);
+  d.TakeCacheHints();
+  const uint32_t count = d.TakeVectorLength();
+  const Type type = d.RequireAnyType();
   const uint32_t size = SizeOf(type) * count;
   Atomic atomic{
       {.request = {.space = space, .size = size, .alignment = size},

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "sim/machine/launch_context.h"
+#include "sim/ptx/isa/families.h"
 #include "sim/ptx/isa/simt/control.h"
-#include "sim/ptx/isa/simt/families.h"
 #include "sim/ptx/isa/simt/stack.h"
 #include "support/format.h"
 #include "support/random.h"

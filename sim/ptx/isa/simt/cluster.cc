@@ -4,7 +4,7 @@
 
 #include "sim/machine/block.h"
 #include "sim/machine/wave_rendezvous.h"
-#include "sim/ptx/isa/simt/families.h"
+#include "sim/ptx/isa/families.h"
 #include "sim/ptx/lower/function_builder.h"
 
 namespace mgpu::sim::ptx {

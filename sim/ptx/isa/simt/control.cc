@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "sim/machine/launch_context.h"
-#include "sim/ptx/isa/simt/families.h"
+#include "sim/ptx/isa/families.h"
 #include "sim/ptx/lower/function_builder.h"
 #include "support/format.h"
 

@@ -3,8 +3,7 @@
 #include <vector>
 
 #include "sim/machine/address.h"
-#include "sim/ptx/isa/simt/families.h"
-#include "sim/ptx/isa/simt/modifiers.h"
+#include "sim/ptx/isa/families.h"
 #include "sim/ptx/lower/decoder.h"
 #include "sim/ptx/lower/function_builder.h"
 #include "sim/ptx/lower/special_registers.h"
@@ -67,8 +66,8 @@ void MoveAll(Decoder& d, const std::vector<Value>& targets,
 }
 
 void DecodeMov(Decoder& d) {
-  const uint32_t count = TakeVectorLength(d);
-  const Type type = RequireAnyType(d);
+  const uint32_t count = d.TakeVectorLength();
+  const Type type = d.RequireAnyType();
   const Operand& target = d.Operand(0);
   const Operand& source = d.Operand(1);
   if (count > 1) {

@@ -8,7 +8,7 @@
 
 #include "sim/machine/block.h"
 #include "sim/machine/launch_context.h"
-#include "sim/ptx/isa/simt/families.h"
+#include "sim/ptx/isa/families.h"
 #include "support/format.h"
 
 namespace mgpu::sim::ptx {

@@ -16,7 +16,7 @@
 #include "sim/machine/launch_context.h"
 #include "sim/machine/vector_ops.h"
 #include "sim/machine/wave_rendezvous.h"
-#include "sim/ptx/isa/simt/families.h"
+#include "sim/ptx/isa/families.h"
 #include "sim/ptx/lower/function_builder.h"
 
 namespace mgpu::sim::ptx {
