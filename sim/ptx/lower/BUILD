@@ -26,7 +26,6 @@ mgpu_cc_library(
         "kernel_builder.h",
         "special_registers.h",
         "vector_lookup.h",
-        "warp.h",
     ],
     deps = [
         ":family",

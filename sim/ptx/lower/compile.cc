@@ -49,7 +49,8 @@ std::vector<Code::Callee> FindAddressTaken(const Module& module) {
   }
   const auto take = [&](uint32_t index) {
     if (IsCallable(module.functions[index]) && callees[index].signature == 0) {
-      callees[index].signature = Signature(module, module.functions[index]);
+      callees[index].signature =
+          Signature(module.PrototypeOf(module.functions[index]));
     }
   };
   for (const Variable& variable : module.variables) {
@@ -155,33 +156,22 @@ std::string_view WhyUnknown(std::string_view opcode) {
                              : "this instruction is not built";
 }
 
-class OpcodeTable {
- public:
-  explicit OpcodeTable(std::span<const Family> families) {
-    for (const Family& family : families) {
-      for (const Opcode& opcode : family.opcodes)
-        opcodes_[opcode.name] = &opcode;
-    }
-  }
+using OpcodeTable = std::unordered_map<std::string_view, const Opcode*>;
 
-  void Decode(Decoder& decoder) const {
-    const Instruction& instruction = decoder.instruction();
-    std::string_view name = instruction.spelling;
-    for (size_t modifiers = instruction.modifiers.size();; --modifiers) {
-      if (const auto found = opcodes_.find(name); found != opcodes_.end()) {
-        while (modifiers-- != 0) decoder.TakeNext();
-        found->second->decode(decoder);
-        return decoder.Finish();
-      }
-      if (modifiers == 0) break;
-      name = name.substr(0, name.rfind('.'));
+void Decode(const OpcodeTable& opcodes, Decoder& decoder) {
+  const Instruction& instruction = decoder.instruction();
+  std::string_view name = instruction.spelling;
+  for (size_t modifiers = instruction.modifiers.size();; --modifiers) {
+    if (const auto found = opcodes.find(name); found != opcodes.end()) {
+      while (modifiers-- != 0) decoder.TakeNext();
+      found->second->decode(decoder);
+      return decoder.Finish();
     }
-    decoder.Unsupported(WhyUnknown(instruction.opcode));
+    if (modifiers == 0) break;
+    name = name.substr(0, name.rfind('.'));
   }
-
- private:
-  std::unordered_map<std::string_view, const Opcode*> opcodes_;
-};
+  decoder.Unsupported(WhyUnknown(instruction.opcode));
+}
 
 void MakeLabels(FunctionBuilder& builder) {
   for (const Instruction& instruction : builder.function().instructions) {
@@ -211,7 +201,7 @@ void DecodeFunction(const OpcodeTable& opcodes, FunctionBuilder& builder) {
       builder.Branch(instruction.guard, !instruction.guard_negated, after);
     }
     Decoder decoder(builder, instruction);
-    opcodes.Decode(decoder);
+    Decode(opcodes, decoder);
     if (after != kNone) builder.Enter(after);
   }
 }
@@ -223,7 +213,10 @@ Result<std::unique_ptr<Code>> CompileKernel(const Module& module,
                                             const VectorOps& vectors,
                                             std::span<const Family> families,
                                             std::span<const Region> constants) {
-  const OpcodeTable opcodes(families);
+  OpcodeTable opcodes;
+  for (const Family& family : families) {
+    for (const Opcode& opcode : family.opcodes) opcodes[opcode.name] = &opcode;
+  }
   KernelBuilder builder(module, kernel, chip, vectors, families, constants);
   const CallGraph graph = FindCalls(module, kernel);
   builder.code().callees = graph.callees;

@@ -202,6 +202,11 @@ void Decoder::TakeCacheHints() {
   if (Take("L2::cache_hint")) Operand(operand_count() - 1);
 }
 
+void Decoder::TakeRest() {
+  while (TakeNext()) continue;
+  for (size_t i = 0; i < operand_count(); ++i) Operand(i);
+}
+
 const ptx::Operand& Decoder::Operand(size_t index) {
   static constexpr ptx::Operand kMissing;
   if (index >= std::min(operand_count(), kMaxItems)) {
@@ -357,7 +362,8 @@ Value Decoder::Address(const ptx::Operand& operand, AddressSpace space) {
   return builder_.Compute("add.s64", kU64, {wide, Constant(bias, kU64)});
 }
 
-uint64_t Decoder::Immediate(const ptx::Operand& operand) {
+uint64_t Decoder::Immediate(size_t index) {
+  const ptx::Operand& operand = Operand(index);
   if (operand.kind == OperandKind::kInteger) return operand.value;
   Malformed("an operand must be a whole number");
   return 0;
@@ -392,8 +398,7 @@ Value Decoder::Temporary(Type type) { return builder_.NewValue(type); }
 Value Decoder::Carry() { return builder_.Carry(); }
 
 void Decoder::EmitScalar(LaneFunction function, Value target,
-                         std::initializer_list<Value> sources,
-                         uint64_t config) {
+                         const std::vector<Value>& sources, uint64_t config) {
   ScalarCall call{function, config, ExtenderOf(target)};
   std::ranges::transform(sources, call.sources.begin(), ExtenderOf);
   builder_.Append({.run = RunScalarCall,
@@ -406,12 +411,6 @@ void Decoder::EmitScalar(LaneFunction function, Value target,
 
 void Decoder::EmitMove(Value target, Value source) {
   builder_.Move(target, source);
-  ++emitted_;
-}
-
-void Decoder::EmitStore(Value address, Value source) {
-  builder_.EmitTransfer({.kind = AccessKind::kStore}, AddressSpace::kGeneric,
-                        address, 0, {&source, 1});
   ++emitted_;
 }
 

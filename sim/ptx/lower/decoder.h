@@ -26,6 +26,7 @@
 #include <vector>
 
 #include "runtime/kind.h"
+#include "sim/kernel/lanes.h"
 #include "sim/kernel/observer.h"
 #include "sim/machine/address.h"
 #include "sim/machine/op.h"
@@ -39,6 +40,12 @@ enum class Simd;
 namespace mgpu::sim::ptx {
 
 class FunctionBuilder;
+
+// PTX's waves. Its instructions have their width built in.
+inline constexpr uint32_t kWarpLanes = 32;
+inline constexpr uint32_t kMaxWarps = kMaxLanes / kWarpLanes;
+inline constexpr uint32_t kWholeWarp = 0xFFFF'FFFF;
+inline constexpr WaveWidth kWarps(kWarpLanes);
 
 // A register or a constant, seen as a type. At run time a type of 8 bytes has
 // 64-bit lanes, a predicate has one bit a lane, and any other has 32-bit lanes,
@@ -81,6 +88,9 @@ class Decoder {
   // `.L2::cache_hint`, it takes the last operand too.
   void TakeCacheHints();
 
+  // Takes all modifiers and operands that are left, and ignores them.
+  void TakeRest();
+
   // Operands. An `index` counts from 0, and takes that operand.
 
   size_t operand_count() const { return instruction_.operands.size(); }
@@ -102,7 +112,7 @@ class Decoder {
   // after the base are left to the caller.
   Value Address(const ptx::Operand& operand, AddressSpace space);
   // An operand that must be an integer literal.
-  uint64_t Immediate(const ptx::Operand& operand);
+  uint64_t Immediate(size_t index);
 
   // In `Family::decode_extern`: the call's arguments and its result.
   Value Argument(size_t index, Type type);
@@ -122,15 +132,13 @@ class Decoder {
   // is an instruction's only op and its sources are the operands in order, a
   // vector version takes its place where the spelling has one.
   void EmitScalar(LaneFunction function, Value target,
-                  std::initializer_list<Value> sources, uint64_t config = 0);
+                  const std::vector<Value>& sources, uint64_t config = 0);
   void EmitMove(Value target, Value source);
-  // A plain store of `source` to a generic address.
-  void EmitStore(Value address, Value source);
 
   // An op that does anything: `Run(block, op)` finds the registers of `outputs`
   // and `inputs` in `op`, and must write every output in every active lane.
   template <void (*Run)(Block&, const Op&)>
-  void Emit(std::span<const Value> outputs, std::span<const Value> inputs,
+  void Emit(const std::vector<Value>& outputs, const std::vector<Value>& inputs,
             const void* payload = nullptr) {
     EmitHandler(
         [](Block& block, const Op* op) {
@@ -164,7 +172,7 @@ class Decoder {
   void Malformed(std::string_view reason);    // No assembler would accept it.
   bool failed() const;
 
-  // For the families of sim/ptx/isa/simt, and for `CompileKernel`.
+  // For the families that reach memory or steer threads, and `CompileKernel`.
 
   FunctionBuilder& builder() { return builder_; }
   // `[base + offset]` as a base of 32 or 64 bits, and what to add to it, once

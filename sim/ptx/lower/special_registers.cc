@@ -8,7 +8,7 @@
 
 #include "sim/machine/block.h"
 #include "sim/machine/launch_context.h"
-#include "sim/ptx/lower/warp.h"
+#include "sim/ptx/lower/decoder.h"
 
 namespace mgpu::sim::ptx {
 namespace {

@@ -73,8 +73,7 @@ uint32_t Builder::AddVariable(Variable variable) {
 uint32_t Builder::AddPrototypeOf(uint32_t callee) {
   const Function& function = module.functions[callee];
   CountDeclarations(function.results.size() + function.parameters.size());
-  function_->prototypes.push_back({SizesOf(module, function.results),
-                                   SizesOf(module, function.parameters)});
+  function_->prototypes.push_back(module.PrototypeOf(function));
   return static_cast<uint32_t>(function_->prototypes.size() - 1);
 }
 
@@ -129,16 +128,6 @@ std::optional<Symbol> Builder::Resolve(std::string_view name, uint32_t line) {
   const std::optional<Symbol> symbol = symbols.Find(name);
   if (!symbol) lexer.Malformed(line, "{} is not declared", Cite(name));
   return symbol;
-}
-
-std::vector<uint64_t> SizesOf(const Module& module,
-                              std::span<const uint32_t> indices) {
-  std::vector<uint64_t> sizes;
-  sizes.reserve(indices.size());
-  for (const uint32_t index : indices) {
-    sizes.push_back(module.variables[index].size);
-  }
-  return sizes;
 }
 
 }  // namespace mgpu::sim::ptx

@@ -120,10 +120,6 @@ class Builder {
   uint32_t generation_ = 0;  // Counts the calls of BeginFunction.
 };
 
-// Returns the size of each variable in `indices`, as a Prototype holds them.
-std::vector<uint64_t> SizesOf(const Module& module,
-                              std::span<const uint32_t> indices);
-
 }  // namespace mgpu::sim::ptx
 
 #endif  // MGPU_SIM_PTX_PARSE_BUILDER_H_

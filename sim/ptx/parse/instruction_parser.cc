@@ -152,9 +152,9 @@ void InstructionParser::ParseCall() {
     prototype = PrototypeOfTable(module.variables[prototype->index]);
   }
   if (callee.kind == OperandKind::kFunction && !prototype) {
-    const Function& function = module.functions[callee.index];
-    CheckCallList(results, SizesOf(module, function.results), "results");
-    CheckCallList(arguments, SizesOf(module, function.parameters), "arguments");
+    const Prototype sizes = module.PrototypeOf(module.functions[callee.index]);
+    CheckCallList(results, sizes.result_sizes, "results");
+    CheckCallList(arguments, sizes.parameter_sizes, "arguments");
   } else if (callee.kind == OperandKind::kRegister && prototype &&
              prototype->kind == OperandKind::kPrototype) {
     const Prototype& sizes = builder_.function().prototypes[prototype->index];

@@ -257,25 +257,14 @@ void Lexer::ScanString() {
 void Lexer::ScanPunctuation() {
   token_.kind = TokenKind::kPunctuation;
   const char c = *next_++;
-  switch (c) {
-    case '<':
-    case '>':
-      if (*next_ == c || *next_ == '=') ++next_;
-      break;
-    case '=':
-    case '!':
-      if (*next_ == '=') ++next_;
-      break;
-    case '&':
-    case '|':
-      if (*next_ == c) ++next_;
-      break;
-    default:
-      if (std::string_view(",;[]{}()+-@:*/%~^?").find(c) ==
-          std::string_view::npos) {
-        Malformed(line_, "unexpected character {}", Cite({&c, 1}));
-      }
+  if (std::string_view(",;[]{}()+-@:*/%~^?").find(c) != std::string_view::npos)
+    return;
+  if (std::string_view("<>=!&|").find(c) == std::string_view::npos) {
+    return Malformed(line_, "unexpected character {}", Cite({&c, 1}));
   }
+  constexpr std::string_view kPairs[] = {
+      "<<", ">>", "<=", ">=", "==", "!=", "&&", "||"};
+  next_ += std::ranges::count(kPairs, std::string_view(next_ - 1, 2));
 }
 
 }  // namespace mgpu::sim::ptx

@@ -27,6 +27,9 @@ constexpr std::string_view kEmitPtx =
     "Lower with cubin-format=isa (gpu-lower-to-nvvm-pipeline) or format=isa "
     "(gpu-module-to-binary); with nvcc, add -gencode "
     "arch=compute_90,code=compute_90.";
+constexpr std::string_view kLowerForNvvm =
+    "Lower the same program for NVVM, with gpu-lower-to-nvvm-pipeline and "
+    "cubin-format=isa. MGPU_PROFILE=hip keeps HIP's ordering rules.";
 
 // The driver's choice: the newest PTX that the device can run. Failing that,
 // the oldest, whose kernels may well need nothing newer.
@@ -72,28 +75,15 @@ Loaded LoadFatbin(std::string_view fatbin, size_t size_hint) {
 }
 
 Loaded Load(const Image& image, size_t size_hint) {
-  switch (image.format) {
-    case ImageFormat::kPtx:
-      return ParseModule(image.bytes);
-    case ImageFormat::kFatbin:
-      return LoadFatbin(image.bytes, size_hint);
-    case ImageFormat::kCubin:
-    case ImageFormat::kBitcode:
-      return Fail(Kind::kUnsupported,
-                  "the simulator runs PTX, and the module is {}",
-                  Describe(image.format))
-          .WithAdvice(kEmitPtx);
-    case ImageFormat::kAmdCodeObject:
-    case ImageFormat::kOffloadBundle:
-      break;
-  }
+  using enum ImageFormat;
+  if (image.format == kPtx) return ParseModule(image.bytes);
+  if (image.format == kFatbin) return LoadFatbin(image.bytes, size_hint);
+  const bool for_amd =
+      image.format == kAmdCodeObject || image.format == kOffloadBundle;
   return Fail(Kind::kUnsupported,
               "the simulator runs PTX, and the module is {}",
               Describe(image.format))
-      .WithAdvice(
-          "Lower the same "
-          "program for NVVM, with gpu-lower-to-nvvm-pipeline and "
-          "cubin-format=isa. MGPU_PROFILE=hip keeps HIP's ordering rules.");
+      .WithAdvice(for_amd ? kLowerForNvvm : kEmitPtx);
 }
 
 // A module within every limit can still be more than a capped process has.

@@ -49,6 +49,17 @@ std::optional<uint32_t> Module::FindFunction(std::string_view name) const {
   return *found;
 }
 
+Prototype Module::PrototypeOf(const Function& function) const {
+  Prototype prototype;
+  for (uint32_t index : function.results) {
+    prototype.result_sizes.push_back(variables[index].size);
+  }
+  for (uint32_t index : function.parameters) {
+    prototype.parameter_sizes.push_back(variables[index].size);
+  }
+  return prototype;
+}
+
 std::string Module::QuoteLine(uint32_t line) const {
   constexpr size_t kMaxBytes = 160;
   std::string_view rest = text;

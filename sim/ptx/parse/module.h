@@ -135,6 +135,8 @@ struct Variable {
 
 // What a call through a pointer passes: the size in bytes of each item.
 struct Prototype {
+  bool operator==(const Prototype&) const = default;
+
   std::vector<uint64_t> result_sizes;
   std::vector<uint64_t> parameter_sizes;
 };
@@ -181,6 +183,8 @@ struct Function {
 struct Module {
   // Returns the index of the function or kernel called `name`, in O(log n).
   std::optional<uint32_t> FindFunction(std::string_view name) const;
+
+  Prototype PrototypeOf(const Function& function) const;
 
   // Returns line `line` of the PTX for a message: trimmed, shortened if it is
   // long, and printable. Takes time in proportion to the text.

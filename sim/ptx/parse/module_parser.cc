@@ -90,7 +90,9 @@ class ModuleParser {
     } else if (lexer_.Accept(".loc")) {
       lines_.ParseLocation();
     } else if (lexer_.Accept(".section")) {
-      SkipSection();
+      // Sections hold DWARF, of which `.loc` says all that is needed.
+      lexer_.Take();
+      lexer_.SkipBraces();
     } else if (lexer_.Accept(".pragma")) {
       SkipPragma(lexer_);
     } else if (lexer_.Accept(".alias")) {
@@ -107,18 +109,12 @@ class ModuleParser {
       lexer_.Take();
     }
     if (lexer_.Is(".entry") || lexer_.Is(".func")) {
-      functions_.Parse();
+      ParseFunction(builder_, instructions_, lines_);
     } else if (AtDeclaration(lexer_)) {
       ParseDeclaration(builder_, is_extern);
     } else {
       lexer_.Expected("a function, a variable or a directive");
     }
-  }
-
-  // Sections hold DWARF, of which `.loc` says all that is needed.
-  void SkipSection() {
-    lexer_.Take();
-    lexer_.SkipBraces();
   }
 
   void ParseAlias() {
@@ -161,7 +157,6 @@ class ModuleParser {
   Module& module_;
   LineTable lines_{builder_};
   InstructionParser instructions_{builder_};
-  FunctionParser functions_{builder_, instructions_, lines_};
   std::unordered_map<uint32_t, uint32_t> aliases_;
 };
 

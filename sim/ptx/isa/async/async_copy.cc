@@ -34,24 +34,22 @@ struct Plan {
 };
 
 // A thread that reads fewer bytes than it writes fills the rest with zeros.
-bool LoadShort(Block& block, const Op& op, uint32_t lane, uint32_t bytes,
+void LoadShort(Block& block, const Op& op, uint32_t lane, uint32_t bytes,
                std::byte* data) {
   Request request = op.payload_as<Plan>().load;
   if (bytes > request.size) {
-    block.Fail(op, lane, Kind::kInvalidArgument,
-               Format("cp.async is to read {} bytes for a copy of {}", bytes,
-                      request.size));
-    return false;
+    return block.Fail(op, lane, Kind::kInvalidArgument,
+                      Format("cp.async is to read {} bytes for a copy of {}",
+                             bytes, request.size));
   }
   std::memset(data, 0, request.size);
-  if (bytes == 0) return true;
+  if (bytes == 0) return;
   request.size = bytes;
   const auto place = block.memory().Resolve(
       op, request, lane, block.ReadLane(op.inputs[kSource], lane));
-  if (!place) return false;
+  if (!place) return;
   const ObservedAccess access(block, request, lane, *place);
   std::memcpy(data, place->bytes, bytes);
-  return true;
 }
 
 void RunCopy(Block& block, const Op& op) {
@@ -59,20 +57,17 @@ void RunCopy(Block& block, const Op& op) {
   const auto* sizes = block.Read<uint32_t>(op.inputs[kSourceBytes]);
   std::array<std::byte, kMaxLanes * kMostBytes> data;
   LaneMask short_lanes;
-  bool good = true;
   block.active().ForEach([&](uint32_t lane) {
-    if (sizes[lane] == plan.load.size) return;
+    if (sizes[lane] == plan.load.size || block.failed()) return;
     short_lanes.Add(lane);
-    good = good && LoadShort(block, op, lane, sizes[lane],
-                             &data[lane * plan.load.size]);
+    LoadShort(block, op, lane, sizes[lane], &data[lane * plan.load.size]);
   });
   const LaneMask full_lanes = block.active() - short_lanes;
-  if (good && !full_lanes.empty()) {
-    good = block.memory().Load(op, plan.load, full_lanes,
-                               block.Read<uint64_t>(op.inputs[kSource]),
-                               data.data());
+  if (!block.failed() && !full_lanes.empty()) {
+    block.memory().Load(op, plan.load, full_lanes,
+                        block.Read<uint64_t>(op.inputs[kSource]), data.data());
   }
-  if (good) {
+  if (!block.failed()) {
     block.memory().Store(op, plan.store, block.active(),
                          block.Read<uint64_t>(op.inputs[kTarget]), data.data());
   }
@@ -97,14 +92,14 @@ void DecodeCopy(Decoder& d) {
   d.RequireOneOf({"shared", "shared::cta"});
   d.Require("global");
   d.TakeOneOf({"L2::64B", "L2::128B", "L2::256B"});
-  const uint64_t size = d.Immediate(d.Operand(2));
+  const uint64_t size = d.Immediate(2);
   if (size != kMostBytes && (only_sixteen || (size != 4 && size != 8))) {
     d.Malformed("it must copy 16 bytes, or with .ca, 4 or 8");
     return;
   }
   size_t operands = d.operand_count();
   if (d.Take("L2::cache_hint")) d.Source(--operands, Type::kB64);
-  const std::array inputs = {
+  const std::vector inputs = {
       d.Address(d.Operand(0), AddressSpace::kShared),
       d.Address(d.Operand(1), AddressSpace::kGlobal),
       operands > 3 ? SourceBytes(d, size) : d.Constant(size, Type::kU32)};
@@ -120,7 +115,7 @@ void DecodeCopy(Decoder& d) {
 void DecodeCommit(Decoder& d) { EmitCommit(d, Completion::kCopyGroup); }
 
 void DecodeWait(Decoder& d) {
-  EmitWait(d, Completion::kCopyGroup, d.Immediate(d.Operand(0)));
+  EmitWait(d, Completion::kCopyGroup, d.Immediate(0));
 }
 
 void DecodeWaitAll(Decoder& d) {

@@ -139,7 +139,7 @@ void DecodeCommit(Decoder& d) { EmitCommit(d, Completion::kBulkGroup); }
 
 void DecodeWait(Decoder& d) {
   const bool reads_only = d.Take("read");
-  EmitWait(d, Completion::kBulkGroup, d.Immediate(d.Operand(0)), reads_only);
+  EmitWait(d, Completion::kBulkGroup, d.Immediate(0), reads_only);
 }
 
 constexpr std::array kOpcodes = {

@@ -103,10 +103,10 @@ Route TakeRoute(Decoder& d, AddressSpace to, AddressSpace from, bool reduce,
 
 void Copier::ForEachThread(Block& block, const Op& op, const Route& route,
                            const std::function<bool(Copier&)>& copy) {
-  bool good = true;
   block.active().ForEach([&](uint32_t lane) {
     Copier copier(block, op, route, lane);
-    good = good && (route.to_global() || copier.FindBarriers()) && copy(copier);
+    if (!block.failed() && (route.to_global() || copier.FindBarriers()))
+      copy(copier);
   });
 }
 

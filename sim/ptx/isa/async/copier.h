@@ -26,7 +26,6 @@
 namespace mgpu::sim::ptx {
 
 // The operations with which an asynchronous copy can combine what it writes.
-
 struct Reduction {
   // Whether the hardware has the operation for the type.
   bool Exists() const;

@@ -35,12 +35,12 @@ uint64_t ValueOf(Block& block, const Op& op, uint32_t lane) {
 }
 
 // Calls `use(word, lanes)` for the active lanes that name each barrier, until
-// it returns false.
+// the block faults.
 template <typename Use>
 void ForEachBarrier(Block& block, const Op& op, Use use,
                     decltype(BarrierWord::Find)* find = BarrierWord::Find) {
   const auto* addresses = block.Read<uint64_t>(op.inputs[0]);
-  for (LaneMask rest = block.active(); !rest.empty();) {
+  for (LaneMask rest = block.active(); !rest.empty() && !block.failed();) {
     const uint32_t first = rest.Lowest();
     LaneMask lanes;
     rest.ForEach([&](uint32_t lane) {
@@ -49,7 +49,7 @@ void ForEachBarrier(Block& block, const Op& op, Use use,
     rest -= lanes;
     std::optional<BarrierWord> word =
         find(block, op, op.payload_as<Plan>().request, first, addresses[first]);
-    if (!word || !use(*word, lanes)) return;
+    if (word) use(*word, lanes);
   }
 }
 
@@ -58,11 +58,9 @@ template <bool (BarrierWord::*kChange)(uint32_t),
           decltype(BarrierWord::Find)* kFind = BarrierWord::Find>
 void RunChange(Block& block, const Op& op) {
   const auto change = [&](BarrierWord& word, const LaneMask& lanes) {
-    bool good = true;
     lanes.ForEach([&](uint32_t lane) {
-      good = good && (word.*kChange)(ValueOf(block, op, lane));
+      if (!block.failed()) (word.*kChange)(ValueOf(block, op, lane));
     });
-    return good;
   };
   ForEachBarrier(block, op, change, kFind);
 }
@@ -70,7 +68,6 @@ void RunChange(Block& block, const Op& op) {
 void RunInvalidate(Block& block, const Op& op) {
   const auto invalidate = [](BarrierWord& word, const LaneMask& /*lanes*/) {
     word.Invalidate();
-    return true;
   };
   ForEachBarrier(block, op, invalidate, BarrierWord::Locate);
 }
@@ -88,26 +85,24 @@ void RunArrive(Block& block, const Op& op) {
       }
       unreported = {};
     };
-    const auto arrive = [&](uint32_t lane) {
+    lanes.ForEach([&](uint32_t lane) {
+      if (block.failed()) return;
       const auto value = static_cast<uint32_t>(ValueOf(block, op, lane));
       const uint32_t count = plan.expect_bytes ? 1 : value;
-      if (plan.expect_bytes && !word.ExpectBytes(value)) return false;
+      if (plan.expect_bytes && !word.ExpectBytes(value)) return;
       states[lane] = std::bit_cast<uint64_t>(word.state());
       unreported.Add(lane);
       if (word.WouldComplete(count)) {
         if (plan.no_complete) {
-          block.Fail(op, lane, Kind::kInvalidArgument,
-                     "an arrival marked .noComplete ends its mbarrier's phase");
-          return false;
+          return block.Fail(
+              op, lane, Kind::kInvalidArgument,
+              "an arrival marked .noComplete ends its mbarrier's phase");
         }
         report();
       }
-      return word.Arrive(count, plan.drop);
-    };
-    bool good = true;
-    lanes.ForEach([&](uint32_t lane) { good = good && arrive(lane); });
+      word.Arrive(count, plan.drop);
+    });
     report();
-    return good;
   });
   if (block.failed()) return;
   auto* result = block.Write<uint64_t>(op.outputs[0]);
@@ -131,7 +126,6 @@ void RunTest(Block& block, const Op& op) {
       block.observer()->OnWait(word.object(), past);
     }
     done |= past;
-    return true;
   });
   block.WritePredicate(op.outputs[0], done);
 }
@@ -140,14 +134,12 @@ void RunTest(Block& block, const Op& op) {
 // the count changes nothing.
 void RunCopyArrive(Block& block, const Op& op) {
   ForEachBarrier(block, op, [&](BarrierWord& word, const LaneMask& lanes) {
-    bool good = true;
     lanes.ForEach([&](uint32_t lane) {
       if (BlockObserver* observer = block.observer()) {
         observer->OnAsyncArrive(word.object(), LaneMask::OfLane(lane));
       }
-      good = good && word.Arrive(ValueOf(block, op, lane), false);
+      if (!block.failed()) word.Arrive(ValueOf(block, op, lane), false);
     });
-    return good;
   });
 }
 
@@ -165,13 +157,13 @@ Value Begin(Decoder& d, size_t index, Plan& plan) {
 template <void (*kRun)(Block&, const Op&)>
 void DecodeChange(Decoder& d) {
   Plan plan;
-  const std::array inputs = {Begin(d, 0, plan), d.Source(1, Type::kU32)};
+  const std::vector inputs = {Begin(d, 0, plan), d.Source(1, Type::kU32)};
   d.Emit<kRun>({}, inputs, d.Keep(plan));
 }
 
 void DecodeInvalidate(Decoder& d) {
   Plan plan;
-  const std::array inputs = {Begin(d, 0, plan)};
+  const std::vector inputs = {Begin(d, 0, plan)};
   d.Emit<RunInvalidate>({}, inputs, d.Keep(plan));
 }
 
@@ -182,22 +174,20 @@ void DecodeArrive(Decoder& d) {
                .no_complete = d.Take("noComplete")};
   const bool has_value =
       plan.expect_bytes || plan.no_complete || d.operand_count() > 2;
-  const std::array inputs = {
+  const std::vector inputs = {
       Begin(d, 1, plan),
       has_value ? d.Source(2, Type::kU32) : d.Constant(1, Type::kU32)};
-  const std::array outputs = {d.Target(0, Type::kB64)};
-  d.Emit<RunArrive>(outputs, inputs, d.Keep(plan));
+  d.Emit<RunArrive>({d.Target(0, Type::kB64)}, inputs, d.Keep(plan));
 }
 
 template <bool kMayWait>
 void DecodeTest(Decoder& d) {
   Plan plan = {.by_parity = d.Take("parity")};
-  const std::array inputs = {
+  const std::vector inputs = {
       Begin(d, 1, plan), d.Source(2, plan.by_parity ? Type::kU32 : Type::kB64)};
   // How long it may wait is only a hint.
   if (kMayWait && d.operand_count() > 3) d.Source(3, Type::kU32);
-  const std::array outputs = {d.Target(0, Type::kPred)};
-  d.Emit<RunTest>(outputs, inputs, d.Keep(plan));
+  d.Emit<RunTest>({d.Target(0, Type::kPred)}, inputs, d.Keep(plan));
 }
 
 void DecodePendingCount(Decoder& d) {
@@ -212,8 +202,8 @@ void DecodePendingCount(Decoder& d) {
 
 void DecodeCopyArrive(Decoder& d) {
   Plan plan;
-  const std::array inputs = {Begin(d, 0, plan),
-                             d.Constant(d.Take("noinc") ? 1 : 0, Type::kU32)};
+  const std::vector inputs = {Begin(d, 0, plan),
+                              d.Constant(d.Take("noinc") ? 1 : 0, Type::kU32)};
   d.Emit<RunCopyArrive>({}, inputs, d.Keep(plan));
 }
 

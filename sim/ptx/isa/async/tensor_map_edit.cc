@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <vector>
 
 #include "sim/kernel/lanes.h"
 #include "sim/kernel/observer.h"
@@ -15,7 +16,6 @@
 #include "sim/ptx/isa/families.h"
 #include "sim/ptx/lower/decoder.h"
 #include "sim/ptx/lower/family.h"
-#include "sim/ptx/lower/warp.h"
 #include "sim/ptx/parse/type.h"
 
 namespace mgpu::sim::ptx {
@@ -88,15 +88,16 @@ void DecodeReplace(Decoder& d) {
   d.Require("b1024");
   d.RequireType({field.operand});
   if (field.count != 0) {
-    const uint64_t dimension = d.Immediate(d.Operand(1));
+    const uint64_t dimension = d.Immediate(1);
     if (dimension >= field.count) {
       d.Malformed("a tensor map has no such dimension");
       return;
     }
     field.offset += dimension * field.size;
   }
-  const std::array inputs = {d.Address(d.Operand(0), space),
-                             d.Source(field.count != 0 ? 2 : 1, field.operand)};
+  const std::vector inputs = {
+      d.Address(d.Operand(0), space),
+      d.Source(field.count != 0 ? 2 : 1, field.operand)};
   const Request request = {d.AddSite({.kind = AccessKind::kStore}), space,
                            field.size, field.size};
   d.Emit<RunReplace>({}, inputs, d.Keep(Replacement{field, request}));
@@ -144,10 +145,9 @@ void DecodePublish(Decoder& d) {
   }
   d.ConvergeWarps();
   constexpr uint32_t kBytes = sizeof(TensorMap);
-  if (d.Immediate(d.Operand(2)) != kBytes)
-    d.Malformed("it must copy 128 bytes");
-  const std::array inputs = {d.Address(d.Operand(0), AddressSpace::kGlobal),
-                             d.Address(d.Operand(1), AddressSpace::kShared)};
+  if (d.Immediate(2) != kBytes) d.Malformed("it must copy 128 bytes");
+  const std::vector inputs = {d.Address(d.Operand(0), AddressSpace::kGlobal),
+                              d.Address(d.Operand(1), AddressSpace::kShared)};
   d.Emit<RunPublish>(
       {}, inputs,
       d.Keep(Publication{{d.AddSite({}), AddressSpace::kShared, kBytes, 4},

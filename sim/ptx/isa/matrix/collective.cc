@@ -12,7 +12,6 @@
 #include "sim/machine/block.h"
 #include "sim/ptx/isa/matrix/element.h"
 #include "sim/ptx/lower/decoder.h"
-#include "sim/ptx/lower/warp.h"
 #include "sim/ptx/parse/module.h"
 #include "sim/ptx/parse/type.h"
 #include "support/format.h"

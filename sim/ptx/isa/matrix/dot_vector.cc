@@ -243,7 +243,12 @@ void DotIntegers(const DotForm& form, const DotOperands& x) {
   }
 }
 
-bool DotAny(const DotForm& form, const DotOperands& operands) {
+}  // namespace
+
+#include "sim/machine/simd/end.inc"
+
+template <>
+bool VectorDotIn<kLevel>(const DotForm& form, const DotOperands& operands) {
   if (form.sum == Element::kF32)
     return DotFloats<Element::kF32>(form, operands);
   if (form.sum == Element::kF16)
@@ -251,15 +256,6 @@ bool DotAny(const DotForm& form, const DotOperands& operands) {
   if (form.a == Element::kB1) return false;
   DotIntegers(form, operands);
   return true;
-}
-
-}  // namespace
-
-#include "sim/machine/simd/end.inc"
-
-template <>
-bool VectorDotIn<kLevel>(const DotForm& form, const DotOperands& operands) {
-  return DotAny(form, operands);
 }
 
 }  // namespace mgpu::sim::ptx

@@ -15,7 +15,6 @@
 #include "sim/ptx/isa/matrix/transfer.h"
 #include "sim/ptx/lower/decoder.h"
 #include "sim/ptx/lower/family.h"
-#include "sim/ptx/lower/warp.h"
 #include "sim/ptx/parse/type.h"
 
 namespace mgpu::sim::ptx {
@@ -49,13 +48,7 @@ void DecodeTransfer(Decoder& d) {
                                           : Part{8 * i, 0, 1});
   }
   const Value address = d.Address(d.Operand(kStore ? 0 : 1), space);
-  std::vector<Value> registers;
-  if (kStore) {
-    AppendSources(d, 1, form.type, matrices, registers);
-  } else {
-    registers = FragmentTargets(d, 0, form.type, matrices);
-  }
-  EmitTransfer(d, form, registers, address, std::nullopt);
+  EmitTransfer(d, form, address, std::nullopt);
 }
 
 void RunTranspose(Block& block, const Op& op) {
@@ -79,9 +72,8 @@ void RunTranspose(Block& block, const Op& op) {
 void DecodeTranspose(Decoder& d) {
   RequireEightByEight(d);
   d.Require("trans");
-  const std::array inputs = {d.Source(1, Type::kB32)};
-  const std::array outputs = {d.Target(0, Type::kB32)};
-  d.Emit<RunTranspose>(outputs, inputs);
+  const std::vector inputs = {d.Source(1, Type::kB32)};
+  d.Emit<RunTranspose>({d.Target(0, Type::kB32)}, inputs);
 }
 
 constexpr std::array kOpcodes = {

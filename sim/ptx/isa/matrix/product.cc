@@ -7,7 +7,6 @@
 #include <utility>
 #include <vector>
 
-#include "runtime/result.h"
 #include "sim/kernel/lanes.h"
 #include "sim/machine/block.h"
 #include "sim/numeric/float.h"
@@ -16,8 +15,8 @@
 #include "sim/ptx/isa/matrix/element.h"
 #include "sim/ptx/isa/matrix/fragment.h"
 #include "sim/ptx/lower/decoder.h"
-#include "sim/ptx/lower/warp.h"
 #include "sim/ptx/parse/type.h"
+#include "support/format.h"
 
 namespace mgpu::sim::ptx {
 namespace {
@@ -150,14 +149,10 @@ void RunProduct(Block& block, const Op& op) {
     Gather(plan.b, b_inputs, lane, b);
     for (int tile = 0; tile < plan.tiles; ++tile) {
       Gather(plan.a, &inputs[tile * plan.a.size()], lane, a);
-      if (plan.selector >= 0) {
-        const Status status =
-            ExpandSparse(plan.dot, inputs[op.inputs.size() - 1] + lane,
-                         plan.selector, a, present);
-        if (!status) {
-          block.Fail(op, lane, status.error().kind, status.error().message);
-          return;
-        }
+      if (plan.selector >= 0 &&
+          !ExpandSparse(block, op, lane, plan.dot, inputs[op.inputs.size() - 1],
+                        plan.selector, a, present)) {
+        return;
       }
       GatherSums(plan.c, plan.c_type, c_inputs + tile * plan.c.size(), lane, c);
       ConvertSums(plan.dot.sum, plan.c_type, plan.dot.n, c);
@@ -244,23 +239,23 @@ void EmitProduct(Decoder& d, const ProductForm& form) {
 }
 
 int RequireSelector(Decoder& d, size_t index, const DotForm& form) {
-  const uint64_t selector = d.Immediate(d.Operand(index));
-  if (std::cmp_less(selector, SparsitySelectors(form))) return selector;
+  const uint64_t selector = d.Immediate(index);
+  if (std::cmp_less(selector, 16 / Groups(form))) return selector;
   d.Malformed("its sparsity selector is out of range");
   return 0;
 }
 
-int SparsitySelectors(const DotForm& form) { return 16 / Groups(form); }
-
-Status ExpandSparse(const DotForm& form, const uint32_t* metadata, int selector,
-                    Panel& a, Presence& present) {
+bool ExpandSparse(Block& block, const Op& op, uint32_t lane,
+                  const DotForm& form, const uint32_t* metadata, int selector,
+                  Panel& a, Presence& present) {
   const int unit = UnitBits(form);
   const int groups = Groups(form);
   const Panel compressed = a;
   a = {};
   present = {};
   for (int row = 0; row < kPanelRows; ++row) {
-    const uint32_t* words = metadata + 4 * (row % 8) + selector * groups / 4;
+    const uint32_t* words =
+        metadata + lane + 4 * (row % 8) + selector * groups / 4;
     const int lower = row / 8;
     for (int group = 0; group < groups; ++group) {
       // Rows g and g + 8 share each word, or with 8-bit units, alternate.
@@ -272,10 +267,11 @@ Status ExpandSparse(const DotForm& form, const uint32_t* metadata, int selector,
           ElementAt(compressed.data(), unit, row, 2 * group + 1);
       // Padding has zeros for both values and metadata, which does no harm.
       if ((indices & 3) == (indices >> 2 & 3) && first != 0 && second != 0) {
-        return Fail(Kind::kInvalidArgument,
-                    "the sparsity metadata {:#06b} of row {} puts two elements "
-                    "in one place",
-                    indices & 15, row);
+        block.Fail(op, lane, Kind::kInvalidArgument,
+                   Format("the sparsity metadata {:#06b} of row {} puts two "
+                          "elements in one place",
+                          indices & 15, row));
+        return false;
       }
       const auto place = [&](uint32_t index, uint32_t value) {
         const uint32_t bit = (4 * group + (index & 3)) * unit;
@@ -287,7 +283,7 @@ Status ExpandSparse(const DotForm& form, const uint32_t* metadata, int selector,
       place(indices >> 2, second);
     }
   }
-  return {};
+  return true;
 }
 
 }  // namespace mgpu::sim::ptx

@@ -7,7 +7,6 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "runtime/result.h"
 #include "sim/ptx/isa/matrix/collective.h"
 #include "sim/ptx/isa/matrix/dot.h"
 #include "sim/ptx/isa/matrix/element.h"
@@ -35,7 +34,8 @@ inline bool IsTransposed(const MatrixShape& shape) { return shape.n == 32; }
 // sparse, metadata and selector. The shape must be one that the types have.
 void EmitProduct(Decoder& d, const ProductForm& form);
 
-// Takes the sparsity selector, which is operand `index`.
+// Takes the sparsity selector, which is operand `index`. Each value picks other
+// threads of every four as the ones that hold metadata.
 int RequireSelector(Decoder& d, size_t index, const DotForm& form);
 
 // As `EmitProduct`, for f64 and for mma.m8n8k4 on f16.
@@ -45,15 +45,13 @@ void EmitQuadPairProduct(Decoder& d, const ProductForm& form, bool a_by_rows,
 
 // Sparse matrices, which keep two of every four elements of a row.
 
-// How many values the selector operand may have: each picks other threads of
-// every four as the ones that hold metadata.
-int SparsitySelectors(const DotForm& form);
-
 // Replaces the 16 compressed rows in `a` by full ones, and says which elements
-// of floats are `present`. `metadata` has a word for each lane of the warp.
-// Fails if it puts two values that are not zero in one place.
-Status ExpandSparse(const DotForm& form, const uint32_t* metadata, int selector,
-                    Panel& a, Presence& present);
+// of floats are `present`. The warp at `lane` has the `metadata`. If that puts
+// two values that are not zero in one place, faults the block and returns
+// false.
+bool ExpandSparse(Block& block, const Op& op, uint32_t lane,
+                  const DotForm& form, const uint32_t* metadata, int selector,
+                  Panel& a, Presence& present);
 
 }  // namespace mgpu::sim::ptx
 

@@ -16,7 +16,6 @@
 #include "sim/ptx/isa/matrix/element.h"
 #include "sim/ptx/isa/matrix/product.h"
 #include "sim/ptx/lower/decoder.h"
-#include "sim/ptx/lower/warp.h"
 
 namespace mgpu::sim::ptx {
 namespace {

@@ -18,7 +18,6 @@
 #include "sim/ptx/isa/matrix/element.h"
 #include "sim/ptx/isa/matrix/fragment.h"
 #include "sim/ptx/lower/decoder.h"
-#include "sim/ptx/lower/warp.h"
 
 namespace mgpu::sim::ptx {
 namespace {
@@ -188,8 +187,7 @@ uint16_t OffsetOf(const TransferForm& form, int register_bytes,
 
 }  // namespace
 
-void EmitTransfer(Decoder& d, const TransferForm& form,
-                  const std::vector<Value>& registers, Value address,
+void EmitTransfer(Decoder& d, const TransferForm& form, Value address,
                   std::optional<Value> stride) {
   const int register_bytes = form.type == Element::kF64 ? 8 : 4;
   // The most bytes that are neighbours both in a register and in a line.
@@ -217,10 +215,11 @@ void EmitTransfer(Decoder& d, const TransferForm& form,
   std::vector<Value> inputs = {address};
   if (stride) inputs.push_back(*stride);
   if (form.store) {
-    inputs.insert(inputs.end(), registers.begin(), registers.end());
+    AppendSources(d, 1, form.type, form.layout.size(), inputs);
     d.Emit<RunStore>({}, inputs, d.Keep(std::move(plan)));
   } else {
-    d.Emit<RunLoad>(registers, inputs, d.Keep(std::move(plan)));
+    d.Emit<RunLoad>(FragmentTargets(d, 0, form.type, form.layout.size()),
+                    inputs, d.Keep(std::move(plan)));
   }
 }
 

@@ -33,9 +33,8 @@ struct TransferForm {
 
 // With a `stride`, a .u32 in elements, the lines follow each other from
 // `address`, and all threads must agree on both. Without, thread i has the
-// address of line i.
-void EmitTransfer(Decoder& d, const TransferForm& form,
-                  const std::vector<Value>& registers, Value address,
+// address of line i. It takes the operand that names the registers.
+void EmitTransfer(Decoder& d, const TransferForm& form, Value address,
                   std::optional<Value> stride);
 
 }  // namespace mgpu::sim::ptx

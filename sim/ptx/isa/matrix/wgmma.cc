@@ -28,7 +28,6 @@
 #include "sim/ptx/isa/matrix/product.h"
 #include "sim/ptx/lower/decoder.h"
 #include "sim/ptx/lower/family.h"
-#include "sim/ptx/lower/warp.h"
 #include "sim/ptx/parse/module.h"
 #include "sim/ptx/parse/type.h"
 
@@ -198,14 +197,11 @@ bool Multiply(Block& block, const Op& op, uint32_t lane,
   auto& work = block.Extension<Workspace>();
   Panel& a = work.a[lane / kWarpLanes % kGroupWarps];
   Presence present;
-  if (plan.selector >= 0) {
-    const Status status = ExpandSparse(
-        plan.dot, block.Read<uint32_t>(op.inputs[kMetadata]) + lane,
-        plan.selector, a, present);
-    if (!status) {
-      block.Fail(op, lane, status.error().kind, status.error().message);
-      return false;
-    }
+  if (plan.selector >= 0 &&
+      !ExpandSparse(block, op, lane, plan.dot,
+                    block.Read<uint32_t>(op.inputs[kMetadata]), plan.selector,
+                    a, present)) {
+    return false;
   }
   if (plan.signs != 0) {
     for (Column& column : a) {
@@ -266,7 +262,7 @@ void RunProduct(Block& block, const Op& op) {
 
 // Takes an immediate operand that is `no` or `yes`.
 bool RequireFlag(Decoder& d, size_t index, int64_t no, int64_t yes) {
-  const auto value = static_cast<int64_t>(d.Immediate(d.Operand(index)));
+  const auto value = static_cast<int64_t>(d.Immediate(index));
   if (value != no && value != yes) {
     d.Malformed("a scale must be 1 or -1, and a transposition 0 or 1");
   }
@@ -349,7 +345,7 @@ void DecodeCommit(Decoder& d) {
 
 void DecodeWait(Decoder& d) {
   RequireAligned(d);
-  EmitWait(d, Completion::kMatrixGroup, d.Immediate(d.Operand(0)));
+  EmitWait(d, Completion::kMatrixGroup, d.Immediate(0));
 }
 
 constexpr std::array kOpcodes = {

@@ -97,13 +97,7 @@ void DecodeTransfer(Decoder& d, Matrix matrix, bool store) {
   const Value address = d.Address(d.Operand(store ? 0 : 1), form.space);
   const Value stride = d.operand_count() > 2 ? d.Source(2, Type::kU32)
                                              : d.Constant(line, Type::kU32);
-  std::vector<Value> registers;
-  if (store) {
-    AppendSources(d, 1, form.type, form.layout.size(), registers);
-  } else {
-    registers = FragmentTargets(d, 0, form.type, form.layout.size());
-  }
-  EmitTransfer(d, form, registers, address, stride);
+  EmitTransfer(d, form, address, stride);
 }
 
 void DecodeLoad(Decoder& d) {

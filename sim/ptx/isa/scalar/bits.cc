@@ -57,7 +57,7 @@ uint64_t NonzeroOr(const X& x) { return x.a != 0 ? 1 : x.b; }
 void DecodeLop3(Decoder& d) {
   const std::optional<size_t> join = d.TakeOneOf({"and", "or"});
   d.RequireType({kB32});
-  const uint64_t table = d.Immediate(d.Operand(4));
+  const uint64_t table = d.Immediate(4);
   if (!join) {
     EmitUniform(d, LookUp, kB32, 3, table);
     return;
@@ -85,19 +85,16 @@ uint64_t ShiftRightSigned(const X& x) {
   return static_cast<int64_t>(x.a) >> std::min<uint64_t>(x.b, 63);
 }
 
-void EmitShift(Decoder& d, LaneFunction function, Type type) {
-  d.EmitScalar(function, d.Target(0, type),
-               {d.Source(1, type), d.Source(2, kU32)});
-}
-
 void DecodeShl(Decoder& d) {
-  EmitShift(d, ShiftLeft, d.RequireType({kB16, kB32, kB64}));
+  const Type type = d.RequireType({kB16, kB32, kB64});
+  EmitTyped(d, ShiftLeft, type, {type, kU32});
 }
 
 void DecodeShr(Decoder& d) {
   const Type type =
       d.RequireType({kB16, kB32, kB64, kU16, kU32, kU64, kS16, kS32, kS64});
-  EmitShift(d, IsSigned(type) ? ShiftRightSigned : ShiftRight, type);
+  EmitTyped(d, IsSigned(type) ? ShiftRightSigned : ShiftRight, type,
+            {type, kU32});
 }
 
 // Returns the `config` that `Amount` reads.
@@ -141,8 +138,7 @@ uint64_t FindShift(const X& x) {
 }
 
 void EmitCount(Decoder& d, LaneFunction function, Type type) {
-  d.EmitScalar(function, d.Target(0, kU32), {d.Source(1, type)},
-               Pack(Integer::Of(type)));
+  EmitTyped(d, function, kU32, {type}, Pack(Integer::Of(type)));
 }
 
 template <LaneFunction kFunction>
@@ -209,9 +205,7 @@ uint64_t ExtractField(const X& x) {
 
 void DecodeBfe(Decoder& d) {
   const Type type = d.RequireType({kU32, kS32, kU64, kS64});
-  d.EmitScalar(ExtractField, d.Target(0, type),
-               {d.Source(1, type), d.Source(2, kU32), d.Source(3, kU32)},
-               Pack(Integer::Of(type)));
+  EmitTyped(d, ExtractField, type, {type, kU32, kU32}, Pack(Integer::Of(type)));
 }
 
 uint64_t InsertField(const X& x) {
@@ -223,10 +217,8 @@ uint64_t InsertField(const X& x) {
 
 void DecodeBfi(Decoder& d) {
   const Type type = d.RequireType({kB32, kB64});
-  d.EmitScalar(InsertField, d.Target(0, type),
-               {d.Source(1, type), d.Source(2, type), d.Source(3, kU32),
-                d.Source(4, kU32)},
-               Pack(Integer::Of(type)));
+  EmitTyped(d, InsertField, type, {type, type, kU32, kU32},
+            Pack(Integer::Of(type)));
 }
 
 uint64_t Mask(const X& x) { return LowBits(Amount(x, x.b)) << Amount(x, x.a); }

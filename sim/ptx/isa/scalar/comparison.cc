@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "sim/machine/op.h"
 #include "sim/numeric/float.h"
@@ -94,13 +95,9 @@ Comparison RequireComparison(Decoder& d, Type result) {
 
 void EmitComparison(Decoder& d, LaneFunction function, Value target,
                     const Comparison& mode) {
-  const Value a = d.Source(1, mode.type);
-  const Value b = d.Source(2, mode.type);
-  if (mode.join == Join::kNone) {
-    d.EmitScalar(function, target, {a, b}, Pack(mode));
-  } else {
-    d.EmitScalar(function, target, {a, b, d.Source(3, kPred)}, Pack(mode));
-  }
+  std::vector sources = {d.Source(1, mode.type), d.Source(2, mode.type)};
+  if (mode.join != Join::kNone) sources.push_back(d.Source(3, kPred));
+  d.EmitScalar(function, target, sources, Pack(mode));
 }
 
 void DecodeSetp(Decoder& d) {
@@ -139,70 +136,48 @@ uint64_t SelectByFloat(const X& x) {
                                                                         : x.b;
 }
 
-void EmitSelection(Decoder& d, LaneFunction function, Type type, Type selector,
-                   uint64_t config = 0) {
-  d.EmitScalar(function, d.Target(0, type),
-               {d.Source(1, type), d.Source(2, type), d.Source(3, selector)},
-               config);
-}
-
 void DecodeSelp(Decoder& d) {
-  EmitSelection(d, Select, RequireSelectedType(d), kPred);
+  const Type type = RequireSelectedType(d);
+  EmitTyped(d, Select, type, {type, type, kPred});
 }
 
 void DecodeSlct(Decoder& d) {
   const Type type = RequireSelectedType(d);
   if (d.RequireType({kS32, kF32}) == kS32) {
-    EmitSelection(d, SelectByInteger, type, kS32);
+    EmitTyped(d, SelectByInteger, type, {type, type, kS32});
   } else {
-    EmitSelection(d, SelectByFloat, type, kF32,
-                  Pack(FloatMode{.ftz = d.Take("ftz")}));
+    EmitTyped(d, SelectByFloat, type, {type, type, kF32},
+              Pack(FloatMode{.ftz = d.Take("ftz")}));
   }
 }
 
+// A property of numbers, as the set of classes that have it.
 struct Test {
-  enum Property : uint8_t {
-    kFinite,
-    kInfinite,
-    kNumber,
-    kNotANumber,
-    kNormal,
-    kSubnormal
-  };
+  // PTX counts the zeros as normal.
+  enum Class : uint8_t { kNormal = 1, kSubnormal = 2, kInfinite = 4, kNan = 8 };
 
-  bool Passes(uint64_t bits) const {
-    const numeric::FloatFormat f = FormatOf(type);
-    const bool finite = !f.IsNan(bits) && !f.IsInfinite(bits);
-    switch (property) {
-      case kFinite:
-        return finite;
-      case kInfinite:
-        return f.IsInfinite(bits);
-      case kNumber:
-        return !f.IsNan(bits);
-      case kNotANumber:
-        return f.IsNan(bits);
-      case kNormal:  // PTX counts the zeros as normal.
-        return finite && !f.IsSubnormal(bits);
-      case kSubnormal:
-        break;
-    }
-    return f.IsSubnormal(bits);
-  }
-
-  Property property;
+  uint8_t classes;
   Type type;
 };
 
-uint64_t Classify(const X& x) { return Unpack<Test>(x).Passes(x.a) ? 1 : 0; }
+uint64_t Classify(const X& x) {
+  const auto test = Unpack<Test>(x);
+  const numeric::FloatFormat f = FormatOf(test.type);
+  Test::Class found = f.IsSubnormal(x.a) ? Test::kSubnormal : Test::kNormal;
+  if (f.IsInfinite(x.a)) found = Test::kInfinite;
+  if (f.IsNan(x.a)) found = Test::kNan;
+  return (test.classes & found) != 0 ? 1 : 0;
+}
 
 void DecodeTestp(Decoder& d) {
-  const Test test{static_cast<Test::Property>(
-                      d.RequireOneOf({"finite", "infinite", "number",
-                                      "notanumber", "normal", "subnormal"})),
-                  d.RequireType({kF32, kF64})};
-  d.EmitScalar(Classify, d.Target(0, kPred), {d.Source(1, test.type)},
-               Pack(test));
+  using enum Test::Class;
+  constexpr uint8_t kFinite = kNormal | kSubnormal;
+  constexpr uint8_t kClasses[] = {kFinite, kInfinite, kFinite | kInfinite,
+                                  kNan,    kNormal,   kSubnormal};
+  const size_t property = d.RequireOneOf(
+      {"finite", "infinite", "number", "notanumber", "normal", "subnormal"});
+  const Type type = d.RequireType({kF32, kF64});
+  EmitTyped(d, Classify, kPred, {type}, Pack(Test{kClasses[property], type}));
 }
 
 constexpr Opcode kOpcodes[] = {

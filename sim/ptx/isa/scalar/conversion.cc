@@ -2,6 +2,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "sim/machine/op.h"
 #include "sim/numeric/float.h"
@@ -177,13 +178,8 @@ void DecodeCvt(Decoder& d) {
   mode.from = RequireSourceType(d, mode.to);
   TakeModifiers(d, mode);
   const LaneFunction function = ChooseFunction(mode);
-  const Value target = d.Target(0, mode.to);
-  const Value a = d.Source(1, mode.from);
-  if (function == FloatsToPacked) {
-    d.EmitScalar(function, target, {a, d.Source(2, kF32)}, Pack(mode));
-  } else {
-    d.EmitScalar(function, target, {a}, Pack(mode));
-  }
+  const size_t sources = function == FloatsToPacked ? 2 : 1;
+  EmitTyped(d, function, mode.to, std::vector(sources, mode.from), Pack(mode));
 }
 
 // Shifts `a`, then `b`, into `c` from below.

@@ -94,10 +94,6 @@ uint64_t MultiplyAdd(const X& x) {
   return mode.saturate ? kInt32.Saturate(static_cast<int64_t>(sum)) : sum;
 }
 
-uint64_t Multiply(const X& x) {
-  return MultiplyAdd({.a = x.a, .b = x.b, .config = x.config});
-}
-
 Type Widened(Decoder& d, Type type) {
   if (SizeOf(type) == 2) return IsSigned(type) ? kS32 : kU32;
   if (SizeOf(type) != 4) d.Malformed(".wide needs a type of 16 or 32 bits");
@@ -202,7 +198,7 @@ void DecodeIntegerMulMad(Decoder& d) {
   const Value a = d.Source(1, type);
   const Value b = d.Source(2, type);
   if (!adds) {
-    d.EmitScalar(Multiply, d.Target(0, result), {a, b}, Pack(mode));
+    d.EmitScalar(MultiplyAdd, d.Target(0, result), {a, b}, Pack(mode));
     return;
   }
   const Value c = d.Source(3, result);
@@ -210,7 +206,7 @@ void DecodeIntegerMulMad(Decoder& d) {
   const bool carry_out = !narrow && !wide && d.Take("cc");
   if (carry_in || carry_out) {
     const Value product = d.Temporary(result);
-    d.EmitScalar(Multiply, product, {a, b}, Pack(mode));
+    d.EmitScalar(MultiplyAdd, product, {a, b}, Pack(mode));
     EmitCarrying(d, product, c, /*subtract=*/false, carry_in, carry_out);
     return;
   }

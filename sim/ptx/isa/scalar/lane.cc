@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "sim/machine/op.h"
 #include "sim/ptx/lower/decoder.h"
@@ -10,18 +11,18 @@
 
 namespace mgpu::sim::ptx::scalar {
 
+void EmitTyped(Decoder& d, LaneFunction function, Type result,
+               const std::vector<Type>& types, uint64_t config) {
+  const Value target = d.Target(0, result);
+  std::vector<Value> sources(types.size());
+  for (size_t i = 0; i < types.size(); ++i)
+    sources[i] = d.Source(1 + i, types[i]);
+  d.EmitScalar(function, target, sources, config);
+}
+
 void EmitUniform(Decoder& d, LaneFunction function, Type type, size_t sources,
                  uint64_t config) {
-  const Value target = d.Target(0, type);
-  const Value a = d.Source(1, type);
-  if (sources == 1) {
-    d.EmitScalar(function, target, {a}, config);
-  } else if (sources == 2) {
-    d.EmitScalar(function, target, {a, d.Source(2, type)}, config);
-  } else {
-    d.EmitScalar(function, target, {a, d.Source(2, type), d.Source(3, type)},
-                 config);
-  }
+  EmitTyped(d, function, type, std::vector(sources, type), config);
 }
 
 Type RequireIntegerType(Decoder& d) {

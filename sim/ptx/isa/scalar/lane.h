@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <cstring>
 #include <type_traits>
+#include <vector>
 
 #include "sim/machine/op.h"
 #include "sim/ptx/lower/decoder.h"
@@ -70,8 +71,10 @@ struct Integer {
 
 inline constexpr Integer kInt32{32, true};
 
-// Emits an instruction whose target and `sources` sources, one to three, are
-// all of `type`.
+// Emits an instruction whose operands are a target and sources of `types`.
+void EmitTyped(Decoder& d, LaneFunction function, Type result,
+               const std::vector<Type>& types, uint64_t config = 0);
+// The same where the target and all `sources` sources are of one `type`.
 void EmitUniform(Decoder& d, LaneFunction function, Type type, size_t sources,
                  uint64_t config = 0);
 

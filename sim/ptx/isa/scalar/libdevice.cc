@@ -14,6 +14,7 @@
 #include "sim/ptx/isa/scalar/lane.h"
 #include "sim/ptx/lower/decoder.h"
 #include "sim/ptx/lower/family.h"
+#include "sim/ptx/lower/function_builder.h"
 #include "sim/ptx/parse/type.h"
 
 namespace mgpu::sim::ptx {
@@ -203,7 +204,9 @@ void DecodeCall(Decoder& d, const LibdeviceFunction& function) {
         d.EmitScalar(
             Call<T>, result, {x},
             reinterpret_cast<uintptr_t>(output == 1 ? Unary<sin> : Unary<cos>));
-        d.EmitStore(d.Argument(output, kU64), result);
+        d.builder().EmitTransfer({.kind = AccessKind::kStore},
+                                 AddressSpace::kGeneric,
+                                 d.Argument(output, kU64), 0, {&result, 1});
       }
       break;
     default:

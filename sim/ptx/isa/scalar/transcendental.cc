@@ -20,11 +20,6 @@ namespace {
 
 using RealFunction = double (*)(double);
 
-double Sin(double x) { return std::sin(x); }
-double Cos(double x) { return std::cos(x); }
-double Log2(double x) { return std::log2(x); }
-double Exp2(double x) { return std::exp2(x); }
-double Tanh(double x) { return std::tanh(x); }
 double Reciprocal(double x) { return 1 / x; }
 double ReciprocalRoot(double x) { return 1 / std::sqrt(x); }
 
@@ -74,11 +69,11 @@ void DecodeRsqrt(Decoder& d) {
 
 constexpr Opcode kOpcodes[] = {
     {"rsqrt", ".f32, .f64, .ftz", DecodeRsqrt},
-    {"sin", ".f32, .ftz", DecodeSingle<Sin>},
-    {"cos", ".f32, .ftz", DecodeSingle<Cos>},
-    {"lg2", ".f32, .ftz", DecodeSingle<Log2>},
-    {"ex2", ".f32, halves, .ftz", DecodeSingleOrHalf<Exp2>},
-    {"tanh", ".f32, halves", DecodeSingleOrHalf<Tanh>},
+    {"sin", ".f32, .ftz", DecodeSingle<sin>},
+    {"cos", ".f32, .ftz", DecodeSingle<cos>},
+    {"lg2", ".f32, .ftz", DecodeSingle<log2>},
+    {"ex2", ".f32, halves, .ftz", DecodeSingleOrHalf<exp2>},
+    {"tanh", ".f32, halves", DecodeSingleOrHalf<tanh>},
 };
 
 }  // namespace

@@ -296,16 +296,9 @@ void RunFence(Block& block, const Op& op) {
     observer->OnFence(block.active(), scope);
 }
 
-// Simulated memory is the same through every proxy.
-bool TakeProxy(Decoder& d) {
-  if (!d.Take("proxy")) return false;
-  while (d.TakeNext()) continue;
-  for (size_t i = 0; i < d.operand_count(); ++i) d.Operand(i);
-  return true;
-}
-
 void DecodeFence(Decoder& d) {
-  if (TakeProxy(d)) return;
+  // Simulated memory is the same through every proxy.
+  if (d.Take("proxy")) return d.TakeRest();
   d.Take("mbarrier_init");
   d.TakeOneOf({"sc", "acq_rel", "acquire", "release"});
   d.TakeWithPrefix("sync_restrict::");
@@ -315,7 +308,7 @@ void DecodeFence(Decoder& d) {
 }
 
 void DecodeMembar(Decoder& d) {
-  if (TakeProxy(d)) return;
+  if (d.Take("proxy")) return d.TakeRest();
   constexpr MemoryScope kScopes[] = {MemoryScope::kBlock, MemoryScope::kDevice,
                                      MemoryScope::kSystem};
   d.Emit<RunFence>({}, {},

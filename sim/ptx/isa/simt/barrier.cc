@@ -6,8 +6,8 @@
 #include "sim/machine/block.h"
 #include "sim/machine/wave_rendezvous.h"
 #include "sim/ptx/isa/families.h"
+#include "sim/ptx/lower/decoder.h"
 #include "sim/ptx/lower/function_builder.h"
-#include "sim/ptx/lower/warp.h"
 #include "support/format.h"
 
 namespace mgpu::sim::ptx {
@@ -177,14 +177,13 @@ void DecodeReduction(Decoder& d) {
   const Type type =
       d.RequireType({reduction == Reduction::kPopc ? kU32 : kPred});
   const bool has_count = d.operand_count() > 3;
-  const Value inputs[] = {d.Source(1, kU32),
-                          has_count ? d.Source(2, kU32) : d.Constant(0, kU32),
-                          d.Source(has_count ? 3 : 2, kPred)};
+  const std::vector inputs = {
+      d.Source(1, kU32), has_count ? d.Source(2, kU32) : d.Constant(0, kU32),
+      d.Source(has_count ? 3 : 2, kPred)};
   d.builder().Close({.run = RunArrive<true>,
                      .role = Node::Role::kWait,
                      .inputs = Ids(inputs)});
-  const Value result = d.Target(0, type);
-  d.Emit<RunCollect>({&result, 1}, {}, d.Keep(reduction));
+  d.Emit<RunCollect>({d.Target(0, type)}, {}, d.Keep(reduction));
 }
 
 void DecodeBarrier(Decoder& d) {
@@ -195,8 +194,8 @@ void DecodeBarrier(Decoder& d) {
   if (form == kRed) return DecodeReduction(d);
   if (form == kArrive) d.ConvergeWarps();
   const bool has_count = form == kArrive || d.operand_count() > 1;
-  const Value inputs[] = {d.Source(0, kU32),
-                          has_count ? d.Source(1, kU32) : d.Constant(0, kU32)};
+  const std::vector inputs = {
+      d.Source(0, kU32), has_count ? d.Source(1, kU32) : d.Constant(0, kU32)};
   const bool plain = !has_count && d.Operand(0).kind == OperandKind::kInteger &&
                      d.Operand(0).value < kNamedBarriers;
   const Handler sync = plain ? RunBlockBarrier : RunArrive<true>;

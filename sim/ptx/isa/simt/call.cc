@@ -70,17 +70,6 @@ class Transfers {
   std::array<uint32_t, 3> counts_ = {};
 };
 
-Prototype PrototypeOf(const Module& module, const Function& function) {
-  Prototype prototype;
-  for (uint32_t index : function.results) {
-    prototype.result_sizes.push_back(module.variables[index].size);
-  }
-  for (uint32_t index : function.parameters) {
-    prototype.parameter_sizes.push_back(module.variables[index].size);
-  }
-  return prototype;
-}
-
 void CopyToLocalMemory(FunctionBuilder& builder, uint32_t parameter) {
   const uint64_t size = builder.module().variables[parameter].size;
   const Value base = builder.AddressOf(parameter, 0, kU64).first;
@@ -196,7 +185,7 @@ void DecodeCall(Decoder& d) {
     const Function& function = d.module().functions[callee.index];
     if (function.is_kernel) return d.Malformed("a kernel cannot be called");
     if (!function.is_defined) return DecodeExtern(d, function.name);
-    prototype = PrototypeOf(d.module(), function);
+    prototype = d.module().PrototypeOf(function);
     call.callee = callee.index;
     may_recur =
         std::ranges::binary_search(builder.position().cycle, callee.index);
@@ -286,10 +275,6 @@ uint32_t Signature(const Prototype& prototype) {
       hash = Mix(hash + 1) ^ std::max<uint64_t>(size, 4);
   }
   return static_cast<uint32_t>(Mix(hash)) | 1;
-}
-
-uint32_t Signature(const Module& module, const Function& function) {
-  return Signature(PrototypeOf(module, function));
 }
 
 Family CallFamily() { return {"Calls", kOpcodes}; }

@@ -19,7 +19,6 @@ void EmitPrologue(FunctionBuilder& builder);
 
 // Equal for functions that pass their values in the same way. Never 0.
 uint32_t Signature(const Prototype& prototype);
-uint32_t Signature(const Module& module, const Function& function);
 
 }  // namespace mgpu::sim::ptx
 

@@ -15,7 +15,7 @@ constexpr SyncObject kObject = {.kind = SyncObject::Kind::kClusterBarrier};
 // One block's part of its cluster's barrier.
 class ClusterBarrier : public BlockExtension {
  public:
-  void Arrive(Block& block) {
+  const Op* Arrive(Block& block, const Op* op) {
     // Each block must have its part, to hear of its exits.
     for (const auto& peer : block.cluster()) peer->Extension<ClusterBarrier>();
     arrived_ |= block.active();
@@ -24,6 +24,7 @@ class ClusterBarrier : public BlockExtension {
       block.observer()->OnArrive(kObject, block.active());
     block.flow().NoteProgress();
     CompleteIfFull(block);
+    return op + 1;
   }
 
   const Op* Wait(Block& block, const Op* op) {
@@ -66,8 +67,7 @@ class ClusterBarrier : public BlockExtension {
 };
 
 const Op* RunArrive(Block& block, const Op* op) {
-  block.Extension<ClusterBarrier>().Arrive(block);
-  return op + 1;
+  return block.Extension<ClusterBarrier>().Arrive(block, op);
 }
 
 const Op* RunWait(Block& block, const Op* op) {

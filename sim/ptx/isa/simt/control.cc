@@ -77,8 +77,7 @@ void RunNanosleep(Block& block, const Op& op) {
 }
 
 void DecodeNanosleep(Decoder& d) {
-  const Value duration = d.Source(0, d.RequireType({kU32}));
-  d.Emit<RunNanosleep>({}, {&duration, 1});
+  d.Emit<RunNanosleep>({}, {d.Source(0, d.RequireType({kU32}))});
 }
 
 void DecodeSetmaxnreg(Decoder& d) {
@@ -86,7 +85,7 @@ void DecodeSetmaxnreg(Decoder& d) {
   d.Require("sync");
   d.Require("aligned");
   d.RequireType({kU32});
-  d.Immediate(d.Operand(0));
+  d.Immediate(0);
 }
 
 // A launch starts only when those before it on its stream have ended.
@@ -96,7 +95,7 @@ void DecodeGriddepcontrol(Decoder& d) {
 
 void DecodePmevent(Decoder& d) {
   d.Take("mask");
-  d.Immediate(d.Operand(0));
+  d.Immediate(0);
 }
 
 constexpr Opcode kOpcodes[] = {

@@ -184,10 +184,7 @@ void DecodeTransfer(Decoder& d) {
 }
 
 // These only advise a GPU's caches, and never fault.
-void DecodeHint(Decoder& d) {
-  while (d.TakeNext()) continue;
-  for (size_t i = 0; i < d.operand_count(); ++i) d.Operand(i);
-}
+void DecodeHint(Decoder& d) { d.TakeRest(); }
 
 void DecodeCreatePolicy(Decoder& d) {
   d.EmitMove(d.Target(0, kB64), d.Constant(0, kB64));

@@ -123,32 +123,26 @@ const Op* RunRestore(Block& block, const Op* op) {
   return op + 1;
 }
 
-// Calls `emit` with a .u64, which then goes to operand 0.
-template <typename Emit>
-void WithWideResult(Decoder& d, Type type, Emit emit) {
-  const Value result = d.Temporary(kU64);
-  emit(result);
-  d.EmitMove(d.Target(0, type), result);
-}
-
 void DecodeAlloca(Decoder& d) {
   d.Take("local");
   const Type type = d.RequireType({kU64, kU32});
   const Value size = d.builder().Convert(d.Source(1, type), kU64);
   const uint64_t alignment =
-      d.operand_count() > 2 ? d.Immediate(d.Operand(2)) : kMinAlignment;
+      d.operand_count() > 2 ? d.Immediate(2) : kMinAlignment;
   if (alignment > kStackAddress ||
       (alignment != 0 && !std::has_single_bit(alignment))) {
     return d.Malformed("its alignment must be a power of two");
   }
-  WithWideResult(d, type, [&](Value pointer) {
-    EmitAlloca(d.builder(), pointer, size, alignment);
-  });
+  const Value pointer = d.Temporary(kU64);
+  EmitAlloca(d.builder(), pointer, size, alignment);
+  d.EmitMove(d.Target(0, type), pointer);
 }
 
 void DecodeStackSave(Decoder& d) {
-  WithWideResult(d, d.RequireType({kU64, kU32}),
-                 [&](Value mark) { EmitStackSave(d.builder(), mark); });
+  const Type type = d.RequireType({kU64, kU32});
+  const Value mark = d.Temporary(kU64);
+  EmitStackSave(d.builder(), mark);
+  d.EmitMove(d.Target(0, type), mark);
 }
 
 void DecodeStackRestore(Decoder& d) {

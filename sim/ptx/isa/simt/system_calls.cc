@@ -17,7 +17,6 @@
 #include "sim/ptx/isa/families.h"
 #include "sim/ptx/lower/decoder.h"
 #include "sim/ptx/lower/kernel_builder.h"
-#include "sim/ptx/lower/warp.h"
 #include "support/format.h"
 
 namespace mgpu::sim::ptx {
@@ -296,27 +295,22 @@ void RunFree(Block& block, const Op& op) {
 }
 
 void DecodePrintf(Decoder& d) {
-  const Value inputs[] = {d.Argument(0, kU64), d.Argument(1, kU64)};
-  const Value result = d.Returned(kS32);
-  d.Emit<RunPrintf>({&result, 1}, inputs, d.AddSite({}));
+  const std::vector inputs = {d.Argument(0, kU64), d.Argument(1, kU64)};
+  d.Emit<RunPrintf>({d.Returned(kS32)}, inputs, d.AddSite({}));
 }
 
 void DecodeAssertFail(Decoder& d) {
-  const Value inputs[] = {d.Argument(0, kU64), d.Argument(1, kU64),
-                          d.Argument(2, kU32), d.Argument(3, kU64)};
+  const std::vector inputs = {d.Argument(0, kU64), d.Argument(1, kU64),
+                              d.Argument(2, kU32), d.Argument(3, kU64)};
   d.Emit<RunAssertFail>({}, inputs, d.AddSite({}));
 }
 
 void DecodeMalloc(Decoder& d) {
   const Value size = d.Argument(0, kU64);
-  const Value result = d.Returned(kU64);
-  d.Emit<RunMalloc>({&result, 1}, {&size, 1});
+  d.Emit<RunMalloc>({d.Returned(kU64)}, {size});
 }
 
-void DecodeFree(Decoder& d) {
-  const Value pointer = d.Argument(0, kU64);
-  d.Emit<RunFree>({}, {&pointer, 1});
-}
+void DecodeFree(Decoder& d) { d.Emit<RunFree>({}, {d.Argument(0, kU64)}); }
 
 struct SystemCall {
   std::string_view name;

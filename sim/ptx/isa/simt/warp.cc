@@ -2,8 +2,6 @@
 // together, which is usual, the second computes the results from the registers.
 // If not, the rendezvous has computed them and the second fetches them.
 
-#include "sim/ptx/lower/warp.h"
-
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -17,6 +15,7 @@
 #include "sim/machine/vector_ops.h"
 #include "sim/machine/wave_rendezvous.h"
 #include "sim/ptx/isa/families.h"
+#include "sim/ptx/lower/decoder.h"
 #include "sim/ptx/lower/function_builder.h"
 
 namespace mgpu::sim::ptx {
@@ -118,18 +117,10 @@ uint64_t ComputeActiveMask(uint64_t members, Exchange& x) {
   return Broadcast(members, x, members);
 }
 
-struct Least {
-  template <typename T>
-  T operator()(T a, T b) const {
-    return std::min(a, b);
-  }
-};
-struct Greatest {
-  template <typename T>
-  T operator()(T a, T b) const {
-    return std::max(a, b);
-  }
-};
+constexpr auto kLeast = [](auto a, auto b) { return std::min(a, b); };
+constexpr auto kGreatest = [](auto a, auto b) { return std::max(a, b); };
+using Least = decltype(kLeast);
+using Greatest = decltype(kGreatest);
 
 constexpr Collective kWarpSync;
 constexpr Collective kShuffles[] = {{ComputeShuffle<Shuffle::kUp>},
@@ -269,7 +260,7 @@ void EmitCollective(Decoder& d, const Collective& collective, bool sync,
                     const std::vector<Value>& operands, Type type = kB32) {
   if (sync) EmitMeet(d, collective, operands);
   const Operand& result = d.Operand(0);
-  Value outputs[] = {d.Temporary(kB32), d.Temporary(kPred)};
+  std::vector outputs = {d.Temporary(kB32), d.Temporary(kPred)};
   if (result.kind == OperandKind::kPair) {
     outputs[0] = d.Target(result.elements[0], kB32);
     outputs[1] = d.Target(result.elements[1], kPred);
