@@ -10,7 +10,7 @@
 
 #include "runtime/backend_factory.h"
 #include "runtime/cuda/cuda_backend.h"
-#include "runtime/driver/vendor.h"
+#include "runtime/driver/driver.h"
 #include "runtime/hip/hip_backend.h"
 #include "runtime/image/image.h"
 #include "sim/api/simulator.h"

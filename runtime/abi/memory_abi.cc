@@ -8,7 +8,6 @@
 
 using mgpu::Backend;
 using mgpu::HostRange;
-using mgpu::MemRefView;
 using mgpu::Result;
 using mgpu::Status;
 
@@ -22,12 +21,6 @@ Status Fill(Backend& backend, void* to, uint32_t value, size_t element_bytes,
                       count, element_bytes);
   }
   return backend.Fill(to, value, element_bytes, count, stream);
-}
-
-Result<HostRange> ElementsOf(int64_t rank, const MgpuMemRef* memref,
-                             int64_t element_bytes) {
-  MGPU_ASSIGN_OR_RETURN(const MemRefView view, MemRefView::Of(rank, memref));
-  return mgpu::DenseRange(view, element_bytes);
 }
 
 Result<MgpuMemRef1d> OnDevice(Backend& backend, void* aligned, int64_t offset,
@@ -87,7 +80,7 @@ void mgpuMemHostRegisterMemRef(int64_t rank, const MgpuMemRef* memref,
                                int64_t element_bytes) {
   MGPU_ENTRY(rank, memref, element_bytes)([&](Backend& backend) -> Status {
     MGPU_ASSIGN_OR_RETURN(const HostRange range,
-                          ElementsOf(rank, memref, element_bytes));
+                          mgpu::DenseRange(rank, memref, element_bytes));
     return backend.Register(range.address, range.bytes);
   });
 }
@@ -96,7 +89,7 @@ void mgpuMemHostUnregisterMemRef(int64_t rank, const MgpuMemRef* memref,
                                  int64_t element_bytes) {
   MGPU_ENTRY(rank, memref, element_bytes)([&](Backend& backend) -> Status {
     MGPU_ASSIGN_OR_RETURN(const HostRange range,
-                          ElementsOf(rank, memref, element_bytes));
+                          mgpu::DenseRange(rank, memref, element_bytes));
     return backend.Unregister(range.address);
   });
 }

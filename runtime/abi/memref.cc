@@ -29,7 +29,10 @@ Result<MemRefView> MemRefView::Of(int64_t rank, const MgpuMemRef* memref) {
                     std::span(sizes.data() + rank, rank)};
 }
 
-Result<HostRange> DenseRange(const MemRefView& memref, int64_t element_bytes) {
+Result<HostRange> DenseRange(int64_t rank, const MgpuMemRef* descriptor,
+                             int64_t element_bytes) {
+  MGPU_ASSIGN_OR_RETURN(const MemRefView memref,
+                        MemRefView::Of(rank, descriptor));
   if (element_bytes <= 0) {
     return Fail(Kind::kInvalidArgument,
                 "the memref's elements have {} bytes each", element_bytes);

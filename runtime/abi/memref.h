@@ -30,7 +30,8 @@ struct HostRange {
 
 // The bytes of the memref's elements. Fails unless they are dense and
 // row-major.
-Result<HostRange> DenseRange(const MemRefView& memref, int64_t element_bytes);
+Result<HostRange> DenseRange(int64_t rank, const MgpuMemRef* descriptor,
+                             int64_t element_bytes);
 
 }  // namespace mgpu
 

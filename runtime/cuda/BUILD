@@ -42,21 +42,6 @@ mgpu_cc_library(
 )
 
 mgpu_cc_library(
-    name = "launcher",
-    srcs = ["launcher.cc"],
-    hdrs = ["launcher.h"],
-    deps = [
-        ":api",
-        "//runtime:backend",
-        "//runtime:headers",
-        "//runtime:result",
-        "//runtime/driver:program_symbols",
-        "//support:format",
-        "//third_party:cuda_headers",
-    ],
-)
-
-mgpu_cc_library(
     name = "pool_support",
     srcs = ["pool_support.cc"],
     hdrs = ["pool_support.h"],
@@ -81,12 +66,12 @@ mgpu_cc_library(
         ":pool_support",
         ":api",
         ":contexts",
-        ":launcher",
         "//support:format",
         "//runtime:headers",
         "//support:text",
         "//runtime/driver",
         "//runtime/driver:driver_backend",
+        "//runtime/driver:program_symbols",
         "//third_party:cuda_headers",
     ]),
 )

@@ -6,10 +6,7 @@ package(default_visibility = ["//bazel/layers:above_backends"])
 
 mgpu_cc_library(
     name = "driver",
-    hdrs = [
-        "driver.h",
-        "vendor.h",
-    ],
+    hdrs = ["driver.h"],
     deps = [
         "//runtime:backend",
         "//runtime:headers",
@@ -43,12 +40,10 @@ mgpu_cc_library(
     srcs = [
         "handles.cc",
         "module_cache.cc",
-        "module_snapshot.cc",
     ],
     hdrs = [
         "handles.h",
         "module_cache.h",
-        "module_snapshot.h",
     ],
     deps = [
         ":driver",
@@ -62,19 +57,12 @@ mgpu_cc_library(
 
 mgpu_cc_library(
     name = "driver_backend",
-    srcs = [
-        "driver_backend.cc",
-        "messages.cc",
-    ],
-    hdrs = [
-        "driver_backend.h",
-        "messages.h",
-    ],
+    srcs = ["driver_backend.cc"],
+    hdrs = ["driver_backend.h"],
     deps = [
         ":driver",
         ":pools",
         "//runtime:backend",
-        "//runtime:call",
         "//runtime:finding",
         "//runtime:headers",
         "//runtime:options",

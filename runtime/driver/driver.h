@@ -8,14 +8,36 @@
 #include <functional>
 #include <optional>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "mgpu/mgpu.h"
 #include "runtime/backend.h"
-#include "runtime/driver/vendor.h"
+#include "runtime/image/image.h"
 #include "runtime/result.h"
 
 namespace mgpu::driver {
+
+// Whose GPUs a driver runs, or a module is for.
+enum class Vendor { kNvidia, kAmd };
+
+constexpr std::string_view NameOf(Vendor vendor) {
+  return vendor == Vendor::kNvidia ? "NVIDIA" : "AMD";
+}
+
+constexpr std::optional<Vendor> VendorOf(ImageFormat format) {
+  switch (format) {
+    case ImageFormat::kPtx:
+    case ImageFormat::kFatbin:
+    case ImageFormat::kCubin:
+      return Vendor::kNvidia;
+    case ImageFormat::kAmdCodeObject:
+    case ImageFormat::kOffloadBundle:
+      return Vendor::kAmd;
+    default:
+      return std::nullopt;
+  }
+}
 
 // A device between two resets. A reset destroys all that was made on it, and
 // the driver may then give the same handles to other code.

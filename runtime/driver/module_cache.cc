@@ -1,6 +1,7 @@
 #include "runtime/driver/module_cache.h"
 
 #include <algorithm>
+#include <cstddef>
 #include <deque>
 #include <iterator>
 #include <memory>
@@ -14,11 +15,63 @@
 #include "runtime/backend.h"
 #include "runtime/driver/driver.h"
 #include "runtime/driver/handles.h"
-#include "runtime/driver/module_snapshot.h"
+#include "runtime/driver/module_globals.h"
 #include "runtime/image/image.h"
 #include "runtime/result.h"
 
 namespace mgpu::driver {
+
+namespace {
+
+// All in which a module that has been used can differ from a new one.
+struct Snapshot {
+  struct Variable {
+    void* address;
+    std::vector<std::byte> value;
+  };
+
+  std::vector<int> attributes;
+  std::vector<Variable> variables;
+};
+
+// Of a module that has just been loaded from `image`. Gives nothing if a
+// variable or an attribute is out of reach, or past a limit.
+std::optional<Snapshot> TakeSnapshot(PoolSupport& driver, MgpuModule module,
+                                     const Image& image) {
+  // Past these, loading the module again is about as quick as restoring it.
+  constexpr size_t kMaxKernels = 16;
+  constexpr size_t kMaxVariables = 8;
+  constexpr size_t kMaxVariableBytes = size_t{64} << 10;  // In all.
+
+  const auto names = ListGlobals(image);
+  if (!names || names->size() > kMaxVariables) return std::nullopt;
+  auto attributes = driver.SaveAttributes(module, kMaxKernels);
+  if (!attributes) return std::nullopt;
+  Snapshot snapshot = {*std::move(attributes)};
+  size_t bytes = 0;
+  for (const std::string& name : *names) {
+    const auto memory = driver.FindGlobal(module, name.c_str());
+    if (!memory) return std::nullopt;
+    bytes += memory->size();
+    if (bytes > kMaxVariableBytes) return std::nullopt;
+    std::vector<std::byte> value(memory->size());
+    if (!driver.CopyNow(value.data(), memory->data(), value.size()))
+      return std::nullopt;
+    snapshot.variables.push_back({memory->data(), std::move(value)});
+  }
+  return snapshot;
+}
+
+// Whether the module, which must be idle, is now as good as new.
+bool Restore(PoolSupport& driver, MgpuModule module, const Snapshot& snapshot) {
+  if (!driver.RestoreAttributes(module, snapshot.attributes)) return false;
+  for (const auto& [address, value] : snapshot.variables) {
+    if (!driver.CopyNow(address, value.data(), value.size())) return false;
+  }
+  return true;
+}
+
+}  // namespace
 
 struct ModuleCache::Module {
   struct Instance {
@@ -34,8 +87,8 @@ struct ModuleCache::Module {
   std::string bytes;
   std::optional<int> jit_level;
   Context context;
-  MgpuModule handle = nullptr;  // Null if only the image is remembered.
-  std::optional<ModuleSnapshot> snapshot;  // Without it, it cannot stay loaded.
+  MgpuModule handle = nullptr;       // Null if only the image is remembered.
+  std::optional<Snapshot> snapshot;  // Without it, it cannot stay loaded.
   bool may_be_restorable = true;
   std::vector<Instance> elsewhere;  // On other devices. Guarded by `mutex_`.
 };
@@ -88,13 +141,13 @@ Status ModuleCache::LoadAfresh(Module& module) {
 // Makes an idle module the same as one just loaded.
 Status ModuleCache::Renew(Module& module) {
   if (module.snapshot && pools_->WaitForDevice() &&
-      module.snapshot->Restore(*pools_, module.handle))
+      Restore(*pools_, module.handle, *module.snapshot))
     return {};
   MGPU_RETURN_IF_ERROR(Discard(module));
   MGPU_RETURN_IF_ERROR(LoadAfresh(module));
   if (module.may_be_restorable) {
-    module.snapshot = ModuleSnapshot::Take(*pools_, module.handle,
-                                           {module.format, module.bytes});
+    module.snapshot =
+        TakeSnapshot(*pools_, module.handle, {module.format, module.bytes});
     module.may_be_restorable = module.snapshot.has_value();
   }
   return {};

@@ -138,27 +138,16 @@ bool AddFromFatbin(std::string_view bytes, Names& names) {
          });
 }
 
-bool AddFrom(const Image& image, Names& names) {
-  switch (image.format) {
-    case ImageFormat::kPtx:
-      return AddFromPtx(image.bytes, names);
-    case ImageFormat::kCubin:
-      return AddFromCubin(image.bytes, names);
-    case ImageFormat::kFatbin:
-      return AddFromFatbin(image.bytes, names);
-    case ImageFormat::kAmdCodeObject:
-    case ImageFormat::kBitcode:
-    case ImageFormat::kOffloadBundle:
-      break;
-  }
-  return false;
-}
-
 }  // namespace
 
 std::optional<Names> ListGlobals(const Image& image) {
   Names names;
-  if (!AddFrom(image, names)) return std::nullopt;
+  const auto& [format, bytes] = image;
+  const bool complete =
+      (format == ImageFormat::kPtx && AddFromPtx(bytes, names)) ||
+      (format == ImageFormat::kCubin && AddFromCubin(bytes, names)) ||
+      (format == ImageFormat::kFatbin && AddFromFatbin(bytes, names));
+  if (!complete) return std::nullopt;
   return names;
 }
 

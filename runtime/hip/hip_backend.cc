@@ -16,7 +16,6 @@
 #include "runtime/devices/thread_devices.h"
 #include "runtime/driver/driver.h"
 #include "runtime/driver/driver_backend.h"
-#include "runtime/driver/vendor.h"
 #include "runtime/hip/hip_api.h"
 #include "runtime/result.h"
 #include "support/format.h"

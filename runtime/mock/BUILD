@@ -10,8 +10,6 @@ mgpu_cc_library(
         "dispatcher.cc",
         "dispatcher.h",
         "mock_backend.cc",
-        "stand_ins.cc",
-        "stand_ins.h",
     ],
     hdrs = ["mock_backend.h"],
     copts = ["-O0"],

@@ -3,19 +3,33 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
+#include <map>
 #include <memory>
+#include <mutex>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "mgpu/mgpu.h"
 #include "runtime/backend.h"
 #include "runtime/backend_factory.h"
-#include "runtime/mock/stand_ins.h"
 #include "runtime/result.h"
 
 namespace mgpu {
 namespace mock {
 namespace {
+
+struct State {
+  std::mutex mutex;
+  std::map<std::string, void*> functions;
+  std::set<void*> allocations;
+};
+
+State& Shared() {
+  static auto* const state = new State;
+  return *state;
+}
 
 constinit std::atomic<Backend*> current = nullptr;
 
@@ -106,6 +120,35 @@ class Dispatcher final : public Backend {
 };
 
 }  // namespace
+
+// Small numbers, which read well in a failed expectation.
+void* NewHandle() {
+  static constinit std::atomic<uintptr_t> last = 0;
+  return reinterpret_cast<void*>(last += 0x100);
+}
+
+MgpuFunction FunctionNamed(const char* name) {
+  const std::lock_guard lock(Shared().mutex);
+  void*& function = Shared().functions[name];
+  if (function == nullptr) function = NewHandle();
+  return static_cast<MgpuFunction>(function);
+}
+
+Result<void*> Allocate(uint64_t bytes) {
+  void* address = std::calloc(bytes, 1);
+  if (address == nullptr) {
+    return Fail(Kind::kOutOfMemory, "the host has no {} bytes", bytes);
+  }
+  const std::lock_guard lock(Shared().mutex);
+  Shared().allocations.insert(address);
+  return address;
+}
+
+Status Free(void* address) {
+  const std::lock_guard lock(Shared().mutex);
+  if (Shared().allocations.erase(address) != 0) std::free(address);
+  return {};
+}
 
 Backend* SendCallsTo(Backend* backend) { return current.exchange(backend); }
 

@@ -10,7 +10,6 @@
 #include "mgpu/mgpu.h"
 #include "runtime/backend.h"
 #include "runtime/mock/dispatcher.h"
-#include "runtime/mock/stand_ins.h"
 
 namespace mgpu {
 

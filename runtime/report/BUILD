@@ -12,19 +12,8 @@ mgpu_cc_library(
 )
 
 mgpu_cc_library(
-    name = "source_file",
-    srcs = ["source_file.cc"],
-    hdrs = ["source_file.h"],
-    deps = [
-        "//support:file",
-    ],
-)
-
-mgpu_cc_library(
     name = "place",
     srcs = [
-        "code_object.cc",
-        "code_object.h",
         "place.cc",
         "symbolizer_process.cc",
         "symbolizer_process.h",
@@ -46,7 +35,6 @@ mgpu_cc_library(
     hdrs = ["render.h"],
     deps = [
         ":place",
-        ":source_file",
         "//runtime:finding",
         "//support:format",
         "//support:text",

@@ -1,9 +1,13 @@
 #include "runtime/report/boundary.h"
 
 #include <array>
+#include <csignal>
 #include <cstdio>
 #include <exception>
+#include <memory>
 #include <new>
+#include <tuple>
+#include <utility>
 
 #include "runtime/kind.h"
 #include "runtime/report/output.h"
@@ -34,6 +38,32 @@ void EndAfterException(const char* where) {
                 DescribeException());
   PrintToStderr(line.data());
   FlushAndExit(kExitFinding);
+}
+
+std::optional<pthread_t> StartOwnThread(const char* name,
+                                        std::function<void()> run) {
+  sigset_t blocked;
+  sigset_t before;
+  sigfillset(&blocked);
+  // Faults cannot be blocked.
+  for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) {
+    sigdelset(&blocked, fault);
+  }
+  using Job = std::pair<const char*, std::function<void()>>;
+  auto job = std::make_unique<Job>(name, std::move(run));
+  const auto start = [](void* argument) -> void* {
+    const std::unique_ptr<Job> own(static_cast<Job*>(argument));
+    pthread_setname_np(pthread_self(), own->first);
+    AtBoundary(own->first, own->second);
+    return nullptr;
+  };
+  pthread_t thread;
+  pthread_sigmask(SIG_SETMASK, &blocked, &before);
+  const int error = pthread_create(&thread, nullptr, start, job.get());
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  if (error != 0) return std::nullopt;
+  std::ignore = job.release();
+  return thread;
 }
 
 }  // namespace mgpu

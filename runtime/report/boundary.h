@@ -3,6 +3,11 @@
 #ifndef MGPU_RUNTIME_REPORT_BOUNDARY_H_
 #define MGPU_RUNTIME_REPORT_BOUNDARY_H_
 
+#include <pthread.h>
+
+#include <functional>
+#include <optional>
+
 namespace mgpu {
 
 // For a `catch (...)` block. Says what was thrown in `where` and ends the
@@ -20,6 +25,11 @@ auto AtBoundary(const char* where, Body body) {
     EndAfterException(where);
   }
 }
+
+// Starts a thread that takes none of the program's signals, and that runs at a
+// boundary. Returns nothing if the system refuses.
+std::optional<pthread_t> StartOwnThread(const char* name,
+                                        std::function<void()> run);
 
 }  // namespace mgpu
 

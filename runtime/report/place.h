@@ -39,6 +39,10 @@ inline std::string DescribePlace(const Call& call) {
 // `path` as a message should show it.
 std::string DisplayPath(const std::string& path);
 
+// The text of a file that debug information names. Empty unless that is a
+// regular file that can be read: reading a pipe could hang.
+std::string ReadSourceFile(const std::string& path);
+
 }  // namespace mgpu
 
 #endif  // MGPU_RUNTIME_REPORT_PLACE_H_

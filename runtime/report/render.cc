@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "runtime/report/place.h"
-#include "runtime/report/source_file.h"
 #include "support/format.h"
 #include "support/text.h"
 

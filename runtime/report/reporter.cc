@@ -69,7 +69,11 @@ void Reporter::Report(const Finding& finding) {
   // The lock is kept while the process ends, so that one error is the last.
   const std::lock_guard lock(mutex_);
   if (is_error && mode_ == CheckMode::kReport) failed_process_ = getpid();
-  if (Count(finding)) Publish(finding);
+  const auto [entry, is_first] =
+      bug_index_.try_emplace(BugKey(finding), bugs_.size());
+  if (is_first) bugs_.push_back({Headline(finding), finding.count, 0});
+  bugs_[entry->second].count += finding.count;
+  if (is_first) Publish(finding);
   if (finding.kind == Kind::kUnsupported) FlushAndExit(kExitUnsupported);
   if (AlwaysEndsTheProcess(finding.kind) ||
       (is_error && mode_ == CheckMode::kError)) {
@@ -78,14 +82,6 @@ void Reporter::Report(const Finding& finding) {
 }
 
 bool Reporter::FailsTheProcess() const { return failed_process_ == getpid(); }
-
-bool Reporter::Count(const Finding& finding) {
-  const auto [entry, is_first] =
-      bug_index_.try_emplace(BugKey(finding), bugs_.size());
-  if (is_first) bugs_.push_back({Headline(finding), finding.count, 0});
-  bugs_[entry->second].count += finding.count;
-  return is_first;
-}
 
 void Reporter::Publish(const Finding& finding) {
   PrintToStderr(RenderText(finding, WantsColour()));

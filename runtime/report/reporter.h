@@ -52,8 +52,6 @@ class Reporter final : public FindingSink {
 
   Reporter(CheckMode mode, Listener listener);
 
-  // Returns whether `finding` is the first of its bug.
-  bool Count(const Finding& finding);
   void Publish(const Finding& finding);
 
   const CheckMode mode_;

@@ -30,9 +30,9 @@ for program; do
 done)";
 
 // An answer is a function's name, "FILE:LINE:COLUMN" and an empty line.
-SymbolizerProcess::Answer Parse(std::string_view text) {
+Place Parse(std::string_view text) {
   const std::vector<std::string_view> lines = Split(text, '\n');
-  SymbolizerProcess::Answer answer;
+  Place answer;
   if (lines.size() < 2) return answer;
   if (lines[0] != "??") answer.function = lines[0];
   const std::string_view file_and_line =
@@ -47,8 +47,7 @@ SymbolizerProcess::Answer Parse(std::string_view text) {
 
 }  // namespace
 
-SymbolizerProcess::Answer SymbolizerProcess::Ask(const std::string& file,
-                                                 uint64_t offset) {
+Place SymbolizerProcess::Ask(const std::string& file, uint64_t offset) {
   if (owner_ != getpid()) Start();
   const std::string question = Format("{} {:#x}\n", file, offset);
   if (send(socket_.get(), question.data(), question.size(), MSG_NOSIGNAL) < 0)

@@ -9,6 +9,7 @@
 #include <string>
 #include <utility>
 
+#include "runtime/report/place.h"
 #include "support/descriptor.h"
 
 namespace mgpu {
@@ -17,20 +18,13 @@ namespace mgpu {
 // ends when this object or the process does. Not thread-safe.
 class SymbolizerProcess {
  public:
-  // Parts that are not known are empty or 0.
-  struct Answer {
-    std::string function;
-    std::string file;
-    uint32_t line = 0;
-  };
-
   // An empty `program` means the newest one on PATH.
-  explicit SymbolizerProcess(std::string program)
+  explicit SymbolizerProcess(std::string program = "")
       : program_(std::move(program)) {}
 
   // `file` has no spaces or quotes. The answer is empty if the helper is
   // missing, has died or stays silent.
-  Answer Ask(const std::string& file, uint64_t offset);
+  Place Ask(const std::string& file, uint64_t offset);
 
  private:
   void Start();

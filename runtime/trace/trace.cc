@@ -19,21 +19,9 @@ using Role = TracedCall::Role;
 // Host threads' tracks come first in a viewer.
 constexpr int kFirstStreamTrack = 100'000;
 
-std::string_view NameOf(Role role) {
-  switch (role) {
-    case Role::kWork:
-      return "work";
-    case Role::kRecord:
-      return "record";
-    case Role::kStreamWait:
-      return "stream-wait";
-    case Role::kHostWait:
-      return "host-wait";
-    case Role::kOther:
-      break;
-  }
-  return "other";
-}
+// In the order of `Role`.
+constexpr std::string_view kRoleNames[] = {"other", "work", "record",
+                                           "stream-wait", "host-wait"};
 
 bool IsQueued(Role role) {
   return role == Role::kWork || role == Role::kRecord ||
@@ -53,7 +41,7 @@ void Trace::BeginCall(const TracedCall& call) {
   const std::shared_ptr<Item> awaited = Awaited(call);
   Add("B", track, Now(), {{"cat", "call"}, {"name", current.function}},
       Object({{"call", current.number},
-              {"role", NameOf(call.role)},
+              {"role", kRoleNames[static_cast<int>(call.role)]},
               {"label", call.label},
               {"stream", call.stream},
               {"awaits", awaited ? awaited->call : 0},

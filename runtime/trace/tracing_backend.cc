@@ -4,6 +4,7 @@
 #include <mutex>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <unordered_map>
 #include <utility>
 
@@ -22,13 +23,13 @@ class Names {
  public:
   // Numbers a handle that `create` makes. Holding the lock meanwhile keeps the
   // numbers in step with the backend's.
-  template <typename Create>
-  auto AddStream(Create create) {
-    return Add(streams_, create);
-  }
-  template <typename Create>
-  auto AddEvent(Create create) {
-    return Add(events_, create);
+  template <typename Handle>
+  Result<Handle> Add(Backend& backend, Result<Handle> (Backend::*create)()) {
+    Numbers& numbers = std::is_same_v<Handle, MgpuStream> ? streams_ : events_;
+    const std::lock_guard lock(mutex_);
+    Result<Handle> handle = (backend.*create)();
+    if (handle) numbers.by_handle[*handle] = ++numbers.made;
+    return handle;
   }
 
   void ChooseDevice(int device) { devices_.Choose(device); }
@@ -94,14 +95,6 @@ class Names {
     std::unordered_map<const void*, uint64_t> by_handle;
   };
 
-  template <typename Create>
-  auto Add(Numbers& numbers, Create create) {
-    const std::lock_guard lock(mutex_);
-    auto handle = create();
-    if (handle) numbers.by_handle[*handle] = ++numbers.made;
-    return handle;
-  }
-
   ThreadDevices devices_;
   std::mutex mutex_;
   Numbers streams_;
@@ -154,9 +147,8 @@ class TracingBackend final : public ForwardingBackend {
   }
 
   Result<MgpuStream> CreateStream() override {
-    return Traced({.label = "create a stream"}, [&] {
-      return names_.AddStream([&] { return inner().CreateStream(); });
-    });
+    return Traced({.label = "create a stream"},
+                  [&] { return names_.Add(inner(), &Backend::CreateStream); });
   }
   Status DestroyStream(MgpuStream stream) override {
     return Traced({Role::kOther, "destroy " + names_.Stream(stream)},
@@ -174,9 +166,8 @@ class TracingBackend final : public ForwardingBackend {
   }
 
   Result<MgpuEvent> CreateEvent() override {
-    return Traced({.label = "create an event"}, [&] {
-      return names_.AddEvent([&] { return inner().CreateEvent(); });
-    });
+    return Traced({.label = "create an event"},
+                  [&] { return names_.Add(inner(), &Backend::CreateEvent); });
   }
   Status DestroyEvent(MgpuEvent event) override {
     return Traced(OnEvent(Role::kOther, "destroy", event),

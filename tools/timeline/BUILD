@@ -44,7 +44,7 @@ mgpu_cc_library(
         ":layout",
         "//runtime:result",
         "//runtime/report:output_file",
-        "//runtime/report:source_file",
+        "//runtime/report:place",
         "//support:text",
     ],
 )

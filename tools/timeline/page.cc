@@ -4,7 +4,7 @@
 #include <map>
 #include <vector>
 
-#include "runtime/report/source_file.h"
+#include "runtime/report/place.h"
 #include "support/text.h"
 #include "tools/timeline/history.h"
 #include "tools/timeline/layout.h"

@@ -17,7 +17,6 @@
 #include "mgpu/mgpu.h"
 #include "runtime/backend.h"
 #include "runtime/driver/driver.h"
-#include "runtime/driver/vendor.h"
 #include "runtime/result.h"
 
 namespace mgpu::driver {
