@@ -8,15 +8,8 @@ mgpu_cc_library(
         "info.cc",
         "run.cc",
         "test.cc",
-        "traces.cc",
-        "traces.h",
     ],
-    hdrs = [
-        "explore.h",
-        "info.h",
-        "run.h",
-        "test.h",
-    ],
+    hdrs = ["subcommands.h"],
     deps = [
         "//runtime:headers",
         "//runtime:options",

@@ -1,6 +1,5 @@
-#include "tools/command/explore.h"
-
 #include "runtime/options.h"
+#include "tools/command/subcommands.h"
 #include "tools/process/failure.h"
 #include "tools/program/prepare.h"
 

@@ -1,5 +1,3 @@
-#include "tools/command/info.h"
-
 #include <dlfcn.h>
 
 #include <cstdio>
@@ -7,6 +5,7 @@
 
 #include "mgpu/extensions.h"
 #include "support/text.h"
+#include "tools/command/subcommands.h"
 #include "tools/mlir/toolchain.h"
 #include "tools/process/failure.h"
 #include "tools/process/files.h"

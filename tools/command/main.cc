@@ -11,10 +11,7 @@
 
 #include "runtime/options.h"
 #include "runtime/report/output_file.h"
-#include "tools/command/explore.h"
-#include "tools/command/info.h"
-#include "tools/command/run.h"
-#include "tools/command/test.h"
+#include "tools/command/subcommands.h"
 #include "tools/diff/diff.h"
 #include "tools/process/failure.h"
 #include "tools/process/files.h"

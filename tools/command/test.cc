@@ -1,12 +1,10 @@
-#include "tools/command/test.h"
-
 #include <algorithm>
 #include <cstdio>
 #include <optional>
 
 #include "support/file.h"
 #include "support/text.h"
-#include "tools/command/explore.h"
+#include "tools/command/subcommands.h"
 #include "tools/explore/output.h"
 #include "tools/process/failure.h"
 #include "tools/process/shell.h"

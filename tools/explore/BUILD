@@ -9,15 +9,9 @@ mgpu_cc_library(
 )
 
 mgpu_cc_library(
-    name = "search",
-    srcs = [
-        "orders.cc",
-        "shrink.cc",
-    ],
-    hdrs = [
-        "orders.h",
-        "shrink.h",
-    ],
+    name = "shrink",
+    srcs = ["shrink.cc"],
+    hdrs = ["shrink.h"],
     deps = ["//sim/stream:plan"],
 )
 
@@ -27,7 +21,6 @@ mgpu_cc_library(
         "diagnosis.cc",
         "diagnosis.h",
         "explore.cc",
-        "progress_bar.cc",
         "progress_bar.h",
         "shard.cc",
         "trial.cc",
@@ -41,7 +34,7 @@ mgpu_cc_library(
     visibility = ["//tools:__subpackages__"],
     deps = [
         ":output",
-        ":search",
+        ":shrink",
         "//runtime:finding",
         "//runtime:options",
         "//runtime:result",
@@ -65,7 +58,7 @@ mgpu_cc_test(
     deps = [
         ":explore",
         ":output",
-        ":search",
+        ":shrink",
         "//runtime/testing:collecting_sink",
         "//sim/api:simulator",
         "//tools/process",

@@ -12,9 +12,9 @@
 #include "runtime/kind.h"
 #include "runtime/options.h"
 #include "sim/stream/plan.h"
+#include "sim/stream/schedule_log.h"
 #include "support/format.h"
 #include "tools/explore/diagnosis.h"
-#include "tools/explore/orders.h"
 #include "tools/explore/progress_bar.h"
 #include "tools/explore/shard.h"
 #include "tools/explore/trial.h"
@@ -33,6 +33,24 @@ constexpr size_t kMaxChoices = 20;
 // After every order of operations, this many seeds order blocks and warps.
 constexpr size_t kSeedsAfterAllOrders = 16;
 constexpr double kMaxTimeout = 1e6;
+
+// The orders in which operations and calls can go form a tree, with the eager
+// one at its root. A child follows its parent up to some operation's start,
+// lets that turn pass, and is eager from there on. So each occurs exactly once.
+struct Order {
+  Plan::Delays delays;
+  size_t settled = 0;  // How many starts it has in common with its parent.
+};
+
+// `record` is of a run of `parent`.
+void AddChildren(const Order& parent, const ScheduleRecord& record,
+                 std::vector<Order>& children) {
+  for (size_t i = parent.settled; i < record.starts.size(); ++i) {
+    if (!record.starts[i].had_choice) continue;
+    children.push_back({parent.delays, i});
+    ++children.back().delays[record.starts[i].operation];
+  }
+}
 
 class Explorer {
  public:
@@ -141,17 +159,17 @@ class Explorer {
   // Sets `orders_` if they all fit in three quarters of the budget. Each level
   // of the tree has one more delay, so simple failures come first.
   Status TryAllOrders() {
-    const size_t choices = std::ranges::count(
-        eager_.starts, true, &ScheduleRecord::Start::had_choice);
+    std::vector<Order> choices;
+    AddChildren({}, eager_, choices);
     const auto can_be_listed = [](const ScheduleRecord& record) {
       return record.repeatable && record.processes == 1;
     };
-    if (!can_be_listed(eager_) || choices > kMaxChoices ||
-        (1 << choices) > options_.runs) {
+    if (!can_be_listed(eager_) || choices.size() > kMaxChoices ||
+        (1 << choices.size()) > options_.runs) {
       return {};
     }
     std::vector<Order> level;
-    for (size_t i = 0; Order& child : Order().Children(eager_.starts)) {
+    for (size_t i = 0; Order& child : choices) {
       if (shard_.Owns(i++)) level.push_back(std::move(child));
     }
     size_t orders = 1;
@@ -165,9 +183,7 @@ class Explorer {
       orders += level.size();
       std::vector<Order> next;
       for (size_t i = 0; i < level.size(); ++i) {
-        for (Order& child : level[i].Children(records[i].starts)) {
-          next.push_back(std::move(child));
-        }
+        AddChildren(level[i], records[i], next);
       }
       level = std::move(next);
     }

@@ -7,14 +7,12 @@ mgpu_cc_library(
         "generic_ir.cc",
         "pipeline.cc",
         "rewrite.cc",
-        "source_text.cc",
         "survey.cc",
     ],
     hdrs = [
         "generic_ir.h",
         "pipeline.h",
         "rewrite.h",
-        "source_text.h",
         "survey.h",
     ],
     visibility = ["//tools:__subpackages__"],
@@ -34,13 +32,11 @@ mgpu_cc_library(
     srcs = [
         "compile.cc",
         "lower.cc",
-        "tool_runner.cc",
         "toolchain.cc",
     ],
     hdrs = [
         "compile.h",
         "lower.h",
-        "tool_runner.h",
         "toolchain.h",
     ],
     visibility = ["//tools:__subpackages__"],

@@ -78,20 +78,19 @@ std::vector<std::string> LinkCommand(const Toolchain& toolchain,
 
 Result<std::string> Compile(std::string_view lowered,
                             const CompileOptions& options,
-                            const Toolchain& toolchain,
-                            const ToolRunner& runner) {
+                            const Toolchain& toolchain) {
   MGPU_ASSIGN_OR_RETURN(
       const std::string llvm_ir,
-      runner.Run({toolchain.mlir_translate, "-mlir-to-llvmir"}, lowered));
+      toolchain.Run({toolchain.mlir_translate, "-mlir-to-llvmir"}, lowered));
   MGPU_RETURN_IF_ERROR(WriteFile(options.stem + ".ll", llvm_ir));
   MGPU_ASSIGN_OR_RETURN(const std::string bitcode,
-                        runner.Run(OptCommand(toolchain, options.instrument),
-                                   WithCWrappersInlined(llvm_ir)));
+                        toolchain.Run(OptCommand(toolchain, options.instrument),
+                                      WithCWrappersInlined(llvm_ir)));
   MGPU_RETURN_IF_ERROR(
-      runner.Run({toolchain.llc, "-O0", "-relocation-model=pic",
-                  "-filetype=obj", "-o", options.stem + ".o"},
-                 bitcode));
-  MGPU_RETURN_IF_ERROR(runner.Run(LinkCommand(toolchain, options)));
+      toolchain.Run({toolchain.llc, "-O0", "-relocation-model=pic",
+                     "-filetype=obj", "-o", options.stem + ".o"},
+                    bitcode));
+  MGPU_RETURN_IF_ERROR(toolchain.Run(LinkCommand(toolchain, options)));
   return options.stem + ".so";
 }
 

@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "runtime/result.h"
-#include "tools/mlir/tool_runner.h"
 #include "tools/mlir/toolchain.h"
 
 namespace mgpu::tools {
@@ -25,8 +24,7 @@ struct CompileOptions {
 // Returns the path of the shared object.
 Result<std::string> Compile(std::string_view lowered,
                             const CompileOptions& options,
-                            const Toolchain& toolchain,
-                            const ToolRunner& runner);
+                            const Toolchain& toolchain);
 
 }  // namespace mgpu::tools
 

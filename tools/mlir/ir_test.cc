@@ -5,7 +5,6 @@
 #include "tools/mlir/generic_ir.h"
 #include "tools/mlir/pipeline.h"
 #include "tools/mlir/rewrite.h"
-#include "tools/mlir/source_text.h"
 #include "tools/mlir/survey.h"
 
 namespace mgpu::tools {

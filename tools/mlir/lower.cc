@@ -8,7 +8,6 @@
 #include "tools/mlir/generic_ir.h"
 #include "tools/mlir/pipeline.h"
 #include "tools/mlir/rewrite.h"
-#include "tools/mlir/source_text.h"
 #include "tools/process/failure.h"
 #include "tools/process/files.h"
 #include "tools/process/shell.h"
@@ -43,8 +42,7 @@ bool IsProgram(std::string_view bytes) {
 Result<std::string> Parse(const std::string& file, const std::string& text,
                           bool as_saved,
                           const std::vector<std::string>& pipelines,
-                          const Toolchain& toolchain,
-                          const ToolRunner& runner) {
+                          const Toolchain& toolchain) {
   const auto command = [&](Arguments flags, const std::string& input) {
     flags.insert(flags.end(), {"-mlir-print-op-generic", "--", input});
     return MlirOpt(toolchain, flags);
@@ -55,21 +53,20 @@ Result<std::string> Parse(const std::string& file, const std::string& text,
   if (!as_saved || !IsFile(file) || file == "-" || file.starts_with('@') ||
       file.starts_with("/dev/") || file.starts_with("/proc/")) {
     const std::string name = file == "-" ? "<stdin>" : file;
-    MGPU_ASSIGN_OR_RETURN(ir, runner.Run(command({}, "-"), text, name));
+    MGPU_ASSIGN_OR_RETURN(ir, toolchain.Run(command({}, "-"), text, name));
     ir = WithSourceRenamed(*ir, "<stdin>", name);
   }
   for (const std::string& pipeline : pipelines) {
     MGPU_ASSIGN_OR_RETURN(const Arguments flags, FlagsOf(pipeline));
     MGPU_ASSIGN_OR_RETURN(
-        ir, runner.Run(command(flags, ir ? "-" : file), ir.value_or("")));
+        ir, toolchain.Run(command(flags, ir ? "-" : file), ir.value_or("")));
   }
-  return ir ? *std::move(ir) : runner.Run(command({}, file));
+  return ir ? *std::move(ir) : toolchain.Run(command({}, file));
 }
 
 Result<std::string> ReadAndParse(const std::string& file,
                                  const std::vector<std::string>& pipelines,
-                                 const Toolchain& toolchain,
-                                 const ToolRunner& runner) {
+                                 const Toolchain& toolchain) {
   MGPU_ASSIGN_OR_RETURN(const std::string bytes,
                         ReadFile(file == "-" ? "/dev/stdin" : file));
   const std::string text = CleanSource(bytes);
@@ -78,7 +75,7 @@ Result<std::string> ReadAndParse(const std::string& file,
                 "{} is a program, not MLIR\nPut two dashes before it: -- {}",
                 Quote(file), ShellLine({&file, 1}));
   }
-  return Parse(file, text, text == bytes, pipelines, toolchain, runner)
+  return Parse(file, text, text == bytes, pipelines, toolchain)
       .map_error([&](Error error) {
         const std::string_view advice = AdviceOnSyntax(text, toolchain.version);
         if (!advice.empty()) error.message += Format("\n{}", advice);
@@ -135,11 +132,10 @@ Status CheckNothingIsLeft(std::string_view lowered) {
 
 Result<LoweringPlan> PlanLowering(const std::string& file,
                                   const LoweringOptions& options,
-                                  const Toolchain& toolchain,
-                                  const ToolRunner& runner) {
+                                  const Toolchain& toolchain) {
   LoweringPlan plan;
-  MGPU_ASSIGN_OR_RETURN(plan.generic_ir, ReadAndParse(file, options.pipelines,
-                                                      toolchain, runner));
+  MGPU_ASSIGN_OR_RETURN(plan.generic_ir,
+                        ReadAndParse(file, options.pipelines, toolchain));
   plan.survey = SurveyModule(plan.generic_ir);
   MGPU_ASSIGN_OR_RETURN(const Target target,
                         ChooseTarget(plan.survey, options.chip,
@@ -153,23 +149,21 @@ Result<LoweringPlan> PlanLowering(const std::string& file,
   return plan;
 }
 
-Result<std::string> Lower(const LoweringPlan& plan, const Toolchain& toolchain,
-                          ToolRunner runner) {
+Result<std::string> Lower(const LoweringPlan& plan, Toolchain toolchain) {
   // MLIR reads this variable first, and fails if it names no libdevice.
-  runner.environment["CUDA_ROOT"] = toolchain.cuda_toolkit.value_or("");
+  toolchain.environment["CUDA_ROOT"] = toolchain.cuda_toolkit.value_or("");
   MGPU_ASSIGN_OR_RETURN(
       std::string lowered,
-      runner.Run(MlirOpt(toolchain, {"-mlir-print-op-generic",
-                                     "-pass-pipeline=" + plan.pipeline}),
-                 plan.generic_ir));
+      toolchain.Run(MlirOpt(toolchain, {"-mlir-print-op-generic",
+                                        "-pass-pipeline=" + plan.pipeline}),
+                    plan.generic_ir));
   MGPU_RETURN_IF_ERROR(CheckNothingIsLeft(lowered));
   return lowered;
 }
 
 Result<std::string> InCustomForm(std::string_view generic_ir,
-                                 const Toolchain& toolchain,
-                                 const ToolRunner& runner) {
-  return runner.Run(MlirOpt(toolchain, {}), generic_ir);
+                                 const Toolchain& toolchain) {
+  return toolchain.Run(MlirOpt(toolchain, {}), generic_ir);
 }
 
 std::map<std::string, std::string> ExtractPtx(std::string_view lowered) {

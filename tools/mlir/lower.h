@@ -10,7 +10,6 @@
 
 #include "runtime/result.h"
 #include "tools/mlir/survey.h"
-#include "tools/mlir/tool_runner.h"
 #include "tools/mlir/toolchain.h"
 
 namespace mgpu::tools {
@@ -35,18 +34,15 @@ struct LoweringPlan {
 // standard error of functions that mix operations with and without tokens.
 Result<LoweringPlan> PlanLowering(const std::string& file,
                                   const LoweringOptions& options,
-                                  const Toolchain& toolchain,
-                                  const ToolRunner& runner);
+                                  const Toolchain& toolchain);
 
 // Returns the module in the LLVM dialect, generic and with its locations. Fails
 // by name on operations that are left over.
-Result<std::string> Lower(const LoweringPlan& plan, const Toolchain& toolchain,
-                          ToolRunner runner);
+Result<std::string> Lower(const LoweringPlan& plan, Toolchain toolchain);
 
 // The same module in the syntax that people read.
 Result<std::string> InCustomForm(std::string_view generic_ir,
-                                 const Toolchain& toolchain,
-                                 const ToolRunner& runner);
+                                 const Toolchain& toolchain);
 
 // The PTX of each `gpu.binary` that holds some as text, by the binary's name.
 std::map<std::string, std::string> ExtractPtx(std::string_view lowered);

@@ -1,4 +1,4 @@
-// The edits of generic IR for which MLIR has no pass.
+// The edits of source text and of generic IR for which MLIR has no pass.
 
 #ifndef MGPU_TOOLS_MLIR_REWRITE_H_
 #define MGPU_TOOLS_MLIR_REWRITE_H_
@@ -7,6 +7,14 @@
 #include <string_view>
 
 namespace mgpu::tools {
+
+// `DecodeText`, with an LF for each lone CR. Line numbers, and bytecode, stay
+// as they are.
+std::string CleanSource(std::string_view bytes);
+
+// What to change if `text` has a `gpu.printf` in another version's syntax than
+// that of MLIR `version`. Otherwise empty.
+std::string_view AdviceOnSyntax(std::string_view text, int version);
 
 // Gives each plain memory operation a stream of its own, for which the host
 // then waits. Unlike `gpu-async-region`, it orders nothing else, so a missing

@@ -1,4 +1,4 @@
-// Finds an installed MLIR, and what running its output needs.
+// Finds an installed MLIR and what its output needs, and runs its tools.
 
 #ifndef MGPU_TOOLS_MLIR_TOOLCHAIN_H_
 #define MGPU_TOOLS_MLIR_TOOLCHAIN_H_
@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "runtime/result.h"
+#include "tools/process/environment.h"
 
 namespace mgpu::tools {
 
@@ -27,6 +28,15 @@ struct Toolchain {
   std::vector<std::string> support_libraries;
   // The CUDA Toolkit whose libdevice gives kernels their math, if any.
   std::optional<std::string> cuda_toolkit;
+
+  Environment environment;  // Of its tools.
+  bool verbose = false;     // Print each command on standard error.
+
+  // Runs a tool, and returns its output. Its diagnostics go to standard error,
+  // with `input_name`, if any, in the place of "<stdin>".
+  Result<std::string> Run(std::vector<std::string> arguments,
+                          std::string_view input = "",
+                          std::string_view input_name = "") const;
 };
 
 // `choice` is a major version, or the directory or `mlir-opt` of an

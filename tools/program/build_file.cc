@@ -1,15 +1,25 @@
 #include "tools/program/build_file.h"
 
+#include <elf.h>
+
 #include <algorithm>
 #include <array>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
 
 #include "runtime/image/portable_name.h"
+#include "runtime/report/output_file.h"
+#include "runtime/result.h"
+#include "support/elf_file.h"
 #include "support/text.h"
 #include "tools/mlir/compile.h"
 #include "tools/mlir/lower.h"
+#include "tools/mlir/toolchain.h"
 #include "tools/process/failure.h"
 #include "tools/process/files.h"
-#include "tools/program/kept_files.h"
+#include "tools/program/spec.h"
 
 namespace mgpu::tools {
 namespace {
@@ -78,11 +88,79 @@ Result<std::vector<std::string>> Libraries(const ProgramSpec& spec,
   return libraries;
 }
 
-LoweringOptions LoweringOf(const ProgramSpec& spec) {
+// The kinds of file that `--keep` leaves in the user's directory.
+
+// Its start varies, but every operation is printed with its location.
+bool HasLocations(std::string_view mlir) {
+  return mlir.find(" loc(") != std::string_view::npos;
+}
+
+// The module's name is in the table of symbols, unless the file ends early.
+bool IsCompiledMlir(std::string_view elf) {
+  const std::optional<ElfFile> file = ElfFile::Read(elf);
+  return !file || (file->sections().empty() && file->extent() > elf.size()) ||
+         elf.find("LLVMDialectModule") != std::string_view::npos;
+}
+
+constexpr FileKind kLoweredKind = {"MLIR that mgpu lowered", "", HasLocations};
+constexpr FileKind kLlvmIrKind = {"LLVM IR made from MLIR",
+                                  "; ModuleID = 'LLVMDialectModule'"};
+constexpr FileKind kObjectKind = {"code compiled from MLIR", ELFMAG,
+                                  IsCompiledMlir};
+
+// LLVM's PTX starts with a fixed comment. A file may also bring its own.
+FileKind KindOfPtx(std::string_view ptx) {
+  constexpr size_t kCommentBytes = 38;
+  return {"PTX that mgpu kept", ptx.substr(0, kCommentBytes)};
+}
+
+// Writes the lowered IR and its PTX in `spec.keep`, and returns the stem under
+// which to compile there. Writes nothing if one of those files, the compiler's
+// included, would damage another.
+Result<std::string> KeepLowered(const ProgramSpec& spec,
+                                const std::string& lowered,
+                                const Toolchain& toolchain) {
+  const std::string name = spec.file == "-" ? "stdin" : BaseName(spec.file);
+  std::string stem =
+      Format("{}/{}", AbsolutePath(spec.keep), name.substr(0, name.rfind('.')));
+  std::map<std::string, std::string> texts;
+  RunFiles files = spec.files;
+  const auto add = [&](std::string_view suffix, const FileKind& kind) {
+    files.outputs.push_back({"--keep", Format("{}.{}", stem, suffix), kind});
+    return files.outputs.back().path;
+  };
+  const std::map<std::string, std::string> modules = ExtractPtx(lowered);
+  for (const auto& [module, ptx] : modules) {
+    texts[add(Replace(module, "/", "_") + ".ptx", KindOfPtx(ptx))] = ptx;
+  }
+  MGPU_ASSIGN_OR_RETURN(texts[add("lowered.mlir", kLoweredKind)],
+                        InCustomForm(lowered, toolchain));
+  add("ll", kLlvmIrKind);
+  add("o", kObjectKind);
+  add("so", kObjectKind);
+  MGPU_RETURN_IF_ERROR(CheckOutputs(files));
+
+  MGPU_RETURN_IF_ERROR(MakeDirectory(spec.keep));
+  for (const auto& [path, text] : texts) {
+    MGPU_RETURN_IF_ERROR(WriteOutput(path, text));
+  }
+  return stem;
+}
+
+Result<Toolchain> ToolchainOf(const ProgramSpec& spec,
+                              const Environment& for_tools) {
+  MGPU_ASSIGN_OR_RETURN(Toolchain toolchain, FindToolchain(spec.mlir));
+  toolchain.environment = for_tools;
+  toolchain.verbose = spec.verbose;
+  return toolchain;
+}
+
+Result<LoweringPlan> PlanOf(const ProgramSpec& spec,
+                            const Toolchain& toolchain) {
   LoweringOptions options = spec.lowering;
   options.for_simulator =
       OptionsOf(spec.settings).backend == BackendChoice::kSim;
-  return options;
+  return PlanLowering(spec.file, options, toolchain);
 }
 
 }  // namespace
@@ -91,11 +169,9 @@ Result<Command> BuildFile(const ProgramSpec& spec,
                           const Installation& installation,
                           const std::string& scratch,
                           const Environment& for_tools) {
-  MGPU_ASSIGN_OR_RETURN(const Toolchain toolchain, FindToolchain(spec.mlir));
-  const ToolRunner runner = {for_tools, spec.verbose};
-  MGPU_ASSIGN_OR_RETURN(
-      const LoweringPlan plan,
-      PlanLowering(spec.file, LoweringOf(spec), toolchain, runner));
+  MGPU_ASSIGN_OR_RETURN(const Toolchain toolchain,
+                        ToolchainOf(spec, for_tools));
+  MGPU_ASSIGN_OR_RETURN(const LoweringPlan plan, PlanOf(spec, toolchain));
   MGPU_ASSIGN_OR_RETURN(const Function entry, FindEntry(plan.survey, spec));
 
   const Options settings = OptionsOf(spec.settings);
@@ -108,14 +184,12 @@ Result<Command> BuildFile(const ProgramSpec& spec,
       Libraries(spec, installation, toolchain, options.instrument));
   MGPU_RETURN_IF_ERROR(MakeLoadable(options.libraries, scratch));
 
-  MGPU_ASSIGN_OR_RETURN(const std::string lowered,
-                        Lower(plan, toolchain, runner));
+  MGPU_ASSIGN_OR_RETURN(const std::string lowered, Lower(plan, toolchain));
   if (!spec.keep.empty()) {
-    MGPU_ASSIGN_OR_RETURN(options.stem,
-                          KeepLowered(spec, lowered, toolchain, runner));
+    MGPU_ASSIGN_OR_RETURN(options.stem, KeepLowered(spec, lowered, toolchain));
   }
   MGPU_ASSIGN_OR_RETURN(const std::string object,
-                        Compile(lowered, options, toolchain, runner));
+                        Compile(lowered, options, toolchain));
   Command command = {{installation.launcher, object, PortableName(entry.name),
                       entry.results.empty() ? "void" : "integer"}};
   if (options.instrument && spec.shared_libraries.empty()) {
@@ -128,10 +202,9 @@ Result<Command> BuildFile(const ProgramSpec& spec,
 
 Result<std::string> PipelineOfFile(const ProgramSpec& spec,
                                    const Environment& for_tools) {
-  MGPU_ASSIGN_OR_RETURN(const Toolchain toolchain, FindToolchain(spec.mlir));
-  MGPU_ASSIGN_OR_RETURN(const LoweringPlan plan,
-                        PlanLowering(spec.file, LoweringOf(spec), toolchain,
-                                     {for_tools, spec.verbose}));
+  MGPU_ASSIGN_OR_RETURN(const Toolchain toolchain,
+                        ToolchainOf(spec, for_tools));
+  MGPU_ASSIGN_OR_RETURN(const LoweringPlan plan, PlanOf(spec, toolchain));
   return plan.pipeline;
 }
 

@@ -6,6 +6,7 @@
 #include "runtime/options.h"
 #include "runtime/report/report_file.h"
 #include "runtime/report/suppressions.h"
+#include "runtime/result.h"
 #include "support/file.h"
 #include "tools/mlir/toolchain.h"
 #include "tools/process/environment.h"
@@ -15,11 +16,53 @@
 #include "tools/process/temporary_directory.h"
 #include "tools/program/build_file.h"
 #include "tools/program/installation.h"
-#include "tools/program/redirection.h"
 #include "tools/program/report.h"
+#include "tools/program/stand_ins.h"
 
 namespace mgpu::tools {
 namespace {
+
+// Joins two lists with a colon. An empty item would mean the working directory.
+std::string List(const std::string& first, const std::string& second) {
+  return first.empty() || second.empty() ? first + second
+                                         : Format("{}:{}", first, second);
+}
+
+// Makes a program that mgpu did not build use libmgpu.so: fills `directory` as
+// tools/shims/redirect.cc expects, and adds the dynamic loader's variables to
+// `environment`. All of `environment` then reaches the program's descendants,
+// even through a harness that keeps only LD_PRELOAD.
+Status Redirect(const Installation& installation,
+                const TemporaryDirectory& directory, Environment& environment) {
+  const std::string redirect = directory.File("libmgpu_redirect.so");
+  MGPU_RETURN_IF_ERROR(MakeSymlink(installation.redirect, redirect));
+  MGPU_RETURN_IF_ERROR(
+      MakeSymlink(installation.hooks, directory.File("libmgpu_hooks.so")));
+  for (const char* name :
+       {"libmgpu.so", "libmlir_cuda_runtime.so", "libmlir_rocm_runtime.so"}) {
+    MGPU_RETURN_IF_ERROR(
+        MakeSymlink(installation.library, directory.File(name)));
+  }
+  environment["LD_AUDIT"] = List(redirect, Variable("LD_AUDIT"));
+  environment["LD_PRELOAD"] = List(Variable("LD_PRELOAD"), redirect);
+  environment["LD_LIBRARY_PATH"] =
+      List(directory.path(), Variable("LD_LIBRARY_PATH"));
+  // Under LD_AUDIT the loader sizes static TLS before it has seen the program's
+  // libraries, and GCC's libtsan.so needs much of it.
+  environment["GLIBC_TUNABLES"] = List("glibc.rtld.optional_static_tls=1048576",
+                                       Variable("GLIBC_TUNABLES"));
+  // ASan refuses to start after a preloaded library, lest that one hide its
+  // functions. Ours passes on the few calls that it takes.
+  environment["ASAN_OPTIONS"] =
+      List("verify_asan_link_order=0", Variable("ASAN_OPTIONS"));
+
+  std::string saved;
+  for (const auto& [name, value] : environment) {
+    saved += Format("{}={}", name, value) + '\0';
+  }
+  MGPU_RETURN_IF_ERROR(WriteFile(directory.File("environment"), saved));
+  return {};
+}
 
 // What both building and running need.
 struct Workspace {
@@ -28,27 +71,26 @@ struct Workspace {
   Environment environment;  // For the stand-ins and the suppressions.
 };
 
-// Read once and copied, so that a mistake shows before a harness can hide it,
-// and a pipe serves every process.
-Status CopySuppressions(const std::string& path, const std::string& copy) {
-  MGPU_ASSIGN_OR_RETURN(const std::string text, ReadTextFile(path));
-  MGPU_RETURN_IF_ERROR(Suppressions::Parse(text, path));
-  MGPU_RETURN_IF_ERROR(WriteFile(copy, text));
-  return {};
-}
-
 Result<Workspace> MakeWorkspace(const ProgramSpec& spec) {
   MGPU_ASSIGN_OR_RETURN(Installation installation, FindInstallation());
   MGPU_ASSIGN_OR_RETURN(TemporaryDirectory scratch,
                         TemporaryDirectory::Create());
   Environment environment;
   if (spec.stand_ins) {
-    MGPU_ASSIGN_OR_RETURN(environment, InstallStandIns(installation, scratch));
+    for (const std::string_view name : kStandIns) {
+      MGPU_RETURN_IF_ERROR(
+          MakeSymlink(installation.command, scratch.File(name)));
+    }
+    environment["PATH"] = List(scratch.path(), Variable("PATH"));
   }
   if (const std::string path = OptionsOf(spec.settings).suppressions;
       !path.empty()) {
+    // Read once and copied, so that a mistake shows before a harness can hide
+    // it, and a pipe serves every process.
+    MGPU_ASSIGN_OR_RETURN(const std::string text, ReadTextFile(path));
+    MGPU_RETURN_IF_ERROR(Suppressions::Parse(text, path));
     const std::string copy = scratch.File("suppressions");
-    MGPU_RETURN_IF_ERROR(CopySuppressions(path, copy));
+    MGPU_RETURN_IF_ERROR(WriteFile(copy, text));
     environment["MGPU_SUPPRESSIONS"] = copy;
   }
   return Workspace{std::move(installation), std::move(scratch),

@@ -29,15 +29,12 @@ void ReportFollower::Poll() {
     findings_.push_back({.kind = Text(object, "kind"),
                          .is_error = Text(object, "severity") == "error",
                          .message = Text(object, "message")});
-    Copy(line);
-  }
-}
-
-void ReportFollower::Copy(std::string_view line) {
-  if (!copy_) return;
-  if (const Status copied = copy_->AppendLine(line); !copied) {
-    std::fprintf(stderr, "mgpu: warning: %s\n", copied.error().message.c_str());
-    copy_.reset();
+    if (const Status copied = copy_ ? copy_->AppendLine(line) : Status();
+        !copied) {
+      std::fprintf(stderr, "mgpu: warning: %s\n",
+                   copied.error().message.c_str());
+      copy_.reset();
+    }
   }
 }
 

@@ -5,7 +5,6 @@
 
 #include <optional>
 #include <string>
-#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -28,8 +27,6 @@ class ReportFollower {
   const std::vector<ReportedFinding>& findings() const { return findings_; }
 
  private:
-  void Copy(std::string_view line);
-
   std::string path_;
   std::optional<ReportFile> copy_;
   size_t offset_ = 0;
