@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "support/format.h"
 
@@ -19,6 +20,9 @@ constexpr std::array<std::string_view, 4> kNouns = {"stream", "event", "module",
                                                     "function"};
 constexpr std::array<std::string_view, 4> kWithArticle = {
     "a stream", "an event", "a module", "a function"};
+// A function goes with its module.
+constexpr std::array<std::string_view, 3> kReleases = {
+    "mgpuStreamDestroy", "mgpuEventDestroy", "mgpuModuleUnload"};
 
 size_t KindIndexOf(uint64_t handle) {
   return (handle - kFirstHandle) / kBytesPerKind;
@@ -76,9 +80,8 @@ void Handles::Remove(const void* handle) {
     for (const auto& [name, function] : functions.mapped()) Remove(function);
   }
   const auto entry = live_.find(reinterpret_cast<uintptr_t>(handle));
-  if (tombstones_.size() < kTombstones) tombstones_.emplace_back();
-  tombstones_[destroyed_++ % kTombstones] = {
-      entry->first, entry->second.made_by, CurrentCall()};
+  if (tombstones_.size() == kTombstones) tombstones_.pop_front();
+  tombstones_.push_back({entry->first, entry->second.made_by, CurrentCall()});
   live_.erase(entry);
 }
 
@@ -110,33 +113,58 @@ Failure Handles::Explain(HandleKind kind, const void* handle) const {
                   wanted))
           .value()
           .ToFinding();
-  AddHistory(value, finding.notes);
+  const auto tombstone =
+      std::ranges::find(tombstones_, value, &Tombstone::handle);
+  if (tombstone != tombstones_.end()) {
+    finding.notes = {{"made", tombstone->made_by},
+                     {"destroyed", tombstone->destroyed_by}};
+  } else if (const auto entry = live_.find(value); entry != live_.end()) {
+    finding.notes = {{"made", entry->second.made_by}};
+  }
   finding.advice = KnownCause(kind, static_cast<HandleKind>(given));
   return Failure(std::move(finding));
 }
 
-std::vector<Handles::Live> Handles::List() const {
-  std::vector<uint64_t> handles;
-  handles.reserve(live_.size());
-  for (const auto& [handle, entry] : live_) handles.push_back(handle);
-  std::ranges::sort(handles);
-  std::vector<Live> list;
-  list.reserve(handles.size());
-  for (const uint64_t handle : handles) {
-    list.push_back({static_cast<HandleKind>(KindIndexOf(handle)),
-                    NameOf(handle), live_.at(handle).made_by});
+void Handles::ReportLeaks(const Memory& memory, FindingSink& findings) const {
+  std::vector<Finding> leaks;
+  std::map<std::pair<const void*, std::string_view>, size_t> index;
+  const auto add = [&](const std::string& name, const Call& made_by,
+                       std::string_view release) {
+    const auto [place, is_first] =
+        index.try_emplace({made_by.return_address, release}, leaks.size());
+    if (!is_first) {
+      ++leaks[place->second].count;
+      return;
+    }
+    leaks.push_back({.kind = Kind::kLeak,
+                     .severity = Severity::kWarning,
+                     .subject = "of " + name,
+                     .notes = {{"made", made_by}},
+                     .advice = Format("Release it with {}.", release),
+                     .identity = std::string(release)});
+  };
+  for (const auto& [handle, entry] : std::map(live_.begin(), live_.end())) {
+    if (const size_t kind = KindIndexOf(handle); kind < kReleases.size()) {
+      add(NameOf(handle), entry.made_by, kReleases[kind]);
+    }
   }
-  return list;
-}
-
-void Handles::AddHistory(uint64_t handle, std::vector<Note>& notes) const {
-  const auto tombstone =
-      std::ranges::find(tombstones_, handle, &Tombstone::handle);
-  if (tombstone != tombstones_.end()) {
-    notes.push_back({"made", tombstone->made_by});
-    notes.push_back({"destroyed", tombstone->destroyed_by});
-  } else if (const auto entry = live_.find(handle); entry != live_.end()) {
-    notes.push_back({"made", entry->second.made_by});
+  for (const auto& buffer : memory.LiveBuffers()) {
+    if (buffer->kind() == BufferKind::kModuleData ||
+        buffer->kind() == BufferKind::kDeviceHeap) {
+      continue;
+    }
+    add(Format("{} ({} bytes)", buffer->Describe(), buffer->size()),
+        buffer->made_by(),
+        buffer->kind() == BufferKind::kRegistered
+            ? "mgpuMemHostUnregister (gpu.host_unregister)"
+            : "mgpuMemFree (gpu.dealloc)");
+  }
+  for (Finding& leak : leaks) {
+    if (leak.count > 1) {
+      leak.subject +=
+          Format(", and {} more from the same place", leak.count - 1);
+    }
+    findings.Report(leak);
   }
 }
 

@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstdint>
+#include <deque>
 #include <functional>
 #include <map>
 #include <memory>
@@ -12,11 +13,11 @@
 #include <string_view>
 #include <unordered_map>
 #include <utility>
-#include <vector>
 
 #include "runtime/call.h"
 #include "runtime/result.h"
 #include "sim/kernel/module.h"
+#include "sim/memory/memory.h"
 #include "sim/stream/stream.h"
 #include "sim/stream/streams.h"
 
@@ -34,12 +35,6 @@ constexpr HandleKind KindOf(const Function*) { return HandleKind::kFunction; }
 // recognized however old it is. Each kind counts from 1. Not thread-safe.
 class Handles {
  public:
-  struct Live {
-    HandleKind kind;
-    std::string name;  // Such as "stream #3".
-    Call made_by;
-  };
-
   // Notes `CurrentCall()` as the maker.
   template <typename T>
   void* Add(std::shared_ptr<T> object) {
@@ -59,8 +54,9 @@ class Handles {
     return Explain(kKind, handle);
   }
 
-  // In the order of their kinds and numbers.
-  std::vector<Live> List() const;
+  // Gives one warning for each place in the program that made handles, or
+  // buffers of `memory`, that are still live.
+  void ReportLeaks(const Memory& memory, FindingSink& findings) const;
 
  private:
   struct Entry {
@@ -77,14 +73,12 @@ class Handles {
   void* Add(HandleKind kind, std::shared_ptr<void> object);
   void* Find(HandleKind kind, const void* handle) const;
   Failure Explain(HandleKind kind, const void* handle) const;
-  void AddHistory(uint64_t handle, std::vector<Note>& notes) const;
 
   std::array<uint64_t, 4> made_ = {};  // For each kind.
   std::unordered_map<uint64_t, Entry> live_;
   // For each module, the functions that were looked up.
   std::map<const void*, std::map<std::string, void*, std::less<>>> functions_;
-  std::vector<Tombstone> tombstones_;  // A ring of the latest.
-  uint64_t destroyed_ = 0;
+  std::deque<Tombstone> tombstones_;  // The latest.
 };
 
 }  // namespace mgpu::sim

@@ -18,14 +18,16 @@ mgpu_cc_library(
     ],
     deps = [
         ":chips",
-        ":front_ends",
         "//runtime:backend",
         "//runtime:call",
         "//runtime:options",
         "//runtime:result",
+        "//sim/cpp",
         "//sim/kernel:module",
         "//sim/kernel:observer",
+        "//sim/machine",
         "//sim/memory",
+        "//sim/ptx",
         "//sim/stream:observer",
         "//sim/stream:plan",
         "//sim/stream:scheduler",
@@ -45,21 +47,4 @@ mgpu_cc_library(
         "//sim/ptx/testing:__pkg__",
     ],
     deps = ["//sim/kernel:observer"],
-)
-
-mgpu_cc_library(
-    name = "front_ends",
-    srcs = ["front_ends.cc"],
-    hdrs = ["front_ends.h"],
-    deps = [
-        "//runtime:backend",
-        "//runtime:options",
-        "//runtime:result",
-        "//sim/cpp",
-        "//sim/kernel:module",
-        "//sim/kernel:observer",
-        "//sim/machine",
-        "//sim/memory",
-        "//sim/ptx",
-    ],
 )

@@ -5,7 +5,9 @@
 #include <cstdio>
 #include <utility>
 
+#include "sim/cpp/front_end.h"
 #include "sim/device/chips.h"
+#include "sim/ptx/front_end.h"
 #include "support/format.h"
 
 namespace mgpu::sim {
@@ -29,10 +31,21 @@ Device::Device(const BackendContext& context, Plan plan,
       rules_(RulesOf(options_.profile)),
       log_(std::move(log)),
       memory_(options_),
-      front_ends_(chip_, options_, memory_,
-                  log_ ? log_->kernel_output() : stdout),
+      machine_(options_, log_ ? log_->kernel_output() : stdout),
       engine_(context, memory_, std::move(plan), log_.get(), factory),
-      streams_(engine_, options_.devices, rules_.null_stream_blocks) {}
+      streams_(engine_, options_.devices, rules_.null_stream_blocks) {
+  // One line for each format. PTX takes whatever is left, so it stays last.
+  front_ends_.push_back(MakeCppFrontEnd(chip_));
+  front_ends_.push_back(ptx::MakePtxFrontEnd(chip_, machine_, memory_));
+}
+
+Result<std::unique_ptr<Module>> Device::LoadModule(const ModuleImage& image,
+                                                   int ordinal) {
+  for (const std::unique_ptr<FrontEnd>& front_end : front_ends_) {
+    if (front_end->Recognizes(image)) return front_end->Load(image, ordinal);
+  }
+  return Fail(Kind::kUnsupported, "no front end recognizes the module");
+}
 
 std::string Device::Describe() const {
   return Format("simulated {} with {} MiB, on {} threads", chip_.name,

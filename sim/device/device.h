@@ -10,13 +10,14 @@
 #include <memory>
 #include <mutex>
 #include <string>
+#include <vector>
 
 #include "runtime/backend.h"
 #include "runtime/result.h"
-#include "sim/device/front_ends.h"
 #include "sim/device/profile.h"
 #include "sim/kernel/chip.h"
 #include "sim/kernel/module.h"
+#include "sim/machine/machine.h"
 #include "sim/memory/memory.h"
 #include "sim/stream/engine.h"
 #include "sim/stream/observer.h"
@@ -50,10 +51,9 @@ class Device {
 
   // One line on any one of the GPUs.
   std::string Describe() const;
+  // Asks the first front end that recognizes `image`.
   Result<std::unique_ptr<Module>> LoadModule(const ModuleImage& image,
-                                             int ordinal) {
-    return front_ends_.Load(image, ordinal);
-  }
+                                             int ordinal);
   void CheckHostAccess(const HostAccess& access) {
     engine_.observer().OnHostAccess(access);
   }
@@ -101,7 +101,8 @@ class Device {
   const ProfileRules rules_;
   const std::unique_ptr<ScheduleLog> log_;
   Memory memory_;
-  FrontEnds front_ends_;
+  Machine machine_;
+  std::vector<std::unique_ptr<FrontEnd>> front_ends_;
   Engine engine_;
   Streams streams_;
 };

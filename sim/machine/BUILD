@@ -19,11 +19,9 @@ mgpu_cc_library(
     name = "block",
     srcs = [
         "access_walk.cc",
-        "aligned_bytes.cc",
         "block.cc",
         "flow.cc",
         "memory.cc",
-        "registers.cc",
         "scalar_call.cc",
         "shape.cc",
         "wave_rendezvous.cc",

@@ -3,8 +3,11 @@
 #ifndef MGPU_SIM_MACHINE_ALIGNED_BYTES_H_
 #define MGPU_SIM_MACHINE_ALIGNED_BYTES_H_
 
+#include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <cstdlib>
+#include <cstring>
 #include <memory>
 
 namespace mgpu::sim {
@@ -16,7 +19,17 @@ class AlignedBytes {
   // Makes room for `size` bytes, and keeps the old ones. New ones are 0, and
   // cost nothing until they are touched. Returns false if the host refuses.
   [[nodiscard]] bool Reserve(size_t size) {
-    return size <= capacity_ || Grow(size);
+    if (size <= capacity_) return true;
+    size = std::max(size, capacity_ + capacity_ / 2);
+    void* memory = std::calloc(size + kAlignment, 1);
+    if (memory == nullptr) return false;
+    std::byte* data = static_cast<std::byte*>(memory) +
+                      -reinterpret_cast<uintptr_t>(memory) % kAlignment;
+    if (capacity_ != 0) std::memcpy(data, data_, capacity_);
+    memory_.reset(memory);
+    data_ = data;
+    capacity_ = size;
+    return true;
   }
 
   std::byte* data() const { return data_; }
@@ -26,8 +39,6 @@ class AlignedBytes {
   struct Free {
     void operator()(void* memory) const { std::free(memory); }
   };
-
-  bool Grow(size_t size);
 
   std::unique_ptr<void, Free> memory_;
   std::byte* data_ = nullptr;

@@ -23,6 +23,14 @@ namespace {
 // The most that a block is charged for its ops outside loops.
 constexpr int64_t kMaxStartOps = 1024;
 
+size_t StorageBytes(Width width, uint32_t padded_lanes) {
+  if (width == Width::kPredicate) return sizeof(LaneMask);
+  // The extra line keeps registers from falling into the same cache sets, and
+  // lets a vector store overrun the last lane.
+  return padded_lanes * size_t{width == Width::k32 ? 4U : 8U} +
+         AlignedBytes::kAlignment;
+}
+
 uint64_t ReadParameter(const LaunchContext& launch, const Origin& origin) {
   uint64_t value = 0;
   std::memcpy(&value, &launch.arguments[origin.value], origin.size);
@@ -67,7 +75,7 @@ bool Block::Bind(const LaunchContext& launch,
   shape_.Set(launch.info.block, launch.info.chip->waves);
   flow_.set_waves(launch.info.chip->waves);
   const Code& code = *launch.code;
-  if (!registers_.Reset(code, shape_.padded_lanes)) return false;
+  if (!MakeRegisters(code)) return false;
   position_slots_.clear();
   for (RegisterSlot slot = 0; slot < code.slots.size(); ++slot) {
     const Origin& origin = code.slots[slot].origin;
@@ -86,6 +94,24 @@ bool Block::Bind(const LaunchContext& launch,
     for (const Op& op : code.setup) op.run(*this, &op);
   }
   return memory_.Bind();
+}
+
+bool Block::MakeRegisters(const Code& code) {
+  size_t bytes = 0;
+  for (const SlotInfo& slot : code.slots) {
+    bytes += StorageBytes(slot.width, shape_.padded_lanes);
+  }
+  if (bytes > lane_storage_.capacity()) lane_storage_ = {};  // Spares the copy.
+  if (!lane_storage_.Reserve(bytes)) return false;
+
+  registers_.clear();
+  std::byte* next = lane_storage_.data();
+  for (const SlotInfo& slot : code.slots) {
+    registers_.push_back(
+        {.lanes = next, .keep_bit = slot.keep_bit, .width = slot.width});
+    next += StorageBytes(slot.width, shape_.padded_lanes);
+  }
+  return true;
 }
 
 void Block::Start(const BlockInfo& info, BlockObserver* observer,

@@ -16,6 +16,7 @@
 #include "runtime/kind.h"
 #include "sim/kernel/lanes.h"
 #include "sim/kernel/observer.h"
+#include "sim/machine/aligned_bytes.h"
 #include "sim/machine/flow.h"
 #include "sim/machine/memory.h"
 #include "sim/machine/op.h"
@@ -142,6 +143,9 @@ class Block {
   template <typename T>
   static inline char type_tag = 0;
 
+  // Makes the registers of `code`, all 0. Returns false if the host lacks the
+  // memory.
+  [[nodiscard]] bool MakeRegisters(const Code& code);
   Register& Writable(RegisterSlot slot) {
     Register& reg = registers_[slot];
     if (MustKeep(reg) && !reg.filled) Fill(reg);
@@ -150,7 +154,8 @@ class Block {
   }
 
   Flow flow_;
-  RegisterFile registers_;
+  std::vector<Register> registers_;
+  AlignedBytes lane_storage_;
   BlockObserver* observer_ = nullptr;
   const LaunchContext* launch_ = nullptr;
   std::unique_ptr<AccessScratch> scratch_;

@@ -3,14 +3,10 @@
 #ifndef MGPU_SIM_MACHINE_REGISTERS_H_
 #define MGPU_SIM_MACHINE_REGISTERS_H_
 
-#include <cstddef>
 #include <cstdint>
-#include <vector>
 
 #include "sim/kernel/lanes.h"
-#include "sim/machine/aligned_bytes.h"
 #include "sim/machine/code.h"
-#include "sim/machine/op.h"
 
 namespace mgpu::sim {
 
@@ -54,19 +50,6 @@ struct alignas(64) Register {
   Form form = Form::kUniform;
   bool filled = false;  // Whether `lanes` holds the value.
   Width width = Width::k32;
-};
-
-class RegisterFile {
- public:
-  // Makes the registers of `code`, all 0, for a multiple of 32 lanes. Returns
-  // false if the host lacks the memory.
-  [[nodiscard]] bool Reset(const Code& code, uint32_t padded_lanes);
-
-  Register& operator[](RegisterSlot slot) { return registers_[slot]; }
-
- private:
-  std::vector<Register> registers_;
-  AlignedBytes storage_;
 };
 
 }  // namespace mgpu::sim

@@ -3,11 +3,9 @@
 #include <pthread.h>
 
 #include <chrono>
-#include <csignal>
 #include <cstdint>
 #include <mutex>
-#include <system_error>
-#include <thread>
+#include <optional>
 
 #include "runtime/report/boundary.h"
 
@@ -35,25 +33,16 @@ WorkerPool::~WorkerPool() {
     ++calls_;
   }
   called_.notify_all();
-  for (std::thread& thread : threads_) thread.join();
+  for (const pthread_t thread : threads_) pthread_join(thread, nullptr);
 }
 
 void WorkerPool::StartThreads() {
-  // The program's signals are for its own threads.
-  sigset_t blocked;
-  sigset_t old;
-  sigfillset(&blocked);
-  for (int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL})
-    sigdelset(&blocked, fault);
-  pthread_sigmask(SIG_BLOCK, &blocked, &old);
-  try {
-    while (threads_.size() + 1 < workers_) {
-      threads_.emplace_back(&WorkerPool::Serve, this, threads_.size() + 1);
-    }
-  } catch (const std::system_error&) {
-    threads_.shrink_to_fit();  // Those that did start are enough.
+  for (uint32_t worker = 1; worker < workers_; ++worker) {
+    const std::optional thread =
+        StartOwnThread("mgpu-worker", [this, worker] { Serve(worker); });
+    if (!thread) return;  // Those that did start are enough.
+    threads_.push_back(*thread);
   }
-  pthread_sigmask(SIG_SETMASK, &old, nullptr);
 }
 
 void WorkerPool::Recruit(Job& job) {
@@ -78,7 +67,6 @@ void WorkerPool::Dismiss() {
 }
 
 void WorkerPool::Serve(uint32_t worker) {
-  pthread_setname_np(pthread_self(), "mgpu-worker");
   for (uint64_t seen = 0;;) {
     std::unique_lock lock(mutex_, std::defer_lock);
     Await(lock, called_, [&] { return calls_ != seen; });
@@ -88,7 +76,7 @@ void WorkerPool::Serve(uint32_t worker) {
     if (job == nullptr) continue;
     ++working_;
     lock.unlock();
-    AtBoundary("mgpu-worker", [&] { job->Work(worker); });
+    job->Work(worker);
     lock.lock();
     if (--working_ == 0) left_.notify_one();
   }

@@ -3,11 +3,12 @@
 #ifndef MGPU_SIM_MACHINE_WORKER_POOL_H_
 #define MGPU_SIM_MACHINE_WORKER_POOL_H_
 
+#include <pthread.h>
+
 #include <atomic>
 #include <condition_variable>
 #include <cstdint>
 #include <mutex>
-#include <thread>
 #include <vector>
 
 namespace mgpu::sim {
@@ -40,7 +41,7 @@ class WorkerPool {
   void Serve(uint32_t worker);
 
   const uint32_t workers_;
-  std::vector<std::thread> threads_;
+  std::vector<pthread_t> threads_;
   bool recruited_ = false;
 
   std::mutex mutex_;

@@ -279,7 +279,7 @@ void Memory::ForgetOldest() {
 }
 
 // The copies are kept for good, since a parked kernel may point into them.
-std::vector<std::shared_ptr<Buffer>> Memory::CopyHostMemory() {
+void Memory::WithHostMemoryCopied(const std::function<void()>& work) {
   std::unique_lock lock(mutex_);
   std::vector<std::shared_ptr<Buffer>> copied;
   for (const auto& [address, buffer] : registered_) copied.push_back(buffer);
@@ -293,12 +293,9 @@ std::vector<std::shared_ptr<Buffer>> Memory::CopyHostMemory() {
     lock.lock();
     buffer->bytes_ = copy.data();
   }
-  return copied;
-}
-
-void Memory::RestoreHostMemory(
-    const std::vector<std::shared_ptr<Buffer>>& copied) {
-  const std::lock_guard lock(mutex_);
+  lock.unlock();
+  work();
+  lock.lock();
   for (const std::shared_ptr<Buffer>& buffer : copied) {
     if (buffer->bytes_ == nullptr) continue;
     buffer->bytes_ = reinterpret_cast<std::byte*>(buffer->address());

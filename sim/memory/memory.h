@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <map>
 #include <memory>
 #include <shared_mutex>
@@ -66,12 +67,7 @@ class Memory {
 
   // Calls `work()` while the `bytes()` of registered buffers are private
   // copies. For the end of the process, when the originals may be gone.
-  template <typename Work>
-  void WithHostMemoryCopied(Work work) {
-    const std::vector<std::shared_ptr<Buffer>> copied = CopyHostMemory();
-    work();
-    RestoreHostMemory(copied);
-  }
+  void WithHostMemoryCopied(const std::function<void()>& work);
 
  private:
   friend class MemoryView;
@@ -93,8 +89,6 @@ class Memory {
   uint64_t Now() const { return first_moment_ + moments_.size() - 1; }
   void Reclaim();
   void ForgetOldest();
-  std::vector<std::shared_ptr<Buffer>> CopyHostMemory();
-  void RestoreHostMemory(const std::vector<std::shared_ptr<Buffer>>& copied);
 
   const uint64_t device_bytes_;
   mutable std::shared_mutex mutex_;

@@ -4,7 +4,6 @@ package(default_visibility = ["//bazel/layers:above_streams"])
 
 mgpu_cc_library(
     name = "observer",
-    srcs = ["operation.cc"],
     hdrs = [
         "observer.h",
         "operation.h",
@@ -88,6 +87,7 @@ mgpu_cc_library(
         "//runtime:finding",
         "//runtime/report:boundary",
         "//sim/memory",
+        "//support:file",
         "//support:format",
         "//support:text",
     ],

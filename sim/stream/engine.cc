@@ -7,6 +7,7 @@
 #include <cstring>
 #include <utility>
 
+#include "runtime/report/boundary.h"
 #include "sim/stream/host_threads.h"
 #include "support/format.h"
 

@@ -1,24 +1,19 @@
 #include "sim/stream/host_threads.h"
 
 #include <dirent.h>
-#include <fcntl.h>
 #include <linux/futex.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
-#include <csignal>
 #include <cstdlib>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <tuple>
-#include <utility>
 #include <vector>
 
-#include "runtime/report/boundary.h"
+#include "support/file.h"
 #include "support/format.h"
 #include "support/text.h"
 
@@ -39,13 +34,7 @@ bool IsSanitizersThread(std::string_view status) {
 }
 
 std::string ReadTaskFile(pid_t thread, std::string_view name) {
-  const std::string path = Format("/proc/self/task/{}/{}", thread, name);
-  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (file < 0) return "";
-  std::array<char, 8192> text;
-  const ssize_t size = read(file, text.data(), text.size());
-  close(file);
-  return {text.data(), static_cast<size_t>(std::max<ssize_t>(size, 0))};
+  return ReadFile(Format("/proc/self/task/{}/{}", thread, name)).value_or("");
 }
 
 // `call` is a system call's number and its arguments, or "running".
@@ -81,32 +70,6 @@ std::optional<std::string> Survey(std::span<const pid_t> except) {
 }
 
 }  // namespace
-
-std::optional<pthread_t> StartOwnThread(const char* name,
-                                        std::function<void()> run) {
-  sigset_t blocked;
-  sigset_t before;
-  sigfillset(&blocked);
-  // Faults cannot be blocked.
-  for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) {
-    sigdelset(&blocked, fault);
-  }
-  using Job = std::pair<const char*, std::function<void()>>;
-  auto job = std::make_unique<Job>(name, std::move(run));
-  const auto start = [](void* argument) -> void* {
-    const std::unique_ptr<Job> own(static_cast<Job*>(argument));
-    pthread_setname_np(pthread_self(), own->first);
-    AtBoundary(own->first, own->second);
-    return nullptr;
-  };
-  pthread_t thread;
-  pthread_sigmask(SIG_SETMASK, &blocked, &before);
-  const int error = pthread_create(&thread, nullptr, start, job.get());
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
-  if (error != 0) return std::nullopt;
-  std::ignore = job.release();
-  return thread;
-}
 
 // One survey could miss a wake-up that passes from thread to thread behind it.
 // If none has woken between two, there was an instant when all were waiting.

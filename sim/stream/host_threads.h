@@ -3,19 +3,11 @@
 #ifndef MGPU_SIM_STREAM_HOST_THREADS_H_
 #define MGPU_SIM_STREAM_HOST_THREADS_H_
 
-#include <pthread.h>
 #include <sys/types.h>
 
-#include <functional>
-#include <optional>
 #include <span>
 
 namespace mgpu::sim {
-
-// Starts a thread that takes none of the program's signals. Returns nothing if
-// the system refuses.
-std::optional<pthread_t> StartOwnThread(const char* name,
-                                        std::function<void()> run);
 
 // True if every thread but those in `except` has ended, or waits with no time
 // limit for another thread: in a join, on a lock, or as an idle member of a

@@ -8,7 +8,7 @@
 #include <ctime>
 #include <utility>
 
-#include "sim/stream/host_threads.h"
+#include "runtime/report/boundary.h"
 
 namespace mgpu::sim {
 namespace {

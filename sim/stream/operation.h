@@ -4,6 +4,7 @@
 #ifndef MGPU_SIM_STREAM_OPERATION_H_
 #define MGPU_SIM_STREAM_OPERATION_H_
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -13,6 +14,7 @@
 
 #include "runtime/call.h"
 #include "sim/memory/buffer.h"
+#include "support/format.h"
 
 namespace mgpu::sim {
 
@@ -70,9 +72,14 @@ struct Operation {
   static constexpr std::string_view kKernel = "kernel";
 
   bool is_kernel() const { return name == kKernel; }
-  bool Has(StridedAccess::Mode mode) const;
+  bool Has(StridedAccess::Mode mode) const {
+    return std::ranges::count(accesses, mode, &StridedAccess::mode) != 0;
+  }
   // Such as `kernel "scale"`, "a copy to the host" or "a fill".
-  std::string Describe() const;
+  std::string Describe() const {
+    if (is_kernel()) return "kernel " + QuotedSymbol(kernel_name);
+    return Format("a {}{}{}", name, detail.empty() ? "" : " ", detail);
+  }
 
   // Messages say "a NAME DETAIL" and "the NAME". Both are literals.
   std::string_view name = kKernel;

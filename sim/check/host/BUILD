@@ -5,7 +5,6 @@ package(default_visibility = ["//bazel/layers:above_checkers"])
 mgpu_cc_library(
     name = "host",
     srcs = [
-        "faulting_access.cc",
         "host_checker.cc",
         "page_guard.cc",
         "shared_memory_guards.cc",
@@ -14,7 +13,6 @@ mgpu_cc_library(
         "stray_accesses.cc",
     ],
     hdrs = [
-        "faulting_access.h",
         "host_checker.h",
         "page_guard.h",
         "shared_memory_guards.h",

@@ -154,10 +154,10 @@ ByteRange HostChecker::QuietAround(uintptr_t address) const {
   return quiet.begin <= address ? quiet : ByteRange();
 }
 
-bool HostChecker::OnFault(uintptr_t address, const ucontext_t& context) {
+bool HostChecker::OnFault(const HostAccess& access) {
+  const uintptr_t address = access.address;
   // Before the lock, whose holder may be waiting for this thread's blocks.
   if (strays_.ReportIfUnmapped(address)) return false;
-  const HostAccess access = FaultingAccess(address, context);
   // No protection of ours can be lifted for a jump to data.
   const bool is_jump =
       access.return_address == reinterpret_cast<char*>(address) + 1;
@@ -171,7 +171,7 @@ bool HostChecker::OnFault(uintptr_t address, const ucontext_t& context) {
   // anything but a change of protection.
   if (had_lock) open();
   // This also finds an access past the buffer's end, on its last page.
-  strays_.OnFault(address, context);
+  strays_.OnFault(access);
   return is_opened;
 }
 

@@ -9,7 +9,6 @@
 #include <memory>
 
 #include "runtime/backend.h"
-#include "sim/check/host/faulting_access.h"
 #include "sim/check/host/shared_memory_guards.h"
 #include "sim/check/host/signals.h"
 #include "sim/check/host/source_snapshots.h"
@@ -55,7 +54,7 @@ class HostChecker final : private order::Listener, private FaultHandler {
   void BeforeReleaseToHost() override { guards_.OpenAll(); }
 
   bool Owns(uintptr_t address) override { return strays_.Owns(address); }
-  bool OnFault(uintptr_t address, const ucontext_t& context) override;
+  bool OnFault(const HostAccess& access) override;
   bool Guards(uintptr_t page) override;
 
   void Check(const HostAccess& access);

@@ -39,9 +39,7 @@ ByteSet FirstRanges(const ByteSet& pages, size_t& total) {
 }  // namespace
 
 PageGuard::PageGuard(const Buffer& buffer)
-    : address_(buffer.address()),
-      size_(buffer.size()),
-      page_count_(PagesOf({0, size_}).end) {}
+    : buffer_(buffer), page_count_(PagesOf({0, buffer.size()}).end) {}
 
 void PageGuard::Add(const ByteSet& bytes, Use use) {
   if (bytes.empty() || (use != Use::kRead && use != Use::kWritten)) return;
@@ -55,7 +53,7 @@ void PageGuard::Extend(Coverage& coverage, const ByteSet& bytes) const {
   ByteSet covered = coverage.bytes.Intersection(
       ByteSet({near.begin * PageBytes(), near.end * PageBytes()}));
   // No correct program touches the rest of the last page.
-  covered.Add(ByteRange{size_, page_count_ * PageBytes()});
+  covered.Add(ByteRange{buffer_.size(), page_count_ * PageBytes()});
   const uint64_t lines = PageBytes() / kLineBytes;
   for (const ByteSet::Run& run : covered.runs()) {
     const ByteRange pages{(run.begin + lines - 1) / lines, run.end / lines};
@@ -92,12 +90,12 @@ void PageGuard::Open() {
 void PageGuard::Close() const { Protect(ByteSet({0, page_count_}), PROT_NONE); }
 
 bool PageGuard::Covers(uintptr_t address) const {
-  return (address - address_) / PageBytes() < page_count_;
+  return (address - buffer_.address()) / PageBytes() < page_count_;
 }
 
 bool PageGuard::Stops(ByteRange addresses, bool is_write) const {
-  const ByteRange pages =
-      PagesOf({addresses.begin - address_, addresses.end - address_});
+  const ByteRange pages = PagesOf(
+      {addresses.begin - buffer_.address(), addresses.end - buffer_.address()});
   return inaccessible_.Intersects(pages) ||
          (is_write && read_only_.Intersects(pages));
 }
@@ -106,7 +104,7 @@ bool PageGuard::Protect(const ByteSet& pages, int protection) const {
   bool succeeded = true;
   pages.ForEachRange([&](ByteRange range) {
     void* const start =
-        reinterpret_cast<void*>(address_ + range.begin * PageBytes());
+        reinterpret_cast<void*>(buffer_.address() + range.begin * PageBytes());
     succeeded &= mprotect(start, range.size() * PageBytes(), protection) == 0;
   });
   return succeeded;

@@ -19,6 +19,8 @@ class PageGuard {
  public:
   explicit PageGuard(const Buffer& buffer);
 
+  const Buffer& buffer() const { return buffer_; }
+
   // Unawaited work has used `bytes` as `use`.
   void Add(const ByteSet& bytes, Use use);
   // Forgets all that `Add` was given.
@@ -48,8 +50,7 @@ class PageGuard {
   void Extend(Coverage& coverage, const ByteSet& bytes) const;
   bool Protect(const ByteSet& pages, int protection) const;
 
-  const uintptr_t address_;
-  const uint64_t size_;
+  const Buffer& buffer_;
   const uint64_t page_count_;
   Coverage used_;
   Coverage written_;

@@ -5,23 +5,23 @@
 namespace mgpu::sim::host {
 
 void SharedMemoryGuards::Add(const Buffer& buffer) {
-  guards_.emplace(buffer.address(), Guarded{&buffer, PageGuard(buffer)});
+  guards_.emplace(buffer.address(), buffer);
 }
 
 void SharedMemoryGuards::Remove(const Buffer& buffer) {
   const auto entry = guards_.extract(buffer.address());
-  entry.mapped().pages.Close();
-  ranges_ -= entry.mapped().pages.ranges();
+  entry.mapped().Close();
+  ranges_ -= entry.mapped().ranges();
   closed_.erase(buffer.number());
 }
 
 void SharedMemoryGuards::NoteTouches(const BufferFootprint& footprint,
                                      order::Epoch epoch) {
   const uintptr_t key = footprint.buffer->address();
-  Guarded* const guarded = Find(key);
-  if (guarded == nullptr) return;
+  PageGuard* const guard = Find(key);
+  if (guard == nullptr) return;
   for (const Use use : {Use::kRead, Use::kWritten}) {
-    guarded->pages.Add(footprint[use], use);
+    guard->Add(footprint[use], use);
   }
   unawaited_.emplace(epoch, key);
   changed_.insert(key);
@@ -37,45 +37,44 @@ void SharedMemoryGuards::NoteAwaited(order::Epoch last) {
 
 void SharedMemoryGuards::Apply(const std::function<void()>& before_closing) {
   for (const uintptr_t key : std::exchange(stale_, {})) {
-    Guarded* const guarded = Find(key);
-    if (guarded == nullptr) continue;
-    guarded->pages.Clear();
-    for (const order::Touch& touch : history_.Unawaited(*guarded->buffer)) {
-      guarded->pages.Add(touch.bytes(), touch.use);
+    PageGuard* const guard = Find(key);
+    if (guard == nullptr) continue;
+    guard->Clear();
+    for (const order::Touch& touch : history_.Unawaited(guard->buffer())) {
+      guard->Add(touch.bytes(), touch.use);
       unawaited_.emplace(touch.access->epoch, key);
     }
     changed_.insert(key);
   }
   bool is_announced = false;
   for (const uintptr_t key : std::exchange(changed_, {})) {
-    Guarded* const guarded = Find(key);
-    if (guarded == nullptr) continue;
-    PageGuard& pages = guarded->pages;
-    if (pages.wants_faults() && !std::exchange(is_announced, true)) {
+    PageGuard* const guard = Find(key);
+    if (guard == nullptr) continue;
+    if (guard->wants_faults() && !std::exchange(is_announced, true)) {
       before_closing();
     }
-    ranges_ -= pages.ranges();
-    pages.Apply();
-    ranges_ += pages.ranges();
-    if (pages.ranges() == 0) {
-      closed_.erase(guarded->buffer->number());
+    ranges_ -= guard->ranges();
+    guard->Apply();
+    ranges_ += guard->ranges();
+    if (guard->ranges() == 0) {
+      closed_.erase(guard->buffer().number());
     } else {
-      closed_[guarded->buffer->number()] = guarded;
+      closed_[guard->buffer().number()] = guard;
     }
     while (ranges_ > kMostRanges) Open(*closed_.begin()->second);
   }
 }
 
 bool SharedMemoryGuards::Open(uintptr_t address) {
-  Guarded* const guarded = Find(address);
-  if (guarded != nullptr) Open(*guarded);
-  return guarded != nullptr;
+  PageGuard* const guard = Find(address);
+  if (guard != nullptr) Open(*guard);
+  return guard != nullptr;
 }
 
 void SharedMemoryGuards::OpenIfItStops(ByteRange addresses, bool is_write) {
-  Guarded* const guarded = Find(addresses.begin);
-  if (guarded != nullptr && guarded->pages.Stops(addresses, is_write)) {
-    Open(*guarded);
+  PageGuard* const guard = Find(addresses.begin);
+  if (guard != nullptr && guard->Stops(addresses, is_write)) {
+    Open(*guard);
   }
 }
 
@@ -83,25 +82,25 @@ void SharedMemoryGuards::OpenAll() {
   if (ranges_ == 0) return;
   const std::lock_guard lock(opening_all_);
   while (!closed_.empty()) {
-    Guarded& guarded = *closed_.begin()->second;
-    stale_.insert(guarded.buffer->address());
-    Open(guarded);
+    PageGuard& guard = *closed_.begin()->second;
+    stale_.insert(guard.buffer().address());
+    Open(guard);
   }
 }
 
 // `ranges_` falls last, so that whoever finds it at 0 finds every page open.
-void SharedMemoryGuards::Open(Guarded& guarded) {
-  const size_t ranges = guarded.pages.ranges();
-  guarded.pages.Open();
-  closed_.erase(guarded.buffer->number());
+void SharedMemoryGuards::Open(PageGuard& guard) {
+  const size_t ranges = guard.ranges();
+  guard.Open();
+  closed_.erase(guard.buffer().number());
   ranges_ -= ranges;
 }
 
-SharedMemoryGuards::Guarded* SharedMemoryGuards::Find(uintptr_t address) {
+PageGuard* SharedMemoryGuards::Find(uintptr_t address) {
   const auto after = guards_.upper_bound(address);
   if (after == guards_.begin()) return nullptr;
-  Guarded& guarded = std::prev(after)->second;
-  return guarded.pages.Covers(address) ? &guarded : nullptr;
+  PageGuard& guard = std::prev(after)->second;
+  return guard.Covers(address) ? &guard : nullptr;
 }
 
 }  // namespace mgpu::sim::host

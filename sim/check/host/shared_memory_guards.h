@@ -53,22 +53,17 @@ class SharedMemoryGuards {
   void OpenAll();
 
  private:
-  struct Guarded {
-    const Buffer* buffer;
-    PageGuard pages;
-  };
-
-  Guarded* Find(uintptr_t address);
-  void Open(Guarded& guarded);
+  PageGuard* Find(uintptr_t address);
+  void Open(PageGuard& guard);
 
   const order::History& history_;
-  std::map<uintptr_t, Guarded> guards_;
+  std::map<uintptr_t, PageGuard> guards_;
   // These hold keys of `guards_`, some of buffers that have been removed since.
   std::set<std::pair<order::Epoch, uintptr_t>> unawaited_;
   std::set<uintptr_t> stale_;  // To be worked out afresh from the history.
   std::set<uintptr_t> changed_;
 
-  std::map<uint64_t, Guarded*> closed_;  // By the buffer's number.
+  std::map<uint64_t, PageGuard*> closed_;  // By the buffer's number.
   std::atomic<size_t> ranges_ = 0;
   std::mutex opening_all_;
 };

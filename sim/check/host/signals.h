@@ -3,9 +3,9 @@
 #ifndef MGPU_SIM_CHECK_HOST_SIGNALS_H_
 #define MGPU_SIM_CHECK_HOST_SIGNALS_H_
 
-#include <ucontext.h>
-
 #include <cstdint>
+
+#include "runtime/backend.h"
 
 namespace mgpu::sim::host {
 
@@ -15,8 +15,10 @@ class FaultHandler {
   virtual bool Owns(uintptr_t address) = 0;
   // For a fault at an address that it owns. Runs on the faulting thread's own
   // stack. Returns false if the program's handler is to get the fault after
-  // all.
-  virtual bool OnFault(uintptr_t address, const ucontext_t& context) = 0;
+  // all. Only the first byte of `access` is known. Its place is in the
+  // program's own code, even if the instruction is in the C or C++ library or
+  // in MLIR's support libraries.
+  virtual bool OnFault(const HostAccess& access) = 0;
   // Whether it would open `page` after a fault. Any thread may ask.
   virtual bool Guards(uintptr_t page) = 0;
 

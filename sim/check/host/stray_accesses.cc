@@ -7,7 +7,6 @@
 #include <string>
 #include <utility>
 
-#include "sim/check/host/faulting_access.h"
 #include "support/format.h"
 
 namespace mgpu::sim::host {
@@ -67,9 +66,8 @@ bool StrayAccesses::Owns(uintptr_t address) {
                        : lookup.outcome != Lookup::Outcome::kHost;
 }
 
-bool StrayAccesses::OnFault(uintptr_t address, const ucontext_t& context) {
-  const HostAccess access = FaultingAccess(address, context);
-  const Lookup lookup = memory_.Find(address, 1);
+bool StrayAccesses::OnFault(const HostAccess& access) {
+  const Lookup lookup = memory_.Find(access.address, 1);
   Note note{access.is_write ? "written by the host" : "read by the host",
             {.return_address = access.return_address}};
   if (!lookup.buffer || !lookup.buffer->host_visible()) {

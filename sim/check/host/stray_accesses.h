@@ -21,7 +21,7 @@ class StrayAccesses final : public FaultHandler {
   ~StrayAccesses() { RemoveFaultHandler(*this); }
 
   bool Owns(uintptr_t address) override;
-  bool OnFault(uintptr_t address, const ucontext_t& context) override;
+  bool OnFault(const HostAccess& access) override;
   bool Guards(uintptr_t /*page*/) override { return false; }
 
   // For a fault on any thread, a kernel's too. Reports `use-after-free` and

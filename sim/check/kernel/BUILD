@@ -10,7 +10,6 @@ mgpu_cc_library(
     srcs = [
         "block_checker.cc",
         "block_checker.h",
-        "buffer_state.cc",
         "buffer_state.h",
         "cluster.cc",
         "cluster.h",
@@ -20,10 +19,7 @@ mgpu_cc_library(
         "footprint_recorder.h",
         "kernel_checker.cc",
         "launch_state.h",
-        "pending_stores.cc",
         "pending_stores.h",
-        "stored_values.cc",
-        "stored_values.h",
     ],
     hdrs = ["kernel_checker.h"],
     copts = COPTS,

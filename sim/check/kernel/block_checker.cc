@@ -1,9 +1,8 @@
 #include "sim/check/kernel/block_checker.h"
 
+#include <cstddef>
 #include <utility>
 #include <vector>
-
-#include "sim/check/kernel/stored_values.h"
 
 namespace mgpu::sim::kernel {
 
@@ -41,6 +40,77 @@ void ForEachLocation(const Access& access, const LaneMask& lanes,
   if (!bytes.empty()) visit(bytes, run);
 }
 
+// What one lane of a store writes.
+class LaneValue {
+ public:
+  LaneValue(const Access& store, const PatternBuilder& patterns)
+      : store_(store), patterns_(patterns), bytes_(store.size) {}
+
+  void Load(uint32_t lane) {
+    if (lane == lane_) return;
+    lane_ = lane;
+    offset_ = patterns_.OffsetOf(store_, lane);
+    store_.values->Get(lane, bytes_.data());
+  }
+  bool Has(uint64_t offset) const { return offset - offset_ < bytes_.size(); }
+  std::byte At(uint64_t offset) const { return bytes_[offset - offset_]; }
+
+ private:
+  const Access& store_;
+  const PatternBuilder& patterns_;
+  uint32_t lane_ = kMaxLanes;
+  uint64_t offset_ = 0;
+  std::vector<std::byte> bytes_;
+};
+
+// Other workers may be storing to it.
+std::byte InMemory(const Access& store, uint64_t offset) {
+  return std::atomic_ref(const_cast<std::byte&>(store.memory[offset]))
+      .load(std::memory_order_relaxed);
+}
+
+// Whether every lane of the store is known to write the same bytes.
+bool StoresOneValue(const Access& store) {
+  if (store.values == nullptr) return false;
+  std::vector<std::byte> first(store.size);
+  std::vector<std::byte> other(store.size);
+  store.values->Get(store.lanes->Lowest(), first.data());
+  bool same = true;
+  store.lanes->ForEach([&](uint32_t lane) {
+    if (!same) return;
+    store.values->Get(lane, other.data());
+    same = other == first;
+  });
+  return same;
+}
+
+// Threads that store the same value do not race. Removes the conflicts of a
+// store, which is not yet made, with such stores in the same instruction or in
+// memory.
+void RemoveEqualStores(const Access& store, const PatternBuilder& patterns,
+                       std::vector<Conflict>& conflicts) {
+  LaneValue mine(store, patterns);
+  LaneValue theirs(store, patterns);
+  std::erase_if(conflicts, [&](const Conflict& conflict) {
+    if (!IsStore(conflict.earlier.event.mode())) return false;
+    // An earlier iteration of a loop may have the same event.
+    const bool together = conflict.earlier.event == conflict.later.event &&
+                          !conflict.in_flight &&
+                          store.lanes->Has(conflict.earlier.thread);
+    if (store.values == nullptr) return together;
+    mine.Load(conflict.later.thread);
+    if (together) theirs.Load(conflict.earlier.thread);
+    for (uint32_t byte : SetBits(conflict.mask)) {
+      const uint64_t offset = conflict.line * kLineBytes + byte;
+      const std::byte other = together && theirs.Has(offset)
+                                  ? theirs.At(offset)
+                                  : InMemory(store, offset);
+      if (other != mine.At(offset)) return false;
+    }
+    return true;
+  });
+}
+
 }  // namespace
 
 void BlockChecker::Begin(const BlockInfo& info, uint32_t worker) {
@@ -69,49 +139,6 @@ void BlockChecker::AfterAccess(const Access& access) {
   const AccessRecord event = RecordOf(access);
   if (event.observes()) AfterObserving(access, event);
   atomics_ = {};
-}
-
-void BlockChecker::OnBlockBarrier() { cluster_.OnBarrier(block_); }
-
-void BlockChecker::OnArrive(const SyncObject& object, const LaneMask& lanes) {
-  cluster_.OnArrive(block_, object, lanes);
-}
-
-void BlockChecker::OnComplete(const SyncObject& object) {
-  cluster_.OnComplete(object);
-}
-
-void BlockChecker::OnWait(const SyncObject& object, const LaneMask& lanes) {
-  cluster_.OnWait(block_, object, lanes);
-}
-
-void BlockChecker::OnWaveSync(const LaneMask& lanes) {
-  block_.order.OnWaveSync(lanes);
-}
-
-void BlockChecker::OnFence(const LaneMask& lanes, MemoryScope /*scope*/) {
-  block_.order.OnFence(lanes);
-}
-
-void BlockChecker::OnExit(const LaneMask& lanes) {
-  // The cluster's barrier counts a thread that has exited as arrived.
-  if (cluster_.size() > 1) OnArrive({SyncObject::Kind::kClusterBarrier}, lanes);
-}
-
-void BlockChecker::OnAsyncCommit(Completion group, const LaneMask& lanes) {
-  cluster_.OnAsyncCommit(block_, group, lanes);
-}
-
-// Only the shared side of a copy is in flight, and in a group that can be
-// waited for with `reads_only`, that side is always the read.
-void BlockChecker::OnAsyncWait(Completion group, const LaneMask& lanes,
-                               uint32_t pending, bool /*reads_only*/) {
-  cluster_.OnAsyncWait(block_, group, lanes, pending);
-}
-
-void BlockChecker::OnAsyncArrive(const SyncObject& barrier,
-                                 const LaneMask& lanes) {
-  cluster_.OnAsyncArrive(block_, barrier, lanes);
 }
 
 void BlockChecker::OnResume(uint32_t worker) {
@@ -243,9 +270,7 @@ void BlockChecker::Check(const Access& access, const AccessRecord& event) {
   pattern.every_thread |= !block_.order.WavesAgree();
   FindRaces(access, event, pattern);
   if (access.completion != Completion::kNone && access.buffer == nullptr) {
-    cluster_.OnIssue(block_, access, event, [&](uint32_t lane) {
-      return worker_->patterns.OffsetOf(access, lane);
-    });
+    OnIssue(access, event, worker_->patterns);
   }
 }
 

@@ -18,10 +18,10 @@
 namespace mgpu::sim::kernel {
 
 // Serves one block after another, all of the same rank in `cluster`.
-class BlockChecker final : public BlockObserver {
+class BlockChecker final : public SyncObserver {
  public:
   BlockChecker(LaunchState& launch, ClusterState& cluster, uint32_t rank)
-      : launch_(launch), cluster_(cluster), block_(cluster.block(rank)) {}
+      : SyncObserver(cluster, rank), launch_(launch) {}
 
   void Begin(const BlockInfo& info, uint32_t worker);
   // Whether its block has ended. Any thread may ask.
@@ -29,17 +29,6 @@ class BlockChecker final : public BlockObserver {
 
   void BeforeAccess(const Access& access) override;
   void AfterAccess(const Access& access) override;
-  void OnBlockBarrier() override;
-  void OnArrive(const SyncObject& object, const LaneMask& lanes) override;
-  void OnComplete(const SyncObject& object) override;
-  void OnWait(const SyncObject& object, const LaneMask& lanes) override;
-  void OnWaveSync(const LaneMask& lanes) override;
-  void OnFence(const LaneMask& lanes, MemoryScope scope) override;
-  void OnExit(const LaneMask& lanes) override;
-  void OnAsyncCommit(Completion group, const LaneMask& lanes) override;
-  void OnAsyncWait(Completion group, const LaneMask& lanes, uint32_t pending,
-                   bool reads_only) override;
-  void OnAsyncArrive(const SyncObject& barrier, const LaneMask& lanes) override;
   void OnResume(uint32_t worker) override;
   void OnEnd() override;
 
@@ -63,8 +52,6 @@ class BlockChecker final : public BlockObserver {
   void ReportConflicts(const Access& access, const AccessRecord& event);
 
   LaunchState& launch_;
-  ClusterState& cluster_;
-  BlockState& block_;
   Worker* worker_ = nullptr;
   std::atomic<bool> idle_ = true;
 

@@ -9,6 +9,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <utility>
 
 #include "sim/check/kernel/history/buffer_history.h"
 #include "sim/check/kernel/synchronization/flags.h"
@@ -22,7 +23,11 @@ namespace mgpu::sim::kernel {
 
 // Shared by all the workers.
 struct BufferState {
-  BufferState(const Buffer& touched, uint32_t workers, Arena& arena);
+  BufferState(const Buffer& touched, uint32_t workers, Arena& arena)
+      : buffer(touched.shared_from_this()),
+        initialized(touched.Attached<InitializedBytes>()),
+        history(touched.size(), workers, arena),
+        uses(Builders(touched.size(), std::make_index_sequence<kUses>())) {}
 
   ByteSetBuilder& bytes(Use use) { return uses[static_cast<size_t>(use)]; }
 
@@ -36,6 +41,13 @@ struct BufferState {
   // and `history` see such accesses in the order of their effects.
   std::mutex atomics;
   Flags flags;
+
+ private:
+  template <size_t... kIndex>
+  static std::array<ByteSetBuilder, kUses> Builders(
+      uint64_t size, std::index_sequence<kIndex...> /*uses*/) {
+    return {(static_cast<void>(kIndex), ByteSetBuilder(size))...};
+  }
 };
 
 class BufferStates {
@@ -44,7 +56,11 @@ class BufferStates {
 
   // Thread-safe, given the thread's own arena, which must outlive all use of
   // the state.
-  BufferState& Of(const Buffer& buffer, Arena& arena);
+  BufferState& Of(const Buffer& buffer, Arena& arena) {
+    const std::lock_guard lock(mutex_);
+    return by_number_.try_emplace(buffer.number(), buffer, workers_, arena)
+        .first->second;
+  }
 
  private:
   const uint32_t workers_;

@@ -12,156 +12,48 @@ constexpr uint32_t kCompletions =
 }  // namespace
 
 ClusterState::ClusterState(const LaunchInfo& launch)
-    : threads_(launch.block.Volume()),
-      matrix_group_lanes_(launch.chip->matrix_group_lanes),
-      layout_(launch.shared_end),
-      nothing_written_(launch, layout_),
-      blocks_(launch.cluster.Volume()) {
-  for (std::unique_ptr<BlockState>& block : blocks_) {
-    block.reset(new BlockState{ThreadOrder(threads_, launch.chip->waves, &now_),
-                               SharedHistory(layout_, size() > 1),
-                               nothing_written_, InFlight(layout_.lines())});
+    : threads(launch.block.Volume()),
+      matrix_group_lanes(launch.chip->matrix_group_lanes),
+      layout(launch.shared_end),
+      nothing_written(launch, layout),
+      blocks(launch.cluster.Volume()) {
+  for (std::unique_ptr<BlockState>& block : blocks) {
+    block.reset(new BlockState{ThreadOrder(threads, launch.chip->waves, &now),
+                               SharedHistory(layout, size() > 1),
+                               nothing_written, InFlight(layout.lines())});
   }
 }
 
 void ClusterState::BeginBlock(const BlockInfo& info) {
   if (info.rank == 0) {
-    now_ = 0;
-    if (!barriers_.empty()) barriers_.clear();
+    now = 0;
+    if (!barriers.empty()) barriers.clear();
   }
   BlockState& state = block(info.rank);
   state.order.Begin(static_cast<uint32_t>(info.index));
   state.history.Clear();
-  state.writes = nothing_written_;
+  state.writes = nothing_written;
   state.in_flight.Clear();
   state.flags.Clear();
   state.closed_groups.clear();
 }
 
-void ClusterState::OnArrive(BlockState& block, const SyncObject& object,
-                            const LaneMask& lanes) {
-  BarrierAt(object).arrived.Join(block.order.Send(lanes));
-}
-
-void ClusterState::OnComplete(const SyncObject& object) {
-  Barrier& barrier = BarrierAt(object);
-  barrier.completed.Join(barrier.arrived);
-  if (!barrier.has_transfers) return;
-  for (const std::unique_ptr<BlockState>& block : blocks_) {
-    for (AsyncAccess& transfer : block->in_flight.transfers()) {
-      transfer.phase_complete |= transfer.barrier == object;
-    }
-  }
-}
-
-void ClusterState::OnWait(BlockState& block, const SyncObject& object,
-                          const LaneMask& lanes) {
-  Barrier& barrier = BarrierAt(object);
-  // The first thread to wait ends the copies. The others need a wait of their
-  // own, or a barrier with one that has waited, to learn of the copy engine.
-  const auto ended = [&](const AsyncAccess& transfer) {
-    return transfer.phase_complete && transfer.barrier == object;
-  };
-  if (barrier.has_transfers && EndTransfers(ended, &block.order)) {
-    barrier.completed.Join(block.order.SendCopies());
-  }
-  block.order.Receive(lanes, barrier.completed);
-}
-
-void ClusterState::OnIssue(BlockState& block, const Access& access,
-                           const AccessRecord& event,
-                           const std::function<uint64_t(uint32_t)>& offset_of) {
-  AsyncAccess transfer{.event = event, .completion = access.completion};
-  if (access.completion == Completion::kBarrierPhase) {
-    transfer.barrier = access.barrier;
-    BarrierAt(access.barrier).has_transfers = true;
-    OnArrive(block, access.barrier, *access.lanes);
-  }
-  const uint32_t* closed = ClosedGroups(block, access.completion);
-  access.lanes->ForEach([&](uint32_t lane) {
-    const uint64_t offset = offset_of(lane);
-    transfer.bytes = {offset, offset + access.size};
-    transfer.thread = lane;
-    transfer.group = closed[lane];
-    this->block(access.rank).in_flight.Add(transfer);
-  });
-}
-
-void ClusterState::OnAsyncCommit(BlockState& block, Completion sort,
-                                 const LaneMask& lanes) const {
-  uint32_t* closed = ClosedGroups(block, sort);
-  lanes.ForEach([&](uint32_t lane) { ++closed[lane]; });
-}
-
-void ClusterState::OnAsyncWait(BlockState& block, Completion sort,
-                               const LaneMask& lanes, uint32_t pending) {
-  const uint32_t* closed = ClosedGroups(block, sort);
-  if (sort != Completion::kMatrixGroup) {
-    EndGroups(block, sort, lanes, [&](const AsyncAccess& transfer) {
-      return closed[transfer.thread] - transfer.group > pending;
-    });
-    return;
-  }
-  // A product belongs to a whole group of threads, and any of them may speak
-  // for all.
-  for (uint32_t first = 0; first < threads_; first += matrix_group_lanes_) {
-    const LaneMask group =
-        LaneMask::First(std::min(threads_, first + matrix_group_lanes_)) -
-        LaneMask::First(first);
-    const uint32_t waiter = (lanes & group).Lowest();
-    if (waiter == kMaxLanes) continue;
-    EndGroups(block, sort, group, [&](const AsyncAccess& transfer) {
-      return closed[waiter] > uint64_t{transfer.group} + pending;
-    });
-    block.order.Receive(group, block.order.Send(group));
-  }
-}
-
-void ClusterState::OnAsyncArrive(BlockState& block, const SyncObject& barrier,
-                                 const LaneMask& lanes) {
-  BarrierAt(barrier).has_transfers = true;
-  OnArrive(block, barrier, lanes);
-  for (AsyncAccess& transfer : block.in_flight.transfers()) {
-    if (transfer.completion == Completion::kCopyGroup &&
-        lanes.Has(transfer.thread) && !transfer.barrier) {
-      transfer.barrier = barrier;
-    }
-  }
-}
-
 ClusterState::Barrier& ClusterState::BarrierAt(const SyncObject& object) {
-  return barriers_[uint64_t{object.rank} << 40 |
-                   static_cast<uint64_t>(object.kind) << 32 | object.id];
-}
-
-uint32_t* ClusterState::ClosedGroups(BlockState& block, Completion sort) const {
-  block.closed_groups.resize(kCompletions * threads_);
-  return &block.closed_groups[static_cast<int>(sort) * threads_];
-}
-
-void ClusterState::EndGroups(
-    BlockState& block, Completion sort, const LaneMask& lanes,
-    const std::function<bool(const AsyncAccess&)>& old_enough) {
-  EndTransfers(
-      [&](const AsyncAccess& transfer) {
-        return transfer.completion == sort &&
-               transfer.event.block == block.order.block() &&
-               lanes.Has(transfer.thread) && old_enough(transfer);
-      },
-      nullptr);
+  return barriers[uint64_t{object.rank} << 40 |
+                  static_cast<uint64_t>(object.kind) << 32 | object.id];
 }
 
 bool ClusterState::EndTransfers(
     const std::function<bool(const AsyncAccess&)>& ended,
-    const ThreadOrder* engine) {
+    const ThreadOrder* engine) const {
   bool any = false;
   std::vector<Conflict> none;
-  for (const std::unique_ptr<BlockState>& owner : blocks_) {
+  for (const std::unique_ptr<BlockState>& owner : blocks) {
     owner->in_flight.RemoveIf([&](const AsyncAccess& transfer) {
       if (!ended(transfer)) return false;
       any = true;
       AccessRecord event = transfer.event;
-      event.time = now_;
+      event.time = now;
       Tile tile{.offset = transfer.bytes.begin,
                 .count = 1,
                 .rows = 1,
@@ -179,6 +71,125 @@ bool ClusterState::EndTransfers(
     });
   }
   return any;
+}
+
+void SyncObserver::OnBlockBarrier() {
+  block_.order.OnBarrier();
+  // Other blocks of a cluster are not past this barrier.
+  if (cluster_.size() == 1) block_.history.Clear();
+}
+
+void SyncObserver::OnArrive(const SyncObject& object, const LaneMask& lanes) {
+  cluster_.BarrierAt(object).arrived.Join(block_.order.Send(lanes));
+}
+
+void SyncObserver::OnComplete(const SyncObject& object) {
+  ClusterState::Barrier& barrier = cluster_.BarrierAt(object);
+  barrier.completed.Join(barrier.arrived);
+  if (!barrier.has_transfers) return;
+  for (const std::unique_ptr<BlockState>& block : cluster_.blocks) {
+    for (AsyncAccess& transfer : block->in_flight.transfers()) {
+      transfer.phase_complete |= transfer.barrier == object;
+    }
+  }
+}
+
+void SyncObserver::OnWait(const SyncObject& object, const LaneMask& lanes) {
+  ClusterState::Barrier& barrier = cluster_.BarrierAt(object);
+  // The first thread to wait ends the copies. The others need a wait of their
+  // own, or a barrier with one that has waited, to learn of the copy engine.
+  const auto ended = [&](const AsyncAccess& transfer) {
+    return transfer.phase_complete && transfer.barrier == object;
+  };
+  if (barrier.has_transfers && cluster_.EndTransfers(ended, &block_.order)) {
+    barrier.completed.Join(block_.order.SendCopies());
+  }
+  block_.order.Receive(lanes, barrier.completed);
+}
+
+void SyncObserver::OnExit(const LaneMask& lanes) {
+  // The cluster's barrier counts a thread that has exited as arrived.
+  if (cluster_.size() > 1) OnArrive({SyncObject::Kind::kClusterBarrier}, lanes);
+}
+
+void SyncObserver::OnIssue(const Access& access, const AccessRecord& event,
+                           const PatternBuilder& patterns) {
+  AsyncAccess transfer{.event = event, .completion = access.completion};
+  if (access.completion == Completion::kBarrierPhase) {
+    transfer.barrier = access.barrier;
+    cluster_.BarrierAt(access.barrier).has_transfers = true;
+    OnArrive(access.barrier, *access.lanes);
+  }
+  const uint32_t* closed = ClosedGroups(access.completion);
+  access.lanes->ForEach([&](uint32_t lane) {
+    const uint64_t offset = patterns.OffsetOf(access, lane);
+    transfer.bytes = {offset, offset + access.size};
+    transfer.thread = lane;
+    transfer.group = closed[lane];
+    cluster_.block(access.rank).in_flight.Add(transfer);
+  });
+}
+
+void SyncObserver::OnAsyncCommit(Completion sort, const LaneMask& lanes) {
+  uint32_t* closed = ClosedGroups(sort);
+  lanes.ForEach([&](uint32_t lane) { ++closed[lane]; });
+}
+
+// Only the shared side of a copy is in flight, and in a group that can be
+// waited for with `reads_only`, that side is always the read.
+void SyncObserver::OnAsyncWait(Completion sort, const LaneMask& lanes,
+                               uint32_t pending, bool /*reads_only*/) {
+  const uint32_t* closed = ClosedGroups(sort);
+  if (sort != Completion::kMatrixGroup) {
+    EndGroups(sort, lanes, [&](const AsyncAccess& transfer) {
+      return closed[transfer.thread] - transfer.group > pending;
+    });
+    return;
+  }
+  // A product belongs to a whole group of threads, and any of them may speak
+  // for all.
+  for (uint32_t first = 0; first < cluster_.threads;
+       first += cluster_.matrix_group_lanes) {
+    const LaneMask group =
+        LaneMask::First(
+            std::min(cluster_.threads, first + cluster_.matrix_group_lanes)) -
+        LaneMask::First(first);
+    const uint32_t waiter = (lanes & group).Lowest();
+    if (waiter == kMaxLanes) continue;
+    EndGroups(sort, group, [&](const AsyncAccess& transfer) {
+      return closed[waiter] > uint64_t{transfer.group} + pending;
+    });
+    block_.order.Receive(group, block_.order.Send(group));
+  }
+}
+
+void SyncObserver::OnAsyncArrive(const SyncObject& barrier,
+                                 const LaneMask& lanes) {
+  cluster_.BarrierAt(barrier).has_transfers = true;
+  OnArrive(barrier, lanes);
+  for (AsyncAccess& transfer : block_.in_flight.transfers()) {
+    if (transfer.completion == Completion::kCopyGroup &&
+        lanes.Has(transfer.thread) && !transfer.barrier) {
+      transfer.barrier = barrier;
+    }
+  }
+}
+
+uint32_t* SyncObserver::ClosedGroups(Completion sort) {
+  block_.closed_groups.resize(kCompletions * cluster_.threads);
+  return &block_.closed_groups[static_cast<int>(sort) * cluster_.threads];
+}
+
+void SyncObserver::EndGroups(
+    Completion sort, const LaneMask& lanes,
+    const std::function<bool(const AsyncAccess&)>& old_enough) {
+  cluster_.EndTransfers(
+      [&](const AsyncAccess& transfer) {
+        return transfer.completion == sort &&
+               transfer.event.block == block_.order.block() &&
+               lanes.Has(transfer.thread) && old_enough(transfer);
+      },
+      nullptr);
 }
 
 }  // namespace mgpu::sim::kernel

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "sim/check/kernel/history/in_flight.h"
+#include "sim/check/kernel/history/pattern_builder.h"
 #include "sim/check/kernel/history/shared_history.h"
 #include "sim/check/kernel/history/shared_layout.h"
 #include "sim/check/kernel/history/shared_writes.h"
@@ -35,65 +36,72 @@ struct BlockState {
   std::vector<uint32_t> closed_groups;
 };
 
-// Serves one cluster after another. The calls mirror `BlockObserver`'s.
-class ClusterState {
- public:
-  explicit ClusterState(const LaunchInfo& launch);
-  ClusterState(const ClusterState&) = delete;
-  ClusterState& operator=(const ClusterState&) = delete;
-
-  uint32_t size() const { return blocks_.size(); }
-  BlockState& block(uint32_t rank) { return *blocks_[rank]; }
-
-  void BeginBlock(const BlockInfo& info);
-
-  void OnBarrier(BlockState& block) const {
-    block.order.OnBarrier();
-    // Other blocks of a cluster are not past this barrier.
-    if (size() == 1) block.history.Clear();
-  }
-  void OnArrive(BlockState& block, const SyncObject& object,
-                const LaneMask& lanes);
-  void OnComplete(const SyncObject& object);
-  void OnWait(BlockState& block, const SyncObject& object,
-              const LaneMask& lanes);
-
-  // For an asynchronous access to shared memory, once it has been recorded.
-  // `offset_of` gives a lane's address.
-  void OnIssue(BlockState& block, const Access& access,
-               const AccessRecord& event,
-               const std::function<uint64_t(uint32_t)>& offset_of);
-  void OnAsyncCommit(BlockState& block, Completion sort,
-                     const LaneMask& lanes) const;
-  void OnAsyncWait(BlockState& block, Completion sort, const LaneMask& lanes,
-                   uint32_t pending);
-  void OnAsyncArrive(BlockState& block, const SyncObject& barrier,
-                     const LaneMask& lanes);
-
- private:
+// Serves one cluster after another.
+struct ClusterState {
   struct Barrier {
     Message arrived;
     Message completed;
     bool has_transfers = false;  // Some in flight may end with it.
   };
 
+  explicit ClusterState(const LaunchInfo& launch);
+  ClusterState(const ClusterState&) = delete;
+  ClusterState& operator=(const ClusterState&) = delete;
+
+  uint32_t size() const { return blocks.size(); }
+  BlockState& block(uint32_t rank) const { return *blocks[rank]; }
+
+  void BeginBlock(const BlockInfo& info);
   Barrier& BarrierAt(const SyncObject& object);
-  uint32_t* ClosedGroups(BlockState& block, Completion sort) const;
-  void EndGroups(BlockState& block, Completion sort, const LaneMask& lanes,
-                 const std::function<bool(const AsyncAccess&)>& old_enough);
   // Makes the transfers that have `ended` ordinary accesses, made now by
   // `engine`'s copy engine, or else by their own threads. Returns whether there
   // were any.
   bool EndTransfers(const std::function<bool(const AsyncAccess&)>& ended,
-                    const ThreadOrder* engine);
+                    const ThreadOrder* engine) const;
 
-  const uint32_t threads_;
-  const uint32_t matrix_group_lanes_;
-  const SharedLayout layout_;
-  const SharedWrites nothing_written_;
-  Time now_ = 0;
-  std::vector<std::unique_ptr<BlockState>> blocks_;
-  std::unordered_map<uint64_t, Barrier> barriers_;
+  const uint32_t threads;
+  const uint32_t matrix_group_lanes;
+  const SharedLayout layout;
+  const SharedWrites nothing_written;
+  Time now = 0;
+  std::vector<std::unique_ptr<BlockState>> blocks;
+  std::unordered_map<uint64_t, Barrier> barriers;
+};
+
+// The half of a block's observer that hears of synchronization.
+class SyncObserver : public BlockObserver {
+ public:
+  void OnBlockBarrier() final;
+  void OnArrive(const SyncObject& object, const LaneMask& lanes) final;
+  void OnComplete(const SyncObject& object) final;
+  void OnWait(const SyncObject& object, const LaneMask& lanes) final;
+  void OnWaveSync(const LaneMask& lanes) final {
+    block_.order.OnWaveSync(lanes);
+  }
+  void OnFence(const LaneMask& lanes, MemoryScope /*scope*/) final {
+    block_.order.OnFence(lanes);
+  }
+  void OnExit(const LaneMask& lanes) final;
+  void OnAsyncCommit(Completion sort, const LaneMask& lanes) final;
+  void OnAsyncWait(Completion sort, const LaneMask& lanes, uint32_t pending,
+                   bool reads_only) final;
+  void OnAsyncArrive(const SyncObject& barrier, const LaneMask& lanes) final;
+
+ protected:
+  SyncObserver(ClusterState& cluster, uint32_t rank)
+      : cluster_(cluster), block_(cluster.block(rank)) {}
+
+  // For an asynchronous access to shared memory, once it has been recorded.
+  void OnIssue(const Access& access, const AccessRecord& event,
+               const PatternBuilder& patterns);
+
+  ClusterState& cluster_;
+  BlockState& block_;
+
+ private:
+  uint32_t* ClosedGroups(Completion sort);
+  void EndGroups(Completion sort, const LaneMask& lanes,
+                 const std::function<bool(const AsyncAccess&)>& old_enough);
 };
 
 }  // namespace mgpu::sim::kernel

@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <thread>
 #include <vector>
 
 namespace mgpu::sim::kernel {
@@ -22,7 +23,21 @@ class PendingStores {
 
   // Returns true once every other worker has left the store that it was in. Of
   // two that wait for each other, one gets false instead.
-  bool AwaitOthers(uint32_t worker);
+  bool AwaitOthers(uint32_t worker) {
+    if (slots_.empty()) return true;
+    slots_[worker].waiting = true;
+    bool passed = true;
+    for (uint32_t other = 0; passed && other < slots_.size(); ++other) {
+      const Slot& slot = slots_[other];
+      const uint64_t seen = slot.steps;
+      while (passed && other != worker && seen % 2 == 1 && slot.steps == seen) {
+        passed = other > worker || !slot.waiting;
+        std::this_thread::yield();
+      }
+    }
+    slots_[worker].waiting = false;
+    return passed;
+  }
 
  private:
   struct alignas(64) Slot {

@@ -10,8 +10,6 @@ mgpu_cc_library(
         "messages.h",
         "order_checker.cc",
         "race_reporter.cc",
-        "segments.cc",
-        "segments.h",
         "stream_clock.cc",
         "stream_graph.cc",
         "uninitialized_reads.cc",

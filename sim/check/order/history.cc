@@ -116,8 +116,4 @@ std::vector<Touch> History::Unawaited(const Buffer& buffer) const {
   return found;
 }
 
-bool History::HasTouchesOf(const Buffer* buffer) const {
-  return buffers_.contains(buffer);
-}
-
 }  // namespace mgpu::sim::order

@@ -43,7 +43,9 @@ class History {
   std::vector<Touch> Unawaited() const;
   std::vector<Touch> Unawaited(const Buffer& buffer) const;
 
-  bool HasTouchesOf(const Buffer* buffer) const;
+  bool HasTouchesOf(const Buffer* buffer) const {
+    return buffers_.contains(buffer);
+  }
   bool has_touches_of_host_memory() const { return host_touches_ > 0; }
   size_t size() const { return entries_.size(); }
 

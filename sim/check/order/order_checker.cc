@@ -7,12 +7,12 @@
 #include <vector>
 
 #include "sim/check/order/messages.h"
-#include "sim/check/order/segments.h"
 
 namespace mgpu::sim::order {
 namespace {
 
 using Mode = StridedAccess::Mode;
+using Site = BufferFootprint::Site;
 
 // The most touches that one search for a race looks at. One would prove the
 // race; the latest of several makes the better advice.
@@ -38,6 +38,36 @@ bool MayConflict(Use a, Use b) {
 // Whether it reads a flag that it does not update, as a counter would.
 bool Polls(const BufferFootprint& part) {
   return !part[Use::kAtomicWritten].Contains(part[Use::kAtomicRead]);
+}
+
+// Cuts a segment off a kernel that has used a flag as `flag_use`: moves the
+// plain accesses whose sites are `is_outside` out of `footprint`. Bytes that
+// another instruction may have touched in the same way stay.
+Footprint TakeSegment(Footprint& footprint, Use flag_use,
+                      bool Site::* is_outside) {
+  Footprint taken;
+  if (std::ranges::all_of(footprint, [&](const BufferFootprint& part) {
+        return part[flag_use].empty();
+      })) {
+    return taken;
+  }
+  for (BufferFootprint& part : footprint) {
+    BufferFootprint outside{.buffer = part.buffer};
+    for (const Use use : {Use::kRead, Use::kWritten}) {
+      outside[use] = part[use];
+      for (const Site& site : part.sites) {
+        if (site.use != use) continue;
+        if (site.*is_outside) {
+          outside.sites.push_back(site);
+        } else {
+          outside[use].Remove(site.hull);
+        }
+      }
+      part[use].Remove(outside[use]);
+    }
+    if (!outside.sites.empty()) taken.push_back(std::move(outside));
+  }
+  return taken;
 }
 
 StreamClock HostClock(HostTime time) {
@@ -147,8 +177,10 @@ void OrderChecker::CheckAccesses(OperationId id, Footprint footprint) {
   if (std::ranges::any_of(footprint, Polls)) {
     races_.NotePoll(work.tracked->clock.epoch());
   }
-  Footprint before = TakeBeforeFlagReads(footprint);
-  Footprint after = TakeAfterReleases(footprint);
+  Footprint before =
+      TakeSegment(footprint, Use::kAtomicRead, &Site::precedes_flag_reads);
+  Footprint after =
+      TakeSegment(footprint, Use::kReleased, &Site::follows_releases);
   CheckSegment(work.tracked, std::move(before));
   CheckSegment(work.tracked, std::move(footprint));
   CheckSegment(work.tracked, std::move(after));

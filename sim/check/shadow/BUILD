@@ -13,7 +13,6 @@ mgpu_cc_library(
 
 mgpu_cc_library(
     name = "footprint",
-    srcs = ["footprint.cc"],
     hdrs = ["footprint.h"],
     deps = [
         ":byte_set",
@@ -26,11 +25,9 @@ mgpu_cc_library(
     name = "initialized_bytes",
     srcs = [
         "initialized_bytes.cc",
-        "zeroed_memory.cc",
     ],
     hdrs = [
         "initialized_bytes.h",
-        "zeroed_memory.h",
     ],
     deps = [
         ":byte_set",

@@ -52,21 +52,33 @@ LineMask Either(LineMask a, LineMask b) { return a | b; }
 LineMask OnlyFirst(LineMask a, LineMask b) { return a & ~b; }
 bool Stop(const Run& /*run*/) { return false; }
 
-// Calls `visit(range)` for the pieces of `run`, until it returns false. Returns
-// whether it never did.
+// Calls `visit(range)` for the longest ranges in `runs`, until it returns
+// false.
 template <typename Visit>
-bool ForEachPiece(const Run& run, Visit visit) {
-  if (run.mask == kWholeLine) {
-    return visit(ByteRange{run.begin * kLineBytes, run.end * kLineBytes});
-  }
-  for (uint64_t line = run.begin; line < run.end; ++line) {
-    for (LineMask rest = run.mask; rest != 0;) {
-      const ByteRange piece = FirstRangeOf(line, rest);
-      if (!visit(piece)) return false;
-      rest &= ~FirstBytes(piece.end - line * kLineBytes);
+void VisitRanges(Runs runs, Visit visit) {
+  ByteRange open;
+  const auto add = [&](ByteRange piece) {
+    if (piece.begin != open.end) {
+      if (!open.empty() && !visit(open)) return false;
+      open.begin = piece.begin;
+    }
+    open.end = piece.end;
+    return true;
+  };
+  for (const Run& run : runs) {
+    if (run.mask == kWholeLine) {
+      if (!add({run.begin * kLineBytes, run.end * kLineBytes})) return;
+      continue;
+    }
+    for (uint64_t line = run.begin; line < run.end; ++line) {
+      for (LineMask rest = run.mask; rest != 0;) {
+        const ByteRange piece = FirstRangeOf(line, rest);
+        if (!add(piece)) return;
+        rest &= ~FirstBytes(piece.end - line * kLineBytes);
+      }
     }
   }
-  return true;
+  if (!open.empty()) visit(open);
 }
 
 }  // namespace
@@ -102,28 +114,8 @@ ByteRange ByteSet::Hull() const {
           last.end * kLineBytes - std::countl_zero(last.mask)};
 }
 
-bool ByteSet::Contains(uint64_t byte) const {
-  return Intersects(ByteRange{byte, byte + 1});
-}
-
 bool ByteSet::Contains(const ByteSet& other) const {
   return Zip(other.runs_, RunsAt(other), OnlyFirst, Stop);
-}
-
-bool ByteSet::Intersects(ByteRange range) const {
-  if (range.empty()) return false;
-  const uint64_t first = range.begin / kLineBytes;
-  const uint64_t last = (range.end - 1) / kLineBytes;
-  // Only the first and the last line can miss, so few runs are looked at.
-  return std::ranges::any_of(RunsAt(first, last + 1), [&](const Run& run) {
-    const uint64_t begin = std::max(run.begin, first);
-    const uint64_t end = std::min({run.end, last + 1, begin + 2});
-    bool found = false;
-    ForEachLine({std::max(range.begin, begin * kLineBytes),
-                 std::min(range.end, end * kLineBytes)},
-                [&](uint64_t, LineMask mask) { found |= !!(mask & run.mask); });
-    return found;
-  });
 }
 
 bool ByteSet::Intersects(const ByteSet& other) const {
@@ -132,14 +124,10 @@ bool ByteSet::Intersects(const ByteSet& other) const {
 
 std::optional<ByteRange> ByteSet::FirstRange() const {
   std::optional<ByteRange> first;
-  const auto extend = [&](ByteRange piece) {
-    if (first && first->end != piece.begin) return false;
-    first = ByteRange{first ? first->begin : piece.begin, piece.end};
-    return true;
-  };
-  for (const Run& run : runs_) {
-    if (!ForEachPiece(run, extend)) break;
-  }
+  VisitRanges(runs_, [&](ByteRange range) {
+    first = range;
+    return false;
+  });
   return first;
 }
 
@@ -153,18 +141,10 @@ ByteSet ByteSet::Intersection(const ByteSet& other) const {
 }
 
 void ByteSet::ForEachRange(const std::function<void(ByteRange)>& visit) const {
-  ByteRange open;
-  for (const Run& run : runs_) {
-    ForEachPiece(run, [&](ByteRange piece) {
-      if (piece.begin != open.end) {
-        if (!open.empty()) visit(open);
-        open.begin = piece.begin;
-      }
-      open.end = piece.end;
-      return true;
-    });
-  }
-  if (!open.empty()) visit(open);
+  VisitRanges(runs_, [&](ByteRange range) {
+    visit(range);
+    return true;
+  });
 }
 
 void ByteSet::Add(const ByteSet& other) { Rewrite(other, Either); }

@@ -36,9 +36,11 @@ class ByteSet {
   // The least range that holds the set.
   ByteRange Hull() const;
 
-  bool Contains(uint64_t byte) const;
+  bool Contains(uint64_t byte) const {
+    return Intersects(ByteRange{byte, byte + 1});
+  }
   bool Contains(const ByteSet& other) const;
-  bool Intersects(ByteRange range) const;
+  bool Intersects(ByteRange range) const { return Intersects(ByteSet(range)); }
   bool Intersects(const ByteSet& other) const;
   // The lowest range in the set, as far as it reaches.
   std::optional<ByteRange> FirstRange() const;

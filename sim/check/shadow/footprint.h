@@ -56,7 +56,16 @@ struct BufferFootprint {
 
   // The instruction that used `byte` so, or null if none did. Of several that
   // reached across it, this is the one that began nearest to it.
-  const Site* SiteOf(Use use, uint64_t byte) const;
+  const Site* SiteOf(Use use, uint64_t byte) const {
+    const Site* best = nullptr;
+    for (const Site& site : sites) {
+      if (site.use == use && site.hull.Overlaps({byte, byte + 1}) &&
+          (best == nullptr || site.hull.begin > best->hull.begin)) {
+        best = &site;
+      }
+    }
+    return best;
+  }
 
   std::shared_ptr<const Buffer> buffer;
   std::array<ByteSet, kUses> bytes;  // Offsets in the buffer.

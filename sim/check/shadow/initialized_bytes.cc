@@ -1,12 +1,29 @@
 #include "sim/check/shadow/initialized_bytes.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <bit>
+#include <cstdlib>
 
 namespace mgpu::sim {
 namespace {
 
 constexpr uint64_t kEverything = UINT64_MAX;
+// `calloc` may clear memory that it reuses, which touches every page.
+constexpr size_t kLeastMapping = size_t{64} << 10;
+
+size_t ShadowBytes(uint64_t size) {
+  return (size / kLineBytes + 1) * sizeof(LineMask);
+}
+
+// They cost nothing until they are written.
+void* AllocateZeros(size_t size) {
+  if (size < kLeastMapping) return std::calloc(size, 1);
+  void* data = mmap(nullptr, size, PROT_READ | PROT_WRITE,
+                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  return data == MAP_FAILED ? nullptr : data;
+}
 
 bool StartsUninitialized(const Buffer& buffer) {
   return buffer.kind() == BufferKind::kDevice ||
@@ -17,8 +34,16 @@ bool StartsUninitialized(const Buffer& buffer) {
 
 InitializedBytes::InitializedBytes(const Buffer& buffer)
     : size_(StartsUninitialized(buffer) ? buffer.size() : 0),
-      lines_((size_ / kLineBytes + 1) * sizeof(LineMask)),
-      prefix_(size_ == 0 || lines_.data() == nullptr ? kEverything : 0) {}
+      lines_(static_cast<LineMask*>(AllocateZeros(ShadowBytes(size_)))),
+      prefix_(size_ == 0 || lines_ == nullptr ? kEverything : 0) {}
+
+InitializedBytes::~InitializedBytes() {
+  if (ShadowBytes(size_) < kLeastMapping) {
+    std::free(lines_);
+  } else if (lines_ != nullptr) {
+    munmap(lines_, ShadowBytes(size_));
+  }
+}
 
 void InitializedBytes::Mark(ByteRange range) {
   if (range.empty()) return;

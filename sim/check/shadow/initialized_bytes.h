@@ -8,7 +8,6 @@
 
 #include "sim/check/shadow/byte_set.h"
 #include "sim/check/shadow/line.h"
-#include "sim/check/shadow/zeroed_memory.h"
 #include "sim/memory/buffer.h"
 
 namespace mgpu::sim {
@@ -20,6 +19,7 @@ namespace mgpu::sim {
 class InitializedBytes : public Attachment {
  public:
   explicit InitializedBytes(const Buffer& buffer);
+  ~InitializedBytes() override;
 
   // For copies and fills: not while a kernel runs.
 
@@ -55,14 +55,14 @@ class InitializedBytes : public Attachment {
 
  private:
   std::atomic_ref<LineMask> Line(uint64_t line) const {
-    return std::atomic_ref(static_cast<LineMask*>(lines_.data())[line]);
+    return std::atomic_ref(lines_[line]);
   }
   void Unmark(ByteRange range);
 
   const uint64_t size_;  // 0 for a buffer that is initialized for good.
   // The bits below the prefix mean nothing, so a buffer that is filled from its
   // start never touches them.
-  ZeroedMemory lines_;
+  LineMask* const lines_;  // Null if the system had no room.
   std::atomic<uint64_t> prefix_;
 };
 

@@ -12,11 +12,9 @@ namespace {
 
 template <typename Visit>
 void ForEachAccess(const FunctionIr& function, Visit visit) {
-  for (const BasicBlock& block : function.blocks) {
-    for (const Node& node : block.nodes) {
-      if (node.site != nullptr) visit(node, *node.site);
-    }
-  }
+  ForEachNode(function, [&](const Node& node) {
+    if (node.site != nullptr) visit(node, *node.site);
+  });
 }
 
 bool IsPlainLoad(const AccessSite& site) {
@@ -29,11 +27,9 @@ bool HasAny(const std::vector<bool>& set, std::span<const uint32_t> ids) {
 
 void FindUsedResults(const FunctionIr& function) {
   std::vector<bool> read(function.values.size());
-  for (const BasicBlock& block : function.blocks) {
-    for (const Node& node : block.nodes) {
-      for (uint32_t id : node.inputs) read[id] = true;
-    }
-  }
+  ForEachNode(function, [&](const Node& node) {
+    for (uint32_t id : node.inputs) read[id] = true;
+  });
   ForEachAccess(function, [&](const Node& node, AccessSite& site) {
     if (site.kind == AccessKind::kReadModifyWrite) {
       site.result_used = HasAny(read, node.outputs);

@@ -29,13 +29,6 @@ class Partition {
   std::vector<uint32_t> parent_;
 };
 
-template <typename Visit>
-void ForEachNode(FunctionIr& function, Visit visit) {
-  for (BasicBlock& block : function.blocks) {
-    for (Node& node : block.nodes) visit(node);
-  }
-}
-
 bool CopiesVariable(const FunctionIr& function, const Node& node) {
   return node.role == Node::Role::kCopy &&
          function.values[node.outputs[0]].is_variable() &&

@@ -10,6 +10,13 @@
 
 namespace mgpu::sim {
 
+template <typename Function, typename Visit>
+void ForEachNode(Function& function, Visit visit) {
+  for (auto& block : function.blocks) {
+    for (auto& node : block.nodes) visit(node);
+  }
+}
+
 // Returns, for each value, whether it is one of `roots` or reaches one through
 // the pure nodes of the blocks for which `counts(block)` holds.
 template <typename Counts>
@@ -38,11 +45,9 @@ std::vector<bool> Slice(const FunctionIr& function, std::vector<uint32_t> roots,
 // For each value, how many nodes write it.
 inline std::vector<uint32_t> CountWrites(const FunctionIr& function) {
   std::vector<uint32_t> writes(function.values.size());
-  for (const BasicBlock& block : function.blocks) {
-    for (const Node& node : block.nodes) {
-      for (uint32_t id : node.outputs) ++writes[id];
-    }
-  }
+  ForEachNode(function, [&](const Node& node) {
+    for (uint32_t id : node.outputs) ++writes[id];
+  });
   return writes;
 }
 
