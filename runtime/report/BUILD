@@ -14,6 +14,8 @@ mgpu_cc_library(
 mgpu_cc_library(
     name = "place",
     srcs = [
+        "code_object.cc",
+        "code_object.h",
         "place.cc",
         "symbolizer_process.cc",
         "symbolizer_process.h",

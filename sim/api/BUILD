@@ -12,7 +12,6 @@ mgpu_cc_library(
         "//runtime:call",
         "//runtime:result",
         "//sim/kernel:module",
-        "//sim/memory",
         "//sim/stream:scheduler",
         "//sim/stream:streams",
         "//support:format",
@@ -22,6 +21,8 @@ mgpu_cc_library(
 mgpu_cc_library(
     name = "simulator",
     srcs = [
+        "leaks.cc",
+        "leaks.h",
         "simulator.cc",
     ],
     hdrs = ["simulator.h"],

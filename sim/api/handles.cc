@@ -20,9 +20,6 @@ constexpr std::array<std::string_view, 4> kNouns = {"stream", "event", "module",
                                                     "function"};
 constexpr std::array<std::string_view, 4> kWithArticle = {
     "a stream", "an event", "a module", "a function"};
-// A function goes with its module.
-constexpr std::array<std::string_view, 3> kReleases = {
-    "mgpuStreamDestroy", "mgpuEventDestroy", "mgpuModuleUnload"};
 
 size_t KindIndexOf(uint64_t handle) {
   return (handle - kFirstHandle) / kBytesPerKind;
@@ -125,47 +122,14 @@ Failure Handles::Explain(HandleKind kind, const void* handle) const {
   return Failure(std::move(finding));
 }
 
-void Handles::ReportLeaks(const Memory& memory, FindingSink& findings) const {
-  std::vector<Finding> leaks;
-  std::map<std::pair<const void*, std::string_view>, size_t> index;
-  const auto add = [&](const std::string& name, const Call& made_by,
-                       std::string_view release) {
-    const auto [place, is_first] =
-        index.try_emplace({made_by.return_address, release}, leaks.size());
-    if (!is_first) {
-      ++leaks[place->second].count;
-      return;
-    }
-    leaks.push_back({.kind = Kind::kLeak,
-                     .severity = Severity::kWarning,
-                     .subject = "of " + name,
-                     .notes = {{"made", made_by}},
-                     .advice = Format("Release it with {}.", release),
-                     .identity = std::string(release)});
-  };
+std::vector<Handles::Live> Handles::List() const {
+  std::vector<Live> list;
+  list.reserve(live_.size());
   for (const auto& [handle, entry] : std::map(live_.begin(), live_.end())) {
-    if (const size_t kind = KindIndexOf(handle); kind < kReleases.size()) {
-      add(NameOf(handle), entry.made_by, kReleases[kind]);
-    }
+    list.push_back({static_cast<HandleKind>(KindIndexOf(handle)),
+                    NameOf(handle), entry.made_by});
   }
-  for (const auto& buffer : memory.LiveBuffers()) {
-    if (buffer->kind() == BufferKind::kModuleData ||
-        buffer->kind() == BufferKind::kDeviceHeap) {
-      continue;
-    }
-    add(Format("{} ({} bytes)", buffer->Describe(), buffer->size()),
-        buffer->made_by(),
-        buffer->kind() == BufferKind::kRegistered
-            ? "mgpuMemHostUnregister (gpu.host_unregister)"
-            : "mgpuMemFree (gpu.dealloc)");
-  }
-  for (Finding& leak : leaks) {
-    if (leak.count > 1) {
-      leak.subject +=
-          Format(", and {} more from the same place", leak.count - 1);
-    }
-    findings.Report(leak);
-  }
+  return list;
 }
 
 }  // namespace mgpu::sim

@@ -13,11 +13,11 @@
 #include <string_view>
 #include <unordered_map>
 #include <utility>
+#include <vector>
 
 #include "runtime/call.h"
 #include "runtime/result.h"
 #include "sim/kernel/module.h"
-#include "sim/memory/memory.h"
 #include "sim/stream/stream.h"
 #include "sim/stream/streams.h"
 
@@ -35,6 +35,12 @@ constexpr HandleKind KindOf(const Function*) { return HandleKind::kFunction; }
 // recognized however old it is. Each kind counts from 1. Not thread-safe.
 class Handles {
  public:
+  struct Live {
+    HandleKind kind;
+    std::string name;  // Such as "stream #3".
+    Call made_by;
+  };
+
   // Notes `CurrentCall()` as the maker.
   template <typename T>
   void* Add(std::shared_ptr<T> object) {
@@ -54,9 +60,8 @@ class Handles {
     return Explain(kKind, handle);
   }
 
-  // Gives one warning for each place in the program that made handles, or
-  // buffers of `memory`, that are still live.
-  void ReportLeaks(const Memory& memory, FindingSink& findings) const;
+  // In the order of their kinds and numbers.
+  std::vector<Live> List() const;
 
  private:
   struct Entry {

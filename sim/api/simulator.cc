@@ -8,6 +8,7 @@
 #include "runtime/devices/thread_devices.h"
 #include "runtime/registration/registry.h"
 #include "sim/api/handles.h"
+#include "sim/api/leaks.h"
 #include "sim/device/device.h"
 #include "sim/ptx/isa/async/tensor_map.h"
 
@@ -185,7 +186,7 @@ class Simulator final : public Backend {
   void Finish() override {
     const Lock lock = device_->Exit();
     if (lock && context_.options.leaks) {
-      handles_.ReportLeaks(device_->memory(), context_.findings);
+      ReportLeaks(handles_, device_->memory(), context_.findings);
     }
   }
 

@@ -7,6 +7,8 @@ package(default_visibility = ["//bazel/layers:above_front_ends"])
 mgpu_cc_library(
     name = "cpp",
     srcs = [
+        "cpp_launch.cc",
+        "cpp_launch.h",
         "front_end.cc",
     ],
     hdrs = ["front_end.h"],

@@ -8,6 +8,8 @@ mgpu_cc_library(
     name = "ptx",
     srcs = [
         "front_end.cc",
+        "launch_bounds.cc",
+        "launch_bounds.h",
         "loaded_module.cc",
         "program.cc",
     ],

@@ -5,20 +5,15 @@
 #include <cstdint>
 #include <cstring>
 #include <memory>
-#include <optional>
 #include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "runtime/backend.h"
 #include "runtime/call.h"
-#include "runtime/result.h"
-#include "sim/kernel/chip.h"
-#include "sim/kernel/launch_limits.h"
 #include "sim/machine/address.h"
 #include "sim/memory/buffer.h"
-#include "sim/ptx/parse/module.h"
+#include "sim/ptx/launch_bounds.h"
 #include "support/format.h"
 
 namespace mgpu::sim::ptx {
@@ -112,75 +107,6 @@ void Instance::Initialize(uint32_t index, std::span<const uint64_t> addresses) {
     address >>= 8 * relocation.first_byte;
     std::memcpy(bytes + relocation.offset, &address, relocation.size);
   }
-}
-
-// What a kernel's directives, such as `.reqntid`, demand of its launches.
-
-Dim3 ToDim3(const LaunchBounds::Dimensions& size) {
-  return {size[0], size[1], size[2]};
-}
-
-Status CheckBlock(const Function& kernel, const Dim3& block) {
-  const LaunchBounds& bounds = kernel.bounds;
-  if (bounds.required_threads && ToDim3(*bounds.required_threads) != block) {
-    return Fail(Kind::kInvalidArgument,
-                "kernel {} requires blocks of {} (.reqntid), not {}",
-                QuotedSymbol(kernel.name),
-                DescribeSize(ToDim3(*bounds.required_threads)),
-                DescribeSize(block));
-  }
-  if (!bounds.max_threads) return {};
-  uint64_t most = 1;
-  for (uint32_t side : *bounds.max_threads) most *= std::min(side, kMaxLanes);
-  if (ToIndex3(block).Volume() <= most) return {};
-  return Fail(
-      Kind::kInvalidArgument,
-      "kernel {} allows {} threads in a block (.maxntid), and {} is more",
-      QuotedSymbol(kernel.name), most, DescribeSize(block));
-}
-
-Status CheckCluster(const Function& kernel,
-                    const std::optional<Dim3>& cluster) {
-  const LaunchBounds& bounds = kernel.bounds;
-  if (!cluster) {
-    if (!bounds.explicit_cluster) return {};
-    return Fail(
-        Kind::kInvalidArgument,
-        "kernel {} must be launched with a cluster size (.explicitcluster)",
-        QuotedSymbol(kernel.name));
-  }
-  if (bounds.required_cluster && ToDim3(*bounds.required_cluster) != *cluster) {
-    return Fail(
-        Kind::kInvalidArgument,
-        "kernel {} requires clusters of {} (.reqnctapercluster), not {}",
-        QuotedSymbol(kernel.name),
-        DescribeSize(ToDim3(*bounds.required_cluster)), DescribeSize(*cluster));
-  }
-  if (ToIndex3(*cluster).Volume() <=
-      bounds.max_cluster_rank.value_or(UINT32_MAX))
-    return {};
-  return Fail(Kind::kInvalidArgument,
-              "kernel {} allows {} blocks in a cluster (.maxclusterrank), and "
-              "{} is more",
-              QuotedSymbol(kernel.name), *bounds.max_cluster_rank,
-              DescribeSize(*cluster));
-}
-
-// Refuses the launches that a driver would. Returns `config` with the cluster
-// size that the kernel requires, if it has none.
-Result<LaunchConfig> ApplyLaunchBounds(const Chip& chip, const Function& kernel,
-                                       LaunchConfig config) {
-  if (kernel.bounds.blocks_are_clusters) {
-    return Fail(Kind::kUnsupported, ".blocksareclusters, in kernel {}",
-                QuotedSymbol(kernel.name));
-  }
-  if (!config.cluster && kernel.bounds.required_cluster) {
-    config.cluster = ToDim3(*kernel.bounds.required_cluster);
-  }
-  MGPU_RETURN_IF_ERROR(CheckLaunchLimits(chip, config));
-  MGPU_RETURN_IF_ERROR(CheckBlock(kernel, config.block));
-  MGPU_RETURN_IF_ERROR(CheckCluster(kernel, config.cluster));
-  return config;
 }
 
 class PtxFunction final : public sim::Function {

@@ -5,6 +5,8 @@ package(default_visibility = ["//bazel/layers:above_checkers"])
 mgpu_cc_library(
     name = "host",
     srcs = [
+        "faulting_access.cc",
+        "faulting_access.h",
         "host_checker.cc",
         "page_guard.cc",
         "shared_memory_guards.cc",

@@ -42,6 +42,8 @@ mgpu_cc_library(
 mgpu_cc_library(
     name = "compile",
     srcs = [
+        "call_graph.cc",
+        "call_graph.h",
         "compile.cc",
     ],
     hdrs = ["compile.h"],

@@ -44,6 +44,8 @@ mgpu_cc_library(
         "module_parser.h",
         "symbols.cc",
         "symbols.h",
+        "target.cc",
+        "target.h",
         "vocabulary.cc",
         "vocabulary.h",
     ],

@@ -17,6 +17,7 @@
 #include "sim/ptx/parse/limits.h"
 #include "sim/ptx/parse/module.h"
 #include "sim/ptx/parse/symbols.h"
+#include "sim/ptx/parse/target.h"
 #include "sim/ptx/parse/type.h"
 #include "sim/ptx/parse/vocabulary.h"
 #include "support/format.h"

@@ -20,6 +20,7 @@
 #include "sim/ptx/parse/lexer.h"
 #include "sim/ptx/parse/line_table.h"
 #include "sim/ptx/parse/module.h"
+#include "sim/ptx/parse/target.h"
 #include "sim/ptx/parse/vocabulary.h"
 #include "support/text.h"
 

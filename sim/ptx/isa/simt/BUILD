@@ -25,6 +25,8 @@ mgpu_cc_library(
         "control.h",
         "load_store.cc",
         "move.cc",
+        "printf.cc",
+        "printf.h",
         "stack.cc",
         "stack.h",
         "system_calls.cc",
