@@ -1,14 +1,31 @@
 #include "runtime/result.h"
 
+#include <cctype>
 #include <cerrno>
 
 namespace mgpu {
+
+std::string WithoutNumbers(std::string_view text) {
+  std::string words;
+  bool in_word = false;
+  bool in_number = false;
+  for (const char c : text) {
+    const bool is_word =
+        std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_';
+    in_number = is_word && (in_word ? in_number : c >= '0' && c <= '9');
+    in_word = is_word;
+    if (!in_number) words += c;
+  }
+  return words;
+}
 
 Finding Error::ToFinding() const {
   Finding finding = details ? *details : Finding();
   finding.kind = kind;
   finding.summary = message;
-  if (finding.identity.empty()) finding.identity = message;
+  if (finding.identity.empty()) {
+    finding.identity = WithoutNumbers(finding.subject) + message;
+  }
   return finding;
 }
 
@@ -51,9 +68,8 @@ Failure Failure::WithOrigin(const BufferOrigin& origin) const {
 Failure internal::VFail(Kind kind, fmt::string_view format,
                         fmt::format_args args,
                         std::initializer_list<std::string_view> names) {
-  Finding finding{.kind = kind,
-                  .summary = VFormat(format, args),
-                  .identity = {format.data(), format.size()}};
+  Finding finding{.kind = kind, .summary = VFormat(format, args)};
+  finding.identity = WithoutNumbers(finding.summary);
   for (const std::string_view name : names) (finding.identity += ' ') += name;
   return Failure(std::move(finding));
 }

@@ -27,7 +27,7 @@ struct Error {
   // It lies apart because even a success clears a `Result`'s every byte.
   std::shared_ptr<const Finding> details;
 
-  // The finding, without the call. The message stands in for an empty identity.
+  // The finding, without the call. Its words stand in for an empty identity.
   Finding ToFinding() const;
   // The message and then the advice, for where an error ends as plain text.
   std::string Text() const;
@@ -53,6 +53,10 @@ class Failure : public tl::unexpected<Error> {
   Failure WithOrigin(const BufferOrigin& origin) const;
 };
 
+// `text` without its numbers and addresses, which change from one turn of a
+// loop to the next, for a finding's identity. Digits inside a name stay.
+std::string WithoutNumbers(std::string_view text);
+
 namespace internal {
 Failure VFail(Kind kind, fmt::string_view format, fmt::format_args args,
               std::initializer_list<std::string_view> names);
@@ -68,9 +72,8 @@ std::string_view NameOrNothing(const T& argument) {
 }
 }  // namespace internal
 
-// The error's identity is its format and the arguments that are names: C
-// strings, views and `QuotedSymbol`s. Numbers, addresses and `std::string`s,
-// which may hold either, change from one turn of a loop to the next.
+// The error's identity is its message `WithoutNumbers`, and in full the
+// arguments that are names: C strings, views and `QuotedSymbol`s.
 template <typename... Args>
 Failure Fail(Kind kind, fmt::format_string<Args...> format, Args&&... args) {
   return internal::VFail(kind, format, fmt::make_format_args(args...),

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <utility>
 
+#include "runtime/result.h"
 #include "sim/machine/access_walk.h"
 #include "sim/machine/launch_context.h"
 #include "sim/machine/vector_ops.h"
@@ -243,6 +244,10 @@ void Block::FailOn(const Op& op, uint32_t lane, Kind kind, std::string subject,
 }
 
 void Block::Fail(Finding finding) {
+  // One instruction can fault in several ways.
+  if (finding.identity.empty()) {
+    finding.identity = WithoutNumbers(finding.subject + finding.summary);
+  }
   flow_.Abort();
   if (failed()) return;
   finding.kernels = {launch_->info.kernel->name};

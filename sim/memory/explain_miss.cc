@@ -1,6 +1,7 @@
 #include <string>
 #include <utility>
 
+#include "runtime/result.h"
 #include "sim/memory/memory.h"
 #include "support/format.h"
 #include "support/probed_memory.h"
@@ -86,6 +87,7 @@ Finding ExplainMiss(const Lookup& lookup, uint64_t address, uint64_t size,
   } else {
     ExplainWild(address, finding);
   }
+  finding.identity = WithoutNumbers(finding.subject);
   return finding;
 }
 

@@ -43,6 +43,33 @@ class MemoryTest : public ::testing::Test {
   Memory memory_{Options{.device_memory = uint64_t{4} << 30}};
 };
 
+TEST_F(MemoryTest, MissesAreOneBugOnlyIfTheyDifferInNumbersAlone) {
+  const auto identity = [&](uint64_t address, uint64_t size) {
+    return Failure(ExplainMiss(memory_.Find(address, size), address, size, {}))
+        .value()
+        .ToFinding()
+        .identity;
+  };
+  const uint64_t first = Allocate(64).address();
+  const uint64_t second = Allocate(128).address();
+  EXPECT_EQ(identity(first, 100), identity(second + 8, 200));
+  EXPECT_NE(identity(first, 100), identity(first - 8, 4));
+  EXPECT_NE(identity(first, 100), identity(0, 4));
+  EXPECT_EQ(identity(0, 4), identity(0xab, 4));
+}
+
+TEST_F(MemoryTest, AnErrorsIdentityHasTheKindOfItsBufferButNotTheNumber) {
+  const auto identity = [](const std::string& buffer) {
+    return Fail(Kind::kInvalidArgument, "cannot free {}", buffer)
+        .value()
+        .ToFinding()
+        .identity;
+  };
+  const std::string device = identity(Allocate(64).Describe());
+  EXPECT_EQ(device, identity(Allocate(64).Describe()));
+  EXPECT_NE(device, identity("registered buffer #1"));
+}
+
 TEST_F(MemoryTest, BoundsAreExactToTheByte) {
   for (const uint64_t size : {1, 100, 4096, 1 << 20}) {
     const uint64_t start = Allocate(size).address();
