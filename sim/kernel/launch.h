@@ -61,7 +61,8 @@ class Launch {
   // Between two quanta: where the threads that have started stand.
   virtual std::vector<Note> DescribeThreads() const { return {}; }
 
-  // The text of its first note ends with `kernel "name"`.
+  // Why it faulted or cannot go on. A fault has at least one note, and the
+  // caller fills in the stream of the first note's actor.
   virtual const Finding& finding() const = 0;
 };
 

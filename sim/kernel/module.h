@@ -20,8 +20,7 @@ class Function : public std::enable_shared_from_this<Function> {
 
   virtual std::string_view name() const = 0;
   // Checks `config` and copies the arguments. Fails with kInvalidArgument for
-  // what a
-  // driver would refuse, and with kUnsupported if the kernel can reach
+  // what a driver would refuse, and with kUnsupported if the kernel can reach
   // something that is not built. The launch may refer to this. Thread-safe.
   virtual Result<std::unique_ptr<Launch>> Prepare(
       const LaunchConfig& config) const = 0;
