@@ -17,7 +17,7 @@ std::vector<Entry> ReadTable(std::string_view bytes, uint64_t count,
                              uint64_t stride = sizeof(Entry)) {
   std::vector<Entry> entries;
   while (entries.size() < count && bytes.size() >= sizeof(Entry)) {
-    std::memcpy(&entries.emplace_back(), bytes.data(), sizeof(Entry));
+    bytes.copy(reinterpret_cast<char*>(&entries.emplace_back()), sizeof(Entry));
     bytes = Slice(bytes, stride, UINT64_MAX);
   }
   return entries;

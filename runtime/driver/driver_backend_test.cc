@@ -314,7 +314,7 @@ TEST_F(DriverBackendTest, CachedModulesAreBounded) {
 }
 
 TEST_F(DriverBackendTest, TheOtherVendorsModuleNeverReachesTheDriver) {
-  EXPECT_THAT(backend_->LoadModule({conformance::AmdImage().data()}),
+  EXPECT_THAT(backend_->LoadModule({&conformance::AmdImage().front()}),
               FailsWith(Kind::kUnsupported, "for an AMD GPU"));
   EXPECT_EQ(Calls(), "");
 }

@@ -18,7 +18,7 @@ namespace mgpu {
 // Calls `body`. Whatever the C library or the program calls goes through this:
 // exported functions, exit handlers and the start routines of threads.
 template <typename Body>
-auto AtBoundary(const char* where, Body body) {
+auto AtBoundary(const char* where, const Body& body) {
   try {
     return body();
   } catch (...) {

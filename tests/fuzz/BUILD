@@ -53,6 +53,7 @@ mgpu_fuzzer(
         "//sim/check/kernel",
         "//sim/check/shadow:footprint",
         "//sim/check/shadow:initialized_bytes",
+        "//sim/kernel:module",
         "//sim/ptx",
         "//sim/ptx/parse:loader",
         "//sim/ptx/parse:module",

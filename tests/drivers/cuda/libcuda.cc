@@ -152,7 +152,7 @@ CUresult Launch(const char* name, CUfunction function, CUstream stream,
 }
 
 template <typename T>
-CUresult Answer(T* out, T value) {
+CUresult Answer(T* out, const T& value) {
   *out = value;
   return CUDA_SUCCESS;
 }
