@@ -96,7 +96,10 @@ cc_binary(
     name = "upstream_user",
     testonly = True,
     srcs = ["upstream_user.c"],
-    deps = [":upstream"],
+    deps = [
+        ":upstream",
+        "//runtime:headers",
+    ],
 )
 
 mgpu_cc_library(
