@@ -23,6 +23,8 @@ enum class Kind {
   kHostMemoryAccess,
   kDeviceMemoryAccess,
   kDeadlock,
+  kDivergence,
+  kArithmetic,
   kDeviceAssert,
   kOutOfMemory,
   kUnsupported,
@@ -34,7 +36,7 @@ enum class Kind {
 };
 
 // The names in messages, reports and suppressions, in the order of `Kind`.
-inline constexpr std::array<std::string_view, 19> kKindNames = {
+inline constexpr std::array<std::string_view, 21> kKindNames = {
     "race",
     "kernel-race",
     "use-after-free",
@@ -46,6 +48,8 @@ inline constexpr std::array<std::string_view, 19> kKindNames = {
     "host-memory-access",
     "device-memory-access",
     "deadlock",
+    "divergence",
+    "arithmetic",
     "device-assert",
     "out-of-memory",
     "unsupported",
