@@ -30,7 +30,9 @@ class KernelWork final : public Work {
   }
 
   Progress Run() override {
-    switch (launch_->Run()) {
+    const Launch::State state = launch_->Run();
+    for (Finding& finding : launch_->TakeFindings()) Report(std::move(finding));
+    switch (state) {
       case Launch::State::kRunnable:
         return launch_->ended_blocks() ? Progress::kBusy : Progress::kLooping;
       case Launch::State::kPolling:
@@ -40,7 +42,7 @@ class KernelWork final : public Work {
       case Launch::State::kParkedOnDevice:
         return Progress::kParkedOnDevice;
       case Launch::State::kFaulted:
-        ReportFault();
+        Report(launch_->finding());
         break;
       case Launch::State::kFinished:
         break;
@@ -64,11 +66,10 @@ class KernelWork final : public Work {
   }
 
  private:
-  void ReportFault() {
+  void Report(Finding finding) {
     // At exit, what is left of the host's memory may have led the kernel
     // astray.
     if (view_.found_copy()) return;
-    Finding finding = launch_->finding();
     finding.notes.front().actor.stream = operation.stream;
     findings_.Report(finding);
   }

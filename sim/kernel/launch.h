@@ -61,6 +61,10 @@ class Launch {
   // Between two quanta: where the threads that have started stand.
   virtual std::vector<Note> DescribeThreads() const { return {}; }
 
+  // Between two quanta: what it has found since the last call and gone on from,
+  // such as divergence. The caller fills in streams, as for `finding()`.
+  virtual std::vector<Finding> TakeFindings() { return {}; }
+
   // Why it faulted or cannot go on. A fault has at least one note, and the
   // caller fills in the stream of the first note's actor.
   virtual const Finding& finding() const = 0;

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <cstring>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <span>
 #include <string>
@@ -120,6 +121,7 @@ void Block::Start(const BlockInfo& info, BlockObserver* observer,
   const Code& code = *launch_->code;
   info_ = info;
   observer_ = observer;
+  tracer_ = nullptr;
   extensions_.clear();
   for (RegisterSlot slot : position_slots_) {
     code.load_builtin(*this, code.slots[slot].origin.index, slot);
@@ -131,7 +133,15 @@ void Block::Start(const BlockInfo& info, BlockObserver* observer,
 Flow::State Block::Run(int64_t& budget) {
   const Op* op = flow_.Resume(budget);
   for (; op != nullptr; op = flow_.Next(op)) {
-    while (flow_.MayRun(op)) op = op->run(*this, op);
+    if (tracer_ == nullptr) {
+      while (flow_.MayRun(op)) op = op->run(*this, op);
+      if (tracer_ == nullptr) continue;
+      flow_.EndInterrupt();
+    }
+    while (flow_.MayRun(op)) {
+      tracer_->BeforeOp(*this, *op);
+      op = op->run(*this, op);
+    }
   }
   budget = flow_.budget() -
            std::min<int64_t>(launch_->code->ops.size(), kMaxStartOps);
@@ -241,6 +251,15 @@ void Block::FailOn(const Op& op, uint32_t lane, Kind kind, std::string subject,
         .subject = std::move(subject),
         .notes = {Describe(op, lane, deed)},
         .advice = std::move(advice)});
+}
+
+void Block::Report(const Op& op, Finding finding) const {
+  FindingLog& log = *launch_->log;
+  const std::lock_guard lock(log.mutex);
+  if (std::ranges::count(log.ops, &op) != 0) return;
+  log.ops.push_back(&op);
+  finding.kernels = {launch_->info.kernel->name};
+  log.pending.push_back(std::move(finding));
 }
 
 void Block::Fail(Finding finding) {

@@ -36,6 +36,17 @@ class BlockExtension {
   virtual void OnExit(Block& /*block*/) {}
 };
 
+// Follows values through registers. It slows a block down, so a block gets one
+// only once there is something to follow.
+class OpTracer {
+ public:
+  // `op` is about to run, for the active lanes.
+  virtual void BeforeOp(Block& block, const Op& op) = 0;
+
+ protected:
+  ~OpTracer() = default;
+};
+
 // One thread at a time uses the blocks of a cluster.
 class Block {
  public:
@@ -106,6 +117,9 @@ class Block {
   void FailOn(const Op& op, uint32_t lane, Kind kind, std::string subject,
               std::string advice, std::string_view deed);
   void Fail(Finding finding);
+  // Reports a warning or an error, which has a note, and lets the launch go on.
+  // Only the launch's first at `op` counts.
+  void Report(const Op& op, Finding finding) const;
   Note Describe(const Op& op, uint32_t lane, std::string_view deed) const;
   bool failed() const { return fault_.has_value(); }
 
@@ -121,6 +135,10 @@ class Block {
     return reg;
   }
   void Fill(Register& reg);
+  // From the next op until the block ends. `tracer` is one of its extensions.
+  void Trace(OpTracer& tracer) {
+    if (std::exchange(tracer_, &tracer) == nullptr) flow_.Interrupt();
+  }
   // The active lanes exit. Returns the op to run next.
   const Op* Exit();
   AccessScratch& scratch() { return *scratch_; }
@@ -157,6 +175,7 @@ class Block {
   std::vector<Register> registers_;
   AlignedBytes lane_storage_;
   BlockObserver* observer_ = nullptr;
+  OpTracer* tracer_ = nullptr;
   const LaunchContext* launch_ = nullptr;
   std::unique_ptr<AccessScratch> scratch_;
   BlockMemory memory_;

@@ -92,6 +92,10 @@ class Flow {
   void Wake(const LaneMask& lanes);
   // Counts work against the budget, in ops.
   void Charge(int64_t ops) { budget_ -= ops; }
+  // Makes `MayRun` false, until `EndInterrupt`. The running op must not move
+  // lanes afterwards.
+  void Interrupt() { stop_ = nullptr; }
+  void EndInterrupt() { Refresh(); }
   // Stops the block for good, once the running op returns.
   void Abort();
 

@@ -58,6 +58,7 @@ Grid::Grid(MachineState& machine, LaunchContext context,
           : 1;
   context_.arguments = arguments_;
   context_.device = &machine.device;
+  context_.log = &log_;
 }
 
 Grid::~Grid() { Release(); }

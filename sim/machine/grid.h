@@ -12,6 +12,7 @@
 #include <mutex>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "runtime/finding.h"
@@ -50,6 +51,9 @@ class Grid final : public Launch, private WorkerPool::Job {
   State Run() override;
   bool ended_blocks() const override { return ended_blocks_; }
   std::vector<Note> DescribeThreads() const override;
+  std::vector<Finding> TakeFindings() override {
+    return std::exchange(log_.pending, {});
+  }
   const Finding& finding() const override { return finding_; }
 
  private:
@@ -94,6 +98,7 @@ class Grid final : public Launch, private WorkerPool::Job {
   LaunchObserver* observer_ = nullptr;
   std::optional<uint64_t> seed_;
   Buffer* workspace_ = nullptr;
+  FindingLog log_;
 
   bool wants_help_ = false;
   bool found_stuck_ = false;  // By the last quantum.

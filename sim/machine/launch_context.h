@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "runtime/call.h"
+#include "runtime/finding.h"
 #include "sim/kernel/observer.h"
 #include "sim/machine/code.h"
 
@@ -38,6 +39,13 @@ struct ModuleData {
   std::vector<std::byte> constant_memory;  // Indexed by constant address.
 };
 
+// The findings that do not end a launch: one for each op that has any.
+struct FindingLog {
+  std::mutex mutex;
+  std::vector<const Op*> ops;
+  std::vector<Finding> pending;
+};
+
 struct LaunchContext {
   const Code* code = nullptr;
   std::shared_ptr<const ModuleData> module;
@@ -51,6 +59,7 @@ struct LaunchContext {
   std::span<const std::byte> arguments;
   const MemoryView* memory = nullptr;
   DeviceState* device = nullptr;
+  FindingLog* log = nullptr;
   Call call;
 };
 
