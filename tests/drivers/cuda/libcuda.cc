@@ -22,6 +22,7 @@ extern "C" CUresult cuModuleEnumerateFunctions(CUfunction*, unsigned, CUmodule);
 #include <span>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -152,7 +153,7 @@ CUresult Launch(const char* name, CUfunction function, CUstream stream,
 }
 
 template <typename T>
-CUresult Answer(T* out, const T& value) {
+CUresult Answer(T* out, const std::type_identity_t<T>& value) {
   *out = value;
   return CUDA_SUCCESS;
 }
