@@ -102,6 +102,9 @@ Backend& Runtime::MakeBackend(const void* image) {
 }
 
 void Runtime::LeaveBackendToParent() {
+  // LeakSanitizer must still be able to reach it.
+  static std::atomic<Backend*> parents_backend;
+  if (backend_ != nullptr) parents_backend = backend_.load();
   backend_ = unlogged_backend_ = nullptr;
   is_forked_child_ = true;
   std::atexit([] { is_exiting_child_ = true; });

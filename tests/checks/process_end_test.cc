@@ -129,9 +129,12 @@ TEST(EndlessKernelTest, AHandlerThatIsInstalledMeanwhileMayChainAndStepAside) {
       Synchronize({nullptr});
     };
     struct sigaction chains = {};
-    chains.sa_handler = [](int signal) {
+    chains.sa_flags = SA_SIGINFO;
+    chains.sa_sigaction = [](int signal, siginfo_t* info, void* context) {
       ++calls;
-      if (earlier.sa_handler != SIG_DFL) earlier.sa_handler(signal);
+      if ((earlier.sa_flags & SA_SIGINFO) != 0) {
+        earlier.sa_sigaction(signal, info, context);
+      }
     };
     while_parked([&] { sigaction(SIGTERM, &chains, &earlier); });
     while_parked([] { std::raise(SIGTERM); });
