@@ -13,7 +13,7 @@
 namespace mgpu::sim {
 namespace {
 
-class KernelWork final : public Work {
+class KernelWork final : public Work, private FindingSink {
  public:
   KernelWork(const Function& function, std::unique_ptr<Launch> launch,
              Memory& memory, FindingSink& findings)
@@ -26,13 +26,12 @@ class KernelWork final : public Work {
   }
 
   void Start(LaunchObserver* observer, std::optional<uint64_t> seed) override {
+    if (observer != nullptr) launch_->ReportTo(*this);
     launch_->Start(view_, observer, seed);
   }
 
   Progress Run() override {
-    const Launch::State state = launch_->Run();
-    for (Finding& finding : launch_->TakeFindings()) Report(std::move(finding));
-    switch (state) {
+    switch (launch_->Run()) {
       case Launch::State::kRunnable:
         return launch_->ended_blocks() ? Progress::kBusy : Progress::kLooping;
       case Launch::State::kPolling:
@@ -66,10 +65,11 @@ class KernelWork final : public Work {
   }
 
  private:
-  void Report(Finding finding) {
+  void Report(const Finding& found) override {
     // At exit, what is left of the host's memory may have led the kernel
     // astray.
     if (view_.found_copy()) return;
+    Finding finding = found;
     finding.notes.front().actor.stream = operation.stream;
     findings_.Report(finding);
   }

@@ -45,6 +45,10 @@ class Launch {
   // The copied arguments, in whatever layout the kernel has.
   virtual std::span<const std::byte> arguments() const { return {}; }
 
+  // Where workers report the findings that the launch goes on from, such as
+  // divergence. Each has a note. Without a sink, they are dropped.
+  virtual void ReportTo(FindingSink& /*sink*/) {}
+
   // Comes once, before `Run`. `view` and `observer`, which may be null, must
   // stay valid until the launch has finished, faulted or been destroyed. With a
   // seed, blocks and waves run in a random order.
@@ -60,10 +64,6 @@ class Launch {
   virtual bool ended_blocks() const { return true; }
   // Between two quanta: where the threads that have started stand.
   virtual std::vector<Note> DescribeThreads() const { return {}; }
-
-  // Between two quanta: what it has found since the last call and gone on from,
-  // such as divergence. The caller fills in streams, as for `finding()`.
-  virtual std::vector<Finding> TakeFindings() { return {}; }
 
   // Why it faulted or cannot go on. A fault has at least one note, and the
   // caller fills in the stream of the first note's actor.

@@ -162,6 +162,14 @@ const Op* Block::Exit() {
   return next;
 }
 
+std::string Block::ExplainSpin() const {
+  for (const auto& [type, extension] : extensions_) {
+    std::string advice = extension->ExplainSpin();
+    if (!advice.empty()) return advice;
+  }
+  return "";
+}
+
 void Block::Fill(Register& reg) {
   if (reg.width == Width::kPredicate) {
     reg.mask() = (reg.affine.base & 1) != 0 ? shape_.all : LaneMask();
@@ -255,11 +263,12 @@ void Block::FailOn(const Op& op, uint32_t lane, Kind kind, std::string subject,
 
 void Block::Report(const Op& op, Finding finding) const {
   FindingLog& log = *launch_->log;
-  const std::lock_guard lock(log.mutex);
-  if (std::ranges::count(log.ops, &op) != 0) return;
+  std::unique_lock lock(log.mutex);
+  if (log.sink == nullptr || std::ranges::count(log.ops, &op) != 0) return;
   log.ops.push_back(&op);
+  lock.unlock();
   finding.kernels = {launch_->info.kernel->name};
-  log.pending.push_back(std::move(finding));
+  log.sink->Report(finding);
 }
 
 void Block::Fail(Finding finding) {

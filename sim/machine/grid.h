@@ -12,7 +12,6 @@
 #include <mutex>
 #include <optional>
 #include <span>
-#include <utility>
 #include <vector>
 
 #include "runtime/finding.h"
@@ -51,9 +50,7 @@ class Grid final : public Launch, private WorkerPool::Job {
   State Run() override;
   bool ended_blocks() const override { return ended_blocks_; }
   std::vector<Note> DescribeThreads() const override;
-  std::vector<Finding> TakeFindings() override {
-    return std::exchange(log_.pending, {});
-  }
+  void ReportTo(FindingSink& sink) override { log_.sink = &sink; }
   const Finding& finding() const override { return finding_; }
 
  private:

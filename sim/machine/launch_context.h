@@ -41,9 +41,9 @@ struct ModuleData {
 
 // The findings that do not end a launch: one for each op that has any.
 struct FindingLog {
+  FindingSink* sink = nullptr;
   std::mutex mutex;
   std::vector<const Op*> ops;
-  std::vector<Finding> pending;
 };
 
 struct LaunchContext {

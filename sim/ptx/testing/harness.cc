@@ -71,6 +71,7 @@ Result<std::unique_ptr<Launch>> Harness::Start(
   if (config.extra == nullptr && config.params == nullptr)
     config.params = pointers.data();
   MGPU_ASSIGN_OR_RETURN(auto launch, function->Prepare(config));
+  if (sink != nullptr) launch->ReportTo(*sink);
   launch->Start(view_.emplace(memory_), observer, seed);
   return launch;
 }

@@ -84,6 +84,7 @@ class Harness {
   // These hold for the launches that follow.
   std::string kernel;  // Its name; by default, the module's last kernel.
   LaunchObserver* observer = nullptr;
+  FindingSink* sink = nullptr;  // For findings that do not end the launch.
   std::optional<uint64_t> seed;
   const VectorOps* vectors = nullptr;  // In place of the machine's.
 
