@@ -29,8 +29,18 @@ mgpu_cc_library(
 
 mgpu_cc_library(
     name = "call",
-    srcs = ["call.cc"],
+    srcs = [
+        "call.cc",
+        "callers.cc",
+        "callers.h",
+    ],
     hdrs = ["call.h"],
+)
+
+mgpu_cc_library(
+    name = "thread_clock",
+    srcs = ["thread_clock.cc"],
+    hdrs = ["thread_clock.h"],
 )
 
 mgpu_cc_library(
@@ -76,4 +86,10 @@ mgpu_cc_library(
         ":options",
         ":result",
     ],
+)
+
+mgpu_cc_test(
+    name = "call_test",
+    srcs = ["call_test.cc"],
+    deps = [":call"],
 )

@@ -2,6 +2,8 @@
 
 #include <atomic>
 
+#include "runtime/callers.h"
+
 namespace mgpu {
 
 const Call& CurrentCall() {
@@ -9,8 +11,10 @@ const Call& CurrentCall() {
   static constinit std::atomic<uint64_t> numbered = 0;
   Call* call = CallScope::innermost_;
   if (call == nullptr) return kNone;
-  if (call->number == 0)
+  if (call->number == 0) {
     call->number = numbered.fetch_add(1, std::memory_order_relaxed) + 1;
+    call->callers = CallersOf(call->return_address, call);
+  }
   return *call;
 }
 

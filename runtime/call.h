@@ -15,11 +15,13 @@ struct Call {
   uint64_t number = 0;
   const char* function = "";  // Such as "mgpuMemcpy". Lives for ever.
   const void* return_address = nullptr;
+  // The return addresses further up the stack, up to a null. Lives for ever.
+  const void* const* callers = nullptr;
 };
 
 // The call of this thread's innermost `CallScope`, or a default `Call`. A call
-// gets its number when this is first asked, so that one on a real GPU pays
-// nothing for it.
+// gets its number and its callers when this is first asked, so that one on a
+// real GPU pays nothing for them.
 const Call& CurrentCall();
 
 // Makes a call the thread's current one while the scope lives.
@@ -32,6 +34,8 @@ class CallScope {
   ~CallScope() { innermost_ = outer_; }
   CallScope(const CallScope&) = delete;
   CallScope& operator=(const CallScope&) = delete;
+
+  static bool ThreadIsInCall() { return innermost_ != nullptr; }
 
  private:
   friend const Call& CurrentCall();

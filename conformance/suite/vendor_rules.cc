@@ -59,7 +59,7 @@ CONFORMANCE_TEST(V2, ACopyFromPageableMemory) {
   const uint32_t pageable = 1;
   MgpuStream stream = p.NewStream();
   const Gate gate = p.Close(stream);
-  CheckWait(p, "a copy from pageable memory", {"hip"}, gate,
+  CheckWait(p, "a copy from pageable memory", {}, gate,
             [&] { p.Copy(word, &pageable, stream); });
   p.Copy(result, word, stream);
   p.Synchronize(stream);

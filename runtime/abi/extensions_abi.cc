@@ -5,7 +5,9 @@
 #include "mgpu/extensions.h"
 #include "runtime/abi/runtime.h"
 #include "runtime/backend_factory.h"
+#include "runtime/call.h"
 #include "runtime/report/boundary.h"
+#include "runtime/thread_clock.h"
 
 using mgpu::AtBoundary;
 using mgpu::Runtime;
@@ -24,6 +26,25 @@ void mgpuCheckHostAccess(const void* address, size_t bytes, bool is_write,
     backend->CheckHostAccess({reinterpret_cast<uintptr_t>(address), bytes,
                               is_write, return_address});
   });
+}
+
+void mgpuNoteHostSync(MgpuHostSync what, const void* object) {
+  // What a call does with threads and locks is mgpu's own affair.
+  if (what != MGPU_HOST_UNFOLLOW && mgpu::CallScope::ThreadIsInCall()) return;
+  switch (what) {
+    case MGPU_HOST_FOLLOW:
+      return mgpu::FollowHostThreads();
+    case MGPU_HOST_RELEASE:
+      return mgpu::HostRelease(object);
+    case MGPU_HOST_ACQUIRE:
+      return mgpu::HostAcquire(object);
+    case MGPU_HOST_SWITCH:
+      mgpu::ThisThreadsClock() = {};
+      return;
+    case MGPU_HOST_UNFOLLOW:
+      break;
+  }
+  mgpu::UnfollowHostThreads();
 }
 
 const char* mgpuBackendName() {

@@ -4,6 +4,9 @@
 
 #include <cstdio>
 #include <iostream>
+#include <mutex>
+#include <set>
+#include <string>
 
 #include "support/file.h"
 
@@ -16,6 +19,14 @@ void PrintToStderr(std::string_view text) {
     funlockfile(stdout);
   }
   WriteAll(STDERR_FILENO, text);
+}
+
+void NoteUnchecked(std::string_view unchecked) {
+  static constinit std::mutex mutex;
+  static auto& said = *new std::set<std::string_view>;
+  const std::lock_guard lock(mutex);
+  if (!said.insert(unchecked).second) return;
+  PrintToStderr("mgpu: note: not checked: " + std::string(unchecked) + "\n");
 }
 
 void FlushAndExit(int code) {

@@ -45,6 +45,24 @@ std::string Describe(const GridIndex& at) {
   return at.rank == 2 ? Format("({}, {})", at.x, at.y) : Format("{}", at.x);
 }
 
+// As far up the stack as `main`, or as the source is known. The frames of the
+// system's libraries and headers are left out.
+std::vector<Place> CallersOf(const Call& call) {
+  std::vector<Place> places;
+  const Place* inner = &PlaceOf(call.return_address);
+  for (const void* const* caller = call.callers;
+       caller != nullptr && *caller != nullptr && inner->function != "main";
+       ++caller) {
+    inner = &PlaceOf(*caller);
+    if (inner->line == 0) break;
+    if (inner->binary_offset.starts_with("libc.so") ||
+        inner->file.find("/include/c++/") != std::string::npos)
+      continue;
+    places.push_back(*inner);
+  }
+  return places;
+}
+
 // Writes the lines below a finding's headline.
 class Body {
  public:
@@ -68,6 +86,9 @@ class Body {
     const std::string& first = on_host.empty() ? in_kernel : on_host;
     Add("  ", TextOf(note) + (first.empty() ? "" : ", ") + first);
     AddQuote(host);
+    for (const Place& caller : CallersOf(note.call)) {
+      Add("    called from ", Describe(caller));
+    }
     if (!on_host.empty() && !in_kernel.empty())
       Add("    in the kernel at ", in_kernel);
     AddQuote(SourceOf(note.in_kernel));
@@ -110,13 +131,19 @@ class Body {
   std::string text_;
 };
 
+Json JsonOf(const Place& place) {
+  return {
+      {"file", place.file}, {"line", place.line}, {"function", place.function}};
+}
+
 Json JsonOf(const Note& note) {
   Json json = {{"text", TextOf(note)}};
   if (note.call.number != 0) json["call"] = note.call.number;
   if (note.call.return_address != nullptr) {
-    const Place& host = PlaceOf(note.call.return_address);
-    json["host"] = {
-        {"file", host.file}, {"line", host.line}, {"function", host.function}};
+    json["host"] = JsonOf(PlaceOf(note.call.return_address));
+  }
+  for (const Place& caller : CallersOf(note.call)) {
+    json["callers"].push_back(JsonOf(caller));
   }
   const KernelLocation& location = note.in_kernel;
   if (const Place source = SourceOf(location);

@@ -43,7 +43,7 @@ std::string BugKey(const Finding& finding) {
 Result<std::unique_ptr<Reporter>> Reporter::Create(const Options& options,
                                                    Listener listener) {
   std::unique_ptr<Reporter> reporter(
-      new Reporter(options.check, std::move(listener)));
+      new Reporter(options, std::move(listener)));
   if (!options.suppressions.empty()) {
     MGPU_ASSIGN_OR_RETURN(const std::string text,
                           ReadTextFile(options.suppressions));
@@ -56,10 +56,26 @@ Result<std::unique_ptr<Reporter>> Reporter::Create(const Options& options,
   return reporter;
 }
 
-Reporter::Reporter(CheckMode mode, Listener listener)
-    : mode_(mode), listener_(std::move(listener)) {}
+Reporter::Reporter(const Options& options, Listener listener)
+    : mode_(options.check),
+      is_strict_(options.profile == Profile::kStrict &&
+                 mode_ != CheckMode::kOff),
+      listener_(std::move(listener)) {}
 
 void Reporter::Report(const Finding& finding) {
+  // What these three warn of is well defined.
+  if (!is_strict_ || finding.kind == Kind::kLeak ||
+      finding.kind == Kind::kUnfinishedKernel ||
+      finding.kind == Kind::kUnrecordedEvent) {
+    Handle(finding);
+    return;
+  }
+  Finding error = finding;
+  error.severity = Severity::kError;
+  Handle(error);
+}
+
+void Reporter::Handle(const Finding& finding) {
   const bool is_error = finding.severity == Severity::kError;
   if (mode_ == CheckMode::kOff && !is_error &&
       finding.kind != Kind::kUnfinishedKernel) {

@@ -24,7 +24,8 @@
 namespace mgpu {
 
 // Drops suppressed findings, counts repeats, prints the rest, adds them to the
-// report file, and ends the process when it must.
+// report file, and ends the process when it must. Under the strict profile, a
+// warning about undefined behaviour is an error.
 class Reporter final : public FindingSink {
  public:
   // Hears each finding after it is printed and before the process may end. It
@@ -50,11 +51,13 @@ class Reporter final : public FindingSink {
     uint64_t count;
   };
 
-  Reporter(CheckMode mode, Listener listener);
+  Reporter(const Options& options, Listener listener);
 
+  void Handle(const Finding& finding);
   void Publish(const Finding& finding);
 
   const CheckMode mode_;
+  const bool is_strict_;
   const Listener listener_;
   Suppressions suppressions_;
 

@@ -101,6 +101,22 @@ TEST_F(ReporterTest, AnErrorFlushesOutputAndExitsWhenChecksAreErrors) {
   EXPECT_THAT(Report(), HasSubstr(R"("kind":"race")"));
 }
 
+TEST_F(ReporterTest, StrictMakesErrorsOfWarningsAboutUndefinedBehaviour) {
+  const Finding warning = {.kind = Kind::kRace, .severity = Severity::kWarning};
+  const auto lenient = Create();
+  lenient->Report(warning);
+  EXPECT_FALSE(lenient->FailsTheProcess());
+  options_.profile = Profile::kStrict;
+  const auto strict = Create();
+  for (const Kind kind :
+       {Kind::kLeak, Kind::kUnfinishedKernel, Kind::kUnrecordedEvent}) {
+    strict->Report({.kind = kind, .severity = Severity::kWarning});
+  }
+  EXPECT_FALSE(strict->FailsTheProcess());
+  strict->Report(warning);
+  EXPECT_TRUE(strict->FailsTheProcess());
+}
+
 TEST_F(ReporterTest, SomeKindsExitEvenWithChecksOff) {
   options_.check = CheckMode::kOff;
   const auto reporter = Create();

@@ -106,8 +106,8 @@ class Simulator final : public Backend {
 
   Result<MgpuEvent> CreateEvent() override {
     MGPU_ASSIGN_OR_RETURN(const Lock lock, device_->Enter());
-    return static_cast<MgpuEvent>(
-        handles_.Add(std::make_shared<Event>(streams().CreateEvent())));
+    return static_cast<MgpuEvent>(handles_.Add(
+        std::make_shared<Event>(streams().CreateEvent(ordinals_.Current()))));
   }
 
   Status DestroyEvent(MgpuEvent handle) override {
@@ -128,6 +128,17 @@ class Simulator final : public Backend {
     MGPU_ASSIGN_OR_RETURN(const Lock lock, device_->Enter());
     MGPU_ASSIGN_OR_RETURN(auto* event, handles_.Find<Event>(event_handle));
     MGPU_ASSIGN_OR_RETURN(Stream* const stream, FindStream(handle));
+    if (event->device != stream->device()) {
+      return Fail(Kind::kInvalidHandle,
+                  "cannot record event #{} of device {} on {} of device {}",
+                  event->id, event->device,
+                  handle == nullptr ? "the null stream"
+                                    : DescribeStream(stream->id()),
+                  stream->device())
+          .WithAdvice(
+              "Create the event while the stream's device is the default. A "
+              "stream of any device may then wait for it.");
+    }
     streams().Record(*event, *stream);
     return {};
   }

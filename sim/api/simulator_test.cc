@@ -133,7 +133,7 @@ TEST_F(SimulatorTest, EachProfileMakesTheHostWaitWhereItsVendorDoes) {
     };
     EXPECT_EQ(copy_waits(&pageable, device_), vendor);
     EXPECT_EQ(copy_waits(&pinned[0], &pinned[1]), vendor);
-    EXPECT_EQ(copy_waits(device_, &pageable), hip);
+    EXPECT_FALSE(copy_waits(device_, &pageable));
     EXPECT_FALSE(copy_waits(device_, pinned.data()));
     EXPECT_FALSE(copy_waits(pinned.data(), device_));
     EXPECT_EQ(WaitsFor(stream_, [&] { return gpu_->Free(device_, nullptr); }),
@@ -144,14 +144,24 @@ TEST_F(SimulatorTest, EachProfileMakesTheHostWaitWhereItsVendorDoes) {
   }
 }
 
-TEST_F(SimulatorTest, OnlyCudaReadsAPageableSourceDuringTheCall) {
-  for (const Profile profile : {Profile::kCuda, Profile::kStrict}) {
+TEST_F(SimulatorTest, VendorsReadAPageableSourceDuringTheCall) {
+  for (const Profile profile :
+       {Profile::kCuda, Profile::kHip, Profile::kStrict}) {
     Restart(profile, Schedule::kLazy);
     uint32_t source = 1;
     ASSERT_TRUE(gpu_->Copy(device_, &source, 4, stream_));
     source = 2;
-    EXPECT_EQ(Download(), profile == Profile::kCuda ? 1 : 2);
+    EXPECT_EQ(Download(), profile == Profile::kStrict ? 2 : 1);
   }
+}
+
+TEST_F(SimulatorTest, AnEventIsRecordedOnItsOwnDeviceAndAwaitedOnAny) {
+  ASSERT_TRUE(gpu_->SetDevice(1));
+  MgpuEvent event = gpu_->CreateEvent().value();
+  EXPECT_THAT(Verdict(gpu_->RecordEvent(event, stream_)),
+              Fails("invalid-handle", "of device 1 on stream #1 of device 0"));
+  EXPECT_EQ(Verdict(gpu_->RecordEvent(event, nullptr)), "ok");
+  EXPECT_EQ(Verdict(gpu_->WaitEvent(stream_, event)), "ok");
 }
 
 TEST_F(SimulatorTest, AFreeWaitsOnlyForItsOwnDeviceWhichEachThreadChooses) {

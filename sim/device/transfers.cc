@@ -151,11 +151,10 @@ Status Device::Copy(void* to, const void* from, size_t bytes, Stream& stream) {
   const bool from_pageable = read.buffer == nullptr;
   const bool to_pageable = written.buffer == nullptr;
   const bool host_waits =
-      (rules_.copy_to_pageable_waits &&
-       (to_pageable || (read.on_host() && written.on_host()))) ||
-      (from_pageable && rules_.pageable_source == PageableSource::kHostWaits);
-  const bool is_staged = from_pageable && !host_waits &&
-                         rules_.pageable_source == PageableSource::kStaged;
+      rules_.copy_to_pageable_waits &&
+      (to_pageable || (read.on_host() && written.on_host()));
+  const bool is_staged =
+      from_pageable && !host_waits && rules_.stages_pageable_source;
   auto copy = std::make_unique<CopyWork>(engine_, is_staged);
   copy->operation = {
       .name = "copy",

@@ -19,6 +19,7 @@ namespace mgpu::sim {
 
 struct Event {
   EventId id = 0;
+  int device = 0;
   std::optional<Marker> recorded;  // A wait without one gives a warning.
 };
 
@@ -35,7 +36,7 @@ class Streams {
   std::shared_ptr<Stream> CreateStream(int device);
   Stream& NullStream(int device);
   void Destroy(const Stream& stream);
-  Event CreateEvent() { return {++events_}; }
+  Event CreateEvent(int device = 0) { return {++events_, device}; }
   void Destroy(const Event& event);
 
   // Queues `work` and lets the schedule decide what runs now.

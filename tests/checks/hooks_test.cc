@@ -69,15 +69,22 @@ TEST(HooksTest, AWriteThatIsSeenTwiceIsOneFinding) {
   }
 }
 
-TEST(HooksTest, APageableResultNeedsAWaitOnlyUnderStrict) {
+TEST(HooksTest, APageableResultNeedsAWait) {
   const auto program = [] {
     Word* const result = Pageable(8);
     Copy(nullptr, result, Device(8), 8);
     instrumented::Load(result);
     Synchronize({nullptr});
   };
-  ExpectFindings({}, program);
+  ExpectFindings({"warning: race"}, program);
   ExpectFindings({"race"}, program, {.profile = "strict"});
+  ExpectFindings({}, [] {
+    Word* const result = Pageable(8);
+    Copy(nullptr, result, Device(4), 4);
+    instrumented::Load(result + 4);
+    Synchronize({nullptr});
+    instrumented::Load(result);
+  });
 }
 
 TEST(HooksTest, MemoryThatWasQuietIsCheckedOnceWorkUsesIt) {

@@ -79,6 +79,22 @@ TEST(SnapshotTest, AWriteToAnUnawaitedSourceRaces) {
   }
 }
 
+TEST(PageProtectionLimitTest, IsNotedOnce) {
+  for (const size_t ranges : {256, 300}) {
+    const Outcome outcome = RunProgram({}, [&] {
+      constexpr size_t kPageWords = 1024;
+      Word* const data = Shared(2 * ranges * kPageWords);
+      for (size_t i = 0; i < ranges; ++i) {
+        Fill(nullptr, data + 2 * i * kPageWords, kPageWords);
+      }
+      Synchronize({nullptr});
+    });
+    const size_t note = outcome.output.find("not checked");
+    EXPECT_EQ(note != std::string::npos, ranges > 256) << outcome;
+    EXPECT_EQ(note, outcome.output.rfind("not checked")) << outcome;
+  }
+}
+
 TEST(SnapshotTest, APageableSourceIsWatchedOnlyUnderStrict) {
   for (const std::string profile : {"cuda", "hip", "strict"}) {
     const auto program = [] {

@@ -262,6 +262,81 @@ TEST(RaceTest, AFreeWaitsExceptUnderStrict) {
   ExpectFindings({"race"}, program, {.profile = "strict"});
 }
 
+TEST(RaceTest, NoVendorMakesTheHostWaitForAnUpload) {
+  for (const char* profile : {"cuda", "hip"}) {
+    for (const bool waits : {false, true}) {
+      ExpectFindings(waits ? Findings{} : Findings{"race"},
+                     OnTwoStreams([&](MgpuStream a, MgpuStream b) {
+                       Word* const data = Device(8);
+                       Word* const out = Device(8);
+                       Copy(a, data, Pageable(8), 8);
+                       if (waits) Wait(b, a);
+                       Step(b, out, data, 8);
+                     }),
+                     {.profile = profile});
+    }
+  }
+}
+
+TEST(RaceTest, ACopyThatSetsAFlagReleasesWhatCameBeforeIt) {
+  for (const bool data_first : {false, true}) {
+    ExpectFindings(data_first ? Findings{} : Findings{"race"},
+                   OnTwoStreams([&](MgpuStream a, MgpuStream b) {
+                     Word* const flag = Device(1);
+                     Word* const data = Device(8);
+                     Word* const out = Device(8);
+                     Word one = 1;
+                     Gate(a, flag);
+                     Step(a, out, data, 8);
+                     if (data_first) Fill(b, data, 8);
+                     Copy(b, flag, &one, 1);
+                     if (!data_first) Fill(b, data, 8);
+                   }));
+  }
+}
+
+TEST(RaceTest, ACopyThatPollsAFlagAcquiresWhatWasReleased) {
+  for (const bool fence : {false, true}) {
+    ExpectFindings(fence ? Findings{} : Findings{"race"},
+                   OnTwoStreams([&](MgpuStream a, MgpuStream b) {
+                     Word* const flag = Device(1);
+                     Word* const data = Device(1);
+                     Publish(a, data, flag, fence);
+                     for (Word seen = 0; seen == 0; Synchronize({b})) {
+                       Copy(b, &seen, flag, 1);
+                     }
+                     Copy(b, Pageable(1), data, 1);
+                   }));
+  }
+}
+
+TEST(DevicesTest, AKernelShouldNotUseAnotherDevicesBuffer) {
+  for (const bool is_shared : {false, true}) {
+    ExpectFindings(
+        is_shared ? Findings{} : Findings{"warning: invalid-argument"}, [&] {
+          Word* const data = is_shared ? Shared(8) : Device(8);
+          mgpuSetDefaultDevice(1);
+          Fill(nullptr, data, 8);
+          Launch("publish", nullptr, 1, {data, data + 1});
+          Synchronize({nullptr});
+        });
+  }
+}
+
+TEST(RaceTest, AtomicsOfTwoDevicesNeedSystemScope) {
+  for (const bool is_wide : {false, true}) {
+    ExpectFindings(is_wide ? Findings{} : Findings{"race"}, [&] {
+      Word* const total = Shared(1);
+      const MgpuStream near = mgpuStreamCreate();
+      Launch("count_system_wide", near, 1, {total});
+      mgpuSetDefaultDevice(1);
+      const MgpuStream far = mgpuStreamCreate();
+      Launch(is_wide ? "count_system_wide" : "count", far, 1, {total});
+      Synchronize({near, far});
+    });
+  }
+}
+
 TEST(RaceTest, PageableCopiesTakeTurnsUnderStrict) {
   const auto program = OnTwoStreams([](MgpuStream a, MgpuStream b) {
     Word* const from = Device(8);

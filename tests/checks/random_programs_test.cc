@@ -201,8 +201,7 @@ class Program {
     streams_[stream] |= host_;
     streams_[stream].set(operations_.size());
     operations_.push_back(operation);
-    if ((kind == kDownload && profile_ != "strict") ||
-        (kind == kUpload && profile_ == "hip")) {
+    if (kind == kDownload && profile_ != "strict") {
       host_ |= streams_[stream];
     }
     calls_.emplace_back([=](State& state) {

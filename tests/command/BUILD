@@ -40,6 +40,7 @@ package(default_visibility = ["//:__subpackages__"])
         "bug_plain_host_memory": ("host-memory-access", 18),
         "bug_print_through_wrapper": ("race", 18),
         "bug_stream_as_event": ("invalid-handle", 30),
+        "bug_unordered_tasks": ("race", 16),
         "bug_use_after_dealloc": ("use-after-free", 15),
     }.items()
 ]
@@ -168,4 +169,41 @@ mgpu_cc_test(
         "//support:format",
         "//support:text",
     ],
+)
+
+[
+    cc_binary(
+        name = name,
+        testonly = True,
+        srcs = [
+            "threads.cc",
+            "//tools/shims/hooks:libmgpu_hooks.so",
+        ],
+        copts = [
+            "-std=c++20",
+            "-O0",
+            "-g",
+            "-fno-sanitize=all",
+            "-fsanitize=thread",
+        ],
+        local_defines = defines,
+        tags = ["no-sanitizer"],
+        deps = ["//:mgpu"],
+    )
+    for name, defines in {
+        "threads": [],
+        "threads_with_pipe": ["WITH_PIPE"],
+    }.items()
+]
+
+mgpu_cc_test(
+    name = "threads_test",
+    srcs = ["threads_test.cc"],
+    data = [
+        ":threads",
+        ":threads_with_pipe",
+    ],
+    # The hooks take the place of a sanitizer's runtime.
+    tags = ["no-sanitizer"],
+    deps = [":command_fixture"],
 )

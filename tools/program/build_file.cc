@@ -3,9 +3,9 @@
 #include <elf.h>
 
 #include <algorithm>
-#include <array>
 #include <map>
 #include <optional>
+#include <regex>
 #include <string>
 #include <string_view>
 
@@ -158,8 +158,11 @@ Result<Toolchain> ToolchainOf(const ProgramSpec& spec,
 Result<LoweringPlan> PlanOf(const ProgramSpec& spec,
                             const Toolchain& toolchain) {
   LoweringOptions options = spec.lowering;
-  options.for_simulator =
-      OptionsOf(spec.settings).backend == BackendChoice::kSim;
+  const Options settings = OptionsOf(spec.settings);
+  options.chip = settings.chip;
+  options.for_simulator = settings.backend == BackendChoice::kSim;
+  options.check_indices =
+      options.for_simulator && settings.check != CheckMode::kOff;
   return PlanLowering(spec.file, options, toolchain);
 }
 
@@ -192,7 +195,13 @@ Result<Command> BuildFile(const ProgramSpec& spec,
                         Compile(lowered, options, toolchain));
   Command command = {{installation.launcher, object, PortableName(entry.name),
                       entry.results.empty() ? "void" : "integer"}};
-  if (options.instrument && spec.shared_libraries.empty()) {
+  // The hooks take the host's atomics for plain accesses, and so would miss the
+  // order that they put between tasks.
+  const bool hides_order =
+      plan.survey.Has("async.") &&
+      std::regex_search(
+          lowered, std::regex("ordering = [1-9]|volatile_|llvm.inline_asm"));
+  if (options.instrument && spec.shared_libraries.empty() && !hides_order) {
     command.environment.emplace("MGPU_INSTRUMENTED", "1");
   }
   command.environment["MGPU_SYMBOLIZER"] =

@@ -19,6 +19,24 @@ MGPU_API void mgpuOnFinding(const char* kind, const char* message);
 MGPU_API void mgpuCheckHostAccess(const void* address, size_t bytes,
                                   bool is_write, const void* return_address);
 
+typedef enum MgpuHostSync {
+  /* From now on all synchronization between the host's threads is told, so what
+   * is not told does not happen. Until then all threads count as one. */
+  MGPU_HOST_FOLLOW,
+  /* Takes that promise back, for good. */
+  MGPU_HOST_UNFOLLOW,
+  /* What this thread did so far happens before later acquires of `object`. Tell
+   * it just before the real release, and an acquire just after the real one. */
+  MGPU_HOST_RELEASE,
+  MGPU_HOST_ACQUIRE,
+  /* This thread begins another task, which nothing happens before as yet. */
+  MGPU_HOST_SWITCH
+} MgpuHostSync;
+
+/* Tells the checker how the host's threads synchronize. `object` is any address
+ * that names a lock or the like, and is not read. */
+MGPU_API void mgpuNoteHostSync(MgpuHostSync what, const void* object);
+
 /* The backend in use: "sim", "cuda", "hip" or "mock". */
 MGPU_API const char* mgpuBackendName(void);
 

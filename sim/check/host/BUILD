@@ -9,6 +9,7 @@ mgpu_cc_library(
         "faulting_access.h",
         "host_checker.cc",
         "page_guard.cc",
+        "pageable_downloads.cc",
         "shared_memory_guards.cc",
         "signals.cc",
         "source_snapshots.cc",
@@ -17,6 +18,7 @@ mgpu_cc_library(
     hdrs = [
         "host_checker.h",
         "page_guard.h",
+        "pageable_downloads.h",
         "shared_memory_guards.h",
         "signals.h",
         "source_snapshots.h",
@@ -24,8 +26,11 @@ mgpu_cc_library(
     ],
     deps = [
         "//runtime:backend",
+        "//runtime:call",
         "//runtime:finding",
+        "//runtime:thread_clock",
         "//runtime/report:boundary",
+        "//runtime/report:output",
         "//sim/check/order",
         "//sim/check/shadow:byte_set",
         "//sim/check/shadow:footprint",

@@ -4,6 +4,8 @@
 #include <array>
 #include <iterator>
 
+#include "runtime/thread_clock.h"
+
 namespace mgpu::sim::host {
 namespace {
 
@@ -56,7 +58,10 @@ void HostChecker::OnQueued(
     pageable_ = pageable_.Hull(part[Use::kRead].Hull())
                     .Hull(part[Use::kWritten].Hull());
   }
-  if (!visible_.empty() || !pageable_.empty()) generation_ = ++last_generation;
+  downloads_.OnQueued(tracked, operation);
+  if (!visible_.empty() || !pageable_.empty() || !downloads_.hull().empty()) {
+    generation_ = ++last_generation;
+  }
 }
 
 void HostChecker::OnAccesses(const order::TrackedOperation& tracked,
@@ -79,8 +84,10 @@ void HostChecker::OnAwaited(order::Epoch last, bool by_wait) {
 void HostChecker::OnIdle() {
   guards_.Apply([this] { InstallFaultHandler(*this); });
   if (generation_ != 0 && !order_.has_unfinished_work() &&
-      !order_.history().has_touches_of_host_memory()) {
-    generation_ = 0;
+      !order_.history().has_touches_of_host_memory() &&
+      downloads_.hull().empty()) {
+    // Another thread's wait may not count for the thread that comes next.
+    if (!HostThreadsAreFollowed() || visible_.empty()) generation_ = 0;
     pageable_ = {};
   }
 }
@@ -131,6 +138,7 @@ void HostChecker::Check(const HostAccess& access) {
     check(next->second, {next->first, next->first + next->second->size()});
   }
   check(nullptr, pageable_);
+  downloads_.OnHostAccess(access);
   if (access.is_write) snapshots_.DropOverlapping(addresses);
 }
 
@@ -142,13 +150,20 @@ ByteRange HostChecker::QuietAround(uintptr_t address) const {
     const Buffer& buffer = *std::prev(after)->second;
     const bool is_idle = !order_.has_unfinished_work() &&
                          !order_.history().HasTouchesOf(&buffer);
-    quiet.begin = buffer.address() + (is_idle ? 0 : buffer.size());
+    const uint64_t offset = address - buffer.address();
+    quiet.begin = buffer.address() + buffer.size();
+    if (is_idle && offset < buffer.size()) {
+      const ByteRange offsets = order_.threads().QuietAround(buffer, offset);
+      quiet = {buffer.address() + offsets.begin,
+               buffer.address() + offsets.end};
+    }
   }
-  if (pageable_.Overlaps(quiet)) {
-    if (address < pageable_.begin) {
-      quiet.end = pageable_.begin;
+  for (const ByteRange watched : {pageable_, downloads_.hull()}) {
+    if (!watched.Overlaps(quiet)) continue;
+    if (address < watched.begin) {
+      quiet.end = watched.begin;
     } else {
-      quiet.begin = pageable_.end;
+      quiet.begin = watched.end;
     }
   }
   return quiet.begin <= address ? quiet : ByteRange();

@@ -9,6 +9,7 @@
 #include <memory>
 
 #include "runtime/backend.h"
+#include "sim/check/host/pageable_downloads.h"
 #include "sim/check/host/shared_memory_guards.h"
 #include "sim/check/host/signals.h"
 #include "sim/check/host/source_snapshots.h"
@@ -49,6 +50,7 @@ class HostChecker final : private order::Listener, private FaultHandler {
     snapshots_.AfterFinish(tracked);
   }
   void OnAwaited(order::Epoch last, bool by_wait) override;
+  void OnHostWaited() override { downloads_.OnHostWaited(); }
   void OnIdle() override;
   // The release may end any race.
   void BeforeReleaseToHost() override { guards_.OpenAll(); }
@@ -65,6 +67,7 @@ class HostChecker final : private order::Listener, private FaultHandler {
   StrayAccesses strays_;
   SharedMemoryGuards guards_{order_.history()};
   SourceSnapshots snapshots_{order_};
+  PageableDownloads downloads_{order_};
   std::map<uintptr_t, Buffer*> visible_;  // Live buffers, by address.
   ByteRange pageable_;  // Spans the pageable memory of unawaited work.
   // 0 while no access can race. Otherwise it changes whenever one might where

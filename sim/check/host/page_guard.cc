@@ -5,6 +5,8 @@
 
 #include <utility>
 
+#include "runtime/report/output.h"
+
 namespace mgpu::sim::host {
 namespace {
 
@@ -28,7 +30,12 @@ ByteSet FirstRanges(const ByteSet& pages, size_t& total) {
   size_t kept = 0;
   uint64_t end = 0;
   pages.ForEachRange([&](ByteRange range) {
-    if (kept == kMostRanges) return;
+    if (kept == kMostRanges) {
+      NoteUnchecked(
+          "uninstrumented accesses to the later pages of a host-shared buffer, "
+          "because more than 256 ranges of its pages need protection");
+      return;
+    }
     ++kept;
     end = range.end;
   });
@@ -76,7 +83,10 @@ void PageGuard::Apply() {
   if (!Protect(opened, PROT_READ | PROT_WRITE) ||
       !Protect(Without(read_only_, was_read_only), PROT_READ) ||
       !Protect(Without(inaccessible_, was_inaccessible), PROT_NONE)) {
-    Open();  // The process has no mappings left, and this gives some back.
+    Open();  // This gives some mappings back.
+    NoteUnchecked(
+        "uninstrumented accesses to a host-shared buffer, because the process "
+        "has no memory mappings left to protect it with");
   }
 }
 

@@ -2,6 +2,8 @@
 
 #include <iterator>
 
+#include "runtime/report/output.h"
+
 namespace mgpu::sim::host {
 
 void SharedMemoryGuards::Add(const Buffer& buffer) {
@@ -61,7 +63,12 @@ void SharedMemoryGuards::Apply(const std::function<void()>& before_closing) {
     } else {
       closed_[guard->buffer().number()] = guard;
     }
-    while (ranges_ > kMostRanges) Open(*closed_.begin()->second);
+    while (ranges_ > kMostRanges) {
+      NoteUnchecked(
+          "uninstrumented accesses to the oldest host-shared buffers, because "
+          "more than 4,096 ranges of pages need protection");
+      Open(*closed_.begin()->second);
+    }
   }
 }
 

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <utility>
 
+#include "runtime/report/output.h"
 #include "support/probe.h"
 
 namespace mgpu::sim::host {
@@ -37,7 +38,12 @@ void SourceSnapshots::Watch(std::shared_ptr<const order::TrackedOperation> copy,
                             const BufferFootprint& source) {
   const ByteRange addresses =
       Shifted(source[Use::kRead].Hull(), BaseOf(source.buffer.get()));
-  if (total_bytes_ + addresses.size() > kMostBytes) return;
+  if (total_bytes_ + addresses.size() > kMostBytes) {
+    NoteUnchecked(
+        "uninstrumented writes to the sources of some copies, because more "
+        "than 1 GiB of them are in flight");
+    return;
+  }
   const std::byte* const contents = Contents(source.buffer.get(), addresses);
   if (contents == nullptr) return;
   const Key key{copy->id, ++watches_};

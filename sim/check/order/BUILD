@@ -12,6 +12,7 @@ mgpu_cc_library(
         "race_reporter.cc",
         "stream_clock.cc",
         "stream_graph.cc",
+        "thread_order.cc",
         "uninitialized_reads.cc",
     ],
     hdrs = [
@@ -23,12 +24,15 @@ mgpu_cc_library(
         "range_index.h",
         "stream_clock.h",
         "stream_graph.h",
+        "thread_order.h",
         "uninitialized_reads.h",
     ],
     deps = [
         "//runtime:backend",
         "//runtime:call",
         "//runtime:finding",
+        "//runtime:thread_clock",
+        "//runtime/report:output",
         "//sim/check/kernel",
         "//sim/check/shadow:byte_set",
         "//sim/check/shadow:footprint",

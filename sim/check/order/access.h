@@ -31,6 +31,7 @@ struct TrackedOperation {
   bool copies = false;
   bool frees = false;
   StreamId stream = 0;
+  int device = 0;
   Call call;
   std::string kernel_name;
   std::optional<StreamGraph::Recording> latest_wait;  // Of its stream.

@@ -30,6 +30,8 @@ class Listener {
   // The chain of `last`, up to and including it, now happens before the host:
   // because a wait of the host ends, or else through a flag.
   virtual void OnAwaited(Epoch /*last*/, bool /*by_wait*/) {}
+  // A wait of the host ends, whether or not there was work to wait for.
+  virtual void OnHostWaited() {}
   // Host code may run next. All accesses so far have been told.
   virtual void OnIdle() {}
   // A running kernel is about to release a flag that the host can read. Any of

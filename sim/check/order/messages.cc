@@ -151,6 +151,60 @@ Finding RaceFinding(const Touch& first, const Touch& second, bool may_spin) {
   return finding;
 }
 
+Finding ThreadRaceFinding(const Touch& first, const Touch& second) {
+  Finding finding =
+      FindingOn(Kind::kRace, "on", first.bytes().Intersection(second.bytes()),
+                {first, second});
+  const TrackedOperation& early = *first.access->operation;
+  finding.advice =
+      !second.access->by_host() &&
+              early.stream == second.access->operation->stream
+          ? "Two host threads or tasks queue these on one stream, and nothing "
+            "decides which call comes first. Give each its own buffer, or hold "
+            "a lock across all the calls that belong together."
+          : Format(
+                "Another host thread or task waited for {}, but only luck put "
+                "that wait first. Make the second task depend on the first, or "
+                "pass a lock or a signal between the threads after the wait.",
+                Noun(early));
+  return finding;
+}
+
+Finding DeviceScopeFinding(const Touch& first, const Touch& second,
+                           const ByteSet& bytes) {
+  Finding finding = FindingOn(Kind::kRace, "on", bytes, {first, second});
+  finding.advice =
+      "The kernels run on different devices, and accesses are atomic only if "
+      "the scope of each includes the other's thread. Give both system scope "
+      "(.sys, atomicAdd_system).";
+  return finding;
+}
+
+Finding OtherDeviceFinding(const Touch& touch) {
+  Finding finding =
+      FindingOn(Kind::kInvalidArgument, "for", touch.bytes(), {touch});
+  const int device = touch.access->operation->device;
+  finding.severity = Severity::kWarning;
+  finding.summary =
+      Format("the buffer is on device {}, and the kernel runs on device {}",
+             touch.access->buffer()->device(), device);
+  finding.advice = Format(
+      "That faults unless peer access is enabled, which mgpu's calls never do. "
+      "Copy the data to a buffer of device {}, or use host-shared memory.",
+      device);
+  return finding;
+}
+
+Finding EarlyReadFinding(const Touch& download, const Touch& host) {
+  Finding finding =
+      FindingOn(Kind::kRace, "on", host.bytes(), {download, host});
+  finding.severity = Severity::kWarning;
+  finding.advice = AdviceForHost(download, host) +
+                   " Drivers often finish a copy to pageable memory during the "
+                   "call, but none promises to.";
+  return finding;
+}
+
 Finding UnawaitedWorkFinding(const Touch& touch) {
   Finding finding =
       FindingOn(Kind::kUnawaitedWork, "on", touch.bytes(), {touch});

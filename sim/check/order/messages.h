@@ -19,6 +19,19 @@ Finding UnawaitedWorkFinding(const Touch& touch);
 // `touch` is a `Use::kUninitializedRead`. For a copy it is only a warning.
 Finding UninitializedReadFinding(const Touch& touch);
 
+// Two accesses that only the timing of the host's threads has ordered.
+Finding ThreadRaceFinding(const Touch& first, const Touch& second);
+
+// A kernel has touched a buffer of another device.
+Finding OtherDeviceFinding(const Touch& touch);
+
+// Atomic accesses of two devices to `bytes`, one of them of too narrow a scope.
+Finding DeviceScopeFinding(const Touch& first, const Touch& second,
+                           const ByteSet& bytes);
+
+// The host has read a download's pageable result with no wait of its own.
+Finding EarlyReadFinding(const Touch& download, const Touch& host);
+
 }  // namespace mgpu::sim::order
 
 #endif  // MGPU_SIM_CHECK_ORDER_MESSAGES_H_

@@ -23,10 +23,29 @@ constexpr size_t kAll = SIZE_MAX;
 constexpr std::array kRacingUses = {Use::kWritten, Use::kAtomicWritten,
                                     Use::kRead, Use::kAtomicRead};
 
+// Whether `bytes` are all that a copy or fill moves, and are one word. That is
+// how the host sets or reads a flag in device memory.
+bool MovesWord(const TrackedOperation& operation, const ByteSet& bytes) {
+  return !operation.is_kernel() && !operation.frees && !bytes.empty() &&
+         bytes.Hull().size() <= sizeof(uint64_t);
+}
+
+// Whether `transfer` sets a flag that `atomic` polls, or polls one that it
+// sets. A counter is no flag: clearing it or reading its total needs a wait.
+bool TransfersFlag(const Touch& atomic, const Touch& transfer) {
+  const ByteSet& word = transfer.bytes();
+  if (!MovesWord(*transfer.access->operation, word)) return false;
+  const BufferFootprint& kernel = atomic.access->footprint;
+  if (transfer.writes()) return !kernel[Use::kAtomicWritten].Intersects(word);
+  return !kernel[Use::kAtomicRead].Intersects(word) ||
+         kernel[Use::kReleased].Intersects(word);
+}
+
 bool Conflict(const Touch& a, const Touch& b) {
   const auto passes_flags = [](const Touch& one, const Touch& other) {
     return IsAtomic(one.use) &&
-           (IsAtomic(other.use) || other.access->by_host());
+           (IsAtomic(other.use) || other.access->by_host() ||
+            TransfersFlag(one, other));
   };
   return !passes_flags(a, b) && !passes_flags(b, a);
 }
@@ -70,6 +89,17 @@ Footprint TakeSegment(Footprint& footprint, Use flag_use,
   return taken;
 }
 
+// Those of `bytes` that `part` used so, and surely with less than system scope.
+ByteSet WithinDevice(const BufferFootprint& part, Use use, ByteSet bytes) {
+  ByteSet unused = bytes;
+  unused.Remove(part[use]);
+  bytes.Remove(unused);
+  for (const Site& site : part.sites) {
+    if (site.use == use && !site.within_device) bytes.Remove(site.hull);
+  }
+  return bytes;
+}
+
 StreamClock HostClock(HostTime time) {
   StreamClock clock;
   clock.FollowHost(time);
@@ -92,6 +122,8 @@ void OrderChecker::OnHostWaitEnd(uint64_t wait) {
   is_ending_wait_ = true;
   graph_.EndHostWait(wait);
   is_ending_wait_ = false;
+  threads_.EndHostWait(wait);
+  listener_->OnHostWaited();
   Settle();
 }
 
@@ -99,7 +131,9 @@ void OrderChecker::OnQueued(const Operation& operation) {
   CheckPausedKernel();
   CloseHostLog();
   last_queued_ = operation.id;
-  auto [point, latest_wait] = graph_.Queue(operation.id, operation.stream);
+  threads_.Queue(operation.id, operation.stream);
+  auto [point, latest_wait, device] =
+      graph_.Queue(operation.id, operation.stream);
   const auto tracked = std::make_shared<TrackedOperation>(
       TrackedOperation{.id = operation.id,
                        .name = operation.name,
@@ -107,6 +141,7 @@ void OrderChecker::OnQueued(const Operation& operation) {
                        .copies = operation.Has(Mode::kCopyFrom),
                        .frees = operation.Has(Mode::kFree),
                        .stream = operation.stream,
+                       .device = device,
                        .call = operation.call,
                        .kernel_name = std::string(operation.kernel_name),
                        .latest_wait = latest_wait,
@@ -190,12 +225,15 @@ void OrderChecker::CheckSegment(const OperationPtr& running,
                                 Footprint footprint) {
   if (footprint.empty()) return;
   TrackedOperation& operation = *running;
+  for (const BufferFootprint& part : footprint) CheckScopes(running, part);
   for (const BufferFootprint& part : footprint) Acquire(operation, part);
   bool host_takes_release = false;
   for (BufferFootprint& part : footprint) {
     const auto access = std::make_shared<const BufferAccess>(BufferAccess{
         running, std::move(part), operation.clock.epoch(), operation.clock});
     FindRaces(access);
+    threads_.Check(access);
+    CheckDevice(access);
     if (!access->footprint[Use::kUninitializedRead].empty()) {
       uninitialized_.Hold(access);
     }
@@ -218,22 +256,27 @@ bool OrderChecker::SeesHost(const Buffer& buffer) const {
 // reads.
 void OrderChecker::Acquire(TrackedOperation& operation,
                            const BufferFootprint& footprint) {
-  const ByteSet& flags = footprint[Use::kAtomicRead];
-  if (flags.empty()) return;
+  const bool polls_by_copy = MovesWord(operation, footprint[Use::kRead]);
+  const ByteSet& flags =
+      footprint[polls_by_copy ? Use::kRead : Use::kAtomicRead];
+  if (flags.empty() || !footprint.buffer) return;
   const Buffer& buffer = *footprint.buffer;
   StreamClock& clock = operation.clock;
   for (const Touch& release :
        history_.Unordered(&buffer, Use::kReleased, flags, clock, kAll)) {
     chains_.Join(clock, release.access->clock);
   }
-  if (!buffer.host_visible()) return;
-  if (!SeesHost(buffer)) {
+  if (polls_by_copy) return;
+  if (buffer.host_visible() && !SeesHost(buffer)) {
     clock.FollowHost(chains_.HostStep().step);
-    return;
   }
   for (const Touch& write :
        history_.Unordered(&buffer, Use::kWritten, flags, clock, kAll)) {
-    if (write.access->by_host()) chains_.Join(clock, write.access->clock);
+    if (write.access->by_host() ||
+        (MovesWord(*write.access->operation, write.bytes()) &&
+         !footprint[Use::kAtomicWritten].Intersects(write.bytes()))) {
+      chains_.Join(clock, write.access->clock);
+    }
   }
 }
 
@@ -263,12 +306,11 @@ void OrderChecker::FindRaces(
     const Touch touch{access, use};
     for (const Use other_use : kRacingUses) {
       if (!MayConflict(use, other_use)) continue;
-      // The host's touches never race with an atomic one, and must not use up
-      // the candidates.
-      std::vector<Touch> others = history_.Unordered(
-          access->buffer(), other_use, touch.bytes(), access->clock,
-          IsAtomic(use) && access->buffer()->host_visible() ? kAll
-                                                            : kCandidates);
+      // Touches that pass a flag are no race, and must not use up the
+      // candidates.
+      std::vector<Touch> others =
+          history_.Unordered(access->buffer(), other_use, touch.bytes(),
+                             access->clock, IsAtomic(use) ? kAll : kCandidates);
       std::erase_if(
           others, [&](const Touch& other) { return !Conflict(touch, other); });
       if (others.empty()) continue;
@@ -277,6 +319,49 @@ void OrderChecker::FindRaces(
       return;
     }
   }
+}
+
+// Comes before `part` acquires anything, since only atomics that include each
+// other can synchronize.
+void OrderChecker::CheckScopes(const OperationPtr& running,
+                               const BufferFootprint& part) {
+  for (const auto& [use, other_use] :
+       {std::pair(Use::kAtomicWritten, Use::kAtomicWritten),
+        std::pair(Use::kAtomicWritten, Use::kAtomicRead),
+        std::pair(Use::kAtomicRead, Use::kAtomicWritten)}) {
+    if (part[use].empty()) continue;
+    for (const Touch& other : history_.Unordered(
+             part.buffer.get(), other_use, part[use], running->clock, kAll)) {
+      if (other.access->by_host() ||
+          other.access->operation->device == running->device) {
+        continue;
+      }
+      ByteSet both = WithinDevice(part, use, other.bytes());
+      both.Add(WithinDevice(other.access->footprint, other_use, part[use]));
+      if (both.empty()) continue;
+      const Touch touch{
+          std::make_shared<const BufferAccess>(BufferAccess{running, part}),
+          use};
+      findings_.Report(DeviceScopeFinding(other, touch, both));
+      return;
+    }
+  }
+}
+
+// Copies may cross devices, but a kernel needs peer access, which no call of
+// the ABI enables.
+void OrderChecker::CheckDevice(
+    const std::shared_ptr<const BufferAccess>& access) {
+  const Buffer* const buffer = access->buffer();
+  if (!access->operation->is_kernel() ||
+      buffer->kind() != BufferKind::kDevice ||
+      buffer->device() == access->operation->device) {
+    return;
+  }
+  const auto use = std::ranges::find_if(
+      kRacingUses, [&](Use use) { return !access->footprint[use].empty(); });
+  if (use != kRacingUses.end())
+    findings_.Report(OtherDeviceFinding({access, *use}));
 }
 
 void OrderChecker::AddHostAccess(const MemoryRange& range, bool is_write,
@@ -295,6 +380,7 @@ void OrderChecker::AddHostAccess(const MemoryRange& range, bool is_write,
   access->epoch = chains_.HostStep();
   access->clock = HostClock(access->epoch.step);
   FindRaces(access);
+  threads_.CheckHost(access);
   if (has_unfinished_work()) LogHostAccess(*access, use);
 }
 
@@ -315,6 +401,18 @@ void OrderChecker::CloseHostLog() {
   std::ranges::sort(accesses, {},
                     [](const auto& access) { return access->epoch; });
   for (const auto& access : accesses) history_.Add(access);
+}
+
+void OrderChecker::ReportEarlyRead(std::shared_ptr<const TrackedOperation> copy,
+                                   ByteRange addresses,
+                                   const void* return_address) {
+  BufferAccess write{std::move(copy)};
+  BufferAccess read{.place = {.return_address = return_address}};
+  write.footprint[Use::kWritten] = read.footprint[Use::kRead] =
+      ByteSet(addresses);
+  findings_.Report(EarlyReadFinding(
+      {std::make_shared<const BufferAccess>(std::move(write)), Use::kWritten},
+      {std::make_shared<const BufferAccess>(std::move(read)), Use::kRead}));
 }
 
 void OrderChecker::ReportChangedSource(

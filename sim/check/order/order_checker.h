@@ -17,6 +17,7 @@
 #include "sim/check/order/race_reporter.h"
 #include "sim/check/order/stream_clock.h"
 #include "sim/check/order/stream_graph.h"
+#include "sim/check/order/thread_order.h"
 #include "sim/check/order/uninitialized_reads.h"
 #include "sim/check/shadow/footprint.h"
 #include "sim/stream/observer.h"
@@ -48,16 +49,23 @@ class OrderChecker : public Observer {
   }
   void OnStreamDestroyed(StreamId stream) override {
     graph_.DestroyStream(stream);
+    threads_.DestroyStream(stream);
   }
-  void OnEventDestroyed(EventId event) override { graph_.DestroyEvent(event); }
+  void OnEventDestroyed(EventId event) override {
+    graph_.DestroyEvent(event);
+    threads_.DestroyEvent(event);
+  }
   void OnRecord(EventId event, StreamId stream) override {
     graph_.Record(event, stream);
+    threads_.Record(event, stream);
   }
   void OnStreamWait(StreamId stream, WaitScope scope) override {
     graph_.Wait(stream, scope);
+    threads_.Wait(stream, scope);
   }
   void OnHostWaitBegin(uint64_t wait, WaitScope scope) override {
     graph_.BeginHostWait(wait, scope);
+    threads_.BeginHostWait(wait, scope);
   }
   void OnHostWaitEnd(uint64_t wait) override;
   void OnQueued(const Operation& operation) override;
@@ -73,9 +81,14 @@ class OrderChecker : public Observer {
   // The host turns out to have written `changed`, of the source of `copy`.
   void ReportChangedSource(std::shared_ptr<const TrackedOperation> copy,
                            const BufferFootprint& changed);
+  // The host reads pageable memory that `copy` wrote, and only the driver has
+  // waited for that.
+  void ReportEarlyRead(std::shared_ptr<const TrackedOperation> copy,
+                       ByteRange addresses, const void* return_address);
 
   const Chains& chains() const { return chains_; }
   const History& history() const { return history_; }
+  const ThreadOrder& threads() const { return threads_; }
   bool has_unfinished_work() const { return !unfinished_.empty(); }
 
  private:
@@ -94,6 +107,8 @@ class OrderChecker : public Observer {
   void Acquire(TrackedOperation& operation, const BufferFootprint& footprint);
   bool HostTakesRelease(const BufferAccess& access) const;
   void FindRaces(const std::shared_ptr<const BufferAccess>& access);
+  void CheckScopes(const OperationPtr& running, const BufferFootprint& part);
+  void CheckDevice(const std::shared_ptr<const BufferAccess>& access);
   void LogHostAccess(const BufferAccess& access, Use use);
   void CloseHostLog();
   void Settle();
@@ -108,6 +123,7 @@ class OrderChecker : public Observer {
   StreamGraph graph_{chains_};
   History history_{chains_};
   RaceReporter races_;
+  ThreadOrder threads_{chains_, findings_};
   UninitializedReads uninitialized_;
   std::map<OperationId, Unfinished> unfinished_;
   std::map<OperationId, KernelChecker> kernels_;  // Those that are running.

@@ -15,7 +15,8 @@
 
 namespace mgpu::sim::order {
 
-// Counts what the host does. All its threads count as one.
+// Counts what the host does. All its threads count as one here, and
+// `ThreadOrder` tells them apart.
 using HostTime = uint64_t;
 
 // A step on a chain. A chain is a run of operations, of any streams, of which

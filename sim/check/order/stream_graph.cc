@@ -60,7 +60,7 @@ StreamGraph::Queued StreamGraph::Queue(OperationId operation, StreamId stream) {
   std::vector<Point> before;
   if (queue.last) before.push_back(std::move(queue.last));
   queue.last = Append(queue.device, std::move(before));
-  return {queue.last, queue.latest_wait};
+  return {queue.last, queue.latest_wait, queue.device};
 }
 
 void StreamGraph::BeginHostWait(uint64_t wait, WaitScope scope) {

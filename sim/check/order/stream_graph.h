@@ -35,6 +35,7 @@ class StreamGraph {
   struct Queued {
     Point point;
     std::optional<Recording> latest_wait;  // Of its stream.
+    int device = 0;
   };
 
   explicit StreamGraph(Chains& chains) : chains_(chains) {}

@@ -2,17 +2,22 @@ load("//bazel:cc.bzl", "mgpu_cc_binary")
 
 package(default_visibility = ["//:__subpackages__"])
 
-# Turns the calls that compilers' sanitizer passes insert into `mgpuCheckHostAccess`. It is a library
-# of its own so that libmgpu.so never hides a real sanitizer's runtime.
+# Turns the calls that compilers' sanitizer passes insert into `mgpuCheckHostAccess`, and
+# synchronization into `mgpuNoteHostSync`. It is a library of its own
+# so that libmgpu.so never hides a real sanitizer's runtime.
 mgpu_cc_binary(
     name = "libmgpu_hooks.so",
     srcs = [
         "address_pass.cc",
+        "async_runtime.cc",
         "c_library.cc",
         "free.cc",
         "hooks.cc",
         "hooks.h",
+        "posix_threads.cc",
         "runner_utils.cc",
+        "synchronization.cc",
+        "synchronization.h",
         "thread_pass.cc",
     ],
     copts = [

@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "tools/shims/hooks/hooks.h"
+#include "tools/shims/hooks/synchronization.h"
 
 namespace mgpu::hooks {
 namespace {
@@ -25,28 +26,35 @@ T CompareAndSwap(T* at, T expected, T desired) {
 template <typename T>
 T Load(const T* at, const void* caller) {
   Read(at, sizeof(T), caller);
+  T value;
   if constexpr (sizeof(T) == sizeof(Word128)) {
-    return CompareAndSwap<T>(const_cast<T*>(at), 0, 0);
+    value = CompareAndSwap<T>(const_cast<T*>(at), 0, 0);
   } else {
-    return __atomic_load_n(at, __ATOMIC_SEQ_CST);
+    value = __atomic_load_n(at, __ATOMIC_SEQ_CST);
   }
+  Acquire(at);
+  return value;
 }
 
 // Stores `next(old)` and returns `old`.
 template <typename T, typename Next>
 T Update(T* at, const void* caller, Next next) {
   Write(at, sizeof(T), caller);
-  for (T old = 0;;) {
-    const T seen = CompareAndSwap<T>(at, old, next(old));
-    if (seen == old) return old;
+  Release(at);
+  T old = 0;
+  for (T seen; (seen = CompareAndSwap<T>(at, old, next(old))) != old;)
     old = seen;
-  }
+  Acquire(at);
+  return old;
 }
 
 template <typename T>
 T Exchange(T* at, T expected, T desired, const void* caller) {
   Write(at, sizeof(T), caller);
-  return CompareAndSwap(at, expected, desired);
+  Release(at);
+  const T seen = CompareAndSwap(at, expected, desired);
+  Acquire(at);
+  return seen;
 }
 
 template <typename T>
@@ -151,11 +159,13 @@ MGPU_HOOK void __tsan_func_entry(void* /*its_caller*/) {
   NoteInstrumented(MGPU_CALLER);
 }
 
-// These serve only to find races between host threads.
+// A program's own annotations.
+MGPU_HOOK void __tsan_acquire(void* at) { Acquire(at); }
+MGPU_HOOK void __tsan_release(void* at) { Release(at); }
+
+// These serve only to find races between the host's own accesses.
 MGPU_HOOK void __tsan_init() {}
 MGPU_HOOK void __tsan_func_exit() {}
-MGPU_HOOK void __tsan_acquire(void* /*at*/) {}
-MGPU_HOOK void __tsan_release(void* /*at*/) {}
 MGPU_HOOK void __tsan_ignore_thread_begin() {}
 MGPU_HOOK void __tsan_ignore_thread_end() {}
 
