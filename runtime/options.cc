@@ -96,6 +96,20 @@ Status SetDeviceMemory(std::string_view value, Options& options) {
   return {};
 }
 
+Status SetChip(std::string_view value, Options& options) {
+  const std::string name = Normalize(value);
+  std::string_view number = name;
+  if (number.ends_with('a') || number.ends_with('f')) number.remove_suffix(1);
+  if (!number.starts_with("sm_") ||
+      ParseNumber<uint8_t>(number.substr(3)).value_or(0) == 0) {
+    return Fail(Kind::kInvalidArgument,
+                "{} is not an NVIDIA chip such as sm_80 or sm_90a",
+                Quote(value));
+  }
+  options.chip = name;
+  return {};
+}
+
 Status SetFaults(std::string_view value, Options& options) {
   options.faults.clear();
   for (const std::string_view item : Split(value, ',')) {
@@ -138,6 +152,10 @@ constexpr auto kTable = std::to_array<OptionInfo>({
     {"MGPU_SIMD", "--simd", kSimds,
      "The vector instructions that the simulator uses",
      SetWord<&Options::simd, kSimds>},
+    {"MGPU_CHIP", "--chip", "sm_NN",
+     "The chip to simulate, and to compile a file's kernels for; by default "
+     "each module's target",
+     SetChip},
     {"MGPU_DEVICES", "--devices", "N", "The number of simulated devices",
      SetNumber<&Options::devices, 1, 64>},
     {"MGPU_DEVICE_MEMORY", "--device-memory", "SIZE",

@@ -37,6 +37,7 @@ struct Options {
   uint64_t seed = 0;
   int threads = 0;  // 0: one per core that the process may use.
   Simd simd = Simd::kAuto;
+  std::string chip;  // Such as "sm_90a". Empty: each module's own target.
   int devices = 2;
   uint64_t device_memory = uint64_t{16} << 30;  // Of each simulated device.
   bool instrumented = false;

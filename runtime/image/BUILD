@@ -30,6 +30,18 @@ mgpu_cc_library(
     ],
 )
 
+mgpu_cc_library(
+    name = "ptxas",
+    srcs = ["ptxas.cc"],
+    hdrs = ["ptxas.h"],
+    deps = [
+        "//support:file",
+        "//support:format",
+        "//support:number",
+        "//support:text",
+    ],
+)
+
 filegroup(
     name = "samples",
     srcs = glob([

@@ -53,3 +53,15 @@ mgpu_cc_test(
         "//runtime/testing:collecting_sink",
     ],
 )
+
+mgpu_cc_test(
+    name = "chip_test",
+    srcs = ["chip_test.cc"],
+    deps = [
+        ":simulator",
+        "//runtime/image:ptxas",
+        "//runtime/testing:collecting_sink",
+        "//support:file",
+        "//support:format",
+    ],
+)

@@ -15,19 +15,23 @@ namespace mgpu::sim {
 Result<std::unique_ptr<Device>> Device::Create(
     const BackendContext& context, const ObserverFactory& observer_factory) {
   MGPU_ASSIGN_OR_RETURN(Plan plan, Plan::For(context.options));
+  MGPU_ASSIGN_OR_RETURN(
+      const auto chips,
+      ptx::ChipChoice::Make(kNvidiaChips, context.options.chip));
   std::unique_ptr<ScheduleLog> log;
   if (!context.options.schedule_log.empty()) {
     MGPU_ASSIGN_OR_RETURN(log, ScheduleLog::Open(context.options.schedule_log));
   }
-  return std::unique_ptr<Device>(
-      new Device(context, std::move(plan), std::move(log), observer_factory));
+  return std::unique_ptr<Device>(new Device(context, chips, std::move(plan),
+                                            std::move(log), observer_factory));
 }
 
-Device::Device(const BackendContext& context, Plan plan,
-               std::unique_ptr<ScheduleLog> log, const ObserverFactory& factory)
+Device::Device(const BackendContext& context, const ptx::ChipChoice& chips,
+               Plan plan, std::unique_ptr<ScheduleLog> log,
+               const ObserverFactory& factory)
     : process_(getpid()),
       options_(context.options),
-      chip_(kSm90),
+      chip_(chips.fallback()),
       rules_(RulesOf(options_.profile)),
       log_(std::move(log)),
       memory_(options_),
@@ -36,7 +40,7 @@ Device::Device(const BackendContext& context, Plan plan,
       streams_(engine_, options_.devices, rules_.null_stream_blocks) {
   // One line for each format. PTX takes whatever is left, so it stays last.
   front_ends_.push_back(MakeCppFrontEnd(chip_));
-  front_ends_.push_back(ptx::MakePtxFrontEnd(chip_, machine_, memory_));
+  front_ends_.push_back(ptx::MakePtxFrontEnd(chips, machine_, memory_));
 }
 
 Result<std::unique_ptr<Module>> Device::LoadModule(const ModuleImage& image,
@@ -48,7 +52,8 @@ Result<std::unique_ptr<Module>> Device::LoadModule(const ModuleImage& image,
 }
 
 std::string Device::Describe() const {
-  return Format("simulated {} with {} MiB, on {} threads", chip_.name,
+  return Format("simulated {} with {} MiB, on {} threads",
+                options_.chip.empty() ? chip_.name : options_.chip,
                 options_.device_memory >> 20, ThreadCount(options_));
 }
 

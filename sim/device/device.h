@@ -19,6 +19,7 @@
 #include "sim/kernel/module.h"
 #include "sim/machine/machine.h"
 #include "sim/memory/memory.h"
+#include "sim/ptx/chip_choice.h"
 #include "sim/stream/engine.h"
 #include "sim/stream/observer.h"
 #include "sim/stream/plan.h"
@@ -42,8 +43,8 @@ class Device {
 
   // Starts no thread and reserves no memory. `observer_factory` makes whoever
   // is to watch the program, and may be empty. Fails with kInvalidArgument if
-  // the options' replay token is damaged or their schedule log cannot be
-  // written.
+  // the options' chip is unknown, their replay token is damaged or their
+  // schedule log cannot be written.
   static Result<std::unique_ptr<Device>> Create(
       const BackendContext& context, const ObserverFactory& observer_factory);
 
@@ -90,7 +91,7 @@ class Device {
   Result<void*> DeviceAddress(void* registered) const;  // Needs no lock.
 
  private:
-  Device(const BackendContext& context, Plan plan,
+  Device(const BackendContext& context, const ptx::ChipChoice& chips, Plan plan,
          std::unique_ptr<ScheduleLog> log, const ObserverFactory& factory);
 
   void Release(Buffer& buffer);

@@ -13,6 +13,7 @@ namespace mgpu::sim {
 
 struct Chip {
   std::string_view name;
+  uint32_t version;  // 86 for sm_86.
   WaveWidth waves;
   // How many threads wait as one for an asynchronous matrix product.
   uint32_t matrix_group_lanes;
@@ -20,8 +21,9 @@ struct Chip {
   // Limits of a launch.
   Index3 max_grid;
   Index3 max_block;
-  uint32_t max_block_threads;  // At most kMaxLanes.
-  uint32_t max_cluster_blocks;
+  uint32_t max_block_threads;   // At most kMaxLanes.
+  uint32_t max_cluster_blocks;  // 1 if it has no clusters.
+  uint32_t max_block_registers;
   uint64_t max_shared_bytes;    // For a block.
   uint64_t max_local_bytes;     // For a thread.
   uint64_t max_constant_bytes;  // For a module.
@@ -38,6 +40,13 @@ struct Chip {
   std::string_view wave_term;
   std::string_view wave_barrier_term;
   std::string_view shared_barrier_term;  // See SyncObject::Kind.
+  // The instructions that advice on asynchronous work names.
+  std::string_view copy_wait_term;
+  std::string_view bulk_wait_term;
+  std::string_view matrix_wait_term;
+  std::string_view matrix_fence_term;
+  std::string_view proxy_fence_term;
+  std::string_view tensor_map_fence_term;
 };
 
 }  // namespace mgpu::sim

@@ -18,7 +18,14 @@ Status CheckSize(std::string_view what, const Dim3& size, const Index3& most) {
               DescribeSize(size), DescribeSize({most.x, most.y, most.z}));
 }
 
-Status CheckCluster(const Dim3& cluster, const Dim3& grid, uint32_t most) {
+Status CheckCluster(const Dim3& cluster, const Dim3& grid, const Chip& chip) {
+  const uint32_t most = chip.max_cluster_blocks;
+  if (most == 1 && cluster != Dim3()) {
+    return Fail(Kind::kInvalidArgument,
+                "the launch has clusters of {}, and {} has no clusters",
+                DescribeSize(cluster), chip.name)
+        .WithAdvice(AdviceOnChip(chip));
+  }
   MGPU_RETURN_IF_ERROR(CheckSize("cluster", cluster, {most, most, most}));
   if (ToIndex3(cluster).Volume() > most) {
     return Fail(Kind::kInvalidArgument,
@@ -48,10 +55,18 @@ Status CheckLaunchLimits(const Chip& chip, const LaunchConfig& config) {
   if (static_cast<uint32_t>(config.shared_bytes) > chip.max_shared_bytes) {
     return Fail(Kind::kInvalidArgument,
                 "{} bytes of dynamic shared memory is not between 0 and {}",
-                config.shared_bytes, chip.max_shared_bytes);
+                config.shared_bytes, chip.max_shared_bytes)
+        .WithAdvice(AdviceOnChip(chip));
   }
   if (!config.cluster) return {};
-  return CheckCluster(*config.cluster, config.grid, chip.max_cluster_blocks);
+  return CheckCluster(*config.cluster, config.grid, chip);
+}
+
+std::string AdviceOnChip(const Chip& chip) {
+  return Format(
+      "The simulated chip is {}. It is the module's target, unless --chip or "
+      "MGPU_CHIP chooses another.",
+      chip.name);
 }
 
 std::string DescribeSize(const Dim3& size) {

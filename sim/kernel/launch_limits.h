@@ -17,6 +17,9 @@ namespace mgpu::sim {
 // memory. Fails with kInvalidArgument.
 Status CheckLaunchLimits(const Chip& chip, const LaunchConfig& config);
 
+// The advice for a refusal that another chip might not make.
+std::string AdviceOnChip(const Chip& chip);
+
 // Such as "4 x 2 x 1".
 std::string DescribeSize(const Dim3& size);
 

@@ -20,6 +20,7 @@ mgpu_cc_library(
     srcs = [
         "access_walk.cc",
         "block.cc",
+        "division_watch.cc",
         "flow.cc",
         "memory.cc",
         "scalar_call.cc",
@@ -33,6 +34,7 @@ mgpu_cc_library(
         "aligned_bytes.h",
         "block.h",
         "code.h",
+        "division_watch.h",
         "flow.h",
         "launch_context.h",
         "memory.h",

@@ -33,12 +33,13 @@ Result<std::unique_ptr<Launch>> Machine::Prepare(
   MGPU_RETURN_IF_ERROR(CheckLaunchLimits(chip, config));
   const auto dynamic_bytes = static_cast<uint32_t>(config.shared_bytes);
   if (code.static_shared_bytes + dynamic_bytes > chip.max_shared_bytes) {
-    return Fail(
-        Kind::kInvalidArgument,
-        "kernel {} has {} bytes of static and {} of dynamic shared memory, and "
-        "the limit is {} in all",
-        QuotedSymbol(name), code.static_shared_bytes, dynamic_bytes,
-        chip.max_shared_bytes);
+    return Fail(Kind::kInvalidArgument,
+                "kernel {} has {} bytes of static and {} of dynamic shared "
+                "memory, and "
+                "the limit is {} in all",
+                QuotedSymbol(name), code.static_shared_bytes, dynamic_bytes,
+                chip.max_shared_bytes)
+        .WithAdvice(AdviceOnChip(chip));
   }
   LaunchContext launch{.code = &code,
                        .module = std::move(module),
@@ -56,18 +57,20 @@ Result<std::unique_ptr<Launch>> Machine::Prepare(
     const uint64_t most =
         ResidentClusters(launch) * launch.info.cluster.Volume();
     if (launch.info.grid.Volume() > most) {
-      return Fail(
-          Kind::kInvalidArgument,
-          "a cooperative grid of {} has more than the {} blocks of kernel {} "
-          "that the device holds at once",
-          DescribeSize(config.grid), most, QuotedSymbol(name));
+      return Fail(Kind::kInvalidArgument,
+                  "a cooperative grid of {} has more than the {} blocks of "
+                  "kernel {} "
+                  "that the device holds at once",
+                  DescribeSize(config.grid), most, QuotedSymbol(name))
+          .WithAdvice(AdviceOnChip(chip));
     }
   }
   if (code.argument_bytes > chip.max_argument_bytes) {
     return Fail(Kind::kInvalidArgument,
                 "kernel {} has {} bytes of parameters, and the limit is {}",
                 QuotedSymbol(name), code.argument_bytes,
-                chip.max_argument_bytes);
+                chip.max_argument_bytes)
+        .WithAdvice(AdviceOnChip(chip));
   }
   std::vector<std::byte> arguments(code.argument_bytes);
   MGPU_RETURN_IF_ERROR(CopyArguments(name, config, code.parameters, arguments));

@@ -21,6 +21,7 @@ class Extender {
   uint64_t operator()(uint64_t value) const {
     return ((value & mask_) ^ sign_) - sign_;
   }
+  uint64_t mask() const { return mask_; }
 
  private:
   uint64_t mask_ = 0;

@@ -7,22 +7,27 @@ package(default_visibility = ["//bazel/layers:above_ptx"])
 mgpu_cc_library(
     name = "ptx",
     srcs = [
+        "chip_choice.cc",
         "front_end.cc",
         "launch_bounds.cc",
         "launch_bounds.h",
         "loaded_module.cc",
         "program.cc",
+        "register_limit.cc",
     ],
     hdrs = [
+        "chip_choice.h",
         "front_end.h",
         "loaded_module.h",
         "program.h",
+        "register_limit.h",
     ],
     deps = [
         "//runtime:backend",
         "//runtime:call",
         "//runtime:result",
         "//runtime/image",
+        "//runtime/image:ptxas",
         "//sim/kernel:module",
         "//sim/kernel:observer",
         "//sim/machine",
@@ -35,6 +40,7 @@ mgpu_cc_library(
         "//sim/ptx/parse:loader",
         "//sim/ptx/parse:module",
         "//support:format",
+        "//support:text",
     ],
 )
 

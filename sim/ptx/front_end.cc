@@ -24,8 +24,8 @@ constexpr size_t kMaxTextBytes = size_t{32} << 20;
 // its own.
 class PtxFrontEnd final : public FrontEnd {
  public:
-  PtxFrontEnd(const Chip& chip, Machine& machine, Memory& memory)
-      : chip_(chip), machine_(machine), memory_(memory) {}
+  PtxFrontEnd(const ChipChoice& chips, Machine& machine, Memory& memory)
+      : chips_(chips), machine_(machine), memory_(memory) {}
 
   bool Recognizes(const ModuleImage& /*image*/) const override { return true; }
 
@@ -36,9 +36,11 @@ class PtxFrontEnd final : public FrontEnd {
                           InspectImage(image.data, size_hint));
     std::shared_ptr<const Program> program = Recall(found.bytes);
     if (program == nullptr) {
-      MGPU_ASSIGN_OR_RETURN(auto parsed, LoadModule(image.data, size_hint));
+      MGPU_ASSIGN_OR_RETURN(
+          auto parsed, LoadModule(image.data, size_hint, chips_.version()));
+      MGPU_ASSIGN_OR_RETURN(const Chip* chip, chips_.For(parsed->target));
       MGPU_ASSIGN_OR_RETURN(const VectorOps* vectors, machine_.vectors());
-      program = std::make_shared<Program>(std::move(parsed), chip_, *vectors);
+      program = std::make_shared<Program>(std::move(parsed), *chip, *vectors);
       Remember(found.bytes, program);
     }
     return LoadProgram(std::move(program), machine_, memory_, device);
@@ -73,7 +75,7 @@ class PtxFrontEnd final : public FrontEnd {
     }
   }
 
-  const Chip& chip_;
+  const ChipChoice chips_;
   Machine& machine_;
   Memory& memory_;
   std::mutex mutex_;
@@ -84,9 +86,9 @@ class PtxFrontEnd final : public FrontEnd {
 
 }  // namespace
 
-std::unique_ptr<FrontEnd> MakePtxFrontEnd(const Chip& chip, Machine& machine,
-                                          Memory& memory) {
-  return std::make_unique<PtxFrontEnd>(chip, machine, memory);
+std::unique_ptr<FrontEnd> MakePtxFrontEnd(const ChipChoice& chips,
+                                          Machine& machine, Memory& memory) {
+  return std::make_unique<PtxFrontEnd>(chips, machine, memory);
 }
 
 }  // namespace mgpu::sim::ptx

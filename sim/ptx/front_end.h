@@ -5,17 +5,17 @@
 
 #include <memory>
 
-#include "sim/kernel/chip.h"
 #include "sim/kernel/module.h"
 #include "sim/machine/machine.h"
 #include "sim/memory/memory.h"
+#include "sim/ptx/chip_choice.h"
 
 namespace mgpu::sim::ptx {
 
 // PTX has no magic number, so this recognizes every image, and refuses other
-// formats by name when it loads them. The arguments outlive it.
-std::unique_ptr<FrontEnd> MakePtxFrontEnd(const Chip& chip, Machine& machine,
-                                          Memory& memory);
+// formats by name when it loads them. `machine` and `memory` outlive it.
+std::unique_ptr<FrontEnd> MakePtxFrontEnd(const ChipChoice& chips,
+                                          Machine& machine, Memory& memory);
 
 }  // namespace mgpu::sim::ptx
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <optional>
+#include <string_view>
 
 #include "sim/kernel/launch_limits.h"
 #include "support/format.h"
@@ -12,6 +13,22 @@ namespace {
 
 Dim3 ToDim3(const LaunchBounds::Dimensions& size) {
   return {size[0], size[1], size[2]};
+}
+
+Status CheckKnownSize(const Function& kernel, std::string_view what,
+                      const std::optional<LaunchBounds::Dimensions>& promise,
+                      const Dim3& size) {
+  if (!promise) return {};
+  const Dim3 known = ToDim3(*promise);
+  if (size.x <= known.x && size.y <= known.y && size.z <= known.z) return {};
+  return Fail(Kind::kInvalidArgument,
+              "kernel {} has a known_{}_size of {}, and is launched with {}",
+              QuotedSymbol(kernel.name), what, DescribeSize(known),
+              DescribeSize(size))
+      .WithAdvice(
+          "The compiler may assume that no index is past the known size, and "
+          "drop the code for those that are. Correct the launch or the "
+          "attribute.");
 }
 
 Status CheckBlock(const Function& kernel, const Dim3& block) {
@@ -72,6 +89,10 @@ Result<LaunchConfig> ApplyLaunchBounds(const Chip& chip, const Function& kernel,
     config.cluster = ToDim3(*kernel.bounds.required_cluster);
   }
   MGPU_RETURN_IF_ERROR(CheckLaunchLimits(chip, config));
+  MGPU_RETURN_IF_ERROR(
+      CheckKnownSize(kernel, "grid", kernel.bounds.known_grid, config.grid));
+  MGPU_RETURN_IF_ERROR(
+      CheckKnownSize(kernel, "block", kernel.bounds.known_block, config.block));
   MGPU_RETURN_IF_ERROR(CheckBlock(kernel, config.block));
   MGPU_RETURN_IF_ERROR(CheckCluster(kernel, config.cluster));
   return config;

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "runtime/call.h"
+#include "sim/kernel/launch_limits.h"
 #include "sim/machine/address.h"
 #include "sim/memory/buffer.h"
 #include "sim/ptx/launch_bounds.h"
@@ -123,6 +124,8 @@ class PtxFunction final : public sim::Function {
     MGPU_ASSIGN_OR_RETURN(const Code* code, instance_->program->Lower(index_));
     MGPU_ASSIGN_OR_RETURN(const LaunchConfig bounded,
                           ApplyLaunchBounds(*code->chip, kernel_, config));
+    MGPU_RETURN_IF_ERROR(instance_->program->CheckRegisters(
+        index_, ToIndex3(bounded.block).Volume()));
     return instance_->machine.Prepare(*code, instance_, bounded);
   }
 

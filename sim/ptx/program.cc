@@ -33,6 +33,11 @@ Result<const Code*> Program::Lower(uint32_t kernel) const {
   return lowered.code->get();
 }
 
+Status Program::CheckRegisters(uint32_t kernel, uint32_t threads) const {
+  return lowered_[kernel].registers.Check(*module_, module_->functions[kernel],
+                                          chip_, threads);
+}
+
 Result<uint32_t> Program::FindKernel(std::string_view name) const {
   constexpr int kMaxNames = 8;
   const auto is_kernel = [](const Function& function) {

@@ -13,6 +13,7 @@
 #include "sim/kernel/chip.h"
 #include "sim/machine/code.h"
 #include "sim/ptx/parse/module.h"
+#include "sim/ptx/register_limit.h"
 
 namespace mgpu::sim::ptx {
 
@@ -32,11 +33,14 @@ class Program {
   Result<uint32_t> FindKernel(std::string_view name) const;
   // The code lasts as long as the program. Fails as `CompileKernel` does.
   Result<const Code*> Lower(uint32_t kernel) const;
+  // Fails with kInvalidArgument if so many threads need too many registers.
+  Status CheckRegisters(uint32_t kernel, uint32_t threads) const;
 
  private:
   struct Lowered {
     std::once_flag once;
     Result<std::unique_ptr<Code>> code;
+    RegisterLimit registers;
   };
 
   const std::shared_ptr<const Module> module_;

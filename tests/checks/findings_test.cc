@@ -83,6 +83,16 @@ const std::array kCases = {
            Gate(stream, flag);
            if (!has_bug) Publish(mgpuStreamCreate(), data, flag, true);
          }},
+    Case{Kind::kDivergence,
+         [](MgpuStream stream, bool has_bug) {
+           Launch("split_barrier", stream, has_bug ? 64 : 32, {});
+         }},
+    Case{Kind::kArithmetic,
+         [](MgpuStream stream, bool has_bug) {
+           Launch("divide_by_distance_to_1", stream, has_bug ? 2 : 1,
+                  {Device(2)});
+         },
+         0},
     Case{Kind::kDeviceAssert,
          [](MgpuStream stream, bool has_bug) {
            Launch("trap_unless_null", stream, 1, {has_bug ? "" : nullptr});

@@ -25,6 +25,59 @@ TEST_F(RunFile, AFindingNamesAndQuotesTheLinesOfHostAndKernel) {
                     "missing_wait.mlir:22", "%copied = gpu.memcpy"));
 }
 
+// Eight threads run `access`, on line 13, with `%x` from 0 to 7.
+std::string WithAccess(std::string_view access, std::string_view columns) {
+  return Format(R"(func.func @main() {{
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c8 = arith.constant 8 : index
+  %v = arith.constant 1 : i32
+  %fixed = gpu.alloc host_shared () : !rows
+  %open = memref.cast %fixed : !rows to memref<?x?xi32>
+  %row = memref.subview %fixed[0, 0] [1, {1}] [1, 1] : !rows to !row
+  %t = gpu.wait async
+  %done = gpu.launch async [%t] blocks(%i, %j, %k) in (%l = %c1, %m = %c1, %n = %c1)
+      threads(%x, %y, %z) in (%a = %c8, %b = %c1, %c = %c1) {{
+    %zero = arith.constant 0 : index
+    {0}
+    gpu.terminator
+  }}
+  gpu.wait [%done]
+  return
+}})",
+                access, columns)
+      .insert(0, Format("!rows = memref<4x{0}xi32> "
+                        "!row = memref<{0}xi32, strided<[1]>> ",
+                        columns));
+}
+
+TEST_F(RunFile, AnIndexPastItsDimensionIsOutOfBoundsInsideTheBuffer) {
+  for (const char* access : {
+           "memref.store %v, %fixed[%c0, %x] : !rows",
+           "memref.store %v, %open[%c0, %x] : memref<?x?xi32>",
+           "memref.store %v, %row[%x] : !row",
+           "memref.atomic_rmw assign %v, %row[%x] : (i32, !row) -> i32",
+           "affine.for %e = 0 to 4 { affine.load %fixed[0, %e * 2 + 1] : !rows "
+           "}",
+       }) {
+    const std::string bug = Save("bug.mlir", WithAccess(access, "7"));
+    EXPECT_THAT(Mgpu({"run", bug}),
+                Exits(66, "out-of-bounds on index 7", "is 7", "bug.mlir:13"));
+    EXPECT_THAT(Mgpu({"run", "--check", "off", bug}), Exits(0));
+    EXPECT_THAT(Mgpu({"run", Save("ok.mlir", WithAccess(access, "8"))}),
+                Exits(0));
+  }
+}
+
+TEST_F(RunFile, AVectorTransferMayPassTheEndOfItsRow) {
+  const std::string text = WithAccess(
+      "%w = vector.broadcast %v : i32 to vector<4xi32> "
+      "%r = vector.transfer_read %fixed[%c0, %x], %v : !rows, vector<4xi32> "
+      "vector.transfer_write %w, %fixed[%c1, %x] : vector<4xi32>, !rows",
+      "7");
+  EXPECT_THAT(Mgpu({"run", Save("a.mlir", text)}), Exits(0));
+}
+
 TEST_F(RunFile, AFlagWinsOverAVariableAndThatOverTheDefault) {
   EXPECT_THAT(Mgpu({"run", kMissingWait}, {{"MGPU_CHECK", "Warn"}}),
               Exits(0, "race"));
@@ -81,6 +134,47 @@ TEST_F(RunFile, KeepsTheIrAndThePtxAndRunsWhatItKept) {
               AllOf(HasSubstr(".target sm_86"), HasSubstr(".loc")));
   EXPECT_THAT(Mgpu({"run", Scratch("k/saxpy.lowered.mlir")}),
               Prints(SaxpyOutput()));
+}
+
+TEST_F(RunFile, TheChipIsASettingThatAlsoChoosesTheTarget) {
+  EXPECT_THAT(
+      Mgpu({"run", "--print-pipeline", kSaxpy}, {{"MGPU_CHIP", "SM_75"}}),
+      Prints(HasSubstr("chip=sm_75")));
+  EXPECT_THAT(
+      Mgpu({"run", "--chip=sm_75", "--", "sh", "-c", "echo $MGPU_CHIP"}),
+      Prints(HasSubstr("sm_75")));
+  EXPECT_THAT(Mgpu({"run", "--chip=gfx90a", kSaxpy}),
+              Exits(2, "not an NVIDIA chip"));
+}
+
+TEST_F(RunFile, ALaunchPastAKnownSizeIsAnError) {
+  const auto run = [&](int blocks, int threads) {
+    return Mgpu({"run", Save("known.mlir", Format(R"(
+module attributes {{gpu.container_module}} {{
+  gpu.module @kernels {{
+    gpu.func @other() kernel attributes {{known_grid_size = array<i32: 1, 1, 1>}} {{
+      gpu.return
+    }}
+    gpu.func @a.b() kernel attributes {{known_grid_size = array<i32: 2, 1, 1>,
+                                       known_block_size = array<i32: 4, 2, 1>}} {{
+      gpu.return
+    }}
+  }}
+  func.func @main() {{
+    %c1 = arith.constant 1 : index
+    %c2 = arith.constant 2 : index
+    %b = arith.constant {} : index
+    %t = arith.constant {} : index
+    gpu.launch_func @kernels::@a.b blocks in (%b, %c1, %c1) threads in (%t, %c2, %c1)
+    return
+  }}
+}})",
+                                                  blocks, threads))});
+  };
+  EXPECT_THAT(run(2, 4), Exits(0));
+  EXPECT_THAT(run(3, 4),
+              Exits(66, "known_grid_size of 2 x 1 x 1", "known.mlir:17"));
+  EXPECT_THAT(run(2, 5), Exits(66, "known_block_size of 4 x 2 x 1"));
 }
 
 TEST_F(RunFile, PrintsThePipelineAndRunsNothing) {

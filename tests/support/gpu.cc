@@ -25,6 +25,7 @@ constexpr std::array kKernels = {
     Kernel{"store_byte", "st.global.u8 [%a], 7;"},
     Kernel{"store_own_index", "st.global.u32 [%a], %i;"},
     Kernel{"count", "red.global.add.u32 [%a], 1;"},
+    Kernel{"count_system_wide", "red.sys.global.add.u32 [%a], 1;"},
     Kernel{"gate", R"(
       again: ld.volatile.global.u32 %v, [%a];
       setp.eq.u32 %p, %v, 0; @%p bra again;)"},
@@ -48,6 +49,7 @@ constexpr std::array kKernels = {
       ret;
       wait: ld.volatile.global.u32 %v, [%b+4];
       setp.eq.u32 %p, %v, 0; @%p bra wait;
+      membar.sys;
       st.global.u32 [%a], 2;)"},
     // The same with updates, of a word of %b that counts 1 and then 2.
     Kernel{"hand_over_by_count", R"(
@@ -58,12 +60,14 @@ constexpr std::array kKernels = {
       ret;
       wait: atom.global.add.u32 %v, [%c], 0;
       setp.ne.u32 %p, %v, 2; @%p bra wait;
+      membar.sys;
       st.global.u32 [%a], 2;)"},
     // Adds 1 to %a under lock `%i * %c` of %b.
     Kernel{"count_under_lock", R"(
       mul.wide.u32 %at, %i, 4; mad.lo.u64 %b, %at, %c, %b;
       again: atom.global.cas.b32 %v, [%b], 0, 1;
       setp.ne.u32 %p, %v, 0; @%p bra again;
+      membar.gl;
       ld.global.u32 %v, [%a]; add.u32 %v, %v, 1; st.global.u32 [%a], %v;
       membar.gl;
       st.volatile.global.u32 [%b], 0;)"},
@@ -82,6 +86,11 @@ constexpr std::array kKernels = {
       mad.wide.u32 %a, %i, 4, %a; setp.ge.u32 %p, %i, 32; @%p bar.sync 0;
       again: ld.global.u32 %v, [%a]; add.u32 %v, %v, 1; st.global.u32 [%a], %v;
       bra again;)"},
+    Kernel{"split_barrier",
+           "setp.lt.u32 %p, %i, 32; @%p bar.sync 0; @!%p bar.sync 0;"},
+    Kernel{"divide_by_distance_to_1", R"(
+      sub.s32 %v, 1, %i; div.s32 %v, 8, %v;
+      mad.wide.u32 %at, %i, 4, %a; st.global.u32 [%at], %v;)"},
     Kernel{"trap_unless_null", "setp.ne.u64 %p, %a, 0; @%p trap;"},
     Kernel{"sample_texture", "tex.1d.v4.u32.s32 {%v, %v, %v, %v}, [%a, {%i}];"},
 };

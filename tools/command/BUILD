@@ -14,6 +14,7 @@ mgpu_cc_library(
         "//runtime:headers",
         "//runtime:options",
         "//runtime:result",
+        "//runtime/image:ptxas",
         "//runtime/report:output_file",
         "//support:file",
         "//support:text",

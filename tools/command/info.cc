@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "mgpu/extensions.h"
+#include "runtime/image/ptxas.h"
 #include "support/text.h"
 #include "tools/command/subcommands.h"
 #include "tools/mlir/toolchain.h"
@@ -51,6 +52,14 @@ std::string DescribeMath(const Toolchain& toolchain) {
          "CUDA Toolkit.";
 }
 
+std::string DescribeRegisterCheck() {
+  if (const std::optional<std::string> ptxas = FindPtxas()) {
+    return Format("counted by {}", *ptxas);
+  }
+  return "not checked, since there is no ptxas\nTo have a block with too many "
+         "registers refused, set CUDA_HOME to a CUDA Toolkit.";
+}
+
 }  // namespace
 
 Result<int> InfoCommand(const Environment& settings, const std::string& mlir) {
@@ -69,6 +78,7 @@ Result<int> InfoCommand(const Environment& settings, const std::string& mlir) {
   PrintSection("MLIR", toolchain ? DescribeToolchain(*toolchain)
                                  : toolchain.error().message);
   if (toolchain) PrintSection("Math in kernels", DescribeMath(*toolchain));
+  PrintSection("Registers of kernels", DescribeRegisterCheck());
   return 0;
 }
 

@@ -86,8 +86,6 @@ void AddFileFlags(CLI::App& app, ProgramSpec& spec) {
            Add(app, "--pipeline", "PASSES", spec.lowering.pipelines,
                "Flags or a pass pipeline for mlir-opt; the default pipeline "
                "lowers the rest"),
-           Add(app, "--chip", "sm_NN", spec.lowering.chip,
-               "The chip to compile kernels for"),
            Add(app, "--features", "+ptxNN", spec.lowering.features,
                "The PTX version"),
            Add(app, "--shared-lib", "FILE", spec.shared_libraries,

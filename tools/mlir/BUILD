@@ -5,12 +5,16 @@ mgpu_cc_library(
     name = "ir",
     srcs = [
         "generic_ir.cc",
+        "index_checks.cc",
+        "known_sizes.cc",
         "pipeline.cc",
         "rewrite.cc",
         "survey.cc",
     ],
     hdrs = [
         "generic_ir.h",
+        "index_checks.h",
+        "known_sizes.h",
         "pipeline.h",
         "rewrite.h",
         "survey.h",

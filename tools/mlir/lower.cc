@@ -6,6 +6,8 @@
 #include "support/file.h"
 #include "support/text.h"
 #include "tools/mlir/generic_ir.h"
+#include "tools/mlir/index_checks.h"
+#include "tools/mlir/known_sizes.h"
 #include "tools/mlir/pipeline.h"
 #include "tools/mlir/rewrite.h"
 #include "tools/process/failure.h"
@@ -134,6 +136,7 @@ Result<LoweringPlan> PlanLowering(const std::string& file,
                                   const LoweringOptions& options,
                                   const Toolchain& toolchain) {
   LoweringPlan plan;
+  plan.for_simulator = options.for_simulator;
   MGPU_ASSIGN_OR_RETURN(plan.generic_ir,
                         ReadAndParse(file, options.pipelines, toolchain));
   plan.survey = SurveyModule(plan.generic_ir);
@@ -142,6 +145,7 @@ Result<LoweringPlan> PlanLowering(const std::string& file,
                                      options.features, options.for_simulator));
   plan.pipeline = DefaultPipeline(plan.survey, target, toolchain.version);
   plan.generic_ir = WithPortableNames(WithoutTargets(plan.generic_ir));
+  if (options.check_indices) plan.generic_ir = WithIndexChecks(plan.generic_ir);
   if (!UsesAsyncRegionPass(plan.survey, toolchain.version)) {
     WarnOfMixedFunctions(plan);
     plan.generic_ir = GiveTokensToPlainOperations(plan.generic_ir);
@@ -158,7 +162,8 @@ Result<std::string> Lower(const LoweringPlan& plan, Toolchain toolchain) {
                                         "-pass-pipeline=" + plan.pipeline}),
                     plan.generic_ir));
   MGPU_RETURN_IF_ERROR(CheckNothingIsLeft(lowered));
-  return lowered;
+  return plan.for_simulator ? WithKnownSizes(lowered, plan.generic_ir)
+                            : lowered;
 }
 
 Result<std::string> InCustomForm(std::string_view generic_ir,

@@ -21,6 +21,7 @@ struct LoweringOptions {
   std::string chip;
   std::string features;
   bool for_simulator = false;
+  bool check_indices = false;
 };
 
 // All that is settled before the default pipeline runs.
@@ -28,6 +29,7 @@ struct LoweringPlan {
   std::string generic_ir;  // Its symbols have their `PortableName`s.
   Survey survey;           // Of the module as the user wrote it.
   std::string pipeline;
+  bool for_simulator = false;
 };
 
 // Parses `file` ("-" is standard input) and runs the user's pipelines. Warns on

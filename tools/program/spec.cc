@@ -69,7 +69,6 @@ std::vector<std::string> RunArguments(const ProgramSpec& spec) {
   for (const std::string& pipeline : spec.lowering.pipelines) {
     add("--pipeline", pipeline);
   }
-  add("--chip", spec.lowering.chip);
   add("--features", spec.lowering.features);
   add("--entry", spec.entry);
   for (const std::string& library : spec.shared_libraries) {

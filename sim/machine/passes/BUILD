@@ -19,6 +19,7 @@ mgpu_cc_library(
         "accesses.cc",
         "blocks.cc",
         "copies.cc",
+        "divisions.cc",
         "graph.cc",
         "invariants.cc",
         "link.cc",

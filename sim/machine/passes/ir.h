@@ -45,6 +45,15 @@ struct Node {
     kCall,    // Of function `callee`, if that is known.
   };
 
+  // The pure operations that `WatchDivisions` must tell from the others.
+  enum class Operation : uint8_t {
+    kOther,
+    kDivide,  // Of integers, by input 1. Also a remainder.
+    kSelect,  // Input 0 where input 2 holds, else input 1.
+    kAnd,     // Also a product: an input of 0 decides it.
+    kOr,
+  };
+
   bool is_pure() const { return role == Role::kPure || role == Role::kCopy; }
   bool ends_block() const { return role >= Role::kWait; }
 
@@ -60,6 +69,8 @@ struct Node {
   uint32_t callee = kNone;
   uint32_t return_site = kNone;  // Index into Code::return_sites.
   const SourceSite* source = nullptr;
+  Operation operation = Operation::kOther;
+  bool is_acquire_fence = false;
 };
 
 // The payload of a kTable node.

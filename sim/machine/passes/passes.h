@@ -22,6 +22,9 @@ void SimplifyBlocks(FunctionIr& function);
 // the function is past kMaxLivePairs.
 [[nodiscard]] bool RemoveCopies(FunctionIr& function);
 
+// Adds the nodes that warn when a thread uses the result of a division by zero.
+void WatchDivisions(FunctionIr& function, Code& code);
+
 // Moves to `setup` what a kernel computes from its arguments, its thread index
 // and other values that are the same in every block.
 void HoistInvariants(FunctionIr& kernel);
@@ -40,7 +43,8 @@ bool FindLiveVariables(FunctionIr& function, uint64_t limit = UINT64_MAX);
 // kSave and kRestore its variables. Leaves `live_in` valid.
 void InitializeAndSave(FunctionIr& function, const VectorOps& vectors);
 
-// Sets `AccessSite::result_used` and `seeds_cas` throughout a kernel.
+// Sets `AccessSite::result_used` and `seeds_cas` throughout a kernel, and
+// clears `volatile_data` where a load may poll a flag.
 void ClassifyAccesses(std::span<FunctionIr> functions);
 
 // Gives variables their slots, and makes the ops of `code`. Callees come before

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string_view>
@@ -66,6 +67,13 @@ void DecodeFunction(const OpcodeTable& opcodes, FunctionBuilder& builder) {
       builder.function().instructions;
   MakeLabels(builder);
   EmitPrologue(builder);
+  std::vector<std::function<void(Decoder&)>> watches;
+  for (const Family& family : builder.kernel().families()) {
+    if (family.watch == nullptr) continue;
+    if (auto watch = family.watch(builder.function())) {
+      watches.push_back(std::move(watch));
+    }
+  }
   for (uint32_t i = 0; i < instructions.size() && !builder.kernel().failed();
        ++i) {
     const Instruction& instruction = instructions[i];
@@ -76,6 +84,10 @@ void DecodeFunction(const OpcodeTable& opcodes, FunctionBuilder& builder) {
     if (instruction.guard != kNone) {
       after = builder.NewBlock();
       builder.Branch(instruction.guard, !instruction.guard_negated, after);
+    }
+    for (const auto& watch : watches) {
+      Decoder ahead(builder, instruction);
+      watch(ahead);
     }
     Decoder decoder(builder, instruction);
     Decode(opcodes, decoder);
@@ -130,6 +142,7 @@ Result<std::unique_ptr<Code>> CompileKernel(const Module& module,
                   kMaxLivePairs);
     }
     NarrowWidenedAtomics(builder, function);
+    WatchDivisions(function, builder.code());
     if (function.index == kernel) HoistInvariants(function);
     SimplifyBlocks(function);
     OrderBlocks(function);

@@ -78,6 +78,18 @@ void Vectorize(FunctionBuilder& builder, Node& node) {
   }
 }
 
+Node::Operation OperationOf(const Instruction& instruction) {
+  using enum Node::Operation;
+  const std::string_view opcode = instruction.opcode;
+  if (opcode == "div" || opcode == "rem") {
+    return instruction.spelling.find(".f") == std::string_view::npos ? kDivide
+                                                                     : kOther;
+  }
+  if (opcode == "selp") return kSelect;
+  if (opcode == "and" || opcode == "mul") return kAnd;
+  return opcode == "or" ? kOr : kOther;
+}
+
 Extender ExtenderOf(Value value) {
   return {value.type == kPred ? 1 : 8 * SizeOf(value.type),
           IsSigned(value.type) && !IsPacked(value.type)};
@@ -462,7 +474,10 @@ void Decoder::Finish() {
   if (failed()) return;
   if (emitted_ == 1 && last_scalar_ == 1) {
     Node& node = builder_.last_node();
-    if (node.run == RunScalarCall) Vectorize(builder_, node);
+    if (node.run == RunScalarCall) {
+      node.operation = OperationOf(instruction_);
+      Vectorize(builder_, node);
+    }
   }
   for (const auto& [to, from] : put_off_) builder_.Move(to, from);
   if (returned_) {

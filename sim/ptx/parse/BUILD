@@ -45,11 +45,13 @@ mgpu_cc_library(
         "symbols.cc",
         "symbols.h",
         "target.cc",
-        "target.h",
         "vocabulary.cc",
         "vocabulary.h",
     ],
-    hdrs = ["loader.h"],
+    hdrs = [
+        "loader.h",
+        "target.h",
+    ],
     deps = [
         ":module",
         "//runtime:finding",

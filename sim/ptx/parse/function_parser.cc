@@ -15,6 +15,8 @@
 #include "sim/ptx/parse/module.h"
 #include "sim/ptx/parse/symbols.h"
 #include "sim/ptx/parse/type.h"
+#include "support/number.h"
+#include "support/text.h"
 
 namespace mgpu::sim::ptx {
 namespace {
@@ -29,6 +31,20 @@ LaunchBounds::Dimensions ParseDimensions(Lexer& lexer) {
     dimensions[i] = ParseCount(lexer);
   }
   return dimensions;
+}
+
+// Reads "NAME X Y Z". Like an assembler, it passes over any other text.
+void ReadKnownSize(std::string_view pragma, LaunchBounds& bounds) {
+  const std::vector<std::string_view> words = Split(pragma, ' ');
+  LaunchBounds::Dimensions size;
+  if (words.size() != 1 + size.size()) return;
+  for (size_t i = 0; i < size.size(); ++i) {
+    const std::optional<uint32_t> side = ParseNumber<uint32_t>(words[1 + i]);
+    if (!side) return;
+    size[i] = *side;
+  }
+  if (words[0] == "known_grid_size") bounds.known_grid = size;
+  if (words[0] == "known_block_size") bounds.known_block = size;
 }
 
 std::vector<uint64_t> ParseFormalSizes(Lexer& lexer) {
@@ -130,13 +146,18 @@ class FunctionParser {
         bounds.explicit_cluster = true;
       } else if (lexer_.Accept(".blocksareclusters")) {
         bounds.blocks_are_clusters = true;
-      } else if (lexer_.Accept(".maxnreg") || lexer_.Accept(".minnctapersm") ||
+      } else if (lexer_.Accept(".maxnreg")) {
+        bounds.max_registers = ParseCount(lexer_);
+      } else if (lexer_.Accept(".minnctapersm") ||
                  lexer_.Accept(".maxnctapersm") ||
                  lexer_.Accept(".abi_preserve") ||
                  lexer_.Accept(".abi_preserve_control")) {
         ParseCount(lexer_);
       } else if (lexer_.Accept(".pragma")) {
-        SkipPragma(lexer_);
+        do {
+          ReadKnownSize(lexer_.ExpectString("a string"), bounds);
+        } while (lexer_.Accept(","));
+        lexer_.Expect(";");
       } else if (!lexer_.Accept(".noreturn")) {
         return;
       }

@@ -380,6 +380,12 @@ Operand InstructionParser::RegisterOperand(const Token& word,
 
 Operand InstructionParser::SpecialOperand(std::string_view word) {
   const std::string_view name = word.substr(0, word.find('.'));
+  if (name.find("cluster") != std::string_view::npos &&
+      DigitsOf(builder_.module.target) < 90) {
+    lexer_.Malformed(instruction_->line,
+                     "{} needs .target sm_90 or later, and the module has {}",
+                     Cite(name), builder_.module.target);
+  }
   if (!IsSpecialVector(name))
     return {.kind = OperandKind::kSpecial, .name = word};
   const auto component = [&](size_t i) {

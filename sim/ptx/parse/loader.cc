@@ -21,8 +21,6 @@ namespace {
 
 using Loaded = Result<std::shared_ptr<const Module>>;
 
-constexpr uint32_t kSimulatedSm = 90;
-
 constexpr std::string_view kEmitPtx =
     "Lower with cubin-format=isa (gpu-lower-to-nvvm-pipeline) or format=isa "
     "(gpu-module-to-binary); with nvcc, add -gencode "
@@ -33,19 +31,20 @@ constexpr std::string_view kLowerForNvvm =
 
 // The driver's choice: the newest PTX that the device can run. Failing that,
 // the oldest, whose kernels may well need nothing newer.
-auto Preference(const FatbinEntry& entry) {
-  const bool runnable = entry.sm <= kSimulatedSm;
+auto Preference(const FatbinEntry& entry, uint32_t chip) {
+  const bool runnable =
+      entry.architecture_specific ? entry.sm == chip : entry.sm <= chip;
   const int64_t sm = entry.sm;
   return std::tuple(runnable, runnable ? sm : -sm, entry.architecture_specific);
 }
 
-Loaded LoadFatbin(std::string_view fatbin, size_t size_hint) {
+Loaded LoadFatbin(std::string_view fatbin, size_t size_hint, uint32_t sm) {
   MGPU_ASSIGN_OR_RETURN(const std::vector<FatbinEntry> entries,
                         ListFatbinEntries(fatbin));
   const FatbinEntry* best = nullptr;
   for (const FatbinEntry& entry : entries) {
     if (entry.content == FatbinEntry::Content::kPtx &&
-        (best == nullptr || Preference(*best) < Preference(entry))) {
+        (best == nullptr || Preference(*best, sm) < Preference(entry, sm))) {
       best = &entry;
     }
   }
@@ -74,10 +73,10 @@ Loaded LoadFatbin(std::string_view fatbin, size_t size_hint) {
   return ParseOwnedText(std::move(text));
 }
 
-Loaded Load(const Image& image, size_t size_hint) {
+Loaded Load(const Image& image, size_t size_hint, uint32_t sm) {
   using enum ImageFormat;
   if (image.format == kPtx) return ParseModule(image.bytes);
-  if (image.format == kFatbin) return LoadFatbin(image.bytes, size_hint);
+  if (image.format == kFatbin) return LoadFatbin(image.bytes, size_hint, sm);
   const bool for_amd =
       image.format == kAmdCodeObject || image.format == kOffloadBundle;
   return Fail(Kind::kUnsupported,
@@ -99,9 +98,9 @@ Loaded CatchExhaustion(const Action& action) {
 
 }  // namespace
 
-Loaded LoadModule(const void* image, size_t size_hint) {
+Loaded LoadModule(const void* image, size_t size_hint, uint32_t sm) {
   MGPU_ASSIGN_OR_RETURN(const Image found, InspectImage(image, size_hint));
-  Loaded module = CatchExhaustion([&] { return Load(found, size_hint); });
+  Loaded module = CatchExhaustion([&] { return Load(found, size_hint, sm); });
   if (module || module.error().kind != Kind::kInvalidArgument) return module;
   return Failure(BlameTruncation(found, size_hint, std::move(module).error()));
 }

@@ -148,8 +148,13 @@ struct LaunchBounds {
   std::optional<Dimensions> required_threads;  // .reqntid
   std::optional<Dimensions> required_cluster;  // .reqnctapercluster
   std::optional<uint32_t> max_cluster_rank;    // .maxclusterrank
-  bool explicit_cluster = false;               // .explicitcluster
-  bool blocks_are_clusters = false;            // .blocksareclusters
+  std::optional<uint32_t> max_registers;       // .maxnreg
+  // What the kernel's source promises. PTX has no directive for these, so they
+  // come as `.pragma "known_grid_size X Y Z"` and "known_block_size X Y Z".
+  std::optional<Dimensions> known_grid;
+  std::optional<Dimensions> known_block;
+  bool explicit_cluster = false;     // .explicitcluster
+  bool blocks_are_clusters = false;  // .blocksareclusters
 };
 
 struct Function {

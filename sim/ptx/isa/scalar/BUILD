@@ -33,10 +33,12 @@ mgpu_cc_library(
 mgpu_cc_test(
     name = "scalar_test",
     srcs = [
+        "division_test.cc",
         "families_test.cc",
         "libdevice_test.cc",
     ],
     deps = [
+        "//runtime/testing:collecting_sink",
         "//sim/ptx/testing:harness",
         "//support:format",
     ],
