@@ -219,3 +219,8 @@ TEST(ForkTest, AChildMayRunItsParentsExitHandlersAndHasNoneOfItsErrors) {
 
 }  // namespace
 }  // namespace mgpu::sim::test
+
+// ThreadSanitizer blames a forked child for not joining its parent's threads.
+extern "C" [[gnu::visibility("default")]] const char* __tsan_default_options() {
+  return "report_thread_leaks=0";
+}
