@@ -50,6 +50,8 @@ std::string Warnings(const diff::Suite& suite, tools::Environment settings) {
 // Checks the cases whose names match `pattern`.
 void ExpectAgreement(const char* pattern, const tools::Environment& settings) {
   const testing::Matcher<std::string> wanted = ContainsRegex(pattern);
+  const testing::Matcher<std::string> divides =
+      ContainsRegex("^(div|rem)\\.[su][0-9]+$");
   diff::Suite quiet;
   for (const diff::NamedCase& named : Cases()) {
     if (!wanted.Matches(named.name)) continue;
@@ -57,6 +59,18 @@ void ExpectAgreement(const char* pattern, const tools::Environment& settings) {
       // CUB's merge reads one key past the end of its last run, and ignores it.
       EXPECT_THAT(Warnings({named}, settings),
                   testing::HasSubstr("uninitialized-read"));
+    } else if (named.name.ends_with("last_block_sums")) {
+      // Like NVIDIA's sample, it has a barrier in place of the reader's fence.
+      EXPECT_THAT(Warnings({named}, settings),
+                  testing::HasSubstr("no acquire"));
+    } else if (named.name.ends_with("bulk_producer_consumer")) {
+      // It refills a buffer that it has read, with no proxy fence.
+      EXPECT_THAT(Warnings({named}, settings),
+                  testing::HasSubstr("fence.proxy.async"));
+    } else if (divides.Matches(named.name)) {
+      // Some of its operands are zero.
+      EXPECT_THAT(Warnings({named}, settings),
+                  testing::HasSubstr("arithmetic"));
     } else {
       quiet.push_back(named);
     }

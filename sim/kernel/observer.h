@@ -8,6 +8,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <span>
 #include <string>
@@ -24,6 +25,42 @@ class Buffer;
 enum class AccessKind : uint8_t { kLoad, kStore, kReadModifyWrite };
 enum class MemoryScope : uint8_t { kBlock, kCluster, kDevice, kSystem };
 
+// What a fence, or an arrival or a wait at a barrier, does for other accesses.
+struct Ordering {
+  MemoryScope scope = MemoryScope::kSystem;
+  bool acquire = true;
+  bool release = true;
+};
+
+// What tells a thread that an asynchronous access has happened.
+enum class Completion : uint8_t {
+  kNone,          // The access is not asynchronous.
+  kCopyGroup,     // A wait for its group of copies, or `OnAsyncArrive`.
+  kBulkGroup,     // A wait for its group of bulk copies, counted apart.
+  kMatrixGroup,   // A wait for its group of matrix products.
+  kBarrierPhase,  // The current phase of `Access::barrier`.
+};
+
+// The path by which an access reaches memory. One through another proxy follows
+// a generic one only if a proxy fence lies between them. kEither needs none.
+enum class Proxy : uint8_t { kGeneric, kAsync, kTensorMap, kEither };
+
+// The accesses that a proxy fence is for.
+struct ProxyFence {
+  bool async_shared = false;
+  bool async_global = false;
+  bool tensor_map = false;
+};
+
+// A use of registers that an asynchronous matrix product does not allow.
+struct RegisterHazard {
+  enum class Kind : uint8_t { kNoWait, kNoFence };
+  Kind kind = Kind::kNoWait;
+  uint32_t lane = 0;
+  uint32_t product = 0;  // Indices into KernelInfo::sites.
+  uint32_t use = 0;      // `product`, if it comes before every fence.
+};
+
 // What is known of an instruction's accesses before it runs.
 struct AccessSite {
   uint32_t id = 0;  // Index into KernelInfo::sites.
@@ -39,6 +76,17 @@ struct AccessSite {
   bool seeds_cas = false;
   // It also gets the rest of each aligned word, which counts as no access.
   bool sees_word = false;
+  Proxy proxy = Proxy::kGeneric;
+  Completion completion = Completion::kNone;  // As its accesses have it.
+  // An atomic of a word, in code too opaque to tell whether it stands for one
+  // of a byte or a half.
+  bool maybe_widened = false;
+  // Volatile, and not a load that may poll a flag.
+  bool volatile_data = false;
+  // A load through a cache that the launch's own writes do not update.
+  bool read_only = false;
+  // The bytes that it accesses indivisibly; 0 if that goes with any size.
+  uint8_t atomic_bytes = 0;
 };
 
 // Addresses are in the shared address space, with gaps between variables.
@@ -52,8 +100,9 @@ struct SharedVariable {
 struct KernelInfo {
   std::string name;
   std::vector<KernelLocation> sites;
-  std::vector<SharedVariable> shared_variables;  // In order of address.
-  uint32_t dynamic_shared_address = 0;           // After all of those.
+  std::vector<SharedVariable> shared_variables;       // In order of address.
+  std::map<uint32_t, AccessSite> asynchronous_sites;  // By id.
+  uint32_t dynamic_shared_address = 0;                // After all variables.
 };
 
 struct LaunchInfo {
@@ -118,15 +167,6 @@ struct SyncObject {
   bool operator==(const SyncObject&) const = default;
 };
 
-// What tells a thread that an asynchronous access has happened.
-enum class Completion : uint8_t {
-  kNone,          // The access is not asynchronous.
-  kCopyGroup,     // A wait for its group of copies, or `OnAsyncArrive`.
-  kBulkGroup,     // A wait for its group of bulk copies, counted apart.
-  kMatrixGroup,   // A wait for its group of matrix products.
-  kBarrierPhase,  // The current phase of `Access::barrier`.
-};
-
 // The accesses that one instruction makes to one buffer, or to one block's
 // shared memory. An instruction whose lanes reach several gives one for each.
 // Offsets count from the start of the buffer; in shared memory they are shared
@@ -186,9 +226,20 @@ class BlockObserver {
   virtual void OnWait(const SyncObject& /*object*/, const LaneMask& /*lanes*/) {
   }
   // In each wave, those of `lanes` have had a rendezvous: at a barrier of the
-  // wave, or in a collective such as a shuffle.
+  // wave, or in an instruction that accesses memory for all of them.
   virtual void OnWaveSync(const LaneMask& /*lanes*/) {}
-  virtual void OnFence(const LaneMask& /*lanes*/, MemoryScope /*scope*/) {}
+  // Likewise, in a collective that promises no order of memory: a shuffle, say.
+  virtual void OnWaveExchange(const LaneMask& /*lanes*/) {}
+  virtual void OnFence(const LaneMask& /*lanes*/, Ordering /*ordering*/) {}
+  // `OnArrive` and `OnWait`, for instructions that say how much they order.
+  virtual void OnScopedArrive(const SyncObject& object, const LaneMask& lanes,
+                              Ordering /*ordering*/) {
+    OnArrive(object, lanes);
+  }
+  virtual void OnScopedWait(const SyncObject& object, const LaneMask& lanes,
+                            Ordering /*ordering*/) {
+    OnWait(object, lanes);
+  }
   virtual void OnExit(const LaneMask& /*lanes*/) {}
 
   // Each lane closes its open group of asynchronous accesses.
@@ -200,6 +251,9 @@ class BlockObserver {
   // The lanes' kCopyGroup accesses so far end before this phase of `barrier`.
   virtual void OnAsyncArrive(const SyncObject& /*barrier*/,
                              const LaneMask& /*lanes*/) {}
+  // It orders nothing between threads.
+  virtual void OnProxyFence(const LaneMask& /*lanes*/, ProxyFence /*fence*/) {}
+  virtual void OnRegisterHazard(const RegisterHazard& /*hazard*/) {}
 
   // The worker puts the unfinished block aside; any worker may take it up.
   virtual void OnPause() {}

@@ -6,7 +6,25 @@
 #include <cstdint>
 #include <utility>
 
+#include "sim/machine/launch_context.h"
+#include "support/format.h"
+
 namespace mgpu::sim {
+namespace {
+
+void ReportStray(Block& block, const Op& op, uint32_t lane, uint64_t mask) {
+  block.Report(
+      op, {.kind = Kind::kDivergence,
+           .summary = Format("lane {} runs a {} operation whose mask, {:#x}, "
+                             "leaves it out",
+                             block.waves().IndexOf(lane),
+                             block.launch().info.chip->wave_term, mask),
+           .notes = {block.Describe(op, lane, "reached")},
+           .advice = "Give each lane a mask that names it, or keep the lanes "
+                     "outside the mask from running the operation."});
+}
+
+}  // namespace
 
 const Op* Release(Block& block, const Op* op, const LaneMask& released) {
   const LaneMask waiting = block.active() - released;
@@ -15,6 +33,17 @@ const Op* Release(Block& block, const Op* op, const LaneMask& released) {
       waiting.empty() ? op + 1 : block.flow().Wait(waiting, op + 1);
   if (!woken.empty()) block.flow().Wake(woken);
   return next;
+}
+
+void ReportMeeting(Block& block, const Collective& collective,
+                   const LaneMask& lanes) {
+  BlockObserver* observer = block.observer();
+  if (observer == nullptr || !collective.observed) return;
+  if (collective.compute != nullptr) {
+    observer->OnWaveExchange(lanes);
+  } else {
+    observer->OnWaveSync(lanes);
+  }
 }
 
 bool WavesAreWhole(Block& block) {
@@ -38,7 +67,10 @@ const Op* WaveRendezvous::Arrive(Block& block, const Op* op,
                               ? width.whole()
                               : block.ReadLane(op->a, lane) & width.whole();
     wave.members[i] = mask;
-    if ((mask >> i & 1) == 0) strayed |= 1U << width.WaveOf(lane);
+    if ((mask >> i & 1) == 0) {
+      if (strayed == 0) ReportStray(block, *op, lane, mask);
+      strayed |= 1U << width.WaveOf(lane);
+    }
     wave.ops[i] = op;
     wave.collectives[i] = &collective;
     for (size_t k = 1; k < op->inputs.size(); ++k) {
@@ -78,7 +110,6 @@ void WaveRendezvous::OnExit(Block& block) {
 LaneMask WaveRendezvous::Settle(Block& block, uint32_t waves) {
   const WaveWidth width = block.waves();
   LaneMask met;
-  LaneMask unreported;  // At most one rendezvous of each wave.
   for (uint32_t w : SetBits(waves)) {
     Wave& wave = waves_[w];
     const uint64_t live = width.Get(block.flow().live(), w);
@@ -102,18 +133,12 @@ LaneMask WaveRendezvous::Settle(Block& block, uint32_t waves) {
             (wave.exchange.flags & ~members) | (flags & members);
         wave.with_results |= members;
       }
-      if (collective.observed && block.observer() != nullptr) {
-        if (width.Get(unreported, w) != 0) {
-          block.observer()->OnWaveSync(std::exchange(unreported, {}));
-        }
-        width.Set(unreported, w, members);
-      }
+      ReportMeeting(block, collective, width.Mask(w, members));
       wave.waiting &= ~members;
       left = (left & ~members) | uint64_t{1} << first;
       width.Set(met, w, width.Get(met, w) | members);
     }
   }
-  if (!unreported.empty()) block.observer()->OnWaveSync(unreported);
   return met;
 }
 

@@ -17,7 +17,8 @@ namespace mgpu::sim {
 struct Exchange {
   std::array<std::array<uint64_t, kMaxWaveLanes>, 3> operands;
   std::array<uint32_t, kMaxWaveLanes> results;
-  uint64_t flags;  // A predicate result for each lane.
+  uint64_t flags;          // A predicate result for each lane.
+  uint64_t undefined = 0;  // Lanes whose result came from one that is absent.
 };
 
 // A reason to meet. Threads meet only if they name the same object.
@@ -30,6 +31,11 @@ struct Collective {
 // Ends an op at which lanes meet: those of `released` go on, whether they are
 // active or have been waiting, and the other active lanes wait.
 const Op* Release(Block& block, const Op* op, const LaneMask& released);
+
+// Tells the observer that `lanes` have met. A collective that computes
+// something promises no order of memory.
+void ReportMeeting(Block& block, const Collective& collective,
+                   const LaneMask& lanes);
 
 // Whether each wave that has an active lane has all its live lanes active.
 bool WavesAreWhole(Block& block);

@@ -17,9 +17,14 @@ mgpu_cc_library(
         "external_order.h",
         "footprint_recorder.cc",
         "footprint_recorder.h",
+        "global_transfers.cc",
+        "global_transfers.h",
+        "hazard_observer.cc",
+        "hazard_observer.h",
         "kernel_checker.cc",
         "launch_state.h",
         "pending_stores.h",
+        "uniform_stores.h",
     ],
     hdrs = ["kernel_checker.h"],
     copts = COPTS,
@@ -103,10 +108,32 @@ mgpu_cc_test(
 )
 
 mgpu_cc_test(
+    name = "ptx_model_test",
+    size = "medium",
+    srcs = [
+        "ptx_model_test.cc",
+        "testing/ptx_model.cc",
+        "testing/ptx_model.h",
+    ],
+    deps = [
+        ":kernel",
+        ":made_up_access",
+        "//runtime:finding",
+        "//runtime/testing:collecting_sink",
+        "//sim/device:chips",
+        "//sim/kernel:observer",
+        "//sim/memory",
+        "//support:format",
+    ],
+)
+
+mgpu_cc_test(
     name = "kernel_test",
     srcs = [
+        "async_test.cc",
         "idioms_test.cc",
         "kernel_checker_test.cc",
+        "memory_model_test.cc",
         "widened_accesses_test.cc",
     ],
     deps = [

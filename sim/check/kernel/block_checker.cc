@@ -1,8 +1,11 @@
 #include "sim/check/kernel/block_checker.h"
 
+#include <bit>
 #include <cstddef>
 #include <utility>
 #include <vector>
+
+#include "sim/check/kernel/synchronization/diagnosis.h"
 
 namespace mgpu::sim::kernel {
 
@@ -17,6 +20,29 @@ Mode ModeOf(const AccessSite& site) {
     default:
       return Mode::kAtomicUpdate;
   }
+}
+
+Manner MannerOf(const Access& access) {
+  using enum Manner::Role;
+  const AccessSite& site = *access.site;
+  const auto width = [](uint32_t bytes) {
+    return static_cast<uint8_t>(std::bit_width(bytes));
+  };
+  if (site.strong) {
+    return {ReachOf(site.scope),
+            site.volatile_data   ? kVolatileData
+            : site.maybe_widened ? kMaybeWidened
+                                 : kOrdinary,
+            width(site.sees_word ? 0 : site.atomic_bytes)};
+  }
+  if (site.kind == AccessKind::kStore) {
+    return {.size = width(access.size < 4 ? access.size : 0)};
+  }
+  return {.role = site.read_only && !site.seeds_cas ? kReadOnly : kOrdinary};
+}
+
+Ordering OrderingOf(const AccessSite& site) {
+  return {site.scope, site.acquire, site.release};
 }
 
 bool IsHostVisible(const Access& access) {
@@ -116,6 +142,8 @@ void RemoveEqualStores(const Access& store, const PatternBuilder& patterns,
 void BlockChecker::Begin(const BlockInfo& info, uint32_t worker) {
   idle_.store(false, std::memory_order_relaxed);
   cluster_.BeginBlock(info);
+  read_flag_ = false;
+  uniform_stores_.Clear();
   OnResume(worker);
 }
 
@@ -143,6 +171,7 @@ void BlockChecker::AfterAccess(const Access& access) {
 
 void BlockChecker::OnResume(uint32_t worker) {
   worker_ = &launch_.WorkerAt(worker);
+  cluster_.global.OnResume(*worker_);
 }
 
 void BlockChecker::OnEnd() { idle_.store(true, std::memory_order_release); }
@@ -152,8 +181,9 @@ inline AccessRecord BlockChecker::RecordOf(const Access& access) const {
   const bool observes = site.strong && site.kind != AccessKind::kStore &&
                         site.result_used &&
                         access.completion == Completion::kNone;
-  return {block_.order.block(), block_.order.now(), site.id,
-          ModeOf(site),         observes,           site.sees_word};
+  return AccessRecord(block_.order.block(), block_.order.now(), site.id,
+                      ModeOf(site), observes, site.sees_word)
+      .With(MannerOf(access));
 }
 
 FootprintRecorder::Trail& BlockChecker::TrailOf(const Access& access) {
@@ -169,7 +199,8 @@ void BlockChecker::BeforeAtomic(const Access& access,
                                 const AccessRecord& event) {
   const bool releases = access.site->release || block_.order.has_fenced();
   if (access.buffer != nullptr && Writes(event.mode()) && releases) {
-    launch_.external_order.Release(Released(access, *access.lanes));
+    launch_.external_order.Release(block_.order.Release(
+        *access.lanes, OrderingOf(*access.site))[Reach::kDevice]);
     if (IsHostVisible(access)) launch_.before_release_to_host();
   }
   const bool mirrored =
@@ -201,6 +232,8 @@ void BlockChecker::AfterObserving(const Access& access,
     return;
   }
   const LaneMask& wrote = access.swapped ? *access.swapped : *access.lanes;
+  // What it acquires from nearby, it may release further.
+  if (access.site->acquire && FlagsOf(access).has_narrow()) Acquire(access);
   Release(access, wrote);
   Acquire(access);
   FindRaces(access, event, patterns.BuildInOrder(access, wrote));
@@ -208,14 +241,8 @@ void BlockChecker::AfterObserving(const Access& access,
   const AccessRecord failed(event.block, event.time, event.site(),
                             Mode::kAtomicRead,
                             /*observes=*/true, event.sees_word());
-  FindRaces(access, failed,
+  FindRaces(access, failed.With(event.manner()),
             patterns.BuildInOrder(access, *access.lanes - wrote));
-}
-
-ThreadClock BlockChecker::Released(const Access& access,
-                                   const LaneMask& lanes) {
-  return access.site->release ? block_.order.Send(lanes).clock
-                              : block_.order.SendFenced(lanes);
 }
 
 void BlockChecker::Release(const Access& access, const LaneMask& lanes) {
@@ -228,38 +255,51 @@ void BlockChecker::Release(const Access& access, const LaneMask& lanes) {
       (!is_store || flags.empty())) {
     return;
   }
-  ForEachLocation(access, lanes, worker_->patterns,
-                  [&](ByteRange bytes, const LaneMask& writers) {
-                    const ThreadClock released = Released(access, writers);
-                    if (is_store) {
-                      flags.Store(bytes, released);
-                    } else {
-                      flags.Update(bytes, released);
-                    }
-                    if (access.buffer != nullptr && !released.empty()) {
-                      worker_->footprint.AddReleased(TrailOf(access), bytes);
-                    }
-                  });
+  ForEachLocation(
+      access, lanes, worker_->patterns,
+      [&](ByteRange bytes, const LaneMask& writers) {
+        const Released released =
+            block_.order.Release(writers, OrderingOf(*access.site));
+        const Flags::Party party{block_.order, writers, access.site->release};
+        if (is_store) {
+          flags.Store(bytes, party, released);
+        } else {
+          flags.Update(bytes, party, released);
+        }
+        if (access.buffer != nullptr && !released[Reach::kDevice].empty()) {
+          worker_->footprint.AddReleased(TrailOf(access), bytes);
+        }
+      });
 }
 
 void BlockChecker::Acquire(const Access& access) {
+  read_flag_ = true;
   if (access.buffer != nullptr &&
       launch_.external_order.Reaches(*access.buffer)) {
     Message message;
     message.clock.set_external();
     block_.order.Receive(*access.lanes, message);
   }
-  const Flags& flags = FlagsOf(access);
+  Flags& flags = FlagsOf(access);
   if (flags.empty()) return;
-  ForEachLocation(access, *access.lanes, worker_->patterns,
-                  [&](ByteRange bytes, const LaneMask& readers) {
-                    block_.order.Receive(readers, {flags.Read(bytes)});
-                  });
+  ForEachLocation(
+      access, *access.lanes, worker_->patterns,
+      [&](ByteRange bytes, const LaneMask& readers) {
+        block_.order.Acquire(
+            readers,
+            flags.Read(bytes, {block_.order, readers, access.site->acquire}),
+            OrderingOf(*access.site));
+      });
 }
 
 void BlockChecker::Check(const Access& access, const AccessRecord& event) {
   Pattern pattern = worker_->patterns.Build(access);
   NoteBytes(access, event, pattern);
+  if (event.mode() == Mode::kRead && !access.site->read_only &&
+      uniform_stores_.ReadsBack(access, event.time)) {
+    return;
+  }
+  if (event.mode() == Mode::kWrite) uniform_stores_.Add(access, event.time);
   if (IsStore(event.mode())) {
     pattern.every_thread = pattern.Repeats() && !StoresOneValue(access);
     if (access.buffer != nullptr) {
@@ -269,20 +309,25 @@ void BlockChecker::Check(const Access& access, const AccessRecord& event) {
   }
   pattern.every_thread |= !block_.order.WavesAgree();
   FindRaces(access, event, pattern);
-  if (access.completion != Completion::kNone && access.buffer == nullptr) {
-    OnIssue(access, event, worker_->patterns);
+  if (access.completion != Completion::kNone) {
+    OnIssue(access, event, worker_->patterns,
+            access.buffer != nullptr ? &TrailOf(access).state() : nullptr);
   }
 }
 
 void BlockChecker::NoteBytes(const Access& access, const AccessRecord& event,
                              const Pattern& pattern) {
   if (access.buffer != nullptr) {
-    worker_->footprint.Add(TrailOf(access), event, pattern);
+    FootprintRecorder::Trail& trail = TrailOf(access);
+    if (access.site->scope != MemoryScope::kSystem) trail.set_within_device();
+    worker_->footprint.Add(trail, event, pattern);
     return;
   }
   SharedWrites& writes = cluster_.block(access.rank).writes;
   if (!IsStore(event.mode())) {
-    if (const auto read = writes.OnRead(pattern)) {
+    const auto read = writes.OnRead(pattern);
+    if (read &&
+        !(access.site->maybe_widened && read->bytes.size() < access.size)) {
       launch_.bugs.AddUnwrittenRead(event, *read);
     }
   }
@@ -293,11 +338,17 @@ void BlockChecker::FindRaces(const Access& access, const AccessRecord& event,
                              const Pattern& pattern) {
   std::vector<Conflict>& conflicts = worker_->conflicts;
   if (access.buffer != nullptr) {
-    TrailOf(access).state().history.Record(
-        event, pattern, block_.order,
-        {worker_->number, worker_->arena, conflicts});
+    BufferState& buffer = TrailOf(access).state();
+    cluster_.global.BeforeAccess(buffer, event.mode());
+    buffer.transfers.Check(event, pattern, conflicts);
+    buffer.history.Record(event, pattern, &block_.order,
+                          {worker_->number, worker_->arena, conflicts});
+    if (access.completion != Completion::kNone && !Writes(event.mode())) {
+      CheckSource(access, event, pattern, buffer, worker_->arena);
+    }
   } else {
     BlockState& owner = cluster_.block(access.rank);
+    OnSharedAccess(access, event, pattern);
     if (!owner.in_flight.empty()) {
       owner.in_flight.Check(event, pattern, conflicts);
     }
@@ -314,6 +365,22 @@ void BlockChecker::ReportConflicts(const Access& access,
            block_.order.AcquiredExternally(conflict.later.thread) &&
            launch_.external_order.Holds(conflict.earlier.event,
                                         conflict.earlier.thread);
+  });
+  for (Conflict& conflict : conflicts) {
+    if (conflict.in_flight) continue;
+    conflict.diagnosis = Diagnose(conflict, block_.order, read_flag_);
+  }
+  // A load has its value by the time of a shuffle, as gpu.all_reduce expects.
+  std::erase_if(conflicts, [](const Conflict& conflict) {
+    return conflict.diagnosis.lack == Diagnosis::Lack::kWaveBarrier &&
+           !Writes(conflict.earlier.event.mode());
+  });
+  // This is how NVIDIA's pipelines free a stage for another block's copy.
+  std::erase_if(conflicts, [&](const Conflict& conflict) {
+    return conflict.diagnosis.warning &&
+           conflict.diagnosis.distance == Reach::kCluster &&
+           (access.completion != Completion::kNone ||
+            conflict.earlier.thread == block_.order.copy_engine());
   });
   if (IsStore(event.mode())) {
     RemoveEqualStores(access, worker_->patterns, conflicts);

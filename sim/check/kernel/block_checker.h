@@ -8,20 +8,22 @@
 #include <mutex>
 
 #include "sim/check/kernel/cluster.h"
+#include "sim/check/kernel/hazard_observer.h"
 #include "sim/check/kernel/history/pattern.h"
 #include "sim/check/kernel/launch_state.h"
 #include "sim/check/kernel/synchronization/event.h"
 #include "sim/check/kernel/synchronization/flags.h"
+#include "sim/check/kernel/uniform_stores.h"
 #include "sim/kernel/lanes.h"
 #include "sim/kernel/observer.h"
 
 namespace mgpu::sim::kernel {
 
 // Serves one block after another, all of the same rank in `cluster`.
-class BlockChecker final : public SyncObserver {
+class BlockChecker final : public HazardObserver {
  public:
   BlockChecker(LaunchState& launch, ClusterState& cluster, uint32_t rank)
-      : SyncObserver(cluster, rank), launch_(launch) {}
+      : HazardObserver(launch, cluster, rank) {}
 
   void Begin(const BlockInfo& info, uint32_t worker);
   // Whether its block has ended. Any thread may ask.
@@ -39,7 +41,6 @@ class BlockChecker final : public SyncObserver {
 
   void BeforeAtomic(const Access& access, const AccessRecord& event);
   void AfterObserving(const Access& access, const AccessRecord& event);
-  ThreadClock Released(const Access& access, const LaneMask& lanes);
   void Release(const Access& access, const LaneMask& lanes);
   void Acquire(const Access& access);
 
@@ -51,9 +52,11 @@ class BlockChecker final : public SyncObserver {
                  const Pattern& pattern);
   void ReportConflicts(const Access& access, const AccessRecord& event);
 
-  LaunchState& launch_;
   Worker* worker_ = nullptr;
   std::atomic<bool> idle_ = true;
+
+  bool read_flag_ = false;  // The block has used what an atomic read.
+  UniformStores uniform_stores_;
 
   // Held from `BeforeAccess` to `AfterAccess`.
   std::unique_lock<std::mutex> atomics_;

@@ -16,18 +16,31 @@ ClusterState::ClusterState(const LaunchInfo& launch)
       matrix_group_lanes(launch.chip->matrix_group_lanes),
       layout(launch.shared_end),
       nothing_written(launch, layout),
-      blocks(launch.cluster.Volume()) {
+      blocks(launch.cluster.Volume()),
+      proxies(launch),
+      visits(size()) {
   for (std::unique_ptr<BlockState>& block : blocks) {
     block.reset(new BlockState{ThreadOrder(threads, launch.chip->waves, &now),
                                SharedHistory(layout, size() > 1),
                                nothing_written, InFlight(layout.lines())});
   }
+  std::vector<const ThreadOrder*> orders;
+  orders.reserve(size());
+  for (const auto& block : blocks) orders.push_back(&block->order);
+  for (const auto& block : blocks) block->order.set_peers(orders);
 }
 
 void ClusterState::BeginBlock(const BlockInfo& info) {
   if (info.rank == 0) {
     now = 0;
     if (!barriers.empty()) barriers.clear();
+    global.Clear();
+    if (proxies.needed()) {
+      proxies.Clear();
+      global_fences.Clear();
+      tensor_map_fences.Clear();
+    }
+    if (size() > 1) visits.Clear();
   }
   BlockState& state = block(info.rank);
   state.order.Begin(static_cast<uint32_t>(info.index));
@@ -45,10 +58,11 @@ ClusterState::Barrier& ClusterState::BarrierAt(const SyncObject& object) {
 
 bool ClusterState::EndTransfers(
     const std::function<bool(const AsyncAccess&)>& ended,
-    const ThreadOrder* engine) const {
-  bool any = false;
+    const ThreadOrder* engine) {
+  bool any = global.EndReads(ended, now, engine);
   std::vector<Conflict> none;
-  for (const std::unique_ptr<BlockState>& owner : blocks) {
+  for (uint32_t rank = 0; rank < size(); ++rank) {
+    BlockState* const owner = blocks[rank].get();
     owner->in_flight.RemoveIf([&](const AsyncAccess& transfer) {
       if (!ended(transfer)) return false;
       any = true;
@@ -61,6 +75,9 @@ bool ClusterState::EndTransfers(
       if (engine != nullptr) {
         event.block = engine->block();
         tile.thread = engine->copy_engine();
+      }
+      if (event.block != owner->order.block()) {
+        visits.Add(rank, {transfer.bytes, event, tile.thread});
       }
       const Pattern pattern{
           .tiles = {&tile, 1},
@@ -80,13 +97,35 @@ void SyncObserver::OnBlockBarrier() {
 }
 
 void SyncObserver::OnArrive(const SyncObject& object, const LaneMask& lanes) {
+  cluster_.visits.OnArrive(object, block_.order, lanes);
   cluster_.BarrierAt(object).arrived.Join(block_.order.Send(lanes));
+}
+
+void SyncObserver::OnScopedArrive(const SyncObject& object,
+                                  const LaneMask& lanes, Ordering ordering) {
+  const bool everyones = object.kind == SyncObject::Kind::kClusterBarrier;
+  const bool remote = !everyones && &cluster_.block(object.rank) != &block_;
+  const bool leaves_block = remote || (everyones && cluster_.size() > 1);
+  cluster_.visits.OnArrive(object, block_.order, lanes);
+  Message message = block_.order.Arrive(
+      lanes, ordering, leaves_block ? Reach::kCluster : Reach::kBlock);
+  if (remote) {
+    // The wait needs the cluster's scope too.
+    message.unacquired.in_effect.Join(message.clock);
+    message.unacquired.from[Reach::kCluster].Join(message.clock);
+    message.clock = {};
+  }
+  cluster_.BarrierAt(object).arrived.Join(message);
 }
 
 void SyncObserver::OnComplete(const SyncObject& object) {
   ClusterState::Barrier& barrier = cluster_.BarrierAt(object);
   barrier.completed.Join(barrier.arrived);
+  cluster_.visits.OnComplete(object);
   if (!barrier.has_transfers) return;
+  cluster_.global.ForEachRead([&](AsyncAccess& transfer) {
+    transfer.phase_complete |= transfer.barrier == object;
+  });
   for (const std::unique_ptr<BlockState>& block : cluster_.blocks) {
     for (AsyncAccess& transfer : block->in_flight.transfers()) {
       transfer.phase_complete |= transfer.barrier == object;
@@ -95,7 +134,15 @@ void SyncObserver::OnComplete(const SyncObject& object) {
 }
 
 void SyncObserver::OnWait(const SyncObject& object, const LaneMask& lanes) {
+  const bool everyones = object.kind == SyncObject::Kind::kClusterBarrier;
+  OnScopedWait(object, lanes,
+               {everyones ? MemoryScope::kCluster : MemoryScope::kBlock});
+}
+
+void SyncObserver::OnScopedWait(const SyncObject& object, const LaneMask& lanes,
+                                Ordering ordering) {
   ClusterState::Barrier& barrier = cluster_.BarrierAt(object);
+  cluster_.visits.OnWait(object, rank_);
   // The first thread to wait ends the copies. The others need a wait of their
   // own, or a barrier with one that has waited, to learn of the copy engine.
   const auto ended = [&](const AsyncAccess& transfer) {
@@ -104,7 +151,7 @@ void SyncObserver::OnWait(const SyncObject& object, const LaneMask& lanes) {
   if (barrier.has_transfers && cluster_.EndTransfers(ended, &block_.order)) {
     barrier.completed.Join(block_.order.SendCopies());
   }
-  block_.order.Receive(lanes, barrier.completed);
+  block_.order.Wait(lanes, barrier.completed, ordering);
 }
 
 void SyncObserver::OnExit(const LaneMask& lanes) {
@@ -113,20 +160,27 @@ void SyncObserver::OnExit(const LaneMask& lanes) {
 }
 
 void SyncObserver::OnIssue(const Access& access, const AccessRecord& event,
-                           const PatternBuilder& patterns) {
+                           const PatternBuilder& patterns,
+                           BufferState* buffer) {
   AsyncAccess transfer{.event = event, .completion = access.completion};
   if (access.completion == Completion::kBarrierPhase) {
     transfer.barrier = access.barrier;
     cluster_.BarrierAt(access.barrier).has_transfers = true;
-    OnArrive(access.barrier, *access.lanes);
+    if (buffer == nullptr) OnArrive(access.barrier, *access.lanes);
+    // A wait for the bulk group also covers a load's source and tensor map.
+    if (buffer != nullptr) transfer.completion = Completion::kBulkGroup;
   }
-  const uint32_t* closed = ClosedGroups(access.completion);
+  const uint32_t* closed = ClosedGroups(transfer.completion);
   access.lanes->ForEach([&](uint32_t lane) {
     const uint64_t offset = patterns.OffsetOf(access, lane);
     transfer.bytes = {offset, offset + access.size};
     transfer.thread = lane;
     transfer.group = closed[lane];
-    cluster_.block(access.rank).in_flight.Add(transfer);
+    if (buffer != nullptr) {
+      cluster_.global.Add(*buffer, transfer);
+    } else {
+      cluster_.block(access.rank).in_flight.Add(transfer);
+    }
   });
 }
 
@@ -135,19 +189,17 @@ void SyncObserver::OnAsyncCommit(Completion sort, const LaneMask& lanes) {
   lanes.ForEach([&](uint32_t lane) { ++closed[lane]; });
 }
 
-// Only the shared side of a copy is in flight, and in a group that can be
-// waited for with `reads_only`, that side is always the read.
 void SyncObserver::OnAsyncWait(Completion sort, const LaneMask& lanes,
-                               uint32_t pending, bool /*reads_only*/) {
+                               uint32_t pending, bool reads_only) {
   const uint32_t* closed = ClosedGroups(sort);
   if (sort != Completion::kMatrixGroup) {
-    EndGroups(sort, lanes, [&](const AsyncAccess& transfer) {
+    EndGroups(sort, lanes, reads_only, [&](const AsyncAccess& transfer) {
       return closed[transfer.thread] - transfer.group > pending;
     });
     return;
   }
-  // A product belongs to a whole group of threads, and any of them may speak
-  // for all.
+  // A product belongs to a whole group of threads, so one's wait ends it for
+  // all. The others learn of that from a wait of their own, or a barrier.
   for (uint32_t first = 0; first < cluster_.threads;
        first += cluster_.matrix_group_lanes) {
     const LaneMask group =
@@ -156,10 +208,11 @@ void SyncObserver::OnAsyncWait(Completion sort, const LaneMask& lanes,
         LaneMask::First(first);
     const uint32_t waiter = (lanes & group).Lowest();
     if (waiter == kMaxLanes) continue;
-    EndGroups(sort, group, [&](const AsyncAccess& transfer) {
-      return closed[waiter] > uint64_t{transfer.group} + pending;
-    });
-    block_.order.Receive(group, block_.order.Send(group));
+    EndGroups(sort, group, /*reads_only=*/true,
+              [&](const AsyncAccess& transfer) {
+                return closed[waiter] > uint64_t{transfer.group} + pending;
+              });
+    block_.order.Receive(lanes & group, block_.order.Send(group));
   }
 }
 
@@ -167,12 +220,15 @@ void SyncObserver::OnAsyncArrive(const SyncObject& barrier,
                                  const LaneMask& lanes) {
   cluster_.BarrierAt(barrier).has_transfers = true;
   OnArrive(barrier, lanes);
-  for (AsyncAccess& transfer : block_.in_flight.transfers()) {
+  const auto tie = [&](AsyncAccess& transfer) {
     if (transfer.completion == Completion::kCopyGroup &&
+        transfer.event.block == block_.order.block() &&
         lanes.Has(transfer.thread) && !transfer.barrier) {
       transfer.barrier = barrier;
     }
-  }
+  };
+  std::ranges::for_each(block_.in_flight.transfers(), tie);
+  cluster_.global.ForEachRead(tie);
 }
 
 uint32_t* SyncObserver::ClosedGroups(Completion sort) {
@@ -181,15 +237,17 @@ uint32_t* SyncObserver::ClosedGroups(Completion sort) {
 }
 
 void SyncObserver::EndGroups(
-    Completion sort, const LaneMask& lanes,
+    Completion sort, const LaneMask& lanes, bool reads_only,
     const std::function<bool(const AsyncAccess&)>& old_enough) {
-  cluster_.EndTransfers(
-      [&](const AsyncAccess& transfer) {
-        return transfer.completion == sort &&
-               transfer.event.block == block_.order.block() &&
-               lanes.Has(transfer.thread) && old_enough(transfer);
-      },
-      nullptr);
+  const auto ended = [&](const AsyncAccess& transfer) {
+    return transfer.completion == sort &&
+           transfer.event.block == block_.order.block() &&
+           lanes.Has(transfer.thread) && old_enough(transfer);
+  };
+  cluster_.EndTransfers(ended, nullptr);
+  if (sort == Completion::kBulkGroup && !reads_only) {
+    cluster_.global.EndWrites(ended, cluster_.now);
+  }
 }
 
 }  // namespace mgpu::sim::kernel

@@ -11,11 +11,16 @@
 #include <unordered_map>
 #include <vector>
 
+#include "sim/check/kernel/buffer_state.h"
+#include "sim/check/kernel/global_transfers.h"
 #include "sim/check/kernel/history/in_flight.h"
 #include "sim/check/kernel/history/pattern_builder.h"
+#include "sim/check/kernel/history/proxy_fences.h"
+#include "sim/check/kernel/history/proxy_history.h"
 #include "sim/check/kernel/history/shared_history.h"
 #include "sim/check/kernel/history/shared_layout.h"
 #include "sim/check/kernel/history/shared_writes.h"
+#include "sim/check/kernel/history/visits.h"
 #include "sim/check/kernel/synchronization/event.h"
 #include "sim/check/kernel/synchronization/flags.h"
 #include "sim/check/kernel/synchronization/thread_order.h"
@@ -57,7 +62,7 @@ struct ClusterState {
   // `engine`'s copy engine, or else by their own threads. Returns whether there
   // were any.
   bool EndTransfers(const std::function<bool(const AsyncAccess&)>& ended,
-                    const ThreadOrder* engine) const;
+                    const ThreadOrder* engine);
 
   const uint32_t threads;
   const uint32_t matrix_group_lanes;
@@ -66,6 +71,11 @@ struct ClusterState {
   Time now = 0;
   std::vector<std::unique_ptr<BlockState>> blocks;
   std::unordered_map<uint64_t, Barrier> barriers;
+  GlobalTransfers global;
+  ProxyHistory proxies;
+  ProxyFences global_fences;
+  ProxyFences tensor_map_fences;
+  Visits visits;
 };
 
 // The half of a block's observer that hears of synchronization.
@@ -78,10 +88,17 @@ class SyncObserver : public BlockObserver {
   void OnWaveSync(const LaneMask& lanes) final {
     block_.order.OnWaveSync(lanes);
   }
-  void OnFence(const LaneMask& lanes, MemoryScope /*scope*/) final {
-    block_.order.OnFence(lanes);
+  void OnWaveExchange(const LaneMask& lanes) final {
+    block_.order.OnWaveExchange(lanes);
   }
-  void OnExit(const LaneMask& lanes) final;
+  void OnFence(const LaneMask& lanes, Ordering ordering) final {
+    block_.order.OnFence(lanes, ordering);
+  }
+  void OnScopedArrive(const SyncObject& object, const LaneMask& lanes,
+                      Ordering ordering) final;
+  void OnScopedWait(const SyncObject& object, const LaneMask& lanes,
+                    Ordering ordering) final;
+  void OnExit(const LaneMask& lanes) override;
   void OnAsyncCommit(Completion sort, const LaneMask& lanes) final;
   void OnAsyncWait(Completion sort, const LaneMask& lanes, uint32_t pending,
                    bool reads_only) final;
@@ -89,18 +106,20 @@ class SyncObserver : public BlockObserver {
 
  protected:
   SyncObserver(ClusterState& cluster, uint32_t rank)
-      : cluster_(cluster), block_(cluster.block(rank)) {}
+      : cluster_(cluster), block_(cluster.block(rank)), rank_(rank) {}
 
-  // For an asynchronous access to shared memory, once it has been recorded.
+  // For an asynchronous access, once it has been recorded. `buffer` is null
+  // for shared memory.
   void OnIssue(const Access& access, const AccessRecord& event,
-               const PatternBuilder& patterns);
+               const PatternBuilder& patterns, BufferState* buffer);
 
   ClusterState& cluster_;
   BlockState& block_;
+  const uint32_t rank_;
 
  private:
   uint32_t* ClosedGroups(Completion sort);
-  void EndGroups(Completion sort, const LaneMask& lanes,
+  void EndGroups(Completion sort, const LaneMask& lanes, bool reads_only,
                  const std::function<bool(const AsyncAccess&)>& old_enough);
 };
 

@@ -71,7 +71,8 @@ void FootprintRecorder::Collect(std::vector<SiteUse>& uses) {
            .site = trail->site_,
            .hull = trail->hull_,
            .follows_releases = trail->releases_before_ == traffic_.releases,
-           .precedes_flag_reads = !trail->after_flag_read_});
+           .precedes_flag_reads = !trail->after_flag_read_,
+           .within_device = trail->within_device_});
     });
     if (!trail->released_.empty()) {
       uses.push_back(

@@ -32,6 +32,7 @@ struct SiteUse {
   // As in `BufferFootprint::Site`.
   bool follows_releases = false;
   bool precedes_flag_reads = false;
+  bool within_device = false;
 };
 
 // What all of a launch's workers have done with flags in buffers. An access
@@ -48,6 +49,7 @@ class FootprintRecorder {
   class Trail {
    public:
     BufferState& state() const { return *state_; }
+    void set_within_device() { within_device_ = true; }
 
    private:
     friend class FootprintRecorder;
@@ -77,6 +79,7 @@ class FootprintRecorder {
     ByteRange released_;
     uint64_t releases_before_ = 0;  // Before the first access in `hull_`.
     bool after_flag_read_ = false;
+    bool within_device_ = false;
     SiteUse* uninitialized_ = nullptr;
   };
 

@@ -110,6 +110,7 @@ constexpr Idiom kFlagIdioms[] = {
       ld.volatile.global.u32 %r0, [%flags];
       setp.eq.u32 %p, %r0, 0;
       @%p bra wait;
+      membar.gl;  // orders
       ld.global.u32 %r1, [%own+128];)"},
     {"FenceCoversOnlyWhatCameBefore", 2, 1, R"(
       setp.eq.u32 %p, %block, 0;
@@ -123,12 +124,14 @@ constexpr Idiom kFlagIdioms[] = {
       ld.volatile.global.u32 %r0, [%flags];
       setp.eq.u32 %p, %r0, 0;
       @%p bra wait;
+      membar.gl;  // orders
       ld.global.u32 %r1, [%data];)"},
     {"LastBlockSumsAndResetsTheCounter", 40, 64, R"(
       st.global.u32 [%own], %t;
       membar.gl;  // orders
       bar.sync 0;  // orders
       @%first atom.global.inc.u32 %r0, [%flags], 1000;
+      @%first membar.gl;  // orders
       @%first st.shared.u32 [tile], %r0;
       bar.sync 0;
       ld.shared.u32 %r0, [tile];
@@ -142,6 +145,7 @@ constexpr Idiom kFlagIdioms[] = {
       atom.global.cas.b32 %r0, [%flags], 0, 1;
       setp.ne.u32 %p, %r0, 0;
       @%p bra lock;
+      membar.gl;  // orders
       ld.global.u32 %r1, [%data];
       add.u32 %r1, %r1, 1;
       st.global.u32 [%data], %r1;
@@ -172,6 +176,7 @@ constexpr Idiom kFlagIdioms[] = {
       ld.volatile.global.u32 %r0, [%flags];
       setp.lt.u32 %p, %r0, 4;
       @%p bra wait;
+      membar.gl;  // orders
     met:
       bar.sync 0;  // orders
       xor.b64 %a, %own, 256;
@@ -239,8 +244,10 @@ constexpr Idiom kAsyncIdioms[] = {
       wmma.load.a.sync.aligned.row.m16n16k16.shared.s8 {%r0, %r1}, [tile], 64;)"},
     {"WarpgroupProduct", 1, 128, R"(
       st.shared.u32 [%s], %t;
+      fence.proxy.async;  // orders
       bar.sync 0;  // orders
       mov.u64 %a, tile; shr.u64 %a, %a, 4; add.u64 %a, %a, 0x80000;
+      wgmma.fence.sync.aligned;  // orders
       wgmma.mma_async.sync.aligned.m64n8k16.f16.f16.f16
           {%r0, %r1}, {%t, %t, %t, %t}, %a, 0, 1, 1, 0;
       wgmma.commit_group.sync.aligned;  // orders
@@ -277,6 +284,7 @@ constexpr Idiom kAsyncIdioms[] = {
      /*cluster=*/2},
     {"BulkStore", 1, 64, R"(
       st.shared.u32 [%s], %t;
+      fence.proxy.async.shared::cta;  // orders
       bar.sync 0;  // orders
       @%first cp.async.bulk.global.shared::cta.bulk_group [%data], [tile], 256;
       @%first cp.async.bulk.commit_group;

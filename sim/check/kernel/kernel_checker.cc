@@ -63,7 +63,8 @@ BufferFootprint TakeBuffer(const LaunchInfo& launch,
                                  ? std::optional(kernel::ThreadActor(
                                        launch, use.block, use.thread))
                                  : std::nullopt,
-                             use.follows_releases, use.precedes_flag_reads});
+                             use.follows_releases, use.precedes_flag_reads,
+                             use.within_device});
     }
     BufferFootprint::Site& site = taken.sites.back();
     site.hull = site.hull.Hull(use.hull);

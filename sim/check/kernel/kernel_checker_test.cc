@@ -41,7 +41,7 @@ TEST(NotARace, InterleavedBytesOfDifferentBlocks) {
 TEST(NotARace, AtomicAndVolatileAccesses) {
   EXPECT_THAT(FindingsOf(R"(
       red.global.add.u32 [%data], 1;
-      st.volatile.global.u32 [%data], %t;
+      st.volatile.global.u32 [%data], 7;
       ld.relaxed.gpu.global.u32 %r0, [%data];)",
                          kManyBlocks, 2),
               IsEmpty());

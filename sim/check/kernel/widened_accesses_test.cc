@@ -236,5 +236,21 @@ TEST(PaddedLoadTest, KeepsTheValuesAndTheAlignment) {
   EXPECT_THAT(fault_at("8"), HasSubstr("not a multiple of 16"));
 }
 
+// As in code that is built with -G, the comparand passes through local memory.
+TEST(OpaqueAtomics, RaceWithStoresOfWordsButNotOfBytes) {
+  const auto races = [](std::string store) {
+    return !RunChecked(
+                store.insert(0, ".local .align 4 .b8 slot[4];").append(R"(
+        ld.relaxed.gpu.global.u32 %r0, [%data];
+        st.local.u32 [slot], %r0;
+        ld.local.u32 %r1, [slot];
+        atom.global.cas.b32 %r2, [%data], %r1, %r0;)"),
+                {.block = {64}})
+                .findings.empty();
+  };
+  EXPECT_FALSE(races("@%first st.global.u8 [%data+1], 7;"));
+  EXPECT_TRUE(races("@%first st.global.u32 [%data], 7;"));
+}
+
 }  // namespace
 }  // namespace mgpu::sim::kernel

@@ -47,6 +47,8 @@ struct BufferFootprint {
     bool follows_releases = false;
     // None of its atomic reads of a buffer came before any of them.
     bool precedes_flag_reads = false;
+    // It is atomic, but its scope leaves out other devices.
+    bool within_device = false;
   };
 
   const ByteSet& operator[](Use use) const {

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cstdint>
+#include <ranges>
 #include <span>
 #include <utility>
 #include <vector>
@@ -61,18 +62,72 @@ bool FindSeeds(const FunctionIr& function) {
   return followed;
 }
 
+// For each value, whether it may decide a branch. What a plain load gets may
+// come from any plain store, and what leaves the function may go anywhere.
+std::vector<bool> FindDeciders(const FunctionIr& function) {
+  std::vector<bool> decides(function.values.size());
+  for (uint32_t id = 0; id < decides.size(); ++id) {
+    decides[id] = function.values[id].transfer != kNone;
+  }
+  std::vector<const Node*> nodes;
+  ForEachNode(function, [&](const Node& node) { nodes.push_back(&node); });
+  bool through_memory =
+      function.has_frame || std::ranges::count(decides, true) != 0;
+  for (bool grew = true; std::exchange(grew, false);) {
+    for (const Node* node : std::views::reverse(nodes)) {
+      const AccessSite* site = node->site;
+      const bool stores = site != nullptr && site->kind == AccessKind::kStore;
+      if (node->role != Node::Role::kBranch &&
+          node->role != Node::Role::kTable && !HasAny(decides, node->outputs) &&
+          !(through_memory && stores && !site->strong)) {
+        continue;
+      }
+      if (site != nullptr && IsPlainLoad(*site)) {
+        grew |= !std::exchange(through_memory, true);
+      }
+      for (uint32_t id : node->inputs) {
+        grew |= !decides[id];
+        decides[id] = true;
+      }
+    }
+  }
+  return decides;
+}
+
+// A volatile load polls a flag if its value decides a branch, or if a fence
+// comes before the next store.
+void FindPolls(const FunctionIr& function) {
+  std::vector<bool> decides;
+  for (const BasicBlock& block : function.blocks) {
+    bool fenced = false;
+    for (const Node& node : std::views::reverse(block.nodes)) {
+      fenced |= node.is_acquire_fence;
+      if (node.site == nullptr) continue;
+      if (node.site->kind != AccessKind::kLoad) {
+        fenced = false;
+      } else if (node.site->volatile_data) {
+        if (decides.empty()) decides = FindDeciders(function);
+        node.site->volatile_data = !fenced && !HasAny(decides, node.outputs);
+      }
+    }
+  }
+}
+
 }  // namespace
 
 void ClassifyAccesses(std::span<FunctionIr> functions) {
   bool followed = true;
   for (const FunctionIr& function : functions) {
     FindUsedResults(function);
+    FindPolls(function);
     followed &= FindSeeds(function);
   }
   if (followed) return;
   for (const FunctionIr& function : functions) {
     ForEachAccess(function, [](const Node& /*node*/, AccessSite& site) {
       site.seeds_cas = IsPlainLoad(site);
+      site.maybe_widened = site.atomic_bytes == 4 &&
+                           (site.is_cas || site.kind == AccessKind::kLoad);
     });
   }
 }

@@ -3,6 +3,8 @@
 #include <new>
 #include <thread>
 
+#include "runtime/report/output.h"
+
 namespace mgpu::sim::kernel {
 namespace {
 
@@ -50,14 +52,17 @@ BufferHistory::BufferHistory(uint64_t size, uint32_t workers, Arena& arena)
       lines_(size) {}
 
 void BufferHistory::Record(const AccessRecord& event, const Pattern& pattern,
-                           const ThreadOrder& order, const Writer& writer) {
+                           const ThreadOrder* order, const Writer& writer) {
   Account& account = AccountOf(writer);
   if (state_.load(std::memory_order_acquire) != State::kByLine) {
     if (MayLog(event)) {
       // A read or update that comes too late for another worker's move is lost.
       if (!IsStore(event.mode())) {
-        if (!account.log.full())
+        if (account.log.full()) {
+          dropped_.store(true, std::memory_order_relaxed);
+        } else {
           account.log.Append(event, pattern, writer.arena);
+        }
         return;
       }
       if (LogWrite(event, pattern, account, writer.arena)) return;
@@ -65,7 +70,7 @@ void BufferHistory::Record(const AccessRecord& event, const Pattern& pattern,
     MoveLogs({nullptr, writer.conflicts, writer.arena, account.budget});
   }
   RecordByLine(event, pattern,
-               {&order, writer.conflicts, writer.arena, account.budget});
+               {order, writer.conflicts, writer.arena, account.budget});
 }
 
 BufferHistory::Account& BufferHistory::AccountOf(const Writer& writer) {
@@ -78,6 +83,14 @@ BufferHistory::Account& BufferHistory::AccountOf(const Writer& writer) {
 
 bool BufferHistory::MayLog(const AccessRecord& event) {
   if (event.observes()) return false;
+  if (event.mode() == Mode::kAtomicUpdate) {
+    const Manner manner = event.manner();
+    uint8_t size = update_size_.load(std::memory_order_relaxed);
+    if (size == 0 && update_size_.compare_exchange_strong(size, manner.size)) {
+      size = manner.size;
+    }
+    if (!manner.IsAtomicWith({.size = size}, Reach::kDevice)) return false;
+  }
   const State wanted = IsStore(event.mode())  ? State::kLoggingWrites
                        : Writes(event.mode()) ? State::kLoggingUpdates
                                               : State::kLoggingReads;
@@ -91,6 +104,11 @@ void BufferHistory::MoveLogs(const Recording& recording) {
   const std::lock_guard lock(moving_);
   if (state_ == State::kByLine) return;
   state_ = State::kMovingLogs;
+  if (dropped_) {
+    NoteUnchecked(
+        "races with some of a kernel's reads and atomics of a buffer, because "
+        "there were too many to log");
+  }
   for (uint32_t worker = 0; worker < workers_; ++worker) {
     const Account* account = accounts_[worker];
     if (account == nullptr) continue;
@@ -117,6 +135,28 @@ void BufferHistory::Walk(PageTable<Page<Line>>& table, const Pattern& pattern,
     }
     visit(*page, line, mask, owners);
   });
+}
+
+std::vector<Conflict> BufferHistory::WritesUnder(const AccessRecord& read,
+                                                 const Pattern& pattern,
+                                                 Arena& arena) {
+  std::vector<Conflict> writes;
+  if (state_ != State::kByLine) return writes;
+  Walk(lines_, pattern, arena,
+       [&](Page<LineHistory>& page, uint64_t line, LineMask mask,
+           Owners owners) {
+         if ((page.made >> line % kPageLines & 1) == 0) return;
+         for (const LineAccess& old : page.lines[line % kPageLines].kept()) {
+           if (!Writes(old.event.mode())) continue;
+           ForEachShare(
+               old.mask & mask, old.owners, owners,
+               [&](LineMask share, uint32_t actor, uint32_t thread) {
+                 writes.push_back(
+                     {line, share, {old.event, actor}, {read, thread}});
+               });
+         }
+       });
+  return writes;
 }
 
 [[gnu::flatten]] bool BufferHistory::LogWrite(const AccessRecord& event,

@@ -35,9 +35,13 @@ class BufferHistory {
 
   BufferHistory(uint64_t size, uint32_t workers, Arena& arena);
 
-  // Adds to `writer.conflicts` those of the event with earlier ones.
+  // Adds to `writer.conflicts` those of the event with earlier ones. Without
+  // an `order`, the event is only remembered.
   void Record(const AccessRecord& event, const Pattern& pattern,
-              const ThreadOrder& order, const Writer& writer);
+              const ThreadOrder* order, const Writer& writer);
+  // For a read that was just recorded: the writes to its bytes, ordered or not.
+  std::vector<Conflict> WritesUnder(const AccessRecord& read,
+                                    const Pattern& pattern, Arena& arena);
 
  private:
   enum class State : uint8_t {
@@ -90,6 +94,8 @@ class BufferHistory {
   const uint32_t workers_;
   std::atomic<Account*>* const accounts_;
   std::atomic<State> state_ = State::kUntouched;
+  std::atomic<uint8_t> update_size_ = 0;  // `Manner::size` of those logged.
+  std::atomic<bool> dropped_ = false;     // An access found its log full.
   std::mutex moving_;
   PageTable<Page<LineMask>> written_;  // By the stores in the logs.
   PageTable<Page<LineHistory>> lines_;

@@ -5,6 +5,8 @@
 #include <memory>
 #include <span>
 
+#include "runtime/report/output.h"
+
 namespace mgpu::sim::kernel {
 namespace {
 
@@ -46,6 +48,18 @@ uint32_t WaveOf(WaveWidth width, LineMask mask, Owners owners) {
   return first == last ? first : kMaxWaves;
 }
 
+bool IsReadOnly(const AccessRecord& event) {
+  return event.manner().role == Manner::Role::kReadOnly;
+}
+
+// Exact only where a scope makes it matter.
+Reach DistanceOf(const LineAccess& old, const LineAccess& touch,
+                 const ThreadOrder& order) {
+  return old.event.manner().Reaches(touch.event.manner(), Reach::kDevice)
+             ? Reach::kDevice
+             : order.DistanceTo(old.event.block);
+}
+
 // The bytes of `common` at which `old` is not known to be before `touch`. Those
 // where the two conflict become conflicts.
 LineMask Unordered(uint64_t line, LineMask common, const LineAccess& old,
@@ -54,7 +68,8 @@ LineMask Unordered(uint64_t line, LineMask common, const LineAccess& old,
   const ThreadOrder* order = recording.order;
   if (order == nullptr) return common;
   if (order->BeforeAll(old.event)) return 0;
-  const bool conflicts = Conflicts(old.event.mode(), touch.event.mode());
+  const bool conflicts =
+      Conflicts(old.event, touch.event, DistanceOf(old, touch, *order));
   if (!conflicts && !order->MayBeBefore(old.event)) return common;
   const uint32_t wave = WaveOf(order->width(), common, touch.owners);
   if (order->BeforeWave(old.event, wave) &&
@@ -72,6 +87,29 @@ LineMask Unordered(uint64_t line, LineMask common, const LineAccess& old,
         }
       });
   return unordered;
+}
+
+bool MayRace(const LineAccess& old, const LineAccess& touch,
+             const Recording& recording) {
+  return recording.order != nullptr &&
+         Conflicts(old.event, touch.event,
+                   DistanceOf(old, touch, *recording.order));
+}
+
+// Finds the conflicts of two touches of which neither can stand for the other.
+void Compare(uint64_t line, LineMask common, const LineAccess& old,
+             const LineAccess& touch, const Recording& recording) {
+  if (!MayRace(old, touch, recording)) return;
+  if (!IsReadOnly(touch.event)) {
+    Unordered(line, common, old, touch, recording);
+    return;
+  }
+  // No order makes a write visible to a read-only load.
+  ForEachShare(common, old.owners, touch.owners,
+               [&](LineMask share, uint32_t actor, uint32_t thread) {
+                 recording.conflicts.push_back(
+                     {line, share, {old.event, actor}, {touch.event, thread}});
+               });
 }
 
 }  // namespace
@@ -92,7 +130,8 @@ inline bool LineHistory::Renew(LineMask mask, const AccessRecord& event,
   LineAccess* same = nullptr;
   for (LineAccess& old : std::span(touches(), count_)) {
     if (old.owners != owners || old.event.block != event.block) return false;
-    if (old.mask == mask && old.event.mode() == event.mode()) same = &old;
+    if (IsReadOnly(event) && Writes(old.event.mode())) return false;
+    if (old.mask == mask && old.event.IsLike(event)) same = &old;
   }
   if (same == nullptr || event.observes()) return false;
   if (same->event.time <= event.time) same->event = event;
@@ -101,7 +140,6 @@ inline bool LineHistory::Renew(LineMask mask, const AccessRecord& event,
 
 void LineHistory::RecordAmongOthers(uint64_t line, LineAccess touch,
                                     const Recording& recording) {
-  const Mode mode = touch.event.mode();
   Tally<kMostFromBlock> from_block;
   Tally<kMostFromOthers> from_others;
   LineMask known = 0;  // Where a later touch of the same threads is kept.
@@ -115,14 +153,12 @@ void LineHistory::RecordAmongOthers(uint64_t line, LineAccess touch,
     if (common == 0 && old.owners == touch.owners && old.event == touch.event) {
       twin = &old;
     } else if ((old.mask & observed) != 0 && IsAtomic(old_mode) &&
-               Writes(old_mode)) {
+               Writes(old_mode) && !MayRace(old, touch, recording)) {
       old.mask &= ~observed;
     } else if (common == 0) {
       continue;
-    } else if (old_mode != mode) {
-      if (Conflicts(old_mode, mode)) {
-        Unordered(line, common, old, touch, recording);
-      }
+    } else if (!old.event.IsLike(touch.event)) {
+      Compare(line, common, old, touch, recording);
     } else if (SameThreads(old, touch) && old.event.time > touch.event.time) {
       known |= common;
     } else {
@@ -147,6 +183,9 @@ void LineHistory::RecordAmongOthers(uint64_t line, LineAccess touch,
 void LineHistory::Append(const LineAccess& touch, const Recording& recording) {
   if (count_ == std::max(capacity_, 1U)) {
     if (recording.budget <= 0) {
+      NoteUnchecked(
+          "races with some of a kernel's earlier accesses, because their "
+          "history has outgrown its memory");
       touches()[count_ - 1] = touch;
       return;
     }

@@ -4,6 +4,7 @@
 #define MGPU_SIM_CHECK_KERNEL_HISTORY_LINE_HISTORY_H_
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "sim/check/kernel/synchronization/event.h"
@@ -22,7 +23,7 @@ struct Recording {
   int64_t& budget;  // The bytes that histories may still take from the arena.
 };
 
-// A touch takes the place of those of its mode that happen before it. Of those
+// A touch takes the place of those like it that happen before it. Of those
 // that are not, a byte keeps a few from each block; and with no budget left, a
 // touch drives out another. Forgetting a touch can hide a race, but never makes
 // one.
@@ -33,6 +34,10 @@ class LineHistory {
 
   void Record(uint64_t line, LineMask mask, const AccessRecord& event,
               Owners owners, const Recording& recording);
+
+  std::span<const LineAccess> kept() const {
+    return {capacity_ == 0 ? &only_ : many_, count_};
+  }
 
   // Keeps its room.
   void Clear() { count_ = 0; }

@@ -3,6 +3,8 @@
 #include <span>
 #include <utility>
 
+#include "runtime/report/output.h"
+
 namespace mgpu::sim::kernel {
 namespace {
 
@@ -33,7 +35,15 @@ void SharedHistory::Record(const AccessRecord& event, const Pattern& pattern,
       logged_ |= regions;
       return;
     }
-    if (!IsStore(event.mode())) return;
+    if (!IsStore(event.mode())) {
+      dropped_ |= regions;
+      return;
+    }
+  }
+  if (!alone && (regions & dropped_) != 0) {
+    NoteUnchecked(
+        "races with some reads and atomics of shared memory, because there "
+        "were too many between two barriers to log");
   }
   if ((regions & logged_) != 0) {
     const Recording moving{nullptr, conflicts, line_arena_, budget_};
@@ -48,7 +58,8 @@ void SharedHistory::Record(const AccessRecord& event, const Pattern& pattern,
 }
 
 void SharedHistory::Clear() {
-  read_ = updated_ = stored_ = 0;
+  read_ = updated_ = stored_ = dropped_ = 0;
+  update_sizes_ = 0;
   ClearLog();
   const uint32_t count = layout_.region_lines();
   for (uint32_t region : SetBits(std::exchange(in_lines_, 0))) {
@@ -66,7 +77,12 @@ bool SharedHistory::Claim(const AccessRecord& event, const Pattern& pattern,
     return (regions & taken) == 0 && pattern.IsDisjoint();
   }
   const bool updates = Writes(event.mode());
+  const bool updated = (regions & updated_) != 0;
   (updates ? updated_ : read_) |= regions;
+  if (updates) {
+    update_sizes_ |= 1U << event.manner().size & ~1U;
+    if (updated && (update_sizes_ & (update_sizes_ - 1)) != 0) return false;
+  }
   return (regions & (stored_ | (updates ? read_ : updated_))) == 0;
 }
 
@@ -75,7 +91,7 @@ bool SharedHistory::FitsLog(const AccessRecord& event, const Pattern& pattern) {
     bool agrees = !IsStore(event.mode()) || pattern.IsDisjoint();
     bool sparse = pattern.IsSparse();
     log_.ForEach([&](const AccessRecord& logged, const Pattern& other) {
-      if (Conflicts(logged.mode(), event.mode()) &&
+      if (Conflicts(logged, event, Reach::kBlock) &&
           !pattern.AgreesWith(other)) {
         agrees = false;
         sparse |= other.IsSparse();

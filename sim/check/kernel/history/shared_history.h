@@ -48,8 +48,10 @@ class SharedHistory {
   Regions read_ = 0;
   Regions updated_ = 0;
   Regions stored_ = 0;
+  uint32_t update_sizes_ = 0;  // A bit for each `Manner::size` but 0.
 
   Regions logged_ = 0;
+  Regions dropped_ = 0;  // Where an access found the log full.
   Arena log_arena_;
   AccessLog log_;
   WordOwners owners_;

@@ -7,11 +7,15 @@ package(default_visibility = ["//bazel/layers:above_checkers"])
 mgpu_cc_library(
     name = "reports",
     srcs = [
+        "async_wording.cc",
         "bug_list.cc",
+        "order_advice.cc",
         "wording.cc",
     ],
     hdrs = [
+        "async_wording.h",
         "bug_list.h",
+        "order_advice.h",
         "wording.h",
     ],
     deps = [
@@ -20,6 +24,7 @@ mgpu_cc_library(
         "//runtime:result",
         "//sim/check/kernel/history",
         "//sim/check/kernel/synchronization",
+        "//sim/check/shadow:byte_set",
         "//sim/kernel:observer",
         "//sim/memory",
         "//support:format",

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "sim/check/kernel/reports/async_wording.h"
 #include "sim/check/kernel/reports/wording.h"
 
 namespace mgpu::sim::kernel {
@@ -11,9 +12,10 @@ void BugList::AddRaces(const Buffer* buffer, std::span<const Conflict> races) {
   const std::lock_guard lock(mutex_);
   std::vector<Finding*> fresh;
   for (const Conflict& race : races) {
-    const auto [bug, is_new] = races_.try_emplace(
-        KeyOf(buffer, FirstRangeOf(race.line, race.mask).begin,
-              race.earlier.event, race.later.event));
+    Key key = KeyOf(buffer, FirstRangeOf(race.line, race.mask).begin,
+                    race.earlier.event, race.later.event);
+    key.warning = race.diagnosis.warning;
+    const auto [bug, is_new] = races_.try_emplace(key);
     if (is_new) {
       bug->second = DescribeRace(launch_, call_, buffer, race);
       fresh.push_back(&bug->second);
@@ -36,6 +38,45 @@ void BugList::AddUnwrittenRead(const AccessRecord& event,
   }
 }
 
+template <typename Describe>
+void BugList::AddHazard(Hazard hazard, const Key& key, Describe describe) {
+  const std::lock_guard lock(mutex_);
+  const auto [bug, is_new] = hazards_.try_emplace({hazard, key});
+  if (is_new) {
+    bug->second = describe();
+    Report(bug->second);
+  } else {
+    ++bug->second.count;
+  }
+}
+
+void BugList::AddMissingProxyFence(const Buffer* buffer,
+                                   const Conflict& conflict) {
+  const AccessRecord& generic = conflict.earlier.event;
+  AddHazard(
+      Writes(generic.mode()) ? Hazard::kUnfencedWrite : Hazard::kUnfencedRead,
+      KeyOf(buffer, FirstRangeOf(conflict.line, conflict.mask).begin, generic,
+            conflict.later.event),
+      [&] {
+        return DescribeMissingProxyFence(launch_, call_, buffer, conflict);
+      });
+}
+
+void BugList::AddEarlyExit(uint32_t block, const AsyncAccess& visit) {
+  AddHazard(Hazard::kEarlyExit,
+            KeyOf(nullptr, visit.bytes.begin, visit.event, visit.event),
+            [&] { return DescribeEarlyExit(launch_, call_, block, visit); });
+}
+
+void BugList::AddRegisterHazard(uint32_t block, const RegisterHazard& hazard) {
+  const std::vector<KernelLocation>& sites = launch_.kernel->sites;
+  AddHazard(
+      hazard.kind == RegisterHazard::Kind::kNoWait ? Hazard::kProductNotAwaited
+                                                   : Hazard::kProductNotFenced,
+      {.lines = {sites[hazard.product].line, sites[hazard.use].line}},
+      [&] { return DescribeRegisterHazard(launch_, call_, block, hazard); });
+}
+
 bool BugList::HasRace(const Buffer& buffer) {
   const std::lock_guard lock(mutex_);
   return HasRace(Memory{buffer.number(), 0});
@@ -44,6 +85,7 @@ bool BugList::HasRace(const Buffer& buffer) {
 void BugList::Finish() {
   const std::lock_guard lock(mutex_);
   for (auto& [key, finding] : races_) Report(finding);
+  for (auto& [key, finding] : hazards_) Report(finding);
   for (auto& [key, finding] : unwritten_reads_) {
     if (!HasRace(key.memory)) Report(finding);
   }

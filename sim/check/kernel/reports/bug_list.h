@@ -11,6 +11,7 @@
 
 #include "runtime/call.h"
 #include "runtime/finding.h"
+#include "sim/check/kernel/history/in_flight.h"
 #include "sim/check/kernel/history/shared_writes.h"
 #include "sim/check/kernel/synchronization/event.h"
 #include "sim/kernel/observer.h"
@@ -31,6 +32,9 @@ class BugList {
   // bug is reported at once, ahead of whatever it goes on to cause.
   void AddRaces(const Buffer* buffer, std::span<const Conflict> races);
   void AddUnwrittenRead(const AccessRecord& event, const UnwrittenRead& read);
+  void AddMissingProxyFence(const Buffer* buffer, const Conflict& conflict);
+  void AddEarlyExit(uint32_t block, const AsyncAccess& visit);
+  void AddRegisterHazard(uint32_t block, const RegisterHazard& hazard);
 
   bool HasRace(const Buffer& buffer);
   // Reports the repeats, and the unwritten reads that no race explains.
@@ -44,9 +48,20 @@ class BugList {
 
     Memory memory;
     std::pair<uint32_t, uint32_t> lines;  // The lesser first.
+    bool warning = false;                 // So that a warning hides no error.
   };
   // A finding's count is of the occurrences that are yet to be reported.
   using Bugs = std::map<Key, Finding>;
+  enum class Hazard : uint8_t {
+    kUnfencedWrite,
+    kUnfencedRead,
+    kEarlyExit,
+    kProductNotAwaited,
+    kProductNotFenced,
+  };
+
+  template <typename Describe>
+  void AddHazard(Hazard hazard, const Key& key, Describe describe);
 
   Key KeyOf(const Buffer* buffer, uint64_t offset, const AccessRecord& a,
             const AccessRecord& b) const;
@@ -59,6 +74,7 @@ class BugList {
   std::mutex mutex_;
   Bugs races_;
   Bugs unwritten_reads_;
+  std::map<std::pair<Hazard, Key>, Finding> hazards_;
 };
 
 }  // namespace mgpu::sim::kernel

@@ -1,8 +1,11 @@
 #include "sim/check/kernel/reports/wording.h"
 
 #include <string_view>
+#include <utility>
 
 #include "runtime/kind.h"
+#include "sim/check/kernel/reports/async_wording.h"
+#include "sim/check/kernel/reports/order_advice.h"
 #include "sim/kernel/lanes.h"
 #include "support/format.h"
 #include "support/text.h"
@@ -24,22 +27,6 @@ GridIndex IndexIn(const Index3& size, uint64_t linear) {
   return {at.x, at.y, at.z, size.z > 1 ? 3 : size.y > 1 ? 2 : 1};
 }
 
-std::string DescribeBytes(const KernelInfo& kernel, const Buffer* buffer,
-                          ByteRange bytes) {
-  std::string memory = "dynamic shared memory";
-  uint64_t start = 0;
-  if (buffer != nullptr) {
-    memory = buffer->Describe();
-  } else {
-    start = SharedVariableStart(kernel, bytes.begin);
-    if (const SharedVariable* variable = VariableAt(kernel, bytes.begin)) {
-      memory = "shared variable " + QuotedSymbol(variable->name);
-    }
-  }
-  return Format("bytes [{}, {}) of {}", bytes.begin - start, bytes.end - start,
-                memory);
-}
-
 std::string_view Verb(const AccessRecord& event) {
   if (event.mode() == Mode::kAtomicUpdate) return "updated atomically";
   if (event.mode() == Mode::kAtomicWrite) return "written (atomic or volatile)";
@@ -51,35 +38,15 @@ bool IsCopyEngine(const LaunchInfo& launch, uint32_t thread) {
   return thread >= launch.block.Volume();
 }
 
-Note DescribeAccess(const LaunchInfo& launch, const Conflict::Party& party,
-                    bool in_flight) {
-  const bool by_copy = IsCopyEngine(launch, party.thread);
-  return {.text = Format("{}{} by {}", Verb(party.event),
-                         in_flight ? " asynchronously" : "",
-                         by_copy ? "an asynchronous copy" : "<thread>"),
-          .in_kernel = launch.kernel->sites[party.event.site()],
-          .actor = by_copy
-                       ? Actor()
-                       : ThreadActor(launch, party.event.block, party.thread)};
-}
-
-Note DescribeLaunch(const LaunchInfo& launch, const Call& call) {
-  return {.text = "in one launch of <kernel>",
-          .call = call,
-          .actor = {.kernel = launch.kernel->name}};
-}
-
 std::string Remedy(const LaunchInfo& launch, const Buffer* buffer,
                    const Conflict& conflict) {
   const Chip& chip = *launch.chip;
   const auto& [earlier, earlier_thread] = conflict.earlier;
   const auto& [later, later_thread] = conflict.later;
-  if (conflict.in_flight || IsCopyEngine(launch, earlier_thread)) {
-    return Format(
-        "The asynchronous access may not have ended. Wait for its group or its "
-        "{} first; a thread that does not wait itself needs a barrier after "
-        "another's wait.",
-        chip.shared_barrier_term);
+  if (auto advice = AdviseWait(launch, earlier)) return *std::move(advice);
+  if (std::string advice = OrderAdvice(chip, conflict.diagnosis);
+      !advice.empty()) {
+    return advice;
   }
   if (earlier.block != later.block) {
     return buffer == nullptr
@@ -110,6 +77,40 @@ std::string Remedy(const LaunchInfo& launch, const Buffer* buffer,
 
 }  // namespace
 
+std::string DescribeBytes(const KernelInfo& kernel, const Buffer* buffer,
+                          ByteRange bytes) {
+  std::string memory = "dynamic shared memory";
+  uint64_t start = 0;
+  if (buffer != nullptr) {
+    memory = buffer->Describe();
+  } else {
+    start = SharedVariableStart(kernel, bytes.begin);
+    if (const SharedVariable* variable = VariableAt(kernel, bytes.begin)) {
+      memory = "shared variable " + QuotedSymbol(variable->name);
+    }
+  }
+  return Format("bytes [{}, {}) of {}", bytes.begin - start, bytes.end - start,
+                memory);
+}
+
+Note DescribeAccess(const LaunchInfo& launch, const Conflict::Party& party,
+                    bool in_flight) {
+  const bool by_copy = IsCopyEngine(launch, party.thread);
+  return {.text = Format("{}{} by {}", Verb(party.event),
+                         in_flight ? " asynchronously" : "",
+                         by_copy ? "an asynchronous copy" : "<thread>"),
+          .in_kernel = launch.kernel->sites[party.event.site()],
+          .actor = by_copy
+                       ? Actor()
+                       : ThreadActor(launch, party.event.block, party.thread)};
+}
+
+Note DescribeLaunch(const LaunchInfo& launch, const Call& call) {
+  return {.text = "in one launch of <kernel>",
+          .call = call,
+          .actor = {.kernel = launch.kernel->name}};
+}
+
 uint32_t SharedVariableStart(const KernelInfo& kernel, uint64_t address) {
   const SharedVariable* variable = VariableAt(kernel, address);
   return variable != nullptr ? variable->address
@@ -126,6 +127,8 @@ Finding DescribeRace(const LaunchInfo& launch, const Call& call,
   const ByteRange bytes = FirstRangeOf(conflict.line, conflict.mask);
   return {
       .kind = Kind::kKernelRace,
+      .severity =
+          conflict.diagnosis.warning ? Severity::kWarning : Severity::kError,
       .subject = "on " + DescribeBytes(*launch.kernel, buffer, bytes),
       .origin = buffer != nullptr ? buffer->origin() : BufferOrigin{},
       .notes = {DescribeAccess(launch, conflict.earlier, conflict.in_flight),

@@ -7,17 +7,23 @@ package(default_visibility = ["//bazel/layers:above_checkers"])
 mgpu_cc_library(
     name = "synchronization",
     srcs = [
+        "diagnosis.cc",
         "flags.cc",
         "thread_clock.cc",
         "thread_order.cc",
+        "wave_meetings.cc",
     ],
     hdrs = [
+        "diagnosis.h",
         "event.h",
         "flags.h",
+        "message.h",
         "thread_clock.h",
         "thread_order.h",
+        "wave_meetings.h",
     ],
     deps = [
+        "//runtime/report:output",
         "//sim/check/shadow:byte_set",
         "//sim/kernel:observer",
     ],

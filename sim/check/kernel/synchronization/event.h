@@ -4,10 +4,12 @@
 #define MGPU_SIM_CHECK_KERNEL_SYNCHRONIZATION_EVENT_H_
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstdint>
 
 #include "sim/check/shadow/line.h"
+#include "sim/kernel/observer.h"
 
 namespace mgpu::sim::kernel {
 
@@ -30,10 +32,48 @@ constexpr bool Writes(Mode mode) {
 constexpr bool IsStore(Mode mode) {
   return mode == Mode::kWrite || mode == Mode::kAtomicWrite;
 }
-// Whether two accesses to a byte race unless one happens before the other.
+// Whether two accesses to a byte race unless one happens before the other,
+// whatever their manner.
 constexpr bool Conflicts(Mode a, Mode b) {
   return (Writes(a) || Writes(b)) && !(IsAtomic(a) && IsAtomic(b));
 }
+
+// How far apart two threads of a launch are, or how far a scope goes.
+enum class Reach : uint8_t { kBlock, kCluster, kDevice };
+inline constexpr std::array kReaches = {Reach::kBlock, Reach::kCluster,
+                                        Reach::kDevice};
+
+constexpr Reach ReachOf(MemoryScope scope) {
+  return static_cast<Reach>(std::min(scope, MemoryScope::kDevice));
+}
+
+// What decides, beside its mode, with which accesses an access races.
+struct Manner {
+  enum class Role : uint8_t {
+    kOrdinary,
+    kVolatileData,
+    kReadOnly,
+    kMaybeWidened
+  };
+
+  bool Reaches(const Manner& other, Reach distance) const {
+    return distance <= std::min(reach, other.reach);
+  }
+  bool FitsSize(const Manner& other) const {
+    return size == other.size || size == 0 || other.size == 0;
+  }
+  // Of two atomic accesses. PTX calls such a pair morally strong.
+  bool IsAtomicWith(const Manner& other, Reach distance) const {
+    return Reaches(other, distance) && FitsSize(other) &&
+           (role != Role::kVolatileData || other.role != Role::kVolatileData);
+  }
+
+  Reach reach = Reach::kDevice;
+  Role role = Role::kOrdinary;
+  // The bit width of `AccessSite::atomic_bytes`; for a plain store, of its size
+  // if that is less than a word.
+  uint8_t size = 0;
+};
 
 // One instruction, as one block ran it once.
 class AccessRecord {
@@ -54,6 +94,25 @@ class AccessRecord {
   // The same then goes for the other bytes of their words.
   bool sees_word() const { return (bits_ & kSeesWord) != 0; }
 
+  Manner manner() const {
+    return {static_cast<Reach>((bits_ >> kReachShift & 3) ^ kWidest),
+            static_cast<Manner::Role>(bits_ >> kRoleShift & 3),
+            static_cast<uint8_t>(bits_ >> kSizeShift & 7)};
+  }
+  // For a record whose manner is still the default.
+  AccessRecord With(Manner manner) const {
+    AccessRecord record = *this;
+    record.bits_ |= (static_cast<uint32_t>(manner.reach) ^ kWidest)
+                        << kReachShift |
+                    static_cast<uint32_t>(manner.role) << kRoleShift |
+                    uint32_t{manner.size} << kSizeShift;
+    return record;
+  }
+  // Whether the two have one mode and one manner.
+  bool IsLike(const AccessRecord& other) const {
+    return ((bits_ ^ other.bits_) & ~(kSeesWord | 1)) % (1 << kSiteShift) == 0;
+  }
+
   bool operator==(const AccessRecord&) const = default;
 
   uint32_t block = 0;
@@ -61,10 +120,29 @@ class AccessRecord {
 
  private:
   static constexpr uint32_t kSeesWord = 1 << 4;
-  static constexpr int kSiteShift = 5;
+  static constexpr auto kWidest = static_cast<uint32_t>(Reach::kDevice);
+  static constexpr int kReachShift = 5;
+  static constexpr int kRoleShift = 7;
+  static constexpr int kSizeShift = 9;
+  static constexpr int kSiteShift = 12;
 
   uint32_t bits_ = 0;
 };
+
+// Whether accesses to a byte, by threads so far apart, race unless one happens
+// before the other.
+inline bool Conflicts(const AccessRecord& a, const AccessRecord& b,
+                      Reach distance) {
+  if (!Writes(a.mode()) && !Writes(b.mode())) return false;
+  if (IsAtomic(a.mode()) && IsAtomic(b.mode())) {
+    return !a.manner().IsAtomicWith(b.manner(), distance);
+  }
+  const auto may_be_beside = [](Manner atomic, Manner plain) {
+    return atomic.role == Manner::Role::kMaybeWidened && plain.size != 0;
+  };
+  return !may_be_beside(a.manner(), b.manner()) &&
+         !may_be_beside(b.manner(), a.manner());
+}
 
 // `bytes / stride`, without a division for the usual strides.
 constexpr uint32_t Quotient(uint32_t bytes, uint32_t stride) {
@@ -137,6 +215,25 @@ void ForEachShare(LineMask mask, Owners a, Owners b, Visit visit) {
   }
 }
 
+// Why two accesses race.
+struct Diagnosis {
+  enum class Lack : uint8_t {
+    kOrder,  // Nothing more is known.
+    kRelease,
+    kReleaseScope,
+    kAcquire,
+    kAtomicScope,
+    kOneSize,
+    kAtomicity,
+    kWaveBarrier,
+    kCoherentLoad,
+  };
+
+  Lack lack = Lack::kOrder;
+  Reach distance = Reach::kBlock;
+  bool warning = false;  // No hardware is known to get it wrong.
+};
+
 // Conflicting accesses of two threads that nothing orders. It is a race unless
 // both store the same value.
 struct Conflict {
@@ -150,6 +247,7 @@ struct Conflict {
   Party earlier;
   Party later;
   bool in_flight = false;  // `earlier` is asynchronous, and not waited for.
+  Diagnosis diagnosis = {};
 };
 
 }  // namespace mgpu::sim::kernel

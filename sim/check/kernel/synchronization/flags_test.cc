@@ -20,40 +20,62 @@ Time TimeOf(const ThreadClock& clock, uint32_t block) {
   return times == nullptr ? 0 : times->Of(0);
 }
 
-TEST(Flags, ACounterCarriesEveryBlockThatUpdatedIt) {
+// Flags that one thread accesses, with the device's scope.
+class DeviceFlags : public testing::Test {
+ protected:
+  static Released Everywhere(const ThreadClock& clock) {
+    Released released;
+    for (const Reach reach : kReaches) released[reach] = clock;
+    return released;
+  }
+  ThreadClock Read(ByteRange range) {
+    return flags_.Read(range, {order_, lanes_}).Within(Reach::kDevice);
+  }
+  void Store(ByteRange range, const ThreadClock& clock) {
+    flags_.Store(range, {order_, lanes_}, Everywhere(clock));
+  }
+  void Update(ByteRange range, const ThreadClock& clock) {
+    flags_.Update(range, {order_, lanes_}, Everywhere(clock));
+  }
+
+  Time now_ = 0;
+  ThreadOrder order_{1, WaveWidth(32), &now_};
+  LaneMask lanes_ = LaneMask::First(1);
+  Flags flags_;
+};
+
+TEST_F(DeviceFlags, ACounterCarriesEveryBlockThatUpdatedIt) {
   constexpr uint32_t kBlocks = 5000;
-  Flags flags;
   ThreadClock halfway;
   for (uint32_t block = 0; block < kBlocks; ++block) {
-    if (block == kBlocks / 2) halfway = flags.Read({8, 12});
-    flags.Update({8, 12}, ClockOf(block, block + 1));
+    if (block == kBlocks / 2) halfway = Read({8, 12});
+    Update({8, 12}, ClockOf(block, block + 1));
   }
-  const ThreadClock all = flags.Read({8, 12});
+  const ThreadClock all = Read({8, 12});
   for (uint32_t block = 0; block < kBlocks; ++block) {
     ASSERT_EQ(TimeOf(all, block), block + 1);
     ASSERT_EQ(TimeOf(halfway, block), block < kBlocks / 2 ? block + 1 : 0);
   }
-  EXPECT_TRUE(flags.Read({12, 16}).empty());
+  EXPECT_TRUE(Read({12, 16}).empty());
 }
 
-TEST(Flags, AStoreReplacesOnlyTheWordsThatItFills) {
-  Flags flags;
-  flags.Store({0, 8}, ClockOf(1, 5));
-  flags.Store({0, 4}, ClockOf(2, 6));
-  flags.Store({5, 6}, ClockOf(2, 6));
-  EXPECT_EQ(TimeOf(flags.Read({0, 4}), 1), 0);
-  EXPECT_EQ(TimeOf(flags.Read({0, 4}), 2), 6);
-  EXPECT_EQ(TimeOf(flags.Read({4, 5}), 1), 5);
+TEST_F(DeviceFlags, AStoreReplacesOnlyTheWordsThatItFills) {
+  Store({0, 8}, ClockOf(1, 5));
+  Store({0, 4}, ClockOf(2, 6));
+  Store({5, 6}, ClockOf(2, 6));
+  EXPECT_EQ(TimeOf(Read({0, 4}), 1), 0);
+  EXPECT_EQ(TimeOf(Read({0, 4}), 2), 6);
+  EXPECT_EQ(TimeOf(Read({4, 5}), 1), 5);
 }
 
-TEST(Flags, PastTheirLimitLoseNoOrder) {
+TEST_F(DeviceFlags, PastTheirLimitLoseNoOrder) {
   constexpr uint32_t kWords = 70'000;
-  Flags flags;
   for (uint32_t word = 0; word < kWords; ++word) {
-    flags.Store({4 * word, 4 * word + 4}, ClockOf(0, word + 1));
+    Store({4 * word, 4 * word + 4}, ClockOf(0, word + 1));
   }
+  EXPECT_TRUE(flags_.overflowed());
   for (uint32_t word = 0; word < kWords; ++word) {
-    ASSERT_GT(TimeOf(flags.Read({4 * word, 4 * word + 4}), 0), word);
+    ASSERT_GT(TimeOf(Read({4 * word, 4 * word + 4}), 0), word);
   }
 }
 

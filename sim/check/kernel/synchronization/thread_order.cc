@@ -4,60 +4,143 @@
 #include <utility>
 
 namespace mgpu::sim::kernel {
+namespace {
+
+// Joins `more` to each lane's element. Neighbours mostly hold the same, and so
+// share one join.
+template <typename Clocks>
+void JoinEach(std::vector<Clocks>& all, const LaneMask& lanes,
+              const Clocks& more) {
+  Clocks before;
+  Clocks after = more;
+  lanes.ForEach([&](uint32_t lane) {
+    Clocks& own = all[lane];
+    if (!own.SameAs(before)) {
+      before = after = own;
+      after.Join(more);
+    }
+    if (!own.SameAs(after)) own = after;
+  });
+}
+
+template <typename Clocks>
+void JoinAll(Clocks& joined, const std::vector<Clocks>& all,
+             const LaneMask& lanes) {
+  const Clocks* previous = nullptr;
+  lanes.ForEach([&](uint32_t lane) {
+    if (previous != nullptr && all[lane].SameAs(*previous)) return;
+    previous = &all[lane];
+    joined.Join(*previous);
+  });
+}
+
+// Calls `visit(run)` for each run of `lanes` that are `alike(first, other)`.
+template <typename Alike, typename Visit>
+void ForEachRun(const LaneMask& lanes, Alike alike, Visit visit) {
+  LaneMask run;
+  uint32_t first = kMaxLanes;
+  lanes.ForEach([&](uint32_t lane) {
+    if (first != kMaxLanes && !alike(first, lane)) {
+      visit(std::exchange(run, {}));
+      first = kMaxLanes;
+    }
+    first = std::min(first, lane);
+    run.Add(lane);
+  });
+  if (first != kMaxLanes) visit(run);
+}
+
+}  // namespace
 
 void ThreadOrder::Begin(uint32_t block) {
   block_ = block;
   barrier_ = 0;
   common_ = {};
-  common_fence_ = 0;
-  if (std::exchange(wave_rendezvous_, 0) != 0) whole_wave_ = {};
-  partial_rendezvous_ = 0;
-  if (has_clocks_ || has_fences_) ClearThreads();
+  has_narrow_fences_ = false;
+  ordering_meetings_.Clear();
+  meetings_.Clear();
+  ClearThreads();
+}
+
+Reach ThreadOrder::DistanceTo(uint32_t block) const {
+  if (block == block_) return Reach::kBlock;
+  return std::ranges::count(peers_, block, &ThreadOrder::block) != 0
+             ? Reach::kCluster
+             : Reach::kDevice;
 }
 
 bool ThreadOrder::Before(const AccessRecord& event, uint32_t actor,
                          uint32_t thread) const {
-  if (event.block == block_) {
-    if (actor == thread || event.time < barrier_) return true;
-    if (width_.WaveOf(actor) == width_.WaveOf(thread) &&
-        event.time < MetAt(thread, actor)) {
-      return true;
-    }
+  if (event.block == block_ &&
+      (actor == thread || event.time < barrier_ ||
+       event.time < ordering_meetings_.MetAt(thread, actor))) {
+    return true;
   }
   return (has_clocks_ && clocks_[thread].Knows(event, actor)) ||
-         common_.Knows(event, actor);
+         common_.clock.Knows(event, actor);
+}
+
+Unacquired ThreadOrder::UnacquiredBy(uint32_t thread) const {
+  Unacquired all = common_.unacquired;
+  if (has_unacquired_ && thread < threads_) all.Join(unacquired_[thread]);
+  return all;
+}
+
+void ThreadOrder::OnBarrier() {
+  barrier_ = Tick();
+  if (has_clocks_ || has_fences_ || has_unacquired_) {
+    common_.Join(Gather(informed_));
+    ClearThreads();
+  }
+  // NVIDIA's threadFenceReduction has a barrier in place of the acquire.
+  Unacquired& met = common_.unacquired;
+  for (const Reach reach : kReaches) {
+    if (!met.from[reach].empty()) met.in_effect.Join(met.from[reach]);
+  }
 }
 
 void ThreadOrder::OnWaveSync(const LaneMask& lanes) {
-  const Time time = wave_rendezvous_ = Tick();
-  for (uint32_t wave = 0; wave < width_.Count(threads_); ++wave) {
-    const uint64_t bits = width_.Get(lanes, wave);
-    if (bits == 0) continue;
-    const uint32_t size =
-        std::min(width_.lanes(), threads_ - width_.FirstLane(wave));
-    if (bits == ~uint64_t{0} >> (64 - size)) {
-      whole_wave_[wave] = time;
-    } else {
-      MeetPartOfWave(wave, bits, time);
-    }
-    if ((bits & width_.Get(informed_, wave)) != 0) {
-      const LaneMask met = width_.Mask(wave, bits);
-      Receive(met, Gather(met));
-    }
+  OnWaveExchange(lanes);
+  ordering_meetings_.Meet(lanes, meetings_.latest());
+}
+
+void ThreadOrder::OnWaveExchange(const LaneMask& lanes) {
+  meetings_.Meet(lanes, Tick());
+  if (!has_clocks_ && !has_fences_ && !has_unacquired_) return;
+  for (uint32_t wave : SetBits(width_.WavesIn(lanes & informed_))) {
+    const LaneMask met = width_.Mask(wave, width_.Get(lanes, wave));
+    Receive(met, Gather(met));
   }
 }
 
-void ThreadOrder::OnFence(const LaneMask& lanes) {
-  Receive(lanes, {.fence = Tick()});
+void ThreadOrder::OnFence(const LaneMask& lanes, Ordering ordering) {
+  const Reach limit = ReachOf(ordering.scope);
+  if (ordering.acquire) {
+    Receive(lanes, {common_.unacquired.Within(limit)});
+    if (has_unacquired_) {
+      ForEachRun(
+          lanes & informed_,
+          [&](uint32_t a, uint32_t b) {
+            return unacquired_[a].SameAs(unacquired_[b]);
+          },
+          [&](const LaneMask& run) {
+            Receive(run, {unacquired_[run.Lowest()].Within(limit)});
+          });
+    }
+  }
+  if (!ordering.release) return;
+  Message fence;
+  const Time time = Tick();
+  for (const Reach reach : kReaches) {
+    if (reach <= limit) fence.fences.at[reach] = time;
+  }
+  Receive(lanes, fence);
 }
 
 Message ThreadOrder::Send(const LaneMask& lanes) {
-  Message message{Snapshot(lanes, Tick()), common_fence_};
-  if (has_fences_) {
-    lanes.ForEach([&](uint32_t lane) {
-      message.fence = std::max(message.fence, fences_[lane]);
-    });
-  }
+  Message message = common_;
+  message.Join(Gather(lanes));
+  AddOwnBlock(message.clock, lanes, Tick());
   return message;
 }
 
@@ -70,129 +153,143 @@ Message ThreadOrder::SendCopies() {
 }
 
 void ThreadOrder::Receive(const LaneMask& lanes, const Message& message) {
-  if (message.clock.empty() && message.fence <= common_fence_) return;
+  const bool has_fences = !common_.fences.Covers(message.fences);
+  const bool has_unacquired = !message.unacquired.empty();
+  if (message.clock.empty() && !has_fences && !has_unacquired) return;
+  has_narrow_fences_ |=
+      message.fences.at[Reach::kBlock] != message.fences.at[Reach::kDevice];
   if (lanes.Count() == threads_) {
-    common_.Join(message.clock);
-    common_fence_ = std::max(common_fence_, message.fence);
+    common_.Join(message);
     return;
   }
   informed_ |= lanes;
-  if (message.fence > common_fence_) {
-    if (!std::exchange(has_fences_, true)) fences_.assign(threads_, 0);
-    lanes.ForEach([&](uint32_t lane) {
-      fences_[lane] = std::max(fences_[lane], message.fence);
-    });
+  if (has_fences) {
+    if (!std::exchange(has_fences_, true)) fences_.assign(threads_, {});
+    lanes.ForEach([&](uint32_t lane) { fences_[lane].Join(message.fences); });
   }
-  if (message.clock.empty()) return;
-  if (!std::exchange(has_clocks_, true)) clocks_.resize(threads_);
-  // Neighbours mostly hold the same clock, and so share one join.
-  ThreadClock before;
-  ThreadClock after = message.clock;
-  lanes.ForEach([&](uint32_t lane) {
-    ThreadClock& clock = clocks_[lane];
-    if (!clock.SameAs(before)) {
-      before = after = clock;
-      after.Join(message.clock);
-    }
-    if (!clock.SameAs(after)) clock = after;
-  });
+  if (has_unacquired) {
+    if (!std::exchange(has_unacquired_, true)) unacquired_.resize(threads_);
+    JoinEach(unacquired_, lanes, message.unacquired);
+  }
+  if (!message.clock.empty()) {
+    if (!std::exchange(has_clocks_, true)) clocks_.resize(threads_);
+    JoinEach(clocks_, lanes, message.clock);
+  }
 }
 
-ThreadClock ThreadOrder::SendFenced(const LaneMask& lanes) const {
+Released ThreadOrder::Release(const LaneMask& lanes, Ordering ordering) {
+  Released released;
+  const ThreadClock all = ordering.release ? Send(lanes).clock : ThreadClock();
+  for (const Reach reach : kReaches) {
+    if (ordering.release && reach <= ReachOf(ordering.scope)) {
+      released[reach] = all;
+    } else if (ordering.release || has_narrow_fences_ ||
+               reach == Reach::kBlock) {
+      released[reach] = SendFenced(lanes, reach);
+    } else {
+      released[reach] = released[Reach::kBlock];
+    }
+  }
+  return released;
+}
+
+void ThreadOrder::Acquire(const LaneMask& lanes, Unacquired met,
+                          Ordering ordering) {
+  Message message;
+  for (const Reach reach : kReaches) {
+    if (ordering.acquire && reach <= ReachOf(ordering.scope)) {
+      message.clock.Join(std::exchange(met.from[reach], {}));
+    }
+  }
+  message.unacquired = std::move(met);
+  Receive(lanes, message);
+}
+
+Message ThreadOrder::Arrive(const LaneMask& lanes, Ordering ordering,
+                            Reach distance) {
+  if (ordering.release && distance <= ReachOf(ordering.scope)) {
+    return Send(lanes);
+  }
+  const Released released = Release(lanes, ordering);
+  Message message{released[distance]};
+  message.unacquired.unreached = Send(lanes).clock;
+  // CUTLASS arrives in other blocks with the default scope, which is a block.
+  message.unacquired.in_effect = released[Reach::kBlock];
+  return message;
+}
+
+void ThreadOrder::Wait(const LaneMask& lanes, Message message,
+                       Ordering ordering) {
+  Unacquired met = std::exchange(message.unacquired, {});
+  if (!ordering.acquire) {
+    met.from[Reach::kBlock].Join(std::exchange(message.clock, {}));
+  }
+  Receive(lanes, message);
+  if (!met.empty()) Acquire(lanes, std::move(met), ordering);
+}
+
+ThreadClock ThreadOrder::SendFenced(const LaneMask& lanes, Reach reach) const {
   ThreadClock sent;
-  LaneMask alike;
-  Time fence = 0;
-  const auto send = [&] {
-    if (fence != 0) sent.Join(Snapshot(alike, fence));
-  };
-  lanes.ForEach([&](uint32_t lane) {
-    if (FenceOf(lane) != fence) {
-      send();
-      alike = {};
-      fence = FenceOf(lane);
-    }
-    alike.Add(lane);
-  });
-  send();
+  if (!has_fenced()) return sent;
+  ForEachRun(
+      lanes,
+      [&](uint32_t a, uint32_t b) {
+        return FenceOf(a, reach) == FenceOf(b, reach);
+      },
+      [&](const LaneMask& run) {
+        const Time fence = FenceOf(run.Lowest(), reach);
+        if (fence == 0) return;
+        ThreadClock clock = common_.clock;
+        if (has_clocks_) JoinAll(clock, clocks_, run & informed_);
+        AddOwnBlock(clock, run, fence);
+        sent.Join(clock);
+      });
   return sent;
-}
-
-Time ThreadOrder::MetAt(uint32_t thread, uint32_t mate) const {
-  const Time whole = whole_wave_[width_.WaveOf(thread)];
-  if (partial_rendezvous_ == 0) return whole;
-  return std::max(whole,
-                  partial_[thread * width_.lanes() + width_.IndexOf(mate)]);
-}
-
-void ThreadOrder::MeetPartOfWave(uint32_t wave, uint64_t bits, Time time) {
-  const uint32_t lanes = width_.lanes();
-  if (std::exchange(partial_rendezvous_, time) == 0) {
-    partial_.assign(threads_ * lanes, 0);
-  }
-  Time* const rows = &partial_[width_.FirstLane(wave) * lanes];
-  std::array<Time, kMaxWaveLanes> pooled = {};
-  for (uint32_t lane : SetBits(bits)) {
-    const Time* const row = rows + lane * lanes;
-    for (uint32_t mate = 0; mate < lanes; ++mate) {
-      pooled[mate] = std::max(pooled[mate], row[mate]);
-    }
-  }
-  for (uint32_t lane : SetBits(bits)) pooled[lane] = time;
-  for (uint32_t lane : SetBits(bits)) {
-    std::copy_n(pooled.begin(), lanes, rows + lane * lanes);
-  }
 }
 
 Message ThreadOrder::Gather(const LaneMask& lanes) const {
   Message gathered;
-  const ThreadClock* previous = &gathered.clock;
-  (lanes & informed_).ForEach([&](uint32_t lane) {
-    if (has_fences_) gathered.fence = std::max(gathered.fence, fences_[lane]);
-    if (has_clocks_ && !clocks_[lane].SameAs(*previous)) {
-      previous = &clocks_[lane];
-      gathered.clock.Join(*previous);
-    }
-  });
+  const LaneMask informed = lanes & informed_;
+  if (has_fences_) {
+    informed.ForEach(
+        [&](uint32_t lane) { gathered.fences.Join(fences_[lane]); });
+  }
+  if (has_clocks_) JoinAll(gathered.clock, clocks_, informed);
+  if (has_unacquired_) JoinAll(gathered.unacquired, unacquired_, informed);
   return gathered;
 }
 
-void ThreadOrder::PoolAll() {
-  const Message pooled = Gather(informed_);
-  common_.Join(pooled.clock);
-  common_fence_ = std::max(common_fence_, pooled.fence);
-  ClearThreads();
-}
-
 void ThreadOrder::ClearThreads() {
-  if (has_clocks_)
+  if (std::exchange(has_clocks_, false)) {
     informed_.ForEach([&](uint32_t lane) { clocks_[lane] = {}; });
+  }
+  if (std::exchange(has_unacquired_, false)) {
+    informed_.ForEach([&](uint32_t lane) { unacquired_[lane] = {}; });
+  }
   informed_ = {};
-  has_clocks_ = false;
   has_fences_ = false;
 }
 
-ThreadClock ThreadOrder::Snapshot(const LaneMask& lanes, Time limit) const {
-  ThreadClock clock = common_;
-  if (has_clocks_) clock.Join(Gather(lanes).clock);
+void ThreadOrder::AddOwnBlock(ThreadClock& clock, const LaneMask& lanes,
+                              Time limit) const {
   BlockTimes times(lanes.Count() == threads_ ? limit : barrier_);
   if (const BlockTimes* known = clock.Find(block_)) times.Join(*known);
   for (uint32_t wave :
        SetBits(times.all() < limit ? width_.WavesIn(lanes) : 0)) {
     const uint32_t first = width_.FirstLane(wave);
     const uint32_t end = std::min(threads_, first + width_.lanes());
-    bool mates_known = wave_rendezvous_ <= barrier_;
+    bool mates_known = meetings_.latest() <= barrier_;
     for (uint32_t lane : SetBits(width_.Get(lanes, wave))) {
       for (uint32_t mate = first; !mates_known && mate < end; ++mate) {
-        times.Raise(mate, MetAt(first + lane, mate));
+        times.Raise(mate, meetings_.MetAt(first + lane, mate));
       }
-      // Without partial rendezvous, all of a wave know the same of their mates.
-      mates_known |= partial_rendezvous_ <= barrier_;
+      // Without partial meetings, all of a wave know the same of their mates.
+      mates_known |= meetings_.latest_partial() <= barrier_;
       times.Raise(first + lane, limit);
     }
   }
   times.Cap(limit);
   clock.Set(block_, std::move(times));
-  return clock;
 }
 
 }  // namespace mgpu::sim::kernel

@@ -3,26 +3,18 @@
 #ifndef MGPU_SIM_CHECK_KERNEL_SYNCHRONIZATION_THREAD_ORDER_H_
 #define MGPU_SIM_CHECK_KERNEL_SYNCHRONIZATION_THREAD_ORDER_H_
 
-#include <array>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "sim/check/kernel/synchronization/event.h"
+#include "sim/check/kernel/synchronization/message.h"
 #include "sim/check/kernel/synchronization/thread_clock.h"
+#include "sim/check/kernel/synchronization/wave_meetings.h"
 #include "sim/kernel/lanes.h"
+#include "sim/kernel/observer.h"
 
 namespace mgpu::sim::kernel {
-
-// What threads leave at a barrier for those that get past it.
-struct Message {
-  void Join(const Message& other) {
-    clock.Join(other.clock);
-    fence = std::max(fence, other.fence);
-  }
-
-  ThreadClock clock;
-  Time fence = 0;  // Of the latest fence that they know of; 0 for none.
-};
 
 // A vector clock for each thread, kept in layers so that the usual cases are
 // cheap: a barrier of the block sets one number, and a wave's rendezvous one
@@ -31,7 +23,18 @@ class ThreadOrder {
  public:
   // `now` is the time of the block's cluster, and outlives this.
   ThreadOrder(uint32_t threads, WaveWidth width, Time* now)
-      : threads_(threads), width_(width), now_(now) {}
+      : threads_(threads),
+        width_(width),
+        now_(now),
+        ordering_meetings_(threads, width),
+        meetings_(threads, width) {}
+
+  // The orders of all the cluster's blocks, this one among them.
+  const std::vector<const ThreadOrder*>& peers() const { return peers_; }
+  void set_peers(std::vector<const ThreadOrder*> peers) {
+    peers_ = std::move(peers);
+  }
+  Reach DistanceTo(uint32_t block) const;
 
   // Forgets everything, to serve another block.
   void Begin(uint32_t block);
@@ -49,25 +52,26 @@ class ThreadOrder {
   // pair.
   bool BeforeAll(const AccessRecord& event) const {
     if (event.block == block_ && event.time < barrier_) return true;
-    if (common_.empty()) return false;
-    const BlockTimes* times = common_.Find(event.block);
+    if (common_.clock.empty()) return false;
+    const BlockTimes* times = common_.clock.Find(event.block);
     return times != nullptr && event.time < times->all();
   }
   // If neither this nor `BeforeAll`, a thread is only after its own part.
   bool MayBeBefore(const AccessRecord& event) const {
-    return (event.block == block_ && event.time < wave_rendezvous_) ||
-           has_clocks_ || !common_.empty();
+    return (event.block == block_ &&
+            event.time < ordering_meetings_.latest()) ||
+           has_clocks_ || !common_.clock.empty();
   }
   // Whether the part that the threads of `wave` had in `event` is before what
   // all of them do next.
   bool BeforeWave(const AccessRecord& event, uint32_t wave) const {
     return event.block == block_ && wave < kMaxWaves &&
-           event.time < whole_wave_[wave];
+           event.time < ordering_meetings_.OfWhole(wave);
   }
   // Whether the threads of each wave are after the same accesses of others.
   // Then two threads, the first and the last, can stand for any set.
   bool WavesAgree() const {
-    return !has_clocks_ && partial_rendezvous_ <= barrier_;
+    return !has_clocks_ && ordering_meetings_.latest_partial() <= barrier_;
   }
   // Whether the part that thread `actor` had in `event` is before what `thread`
   // does next.
@@ -75,15 +79,23 @@ class ThreadOrder {
 
   // Whether `thread` is after a read of a flag that others may have written.
   bool AcquiredExternally(uint32_t thread) const {
-    return common_.external() || (has_clocks_ && clocks_[thread].external());
+    return common_.clock.external() ||
+           (has_clocks_ && clocks_[thread].external());
   }
 
-  void OnBarrier() {
-    barrier_ = Tick();
-    if (has_clocks_ || has_fences_) PoolAll();
+  // Whether the two threads have met since, if only in a shuffle or the like.
+  bool InStep(const AccessRecord& event, uint32_t actor,
+              uint32_t thread) const {
+    return event.block == block_ && event.time < meetings_.MetAt(thread, actor);
   }
+  Unacquired UnacquiredBy(uint32_t thread) const;
+
+  void OnBarrier();
   void OnWaveSync(const LaneMask& lanes);
-  void OnFence(const LaneMask& lanes);
+  // Orders nothing between the lanes. But hardware runs them in step, so what
+  // one of them releases or has acquired goes for the others too.
+  void OnWaveExchange(const LaneMask& lanes);
+  void OnFence(const LaneMask& lanes, Ordering ordering);
 
   // All that the lanes have done, and all that is before that.
   Message Send(const LaneMask& lanes);
@@ -91,10 +103,16 @@ class ThreadOrder {
   Message SendCopies();
   void Receive(const LaneMask& lanes, const Message& message);
 
-  // Whether `SendFenced` can have anything to send.
-  bool has_fenced() const { return has_fences_ || common_fence_ != 0; }
-  // As `Send`, but only what came before each lane's latest fence.
-  ThreadClock SendFenced(const LaneMask& lanes) const;
+  // Whether a relaxed write can have anything to release.
+  bool has_fenced() const {
+    return has_fences_ || common_.fences.at[Reach::kBlock] != 0;
+  }
+  // The two sides of a flag: a write, and a read that finds `met` there.
+  Released Release(const LaneMask& lanes, Ordering ordering);
+  void Acquire(const LaneMask& lanes, Unacquired met, Ordering ordering);
+  // The two sides of a barrier, whose waiting threads are at `distance`.
+  Message Arrive(const LaneMask& lanes, Ordering ordering, Reach distance);
+  void Wait(const LaneMask& lanes, Message message, Ordering ordering);
 
  private:
   // Returns a time that is above that of every access so far. At the end of its
@@ -104,43 +122,42 @@ class ThreadOrder {
     if (above != UINT32_MAX) *now_ = above;
     return above;
   }
-  Time FenceOf(uint32_t thread) const {
-    return has_fences_ ? std::max(common_fence_, fences_[thread])
-                       : common_fence_;
+  Time FenceOf(uint32_t thread, Reach reach) const {
+    return std::max(common_.fences.at[reach],
+                    has_fences_ ? fences_[thread].at[reach] : 0);
   }
-  // The time below which `thread` knows `mate`, of its wave, from rendezvous.
-  Time MetAt(uint32_t thread, uint32_t mate) const;
-  void MeetPartOfWave(uint32_t wave, uint64_t bits, Time time);
-  // What the lanes hold in `clocks_` and `fences_`.
+  // What came before each lane's latest fence that reaches so far.
+  ThreadClock SendFenced(const LaneMask& lanes, Reach reach) const;
+  // What the lanes hold of their own.
   Message Gather(const LaneMask& lanes) const;
-  void PoolAll();
   void ClearThreads();
-  // What the lanes know, with their own block cut off at `limit`.
-  ThreadClock Snapshot(const LaneMask& lanes, Time limit) const;
+  // Adds what the lanes know of this block, and cuts that off at `limit`.
+  void AddOwnBlock(ThreadClock& clock, const LaneMask& lanes, Time limit) const;
 
   const uint32_t threads_;
   const WaveWidth width_;
   Time* const now_;
   uint32_t block_ = 0;
 
+  std::vector<const ThreadOrder*> peers_;
+
   // For all threads.
   Time barrier_ = 0;
-  ThreadClock common_;
-  Time common_fence_ = 0;
+  Message common_;
+  bool has_narrow_fences_ = false;  // Of less than the device's scope.
 
-  // For a wave. Nothing here counts while `wave_rendezvous_` is 0.
-  Time wave_rendezvous_ = 0;  // The latest of any.
-  std::array<Time, kMaxWaves> whole_wave_ = {};
-  Time partial_rendezvous_ = 0;  // The latest of part of a wave.
-  // A row for each thread: when it met each lane of its wave.
-  std::vector<Time> partial_;
+  // For a wave.
+  WaveMeetings ordering_meetings_;
+  WaveMeetings meetings_;  // Those, and the exchanges.
 
   // For a thread.
   bool has_clocks_ = false;
   bool has_fences_ = false;
-  LaneMask informed_;  // Those with a clock or a fence of their own.
+  bool has_unacquired_ = false;
+  LaneMask informed_;  // Those with any of these of their own.
   std::vector<ThreadClock> clocks_;
-  std::vector<Time> fences_;
+  std::vector<Fences> fences_;
+  std::vector<Unacquired> unacquired_;
 };
 
 }  // namespace mgpu::sim::kernel

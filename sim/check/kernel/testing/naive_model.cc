@@ -28,6 +28,12 @@ NaiveModel::Verdict NaiveModel::Judge(uint64_t byte, const Access& access,
       continue;
     }
     bool open = std::ranges::count(found->second, old.mode, &Access::mode) > 2;
+    // The read may only get back what its own thread has stored.
+    const Access& read = access.mode == Mode::kRead ? access : old;
+    open |= read.mode == Mode::kRead &&
+            std::ranges::any_of(found->second, [&](const Access& store) {
+              return store.mode == Mode::kWrite && store.thread == read.thread;
+            });
     if (IsStore(old.mode) && IsStore(access.mode)) {
       const bool gone =
           old.instruction != access.instruction && old.value != before;

@@ -1,5 +1,6 @@
-// The rules of docs/reference/kernel-races.md, followed as plainly as can be: a
-// whole vector clock for each thread, and every access kept for each byte.
+// A whole vector clock for each thread, and every access kept for each byte. It
+// tests the checker's compact histories on wide accesses; ptx_model.h has
+// scopes.
 
 #ifndef MGPU_SIM_CHECK_KERNEL_TESTING_NAIVE_MODEL_H_
 #define MGPU_SIM_CHECK_KERNEL_TESTING_NAIVE_MODEL_H_

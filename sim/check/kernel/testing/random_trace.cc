@@ -109,7 +109,7 @@ void RandomTrace::Synchronize() {
       model_.Wait(number, ThreadsOf(block, lanes));
       break;
     default:
-      observer.OnFence(lanes, MemoryScope::kDevice);
+      observer.OnFence(lanes, {MemoryScope::kDevice});
       model_.Fence(ThreadsOf(block, lanes));
   }
 }
@@ -125,6 +125,7 @@ RandomTrace::Proposal RandomTrace::Propose() {
                                       : AccessKind::kLoad;
   site.result_used = !Writes(proposal.mode) || Below(2) == 0;
   site.release = site.strong && Writes(proposal.mode) && Below(4) == 0;
+  site.acquire = site.strong && !IsStore(proposal.mode);
   site.id = static_cast<uint32_t>(proposal.mode) * 8 + site.result_used * 4 +
             site.release * 2 + Below(2);
   access.size = site.strong ? 4 : 1 << Below(5);

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "runtime/kind.h"
@@ -17,6 +18,7 @@
 #include "sim/ptx/lower/decoder.h"
 #include "sim/ptx/lower/family.h"
 #include "sim/ptx/parse/type.h"
+#include "support/format.h"
 
 namespace mgpu::sim::ptx {
 namespace {
@@ -28,6 +30,7 @@ struct Plan {
   bool expect_bytes = false;  // The value counts bytes, not arrivals.
   bool no_complete = false;
   bool by_parity = false;  // The value is a parity, not a state.
+  Ordering ordering = {};
 };
 
 uint64_t ValueOf(Block& block, const Op& op, uint32_t lane) {
@@ -81,7 +84,7 @@ void RunArrive(Block& block, const Op& op) {
     LaneMask unreported;
     const auto report = [&] {
       if (observer != nullptr && !unreported.empty()) {
-        observer->OnArrive(word.object(), unreported);
+        observer->OnScopedArrive(word.object(), unreported, plan.ordering);
       }
       unreported = {};
     };
@@ -109,6 +112,34 @@ void RunArrive(Block& block, const Op& op) {
   block.active().ForEach([&](uint32_t lane) { result[lane] = states[lane]; });
 }
 
+// A wait that failed while the machine looked for a deadlock.
+struct FailedWait : BlockExtension {
+  std::string ExplainSpin() const override {
+    if (!state) return "";
+    return Format(
+        "A thread waits for the phase of parity {} of the mbarrier at shared "
+        "address {:#x}, which lacks {} of its {} arrivals and {} bytes. Check "
+        "those counts, and that the awaited parity flips each time this "
+        "mbarrier is used again.",
+        uint64_t{state->parity}, address, uint64_t{state->pending},
+        uint64_t{state->expected}, int64_t{state->bytes});
+  }
+
+  std::optional<BarrierState> state;
+  uint32_t address = 0;
+};
+
+void NoteWait(Block& block, const BarrierWord& word, bool failed) {
+  if (failed && block.flow().probing()) {
+    auto& wait = block.Extension<FailedWait>();
+    wait.state = word.state();
+    wait.address = word.object().id;
+  } else if (auto* wait = block.FindExtension<FailedWait>();
+             wait != nullptr && !failed && wait->address == word.object().id) {
+    wait->state.reset();
+  }
+}
+
 void RunTest(Block& block, const Op& op) {
   const bool by_parity = op.payload_as<Plan>().by_parity;
   LaneMask done;
@@ -121,9 +152,11 @@ void RunTest(Block& block, const Op& op) {
           by_parity ? value & 1 : std::bit_cast<BarrierState>(value).parity;
       if (awaited != current) past.Add(lane);
     });
+    NoteWait(block, word, past != lanes);
     if (past != lanes) block.flow().NotePoll(word.object().id);
     if (block.observer() != nullptr && !past.empty()) {
-      block.observer()->OnWait(word.object(), past);
+      block.observer()->OnScopedWait(word.object(), past,
+                                     op.payload_as<Plan>().ordering);
     }
     done |= past;
   });
@@ -145,9 +178,8 @@ void RunCopyArrive(Block& block, const Op& op) {
 
 // Takes the modifiers that all forms have, and the address at `index`.
 Value Begin(Decoder& d, size_t index, Plan& plan) {
-  // Observers take every arrival to release and every wait to acquire.
-  d.TakeOneOf({"release", "acquire", "relaxed"});
-  d.TakeScope();
+  const bool orders = d.TakeOneOf({"relaxed", "release", "acquire"}) != 0;
+  plan.ordering = {d.TakeScope().value_or(MemoryScope::kBlock), orders, orders};
   d.Require("b64");
   const AddressSpace space = d.TakeSpace();
   plan.request = BarrierRequest(d, space);

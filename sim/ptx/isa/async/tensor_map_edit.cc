@@ -134,7 +134,7 @@ void RunPublish(Block& block, const Op& op) {
   }
   if (observer != nullptr) {
     observer->OnWaveSync(block.active());
-    observer->OnFence(block.active(), plan.scope);
+    observer->OnFence(block.active(), {plan.scope});
   }
 }
 
@@ -150,7 +150,8 @@ void DecodePublish(Decoder& d) {
                               d.Address(d.Operand(1), AddressSpace::kShared)};
   d.Emit<RunPublish>(
       {}, inputs,
-      d.Keep(Publication{{d.AddSite({}), AddressSpace::kShared, kBytes, 4},
+      d.Keep(Publication{{d.AddSite({.proxy = Proxy::kEither}),
+                          AddressSpace::kShared, kBytes, 4},
                          {d.AddSite({.kind = AccessKind::kStore}),
                           AddressSpace::kGlobal, kBytes, 4},
                          d.TakeScope().value_or(MemoryScope::kSystem)}));

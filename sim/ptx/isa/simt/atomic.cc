@@ -248,6 +248,8 @@ void DecodeAtomic(Decoder& d, bool has_result) {
   const uint32_t count = d.TakeVectorLength();
   const Type type = d.RequireAnyType();
   const uint32_t size = SizeOf(type) * count;
+  // Vectors and pairs are atomic only element by element.
+  if (count == 1 && type != kF16x2 && type != kBf16x2) site.atomic_bytes = size;
   Atomic atomic{
       {.request = {.space = space, .size = size, .alignment = size},
        .element_bytes = static_cast<uint8_t>(std::min(SizeOf(type), 8U))},
@@ -288,31 +290,58 @@ void DecodeAtomic(Decoder& d, bool has_result) {
   d.builder().Append(std::move(node));
 }
 
-void RunFence(Block& block, const Op& op) {
-  const MemoryScope scope = op.payload_as<MemoryScope>();
-  if (scope >= MemoryScope::kDevice)
+const Op* RunFence(Block& block, const Op* op) {
+  const auto ordering = op->payload_as<Ordering>();
+  if (ordering.scope >= MemoryScope::kDevice)
     std::atomic_thread_fence(std::memory_order_seq_cst);
   if (BlockObserver* observer = block.observer())
-    observer->OnFence(block.active(), scope);
+    observer->OnFence(block.active(), ordering);
+  return op + 1;
+}
+
+void EmitFence(Decoder& d, Ordering ordering) {
+  d.builder().Append({.run = RunFence,
+                      .payload = d.Keep(ordering),
+                      .is_acquire_fence = ordering.acquire});
+}
+
+void RunProxyFence(Block& block, const Op& op) {
+  if (BlockObserver* observer = block.observer()) {
+    observer->OnProxyFence(block.active(), op.payload_as<ProxyFence>());
+  }
+}
+
+// Simulated memory is the same through every proxy, so only observers care.
+void DecodeProxyFence(Decoder& d) {
+  ProxyFence fence;
+  if (d.TakeWithPrefix("async")) {
+    fence.async_shared = !d.Take("global");
+    fence.async_global = !d.TakeWithPrefix("shared");
+  } else if (d.Take("tensormap::generic")) {
+    fence.tensor_map = d.Take("acquire");
+  }
+  d.Emit<RunProxyFence>({}, {}, d.Keep(fence));
+  d.TakeRest();
 }
 
 void DecodeFence(Decoder& d) {
-  // Simulated memory is the same through every proxy.
-  if (d.Take("proxy")) return d.TakeRest();
-  d.Take("mbarrier_init");
-  d.TakeOneOf({"sc", "acq_rel", "acquire", "release"});
+  if (d.Take("proxy")) return DecodeProxyFence(d);
+  // This form orders nothing but the initialization of mbarriers.
+  const bool only_barriers = d.Take("mbarrier_init");
+  const bool only_acquires = d.Take("acquire");
+  const bool only_releases = !only_acquires && d.Take("release");
+  if (!only_acquires && !only_releases) d.TakeOneOf({"sc", "acq_rel"});
   d.TakeWithPrefix("sync_restrict::");
   const std::optional<MemoryScope> scope = d.TakeScope();
   if (!scope) return d.Malformed("it needs a scope");
-  d.Emit<RunFence>({}, {}, d.Keep(*scope));
+  if (!only_barriers) EmitFence(d, {*scope, !only_releases, !only_acquires});
 }
 
 void DecodeMembar(Decoder& d) {
-  if (d.Take("proxy")) return d.TakeRest();
+  if (d.Take("proxy")) return DecodeProxyFence(d);
   constexpr MemoryScope kScopes[] = {MemoryScope::kBlock, MemoryScope::kDevice,
                                      MemoryScope::kSystem};
-  d.Emit<RunFence>({}, {},
-                   d.Keep(kScopes[d.RequireOneOf({"cta", "gl", "sys"})]));
+  EmitFence(d, {kScopes[d.RequireOneOf({"cta", "gl", "sys"})]});
 }
 
 constexpr Opcode kOpcodes[] = {
@@ -320,8 +349,8 @@ constexpr Opcode kOpcodes[] = {
      [](Decoder& d) { DecodeAtomic(d, /*has_result=*/true); }},
     {"red", "as `atom`",
      [](Decoder& d) { DecodeAtomic(d, /*has_result=*/false); }},
-    {"fence", "every ordering and scope; `.proxy` has no effect", DecodeFence},
-    {"membar", "`.cta`, `.gl`, `.sys`; `.proxy` has no effect", DecodeMembar},
+    {"fence", "every ordering and scope; `.proxy`", DecodeFence},
+    {"membar", "`.cta`, `.gl`, `.sys`; `.proxy`", DecodeMembar},
 };
 
 }  // namespace

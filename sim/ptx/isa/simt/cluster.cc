@@ -21,7 +21,8 @@ class ClusterBarrier : public BlockExtension {
     arrived_ |= block.active();
     may_pass_ -= block.active();
     if (block.observer() != nullptr)
-      block.observer()->OnArrive(kObject, block.active());
+      block.observer()->OnScopedArrive(kObject, block.active(),
+                                       op->payload_as<Ordering>());
     block.flow().NoteProgress();
     CompleteIfFull(block);
     return op + 1;
@@ -76,14 +77,16 @@ const Op* RunWait(Block& block, const Op* op) {
 
 void DecodeClusterBarrier(Decoder& d) {
   const bool waits = d.RequireOneOf({"arrive", "wait"}) == 1;
+  Ordering ordering{MemoryScope::kCluster};
   if (waits) {
     d.Take("acquire");
   } else {
-    d.TakeOneOf({"release", "relaxed"});
+    ordering.release = d.TakeOneOf({"release", "relaxed"}) != 1;
   }
   d.Take("aligned");
-  d.builder().Close(
-      {.run = waits ? RunWait : RunArrive, .role = Node::Role::kWait});
+  d.builder().Close({.run = waits ? RunWait : RunArrive,
+                     .role = Node::Role::kWait,
+                     .payload = d.Keep(ordering)});
 }
 
 constexpr Opcode kOpcodes[] = {

@@ -52,10 +52,9 @@ Bytes UsedOfLoad(const FunctionBuilder& builder, const Operand& targets,
 
 // Emits a plain load of `elements`, which `targets` names, at `base + bias`. If
 // the function uses only some of the bytes, it loads those and the first.
-void EmitUsedLoad(FunctionBuilder& builder, AddressSpace space, Value base,
-                  uint64_t bias, const Operand& targets,
-                  std::span<const Value> elements) {
-  constexpr AccessSite kSite{.kind = AccessKind::kLoad};
+void EmitUsedLoad(FunctionBuilder& builder, const AccessSite& site,
+                  AddressSpace space, Value base, uint64_t bias,
+                  const Operand& targets, std::span<const Value> elements) {
   const Type type = elements.front().type;
   const uint32_t size = SizeOf(type);
   const uint32_t total = size * elements.size();
@@ -63,12 +62,12 @@ void EmitUsedLoad(FunctionBuilder& builder, AddressSpace space, Value base,
   const Bytes read = UsedOfLoad(builder, targets, elements);
   const Bytes used = read | 1;
   if (read == 0 || used == First(total)) {
-    builder.EmitTransfer(kSite, space, base, bias, elements);
+    builder.EmitTransfer(site, space, base, bias, elements);
     return;
   }
   const auto load = [&](uint32_t offset, Type as) {
     const Value value = builder.NewValue(as);
-    builder.EmitTransfer(kSite, space, base, bias + offset, {&value, 1},
+    builder.EmitTransfer(site, space, base, bias + offset, {&value, 1},
                          offset == 0 ? total : 1);
     return value;
   };
@@ -102,8 +101,9 @@ AccessSite TakeOrdering(Decoder& d, AccessKind kind) {
   site.acquire = kind == AccessKind::kLoad && d.Take("acquire");
   site.release = kind == AccessKind::kStore && d.Take("release");
   d.Take("mmio");
+  site.volatile_data = d.Take("volatile");
   site.strong =
-      site.acquire || site.release || d.TakeOneOf({"volatile", "relaxed"});
+      site.acquire || site.release || site.volatile_data || d.Take("relaxed");
   if (site.strong) {
     site.scope = d.TakeScope().value_or(MemoryScope::kSystem);
   } else {
@@ -170,14 +170,17 @@ bool TransferParameter(Decoder& d, AccessKind kind, const Operand& address,
 template <AccessKind kKind>
 void DecodeTransfer(Decoder& d) {
   const AddressSpace space = d.TakeSpace();
-  if (kKind == AccessKind::kLoad) d.Take("nc");
-  const AccessSite site = TakeOrdering(d, kKind);
+  AccessSite site = TakeOrdering(d, kKind);
+  site.read_only = kKind == AccessKind::kLoad && d.Take("nc");
   const std::vector<Value> elements = TakeElements(d, kKind);
   const Operand& address = d.Operand(kKind == AccessKind::kLoad ? 1 : 0);
   if (d.failed() || TransferParameter(d, kKind, address, elements)) return;
+  if (site.strong && !site.volatile_data && elements.size() == 1) {
+    site.atomic_bytes = SizeOf(elements.front().type);
+  }
   const auto [base, bias] = d.AddressParts(address, space);
   if (kKind == AccessKind::kLoad && !site.strong) {
-    EmitUsedLoad(d.builder(), space, base, bias, d.Operand(0), elements);
+    EmitUsedLoad(d.builder(), site, space, base, bias, d.Operand(0), elements);
   } else {
     d.builder().EmitTransfer(site, space, base, bias, elements);
   }

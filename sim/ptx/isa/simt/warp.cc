@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <string_view>
 #include <vector>
 
 #include "sim/machine/block.h"
@@ -15,6 +16,7 @@
 #include "sim/machine/vector_ops.h"
 #include "sim/machine/wave_rendezvous.h"
 #include "sim/ptx/isa/families.h"
+#include "sim/ptx/isa/simt/absent_values.h"
 #include "sim/ptx/lower/decoder.h"
 #include "sim/ptx/lower/function_builder.h"
 
@@ -48,10 +50,12 @@ ShuffleSource FindSource(Shuffle mode, int lane, uint64_t b, uint64_t c) {
 template <Shuffle kMode>
 uint64_t ComputeShuffle(uint64_t members, Exchange& x) {
   uint32_t flags = 0;
+  x.undefined &= ~members;
   for (uint32_t lane : SetBits(members)) {
     const auto [source, in_range] =
         FindSource(kMode, lane, x.operands[1][lane], x.operands[2][lane]);
     x.results[lane] = (members >> source & 1) != 0 ? x.operands[0][source] : 0;
+    x.undefined |= (~members >> source & 1) << lane;
     flags |= uint32_t{in_range} << lane;
   }
   return flags;
@@ -171,7 +175,7 @@ const Op* RunMeet(Block& block, const Op* op) {
     return block.Extension<WaveRendezvous>().Arrive(
         block, op, op->payload_as<Collective>());
   }
-  if (block.observer() != nullptr) block.observer()->OnWaveSync(block.active());
+  ReportMeeting(block, op->payload_as<Collective>(), block.active());
   return op + 1;
 }
 
@@ -191,11 +195,13 @@ void ReadWarp(Block& block, RegisterSlot slot, uint32_t warp,
 }
 
 // The inputs are the operands. The outputs are a 32-bit result and a predicate.
-void RunCollect(Block& block, const Op& op) {
+// Returns the lanes whose result is undefined, if it is a shuffle.
+LaneMask Collect(Block& block, const Op& op) {
   WaveRendezvous* rendezvous = block.FindExtension<WaveRendezvous>();
   for (RegisterSlot slot : op.inputs) block.Filled(slot);
   uint32_t* results = block.Write<uint32_t>(op.d);
   LaneMask flags;
+  LaneMask undefined;
   for (uint32_t warp : SetBits(kWarps.WavesIn(block.active()))) {
     const uint32_t active = kWarps.Get(block.active(), warp);
     const Exchange* exchange =
@@ -211,8 +217,30 @@ void RunCollect(Block& block, const Op& op) {
     for (uint32_t i : SetBits(active))
       results[warp * kWarpLanes + i] = exchange->results[i];
     kWarps.Set(flags, warp, exchange->flags);
+    kWarps.Set(undefined, warp, exchange->undefined & active);
   }
   block.WritePredicate(op.outputs[1], flags);
+  return undefined;
+}
+
+void RunCollect(Block& block, const Op& op) { Collect(block, op); }
+
+void ShuffleLaneByLane(Block& block, const Op& op, Shuffle mode) {
+  std::array<uint32_t, kMaxLanes> sources;
+  block.active().ForEach([&](uint32_t lane) {
+    const uint32_t i = lane % kWarpLanes;
+    sources[lane] = lane - i +
+                    FindSource(mode, i, block.ReadLane(op.b, lane),
+                               block.ReadLane(op.c, lane))
+                        .lane;
+  });
+  LaneMask absent = Collect(block, op);
+  // Without a mask, who takes part is up to the scheduler.
+  if (op.source->text.find(".sync") == std::string_view::npos) absent = {};
+  if (absent.empty() && block.FindExtension<AbsentValues>() == nullptr) return;
+  auto& values = block.Extension<AbsentValues>();
+  values.OnShuffle(block, op, sources, absent);
+  block.Trace(values);
 }
 
 // Full warps that all shuffle alike need only a vector permutation.
@@ -224,10 +252,12 @@ void RunShuffle(Block& block, const Op& op) {
                (rendezvous == nullptr || !rendezvous->HasResults());
   for (uint32_t warp : SetBits(warps))
     alike &= kWarps.Get(active, warp) == kWholeWarp;
-  if (!alike) return RunCollect(block, op);
-
   const auto mode =
       static_cast<Shuffle>(&op.payload_as<Collective>() - kShuffles);
+  if (!alike || block.FindExtension<AbsentValues>() != nullptr) {
+    return ShuffleLaneByLane(block, op, mode);
+  }
+
   alignas(64) std::array<uint32_t, kWarpLanes> sources;
   uint32_t in_range = 0;
   for (uint32_t lane = 0; lane < kWarpLanes; ++lane) {
