@@ -16,6 +16,10 @@ mgpu_cc_library(
 mgpu_cc_library(
     name = "simt",
     srcs = [
+        "absent_values.cc",
+        "absent_values.h",
+        "aligned_barrier.cc",
+        "aligned_barrier.h",
         "atomic.cc",
         "atomic.h",
         "barrier.cc",
@@ -58,10 +62,12 @@ mgpu_cc_test(
     name = "simt_test",
     srcs = [
         "control_test.cc",
+        "divergence_test.cc",
         "operand_test.cc",
         "synchronization_test.cc",
     ],
     deps = [
+        "//runtime:finding",
         "//sim/ptx/testing:harness",
         "//sim/ptx/testing:snippet",
     ],

@@ -6,6 +6,7 @@
 #include "sim/machine/block.h"
 #include "sim/machine/wave_rendezvous.h"
 #include "sim/ptx/isa/families.h"
+#include "sim/ptx/isa/simt/aligned_barrier.h"
 #include "sim/ptx/lower/decoder.h"
 #include "sim/ptx/lower/function_builder.h"
 #include "support/format.h"
@@ -18,7 +19,8 @@ using enum Type;
 constexpr uint32_t kNamedBarriers = 16;
 
 // An op's inputs are the barrier's number, its count of threads, which is 0 for
-// all of them, and for a reduction the predicate.
+// all of them, and for a reduction the predicate. Its payload is an
+// `AlignedBarrier`, or null.
 class NamedBarriers : public BlockExtension {
  public:
   // What a reduction saw.
@@ -47,6 +49,11 @@ class NamedBarriers : public BlockExtension {
       }
       if (barriers_.size() <= id) barriers_.resize(id + 1);
       Barrier& barrier = barriers_[id];
+      if (op->payload != nullptr && barrier.aligned.op == nullptr) {
+        barrier.aligned = {op, first};
+      } else if (op->payload != nullptr) {
+        AlignedBarrier::CheckSame(block, barrier.aligned, {op, first});
+      }
       barrier.count = count;
       barrier.gathering |= lanes;
       barrier.trues |= trues & lanes;
@@ -84,6 +91,7 @@ class NamedBarriers : public BlockExtension {
     LaneMask counted;
     LaneMask waiting;
     LaneMask trues;
+    AlignedBarrier::Arrival aligned;  // The first that is.
   };
 
   static SyncObject Object(const Block& block, uint32_t id) {
@@ -113,6 +121,10 @@ class NamedBarriers : public BlockExtension {
 
   LaneMask Complete(Block& block, uint32_t id) {
     Barrier& barrier = barriers_[id];
+    if (barrier.aligned.op != nullptr) {
+      AlignedBarrier::CheckNoneSkipped(block,
+                                       std::exchange(barrier.aligned, {}));
+    }
     const LaneMask released = barrier.waiting & barrier.counted;
     const Tally tally = {(barrier.trues & released).Count(), released.Count()};
     for (uint32_t warp : SetBits(kWarps.WavesIn(released)))
@@ -146,6 +158,9 @@ const Op* RunArrive(Block& block, const Op* op) {
 // For a barrier that is known to be valid, and for all threads.
 const Op* RunBlockBarrier(Block& block, const Op* op) {
   if (!block.flow().converged()) return RunArrive<true>(block, op);
+  if (!block.flow().complete() && op->payload != nullptr) {
+    AlignedBarrier::CheckNoneSkipped(block, {op, block.active().Lowest()});
+  }
   if (block.observer() != nullptr) block.observer()->OnBlockBarrier();
   return op + 1;
 }
@@ -171,7 +186,19 @@ void RunCollect(Block& block, const Op& op) {
   block.WritePredicate(op.d, result);
 }
 
-void DecodeReduction(Decoder& d) {
+// The payload of a barrier whose number is operand `number`.
+const AlignedBarrier* PayloadOf(Decoder& d, size_t number, bool aligned,
+                                bool has_count) {
+  const Operand& id = d.Operand(number);
+  if (!aligned || has_count || id.kind != OperandKind::kInteger ||
+      id.value != 0) {
+    return nullptr;
+  }
+  return d.Keep(
+      AlignedBarrier(d.module(), d.builder().function(), d.instruction()));
+}
+
+void DecodeReduction(Decoder& d, bool aligned) {
   const auto reduction =
       static_cast<Reduction>(d.RequireOneOf({"popc", "and", "or"}));
   const Type type =
@@ -182,16 +209,17 @@ void DecodeReduction(Decoder& d) {
       d.Source(has_count ? 3 : 2, kPred)};
   d.builder().Close({.run = RunArrive<true>,
                      .role = Node::Role::kWait,
-                     .inputs = Ids(inputs)});
+                     .inputs = Ids(inputs),
+                     .payload = PayloadOf(d, 1, aligned, has_count)});
   d.Emit<RunCollect>({d.Target(0, type)}, {}, d.Keep(reduction));
 }
 
 void DecodeBarrier(Decoder& d) {
   enum { kSync, kArrive, kRed };
   d.Take("cta");
-  d.Take("aligned");
+  const bool aligned = d.Take("aligned") || d.instruction().opcode == "bar";
   const size_t form = d.RequireOneOf({"sync", "arrive", "red"});
-  if (form == kRed) return DecodeReduction(d);
+  if (form == kRed) return DecodeReduction(d, aligned);
   if (form == kArrive) d.ConvergeWarps();
   const bool has_count = form == kArrive || d.operand_count() > 1;
   const std::vector inputs = {
@@ -201,7 +229,8 @@ void DecodeBarrier(Decoder& d) {
   const Handler sync = plain ? RunBlockBarrier : RunArrive<true>;
   d.builder().Close({.run = form == kArrive ? RunArrive<false> : sync,
                      .role = Node::Role::kWait,
-                     .inputs = Ids(inputs)});
+                     .inputs = Ids(inputs),
+                     .payload = PayloadOf(d, 0, aligned, has_count)});
 }
 
 constexpr Opcode kOpcodes[] = {
