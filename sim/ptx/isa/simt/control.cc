@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -65,7 +66,46 @@ const Op* RunTrap(Block& block, const Op* op) {
   return op;
 }
 
+// The inputs are the index and the size. The payload is the dimension's number.
+const Op* RunIndexTrap(Block& block, const Op* op) {
+  const uint32_t lane = block.active().Lowest();
+  block.FailOn(
+      *op, lane, Kind::kOutOfBounds,
+      Format("on index {} in dimension {} of a memref, whose size "
+             "there is {}",
+             static_cast<int64_t>(block.ReadLane(op->a, lane)),
+             op->payload_as<std::string_view>(), block.ReadLane(op->b, lane)),
+      "Check each index against its own dimension. One that is past "
+      "it may reach another row, or memory outside the view.",
+      "accessed");
+  return op;
+}
+
+// `mgpu run` checks an index into a memref with this pair of instructions:
+//   setp.ge.u64 mgpu_outside_dimension_N, INDEX, SIZE;
+//   @mgpu_outside_dimension_N trap;
+bool DecodeIndexTrap(Decoder& d) {
+  constexpr std::string_view kPrefix = "mgpu_outside_dimension_";
+  const Function& function = d.builder().function();
+  const Instruction& trap = d.instruction();
+  if (trap.guard == kNone || &trap == function.instructions.data())
+    return false;
+  const std::string_view guard = function.registers[trap.guard].name;
+  const Instruction& test = *(&trap - 1);
+  if (!guard.starts_with(kPrefix) || test.spelling != "setp.ge.u64") {
+    return false;
+  }
+  d.builder().Close({.run = RunIndexTrap,
+                     .role = Node::Role::kWait,
+                     .inputs = {d.Source(test.operands[1], kU64).id,
+                                d.Source(test.operands[2], kU64).id},
+                     .payload = d.Keep(guard.substr(kPrefix.size()))},
+                    {}, /*falls=*/false);
+  return true;
+}
+
 void DecodeTrap(Decoder& d) {
+  if (DecodeIndexTrap(d)) return;
   d.builder().Close({.run = RunTrap, .role = Node::Role::kWait}, {},
                     /*falls=*/false);
 }
