@@ -175,7 +175,7 @@ std::optional<Candidate> BufferCandidate(const Attempt& attempt) {
   const Lookup lookup = attempt.block.launch().memory->Find(
       attempt.address, attempt.request.size);
   if (lookup.outcome != Lookup::Outcome::kHit) {
-    attempt.block.Fail(ExplainMiss(
+    attempt.block.Fail(attempt.block.launch().memory->Explain(
         lookup, attempt.address, attempt.request.size,
         attempt.block.Describe(attempt.op, attempt.lane, Deed(attempt))));
     return std::nullopt;

@@ -91,4 +91,33 @@ Finding ExplainMiss(const Lookup& lookup, uint64_t address, uint64_t size,
   return finding;
 }
 
+Finding MemoryView::Explain(const Lookup& lookup, uint64_t address,
+                            uint64_t size, Note access) const {
+  const auto is_given = [this](const Buffer* buffer) {
+    return buffer != nullptr &&
+           PointsInto(arguments_, buffer->address(), buffer->size());
+  };
+  for (const uint64_t element_bytes : {1, 2, 4, 8, 16}) {
+    const uint64_t meant = address + (element_bytes << 32);
+    const Lookup unwrapped = Find(meant, size);
+    const Buffer* buffer = unwrapped.buffer.get();
+    if (is_given(lookup.buffer.get()) ||
+        unwrapped.outcome != Lookup::Outcome::kHit || !is_given(buffer) ||
+        meant - buffer->address() < element_bytes << 31) {
+      continue;
+    }
+    return {.kind = Kind::kOutOfBounds,
+            .subject =
+                Format("on {}, which has {} bytes",
+                       DescribeBytes(*buffer, address, size), buffer->size()),
+            .origin = buffer->origin(),
+            .notes = {std::move(access)},
+            .advice = Format("A 32-bit offset seems to have wrapped: without "
+                             "the overflow, it would reach byte {}. Compute "
+                             "the offset in 64 bits.",
+                             meant - buffer->address())};
+  }
+  return ExplainMiss(lookup, address, size, std::move(access));
+}
+
 }  // namespace mgpu::sim

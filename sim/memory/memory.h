@@ -122,6 +122,10 @@ class MemoryView {
 
   // `size` is not 0. Takes a lock and logarithmic time.
   Lookup Find(uint64_t address, uint64_t size) const;
+  // The finding for an address that is no hit, if a signed 32-bit offset into a
+  // buffer among the arguments has wrapped to give it. Else as `ExplainMiss`.
+  Finding Explain(const Lookup& lookup, uint64_t address, uint64_t size,
+                  Note access) const;
   // Whether it has found one of the copies that `WithHostMemoryCopied` makes.
   bool found_copy() const { return found_copy_; }
 

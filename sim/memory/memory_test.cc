@@ -43,6 +43,21 @@ class MemoryTest : public ::testing::Test {
   Memory memory_{Options{.device_memory = uint64_t{4} << 30}};
 };
 
+TEST_F(MemoryTest, NamesAnOffsetThatWrappedOnlyInABufferThatWasGiven) {
+  const uint64_t table = Allocate((uint64_t{2} << 30) + 64).address();
+  const auto explain = [&](const uint64_t& argument, int64_t offset) {
+    const MemoryView view(memory_, std::as_bytes(std::span(&argument, 1)));
+    return view.Explain(view.Find(table + offset, 4), table + offset, 4, {});
+  };
+  const Finding wrapped = explain(table, INT32_MIN + 8);
+  EXPECT_EQ(wrapped.kind, Kind::kOutOfBounds);
+  EXPECT_THAT(wrapped.advice, HasSubstr("would reach byte 2147483656"));
+  for (const Finding& other : {explain(0, INT32_MIN + 8), explain(table, -4),
+                               explain(table, INT32_MIN + 64)}) {
+    EXPECT_THAT(other.advice, testing::Not(HasSubstr("32-bit")));
+  }
+}
+
 TEST_F(MemoryTest, MissesAreOneBugOnlyIfTheyDifferInNumbersAlone) {
   const auto identity = [&](uint64_t address, uint64_t size) {
     return Failure(ExplainMiss(memory_.Find(address, size), address, size, {}))
