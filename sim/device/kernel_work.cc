@@ -60,6 +60,8 @@ class KernelWork final : public Work, private FindingSink {
                                   : deadlock.notes.front().in_kernel;
   }
 
+  std::string ExplainSpin() const override { return launch_->finding().advice; }
+
   std::vector<Note> DescribeThreads() const override {
     return launch_->DescribeThreads();
   }

@@ -34,6 +34,8 @@ class BlockExtension {
   virtual ~BlockExtension() = default;
   // Threads have exited; `block.flow().live()` has those that are left.
   virtual void OnExit(Block& /*block*/) {}
+  // Advice for a block that loops for ever, if the family knows what it awaits.
+  virtual std::string ExplainSpin() const { return ""; }
 };
 
 // Follows values through registers. It slows a block down, so a block gets one
@@ -155,6 +157,8 @@ class Block {
   // A hash of all that decides what its threads do next, but for the memory
   // that they share.
   uint64_t HashState();
+  // That of the first extension which has any.
+  std::string ExplainSpin() const;
   std::optional<Finding> TakeFault() { return std::exchange(fault_, {}); }
 
  private:

@@ -185,6 +185,14 @@ Note Cluster::DescribeSpin() const {
   return block.Describe(*group.next, group.lanes.Lowest(), "repeated for ever");
 }
 
+std::string Cluster::ExplainSpin() const {
+  for (const auto& block : blocks_) {
+    std::string advice = block->ExplainSpin();
+    if (!advice.empty()) return advice;
+  }
+  return "";
+}
+
 std::vector<Cluster::Position> Cluster::Positions() const {
   std::vector<Position> positions;
   for (const auto& block : blocks_) {

@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 #include <string_view>
+#include <string>
 #include <vector>
 
 #include "runtime/finding.h"
@@ -43,6 +44,7 @@ class alignas(64) Cluster {
   Finding TakeFault();
   // Where it spins, after it was found stuck.
   Note DescribeSpin() const;
+  std::string ExplainSpin() const;
 
   // Threads of one block that stand at one op.
   struct Position {

@@ -186,9 +186,11 @@ std::optional<Launch::State> Grid::ProveStuck() {
       .kind = Kind::kDeadlock,
       .subject = "in a loop that waits for memory which nothing will write",
       .notes = {spinning_.front()->DescribeSpin()},
+      .advice = spinning_.front()->ExplainSpin(),
       .kernels = {context_.info.kernel->name}};
   if (claimed_ < clusters_) {
-    finding_.advice = Format(
+    if (!finding_.advice.empty()) finding_.advice += ' ';
+    finding_.advice += Format(
         "A GPU holds at most {} of this kernel's blocks at once, so none may "
         "wait for one that comes later than those.",
         max_resident_ * context_.info.cluster.Volume());

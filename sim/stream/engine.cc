@@ -195,6 +195,11 @@ void Engine::ReportDeadlock() {
                              {.kernel = std::string(operation.kernel_name),
                               .stream = operation.stream}});
     finding.kernels.emplace_back(operation.kernel_name);
+    if (std::string advice = slot->work->ExplainSpin(); !advice.empty()) {
+      finding.advice = advice +
+                       " If the kernel awaits another one, launch that before "
+                       "the host waits, on a stream of its own.";
+    }
   }
   finding.notes.push_back({"the host waits", CurrentCall()});
   context_.findings.Report(finding);

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "runtime/finding.h"
@@ -44,6 +45,8 @@ class Work {
   virtual void Abandon() {}
   // Where a parked kernel spins.
   virtual KernelLocation SpinLocation() const { return {}; }
+  // Advice for it, if the kernel itself shows why.
+  virtual std::string ExplainSpin() const { return ""; }
   // What the threads of a kernel that has paused are doing.
   virtual std::vector<Note> DescribeThreads() const { return {}; }
 

@@ -4,6 +4,7 @@
 #ifndef MGPU_SIM_PTX_LOWER_FAMILY_H_
 #define MGPU_SIM_PTX_LOWER_FAMILY_H_
 
+#include <functional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -11,6 +12,7 @@
 namespace mgpu::sim::ptx {
 
 class Decoder;
+struct Function;
 
 struct Opcode {
   // "add". It may go on with leading modifiers, as "cp.async.bulk" does: the
@@ -28,6 +30,9 @@ struct Family {
   // done nothing, if `name` is not one of this family's.
   bool (*decode_extern)(Decoder& decoder, std::string_view name) = nullptr;
   std::vector<std::string_view> (*extern_names)() = nullptr;  // For the manual.
+  // If the family must see other instructions of `function` run, returns what
+  // emits its ops ahead of each. That takes no modifier and no operand.
+  std::function<void(Decoder&)> (*watch)(const Function& function) = nullptr;
 };
 
 }  // namespace mgpu::sim::ptx

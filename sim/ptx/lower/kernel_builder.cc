@@ -57,6 +57,9 @@ AccessSite* KernelBuilder::AddSite(AccessSite site, const SourceSite* source) {
   site.id = static_cast<uint32_t>(info_->sites.size());
   info_->sites.push_back(source != nullptr ? source->Locate()
                                            : KernelLocation());
+  if (site.completion != Completion::kNone) {
+    info_->asynchronous_sites[site.id] = site;
+  }
   return Keep(site);
 }
 

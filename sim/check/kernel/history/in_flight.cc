@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime/report/output.h"
+
 namespace mgpu::sim::kernel {
 namespace {
 
@@ -11,7 +13,11 @@ constexpr size_t kMostTransfers = size_t{1} << 16;
 }  // namespace
 
 void InFlight::Add(const AsyncAccess& transfer) {
-  if (transfers_.size() == kMostTransfers) return;
+  if (transfers_.size() == kMostTransfers) {
+    return NoteUnchecked(
+        "races with some asynchronous accesses to shared memory, because a "
+        "block began too many without a wait");
+  }
   marks_.resize(lines_);
   transfers_.push_back(transfer);
   Mark(transfer);

@@ -104,12 +104,17 @@ void DecodeCopy(Decoder& d) {
       d.Address(d.Operand(1), AddressSpace::kGlobal),
       operands > 3 ? SourceBytes(d, size) : d.Constant(size, Type::kU32)};
   const auto bytes = static_cast<uint32_t>(size);
+  const auto request = [&](AccessKind kind, AddressSpace space) {
+    // Triton and CUTLASS put no proxy fence between a cp.async and a wgmma.
+    const AccessSite* site = d.AddSite({.kind = kind,
+                                        .proxy = Proxy::kEither,
+                                        .completion = Completion::kCopyGroup});
+    return Request{site, space, bytes, bytes, site->completion};
+  };
   d.Emit<RunCopy>(
       {}, inputs,
-      d.Keep(
-          Plan{{d.AddSite({}), AddressSpace::kGlobal, bytes, bytes},
-               {d.AddSite({.kind = AccessKind::kStore}), AddressSpace::kShared,
-                bytes, bytes, Completion::kCopyGroup}}));
+      d.Keep(Plan{request(AccessKind::kLoad, AddressSpace::kGlobal),
+                  request(AccessKind::kStore, AddressSpace::kShared)}));
 }
 
 void DecodeCommit(Decoder& d) { EmitCommit(d, Completion::kCopyGroup); }

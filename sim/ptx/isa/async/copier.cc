@@ -71,12 +71,24 @@ void ApplyTo(AtomicRule rule, std::span<const std::byte> values,
 
 Route TakeRoute(Decoder& d, AddressSpace to, AddressSpace from, bool reduce,
                 size_t index, std::vector<Value>& inputs) {
+  const Completion completion = to == AddressSpace::kGlobal
+                                    ? Completion::kBulkGroup
+                                    : Completion::kBarrierPhase;
+  // st.async and red.async are not bulk operations.
+  const Proxy proxy =
+      d.instruction().opcode == "cp" ? Proxy::kAsync : Proxy::kEither;
   const AccessSite write = {
       .kind = reduce ? AccessKind::kReadModifyWrite : AccessKind::kStore,
       .strong = reduce,
-      .result_used = !reduce};
-  Route route = {.read = {.site = d.AddSite({}), .space = from},
-                 .write = {.site = d.AddSite(write), .space = to}};
+      .result_used = !reduce,
+      .proxy = proxy,
+      .completion = completion};
+  Route route = {
+      .read = {.site = d.AddSite({.proxy = proxy, .completion = completion}),
+               .space = from,
+               .completion = completion},
+      .write = {
+          .site = d.AddSite(write), .space = to, .completion = completion}};
   if (reduce) {
     route.reduction = {static_cast<AtomicOperation>(d.RequireOneOf(
         {"add", "and", "or", "xor", "inc", "dec", "min", "max"}))};
@@ -84,12 +96,9 @@ Route TakeRoute(Decoder& d, AddressSpace to, AddressSpace from, bool reduce,
   inputs.assign(Route::kOwnInputs, d.Constant(0, Type::kU32));
   if (to == AddressSpace::kGlobal && from == AddressSpace::kShared) {
     d.Require("bulk_group");
-    route.read.completion = Completion::kBulkGroup;
   } else if (IsShared(to) &&
              (from == AddressSpace::kGlobal || from == AddressSpace::kShared)) {
     d.Require("mbarrier::complete_tx::bytes");
-    route.write.completion = Completion::kBarrierPhase;
-    if (IsShared(from)) route.read.completion = Completion::kBarrierPhase;
     route.barrier = BarrierRequest(d, to);
     inputs[Route::kBarrier] = d.Address(d.Operand(index++), to);
     route.multicast = d.Take("multicast::cluster");
@@ -141,7 +150,11 @@ const std::byte* Copier::Read(Request request, uint64_t address, uint32_t size,
                               uint32_t alignment) {
   request.size = size;
   request.alignment = alignment;
-  if (!barriers_.empty()) request.barrier = barriers_.front().object();
+  // A multicast's reads end with the issuing block's mbarrier, if it has one.
+  for (const BarrierWord& barrier : barriers_) {
+    request.barrier = barrier.object();
+    if (request.barrier.rank == block_.info().rank) break;
+  }
   const std::optional<CheckedBytes> place =
       block_.memory().Resolve(op_, request, lane_, address);
   if (!place) return nullptr;

@@ -87,6 +87,24 @@ TEST(Mbarrier, WaitsForeverForBytesThatNeverCome) {
   EXPECT_THAT(expecting("512;"), StartsWith("deadlock"));
 }
 
+TEST(Mbarrier, ADeadlockNamesTheAwaitedPhase) {
+  Harness harness;
+  EXPECT_THAT(harness.Run(R"(
+.visible .entry test() {
+  .shared .align 8 .b64 bar;
+  .reg .pred %p;
+  mbarrier.init.shared.b64 [bar], 1;
+  mbarrier.arrive.shared.b64 _, [bar];
+wait:
+  mbarrier.try_wait.parity.shared.b64 %p, [bar], 1;
+  @!%p bra wait;
+})",
+                          {}, {}),
+              StartsWith("deadlock"));
+  EXPECT_THAT(harness.finding().advice,
+              testing::HasSubstr("phase of parity 1"));
+}
+
 TEST(CpAsync, ChecksOnlyTheBytesThatItReads) {
   const std::string copy = "cp.async.cg.shared.global [tile], ";
   EXPECT_EQ(RunBody(copy + "[%buffer+1024], 16, 0;"), "");

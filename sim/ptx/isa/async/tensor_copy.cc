@@ -303,8 +303,12 @@ void DecodeCopy(Decoder& d) {
   }
   const std::vector<Value> tensor = TakeTensor(d, store ? 0 : 1);
   std::vector<Value> inputs;
-  const Plan plan = {.route = TakeRoute(d, to, from, kReduce, 2, inputs),
-                     .map = {.site = d.AddSite({})},
+  const Route route = TakeRoute(d, to, from, kReduce, 2, inputs);
+  const Completion completion = route.read.completion;
+  const Plan plan = {.route = route,
+                     .map = {.site = d.AddSite({.proxy = Proxy::kTensorMap,
+                                                .completion = completion}),
+                             .completion = completion},
                      .rank = tensor.size() - 1};
   inputs.push_back(d.Address(d.Operand(store ? 1 : 0), store ? from : to));
   inputs.insert(inputs.end(), tensor.begin(), tensor.end());

@@ -60,6 +60,8 @@ mgpu_cc_library(
         "product.cc",
         "product.h",
         "quad_pair_product.cc",
+        "register_watch.cc",
+        "register_watch.h",
         "transfer.cc",
         "transfer.h",
         "wgmma.cc",

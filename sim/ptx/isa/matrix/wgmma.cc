@@ -26,6 +26,7 @@
 #include "sim/ptx/isa/matrix/element.h"
 #include "sim/ptx/isa/matrix/fragment.h"
 #include "sim/ptx/isa/matrix/product.h"
+#include "sim/ptx/isa/matrix/register_watch.h"
 #include "sim/ptx/lower/decoder.h"
 #include "sim/ptx/lower/family.h"
 #include "sim/ptx/parse/module.h"
@@ -324,7 +325,8 @@ void DecodeProduct(Decoder& d) {
   const size_t sums = shape.n * BitsOf(dot.sum) / 64;
   AppendSources(d, 0, dot.sum, sums, inputs);
 
-  plan.request = {.site = d.AddSite({}),
+  plan.request = {.site = d.AddSite({.proxy = Proxy::kAsync,
+                                     .completion = Completion::kMatrixGroup}),
                   .space = AddressSpace::kShared,
                   .size = kChunkBytes,
                   .alignment = kChunkBytes,
@@ -353,7 +355,7 @@ constexpr std::array kOpcodes = {
            "every shape, dense and .sp; A in registers or shared memory; all "
            "swizzles and transposes; f16, bf16, tf32, e4m3, e5m2, s8, u8, b1",
            DecodeProduct},
-    // It orders registers, which here are written at once.
+    // It orders registers, so only `WatchWgmmaRegisters` heeds it.
     Opcode{"wgmma.fence", "", RequireAligned},
     Opcode{"wgmma.commit_group", "", DecodeCommit},
     Opcode{"wgmma.wait_group", "", DecodeWait},
@@ -361,6 +363,10 @@ constexpr std::array kOpcodes = {
 
 }  // namespace
 
-Family WgmmaFamily() { return {"Warpgroup matrix products", kOpcodes}; }
+Family WgmmaFamily() {
+  return {.title = "Warpgroup matrix products",
+          .opcodes = kOpcodes,
+          .watch = WatchWgmmaRegisters};
+}
 
 }  // namespace mgpu::sim::ptx

@@ -1,0 +1,80 @@
+#include "sim/check/kernel/hazard_observer.h"
+
+#include <optional>
+
+namespace mgpu::sim::kernel {
+
+void HazardObserver::OnProxyFence(const LaneMask& lanes, ProxyFence fence) {
+  if (!cluster_.proxies.needed()) return;
+  ThreadOrder& order = block_.order;
+  if (fence.async_shared) cluster_.proxies.fences().Add(order, lanes);
+  if (fence.async_global) {
+    launch_.proxy_fenced.Add(cluster_.global_fences.Add(order, lanes));
+  }
+  if (fence.tensor_map) cluster_.tensor_map_fences.Add(order, lanes);
+}
+
+void HazardObserver::OnExit(const LaneMask& lanes) {
+  SyncObserver::OnExit(lanes);
+  if (cluster_.size() == 1 ||
+      cluster_.visits.OnExit(rank_, block_.order, lanes) != cluster_.threads) {
+    return;
+  }
+  const uint32_t block = block_.order.block();
+  std::optional<AsyncAccess> visit = cluster_.visits.FindUnordered(rank_);
+  for (const AsyncAccess& transfer : block_.in_flight.transfers()) {
+    if (transfer.event.block != block ||
+        (transfer.barrier && transfer.barrier->rank != rank_)) {
+      visit = transfer;
+    }
+  }
+  if (visit) launch_.bugs.AddEarlyExit(block, *visit);
+}
+
+void HazardObserver::CheckProxy(const Access& access, const AccessRecord& event,
+                                const Pattern& pattern) {
+  if (const std::optional<Conflict> unfenced =
+          cluster_.proxies.Record(access, event, pattern, block_.order)) {
+    launch_.bugs.AddMissingProxyFence(nullptr, *unfenced);
+  }
+}
+
+void HazardObserver::CheckSource(const Access& access,
+                                 const AccessRecord& event,
+                                 const Pattern& pattern, BufferState& buffer,
+                                 Arena& arena) {
+  const bool is_map = access.site->proxy == Proxy::kTensorMap;
+  if (!is_map && access.site->proxy != Proxy::kAsync) return;
+  const ProxyFences& fences =
+      is_map ? cluster_.tensor_map_fences : cluster_.global_fences;
+  for (const Conflict& pair :
+       buffer.history.WritesUnder(event, pattern, arena)) {
+    const AccessRecord& write = pair.earlier.event;
+    if (launch_.info.kernel->asynchronous_sites.contains(write.site()) ||
+        !fences.Lacking(pair.earlier, block_.order, pair.later.thread)) {
+      continue;
+    }
+    // Another cluster may fence its own writes, but only a reader a map.
+    if (is_map || block_.order.DistanceTo(write.block) != Reach::kDevice ||
+        !launch_.proxy_fenced.Has(pair.earlier)) {
+      launch_.bugs.AddMissingProxyFence(access.buffer, pair);
+    }
+  }
+}
+
+void HazardObserver::NoteVisit(const Access& access, const AccessRecord& event,
+                               const Pattern& pattern) {
+  // The owner may await a copy at its barrier, or an atomic write by polling.
+  if (access.completion != Completion::kNone ||
+      (access.site->strong && Writes(event.mode()))) {
+    return;
+  }
+  Pattern all = pattern;
+  all.every_thread = true;
+  all.ForEachThread([&](uint64_t offset, uint32_t thread) {
+    cluster_.visits.Add(access.rank,
+                        {{offset, offset + access.size}, event, thread});
+  });
+}
+
+}  // namespace mgpu::sim::kernel

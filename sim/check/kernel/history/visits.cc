@@ -1,0 +1,54 @@
+#include "sim/check/kernel/history/visits.h"
+
+#include <algorithm>
+
+namespace mgpu::sim::kernel {
+
+void Visits::Clear() {
+  any_ = false;
+  for (Owner& owner : owners_) owner = {};
+  barriers_.clear();
+}
+
+void Visits::Add(uint32_t rank, const AsyncAccess& visit) {
+  any_ = true;
+  owners_[rank].visits[{visit.event.block, visit.thread}] = visit;
+}
+
+void Visits::OnArrive(const SyncObject& object, ThreadOrder& order,
+                      const LaneMask& lanes) {
+  if (any_) BarrierAt(object).arrived.Join(order.Send(lanes).clock);
+}
+
+void Visits::OnComplete(const SyncObject& object) {
+  if (!any_) return;
+  Barrier& barrier = BarrierAt(object);
+  barrier.completed = barrier.arrived;
+}
+
+void Visits::OnWait(const SyncObject& object, uint32_t rank) {
+  if (any_) owners_[rank].known.Join(BarrierAt(object).completed);
+}
+
+uint32_t Visits::OnExit(uint32_t rank, ThreadOrder& order,
+                        const LaneMask& lanes) {
+  Owner& owner = owners_[rank];
+  if (any_) owner.known.Join(order.Send(lanes).clock);
+  return owner.exited += lanes.Count();
+}
+
+std::optional<AsyncAccess> Visits::FindUnordered(uint32_t rank) const {
+  const Owner& owner = owners_[rank];
+  for (const auto& [visitor, visit] : owner.visits) {
+    if (!owner.known.Knows(visit.event, visit.thread)) return visit;
+  }
+  return std::nullopt;
+}
+
+Visits::Barrier& Visits::BarrierAt(const SyncObject& object) {
+  const auto found = std::ranges::find(barriers_, object, &Barrier::object);
+  return found != barriers_.end() ? *found
+                                  : barriers_.emplace_back(Barrier{object});
+}
+
+}  // namespace mgpu::sim::kernel

@@ -1,0 +1,62 @@
+// The accesses of a cluster's blocks to each other's shared memory. Each must
+// come before the exit of the block that owns the memory.
+
+#ifndef MGPU_SIM_CHECK_KERNEL_HISTORY_VISITS_H_
+#define MGPU_SIM_CHECK_KERNEL_HISTORY_VISITS_H_
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "sim/check/kernel/history/in_flight.h"
+#include "sim/check/kernel/synchronization/thread_clock.h"
+#include "sim/check/kernel/synchronization/thread_order.h"
+#include "sim/kernel/lanes.h"
+#include "sim/kernel/observer.h"
+
+namespace mgpu::sim::kernel {
+
+// Staying alive takes no order of memory, so here every barrier counts, however
+// relaxed it is and whatever its scope.
+class Visits {
+ public:
+  explicit Visits(uint32_t blocks) : owners_(blocks) {}
+
+  void Clear();
+  // To the shared memory of block `rank`.
+  void Add(uint32_t rank, const AsyncAccess& visit);
+
+  void OnArrive(const SyncObject& object, ThreadOrder& order,
+                const LaneMask& lanes);
+  void OnComplete(const SyncObject& object);
+  void OnWait(const SyncObject& object, uint32_t rank);
+  // Returns how many of the block's threads have exited.
+  uint32_t OnExit(uint32_t rank, ThreadOrder& order, const LaneMask& lanes);
+  // A visit that none of the block's exited threads is after.
+  std::optional<AsyncAccess> FindUnordered(uint32_t rank) const;
+
+ private:
+  struct Owner {
+    // The latest of each block and thread.
+    std::map<std::pair<uint32_t, uint32_t>, AsyncAccess> visits;
+    ThreadClock known;
+    uint32_t exited = 0;
+  };
+  struct Barrier {
+    SyncObject object;
+    ThreadClock arrived;
+    ThreadClock completed;
+  };
+
+  Barrier& BarrierAt(const SyncObject& object);
+
+  bool any_ = false;
+  std::vector<Owner> owners_;
+  std::vector<Barrier> barriers_;
+};
+
+}  // namespace mgpu::sim::kernel
+
+#endif  // MGPU_SIM_CHECK_KERNEL_HISTORY_VISITS_H_
