@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "sim/check/kernel/history/buffer_history.h"
+#include "sim/check/kernel/history/buffer_transfers.h"
 #include "sim/check/kernel/synchronization/flags.h"
 #include "sim/check/shadow/arena.h"
 #include "sim/check/shadow/byte_set_builder.h"
@@ -35,6 +36,7 @@ struct BufferState {
   // Gone once the buffer is, which a kernel's `free` may bring about.
   InitializedBytes& initialized;
   BufferHistory history;
+  BufferTransfers transfers;
   std::array<ByteSetBuilder, kUses> uses;
 
   // Held across an atomic access that releases or acquires, so that `flags`

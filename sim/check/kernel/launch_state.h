@@ -15,6 +15,7 @@
 #include "sim/check/kernel/external_order.h"
 #include "sim/check/kernel/footprint_recorder.h"
 #include "sim/check/kernel/history/pattern_builder.h"
+#include "sim/check/kernel/history/proxy_fences.h"
 #include "sim/check/kernel/pending_stores.h"
 #include "sim/check/kernel/reports/bug_list.h"
 #include "sim/check/kernel/synchronization/event.h"
@@ -64,6 +65,7 @@ struct LaunchState {
   FlagTraffic traffic;
   ExternalOrder external_order;
   PendingStores stores;
+  FencedAccesses proxy_fenced;  // For the asynchronous proxy, in global memory.
   std::vector<std::unique_ptr<Worker>> workers;  // Null until they run a block.
 };
 

@@ -21,6 +21,13 @@ uint32_t SharedVariableStart(const KernelInfo& kernel, uint64_t address);
 // Shown as "thread 5 of block 0" or "thread (5, 2) of block (0, 1)".
 Actor ThreadActor(const LaunchInfo& launch, uint32_t block, uint32_t thread);
 
+// The parts of a finding.
+std::string DescribeBytes(const KernelInfo& kernel, const Buffer* buffer,
+                          ByteRange bytes);
+Note DescribeAccess(const LaunchInfo& launch, const Conflict::Party& party,
+                    bool in_flight);
+Note DescribeLaunch(const LaunchInfo& launch, const Call& call);
+
 // `buffer` is null for shared memory. `call` made the launch.
 Finding DescribeRace(const LaunchInfo& launch, const Call& call,
                      const Buffer* buffer, const Conflict& conflict);
