@@ -196,9 +196,10 @@ class MachineTest : public testing::Test {
     return "";
   }
 
+  // Within one wave, a collective that is taken for a barrier is a warning.
   bool FoundRace() const {
-    return std::ranges::count(sink_.findings(), Kind::kKernelRace,
-                              &Finding::kind) != 0;
+    return std::ranges::count(sink_.Kinds(Severity::kError), "kernel-race") !=
+           0;
   }
 
   const Options options_ = {.threads = 1};

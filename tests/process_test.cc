@@ -170,7 +170,7 @@ TEST_P(ProcessDeathTest, MemoryDoesNotGrowWithTheNumberOfLaunches) {
 }
 
 TEST_P(ProcessDeathTest, CppKernelsRunEveryThreadOnce) {
-  Expect(0, kSilence, [] {
+  Expect(0, "^mgpu: note: not checked: .* more than 65,536 words[^\n]*\n$", [] {
     int* counts = Allocate(2 * 3 * 40 * 1000, /*host_shared=*/true);
     CppKernel<char, int*>("count", [](Thread& thread, char step, int* to) {
       const uint64_t row = thread.block_index.y * 2 + thread.thread_index.z;

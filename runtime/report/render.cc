@@ -54,7 +54,7 @@ std::vector<Place> CallersOf(const Call& call) {
        caller != nullptr && *caller != nullptr && inner->function != "main";
        ++caller) {
     inner = &PlaceOf(*caller);
-    if (inner->line == 0) break;
+    if (inner->line == 0 || inner->binary_offset.starts_with("ld-linux")) break;
     if (inner->binary_offset.starts_with("libc.so") ||
         inner->file.find("/include/c++/") != std::string::npos)
       continue;

@@ -63,6 +63,18 @@ void DeleteDeviceBytes(std::byte* bytes, uint64_t size) {
   munmap(bytes - offset, offset + size);
 }
 
+// Like the copy that `fork` makes of ordinary memory, it waits for no writer,
+// and is no business of ThreadSanitizer. `volatile` keeps it from becoming a
+// `memcpy`.
+__attribute__((no_sanitize("thread"))) void CopyPage(const std::byte* from,
+                                                     std::byte* to) {
+  const auto* const words = reinterpret_cast<const volatile uint64_t*>(from);
+  const uint64_t count = PageBytes() / sizeof(uint64_t);
+  for (uint64_t i = 0; i < count; ++i) {
+    reinterpret_cast<uint64_t*>(to)[i] = words[i];
+  }
+}
+
 // What a buffer takes of its reservation: a gap, itself, and a gap.
 uint64_t Extent(BufferKind kind, uint64_t size) {
   return RoundUp(size, PageBytes()) + 2 * AddressAllocator::Gap(kind, size);
@@ -155,8 +167,7 @@ void AddressAllocator::CopyForChild(const Buffer& buffer) {
       reservation.copy + (buffer.address() - reservation.address);
   for (uint64_t page = 0; page < resident.size(); ++page) {
     if (is_known && (resident[page] & 1) == 0) continue;
-    std::memcpy(to + page * PageBytes(), buffer.bytes() + page * PageBytes(),
-                PageBytes());
+    CopyPage(buffer.bytes() + page * PageBytes(), to + page * PageBytes());
   }
 }
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
-#include <ctime>
+#include <thread>
 #include <utility>
 
 #include "runtime/report/boundary.h"
@@ -14,7 +14,7 @@ namespace mgpu::sim {
 namespace {
 
 // The report may need something that the interrupted thread holds.
-constexpr int kSecondsForReport = 3;
+constexpr std::chrono::seconds kTimeForReport{3};
 
 // The program may keep a handler of ours that it replaced, to chain to it or to
 // put it back. So each of the program's handlers gets an entry point of its
@@ -37,7 +37,6 @@ InterruptWatch::InterruptWatch(const FairLock& lock,
                                std::function<void(int)> report)
     : lock_(lock), report_(std::move(report)), process_(getpid()) {
   sem_init(&wake_, /*pshared=*/0, /*value=*/0);
-  sem_init(&reported_, /*pshared=*/0, /*value=*/0);
 }
 
 InterruptWatch::~InterruptWatch() {
@@ -77,7 +76,10 @@ void InterruptWatch::SetArmed(bool is_armed) {
   if (is_armed == (armed == this)) return;
   if (!thread_) thread_ = StartOwnThread("mgpu:signals", [this] { Serve(); });
   if (!thread_) return;
-  if (is_armed) caught_ = 0;
+  if (is_armed) {
+    caught_ = 0;
+    is_reported_ = false;
+  }
   armed = is_armed ? this : nullptr;
   constexpr std::array kEntries = {Enter<0>, Enter<1>, Enter<2>, Enter<3>,
                                    Enter<4>, Enter<5>, Enter<6>, Enter<7>};
@@ -105,33 +107,40 @@ void InterruptWatch::SetArmed(bool is_armed) {
 }
 
 bool InterruptWatch::AwaitReport(int signal) {
-  int none = 0;
-  if (process_ != getpid() || !caught_.compare_exchange_strong(none, signal)) {
-    return true;
+  if (process_ != getpid()) return true;
+  // One Ctrl-C may come twice: from the terminal, and from a parent.
+  const bool is_first = caught_ == 0;
+  if (is_first) {
+    caught_at_ = Clock::now();
+    caught_ = signal;
   }
-  const bool can_wait = !lock_.HeldByThisThread();
-  if (!can_wait) deferring_ = gettid();
-  while (sem_trywait(&reported_) == 0) continue;  // Of reports long past.
+  const auto is_over = [this] {
+    return is_reported_ || Clock::now() - caught_at_.load() > kTimeForReport;
+  };
+  const bool defers = lock_.HeldByThisThread() && !is_over();
+  if (defers) deferring_[signal == SIGTERM] = gettid();
   sem_post(&wake_);
-  if (!can_wait) return false;
-  timespec deadline = {};
-  clock_gettime(CLOCK_REALTIME, &deadline);
-  deadline.tv_sec += kSecondsForReport;
-  TEMP_FAILURE_RETRY(sem_timedwait(&reported_, &deadline));
-  return true;
+  while (!defers && !is_over()) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  return !defers;
 }
 
 void InterruptWatch::Serve() {
   while (TEMP_FAILURE_RETRY(sem_wait(&wake_)) == 0 && !is_ending_) {
-    if (const int signal = caught_) report_(signal);
-    sem_post(&reported_);
+    if (const int signal = caught_; signal != 0 && !is_reported_) {
+      report_(signal);
+      is_reported_ = true;
+    }
     SendDeferred();
   }
 }
 
 void InterruptWatch::SendDeferred() {
-  if (const pid_t thread = deferring_.exchange(0)) {
-    tgkill(process_, thread, caught_);
+  for (const int signal : {SIGINT, SIGTERM}) {
+    if (const pid_t thread = deferring_[signal == SIGTERM].exchange(0)) {
+      tgkill(process_, thread, signal);
+    }
   }
 }
 

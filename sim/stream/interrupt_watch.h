@@ -7,7 +7,9 @@
 #include <semaphore.h>
 #include <sys/types.h>
 
+#include <array>
 #include <atomic>
+#include <chrono>
 #include <csignal>
 #include <cstddef>
 #include <functional>
@@ -17,8 +19,8 @@
 
 namespace mgpu::sim {
 
-// While it is armed, the first SIGINT or SIGTERM waits until a thread of its
-// own has called `report`. Then it goes to the program's handler, or ends the
+// While it is armed, SIGINT and SIGTERM wait until a thread of its own has
+// called `report` once. Then each goes to the program's handler, or ends the
 // process. A signal that the program ignores stays ignored.
 class InterruptWatch {
  public:
@@ -30,6 +32,8 @@ class InterruptWatch {
   void SetArmed(bool is_armed);
 
  private:
+  using Clock = std::chrono::steady_clock;
+
   template <size_t kLayer>
   static void Enter(int signal, siginfo_t* info, void* context);
   // Returns false if the signal is to be sent again later.
@@ -42,10 +46,12 @@ class InterruptWatch {
   const pid_t process_;
   std::optional<pthread_t> thread_;
   sem_t wake_;
-  sem_t reported_;
-  std::atomic<int> caught_ = 0;  // Since it was armed.
-  // The thread that held the lock when the signal came, and so could not wait.
-  std::atomic<pid_t> deferring_ = 0;
+  std::atomic<int> caught_ = 0;  // The first signal since it was armed.
+  std::atomic<bool> is_reported_ = false;
+  std::atomic<Clock::time_point> caught_at_;
+  // For SIGINT and SIGTERM, the thread that held the lock when the signal came,
+  // and so could not wait.
+  std::array<std::atomic<pid_t>, 2> deferring_ = {};
   std::atomic<bool> is_ending_ = false;
 };
 

@@ -14,6 +14,7 @@
 #include <cstdlib>
 #include <functional>
 
+#include "mgpu/cpp_kernel.h"
 #include "runtime/kind.h"
 #include "tests/support/gpu.h"
 #include "tests/support/process.h"
@@ -97,6 +98,20 @@ TEST(EndlessKernelTest, IsNamedBeforeASignalEndsTheProcess) {
     EXPECT_THAT(outcome.output, kNamesTheLoop);
     EXPECT_EQ(outcome.exit_code, 128 + signal);
   }
+}
+
+TEST(EndlessKernelTest, IsNamedIfTheSignalComesTwiceWhileAKernelRuns) {
+  const Outcome outcome = RunProgram(kDefaultCheck, [] {
+    std::signal(SIGINT, SIG_DFL);
+    Gate(nullptr, Shared(1));
+    CppKernel<>("interrupted", [](Thread&) {
+      std::raise(SIGINT);
+      std::raise(SIGINT);
+    }).Launch({}, {}, mgpuStreamCreate());
+    Synchronize({nullptr});
+  });
+  EXPECT_THAT(outcome.output, HasSubstr("kernel \"gate\""));
+  EXPECT_EQ(outcome.exit_code, 128 + SIGINT);
 }
 
 TEST(EndlessKernelTest, TheProgramKeepsItsOwnHandlers) {
