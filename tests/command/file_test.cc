@@ -57,8 +57,7 @@ TEST_F(RunFile, AnIndexPastItsDimensionIsOutOfBoundsInsideTheBuffer) {
            "memref.store %v, %open[%c0, %x] : memref<?x?xi32>",
            "memref.store %v, %row[%x] : !row",
            "memref.atomic_rmw assign %v, %row[%x] : (i32, !row) -> i32",
-           "affine.for %e = 0 to 4 { affine.load %fixed[0, %e * 2 + 1] : !rows "
-           "}",
+           "affine.for %e = 0 to 4 {affine.load %fixed[0, %e*2 + 1] : !rows}",
        }) {
     const std::string bug = Save("bug.mlir", WithAccess(access, "7"));
     EXPECT_THAT(Mgpu({"run", bug}),
