@@ -87,6 +87,9 @@ class Backend {
 
   // "sim", "cuda", "hip" or "mock": a literal.
   virtual const char* Name() const = 0;
+  // Whether it does only what a test asks of it. Its errors then do not fail
+  // the process, and a death test may use it after a fork.
+  virtual bool IsTestDouble() const { return false; }
   // One line on each device, in the order of their numbers.
   virtual std::vector<std::string> DescribeDevices() = 0;
   // Picks the calling thread's device, as runtime/devices/thread_devices.h

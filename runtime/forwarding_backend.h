@@ -19,6 +19,7 @@ class ForwardingBackend : public Backend {
       : inner_(std::move(inner)) {}
 
   const char* Name() const override { return inner_->Name(); }
+  bool IsTestDouble() const override { return inner_->IsTestDouble(); }
   std::vector<std::string> DescribeDevices() override {
     return inner_->DescribeDevices();
   }

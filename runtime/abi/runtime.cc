@@ -37,12 +37,6 @@ Result<Options> CheckedOptions() {
   return options;
 }
 
-// A mock fails a call because its test asked it to, and a death test may use it
-// after a fork.
-bool IsMock(const Backend& backend) {
-  return std::string_view(backend.Name()) == "mock";
-}
-
 // A library's destructors run after the `atexit` handlers, and after those of
 // the libraries that use it.
 [[gnu::destructor]] void FinishAtExit() {
@@ -90,7 +84,7 @@ Backend& Runtime::MakeBackend(const void* image) {
   if (!options_.faults.empty())
     backend = WithFaults(std::move(backend), options_.faults);
   if (trace_) backend = WithTracing(std::move(backend), *trace_);
-  if (!IsMock(*backend)) {
+  if (!backend->IsTestDouble()) {
     pthread_atfork(nullptr, nullptr, LeaveBackendToParent);
     std::at_quick_exit(FailIfThereWasAnError);
   }
@@ -117,7 +111,7 @@ void Runtime::Finish() {
   Get().reporter_->PrintRepeats();
   // A handler that is added now runs last, after the other libraries'
   // destructors. Unlike `atexit`, this does not tie it to our own.
-  if (!IsMock(*backend)) {
+  if (!backend->IsTestDouble()) {
     on_exit([](int, void*) { FailIfThereWasAnError(); }, nullptr);
   }
 }

@@ -41,6 +41,7 @@ constinit std::atomic<Backend*> current = nullptr;
 class Dispatcher final : public Backend {
  public:
   const char* Name() const override { return "mock"; }
+  bool IsTestDouble() const override { return true; }
   std::vector<std::string> DescribeDevices() override {
     MGPU_DISPATCH(DescribeDevices, (), {});
   }

@@ -31,6 +31,7 @@ class MockBackend : public Backend {
   ~MockBackend() override;
 
   const char* Name() const override { return "mock"; }
+  bool IsTestDouble() const override { return true; }
   std::vector<std::string> DescribeDevices() override { return {"mock"}; }
 
   MOCK_METHOD(Status, SetDevice, (int device), (override));
