@@ -21,6 +21,10 @@
 namespace mgpu {
 namespace {
 
+constexpr char kAdviceOnFork[] =
+    "A GPU and its memory do not survive fork(). Fork before the first call, "
+    "or start the child with exec (in Python, use the \"spawn\" start method).";
+
 template <typename T>
 T ValueOrUsageError(Result<T> result) {
   if (!result) {
@@ -61,16 +65,12 @@ Runtime::Runtime() : options_(ValueOrUsageError(CheckedOptions())) {
 
 Backend& Runtime::MakeBackend(const void* image) {
   if (is_forked_child_) {
-    reporter_->Report(
-        FindingOf(Fail(Kind::kUnsupported,
-                       "a call in a process that fork() made after its "
-                       "parent's first call")
-                      .WithAdvice("A GPU and its memory do not survive fork(). "
-                                  "Fork before the first "
-                                  "call, or start the child with exec (in "
-                                  "Python, use the \"spawn\" "
-                                  "start method).")
-                      .value()));
+    reporter_->Report(FindingOf(
+        Fail(Kind::kUnsupported,
+             "a call in a process that fork() made after its parent's first "
+             "call")
+            .WithAdvice(kAdviceOnFork)
+            .value()));
     FlushAndExit(kExitUnsupported);  // Even if that is suppressed.
   }
   const std::lock_guard lock(making_backend_);
