@@ -1,35 +1,67 @@
-load("//bazel:cc.bzl", "mgpu_cc_binary", "mgpu_cc_library")
+load("//bazel:cc.bzl", "mgpu_cc_binary", "mgpu_cc_library", "mgpu_cc_test")
 
-SOURCES = [
-    "kernels.cl",
-    "kernels.mlir",
-]
+genrule(
+    name = "opencl_source",
+    srcs = ["source/builtins.cl"] + glob(
+        ["source/*.cl"],
+        exclude = ["source/builtins.cl"],
+    ),
+    outs = ["kernels.cl"],
+    cmd = "cat $(SRCS) > $@",
+)
 
 [genrule(
-    name = source + "_to_ptx",
+    name = name + "_ptx",
     srcs = [source],
-    outs = [source + ".ptx"],
+    outs = [name + ".ptx"],
     cmd = "$(location make_ptx.sh) $< > $@",
     tags = ["manual"],
     tools = ["make_ptx.sh"],
-) for source in SOURCES]
+) for name, source in [
+    ("kernels", "kernels.cl"),
+    ("unoptimized", "source/unoptimized.mlir"),
+]]
 
-# All that needs no OpenCL, so that `//...` builds and lints it.
+mgpu_cc_library(
+    name = "harness",
+    srcs = [
+        "contender.cc",
+        "mgpu_engine.cc",
+        "results.cc",
+        "workloads.cc",
+    ],
+    hdrs = [
+        "contender.h",
+        "engine.h",
+        "results.h",
+        "workloads.h",
+    ],
+    deps = [
+        "//runtime:result",
+        "//support:format",
+        "//support:number",
+        "//support:random",
+        "//tools/abi",
+        "//tools/process",
+    ],
+)
+
+mgpu_cc_test(
+    name = "results_test",
+    srcs = ["results_test.cc"],
+    deps = [":harness"],
+)
+
+# Needs no OpenCL, so that `//...` builds and lints it.
 mgpu_cc_library(
     name = "main",
-    srcs = [
-        "main.cc",
-        "measure.cc",
-        "measure.h",
-        "mgpu_engine.cc",
-    ],
-    hdrs = ["engine.h"],
+    srcs = ["main.cc"],
     deps = [
-        "//:mgpu",
-        "//runtime:headers",
+        ":harness",
         "//support:file",
         "//support:format",
-        "//support:random",
+        "//support:text",
+        "//tools/abi",
         "//tools/process",
     ],
 )
@@ -38,8 +70,16 @@ mgpu_cc_library(
 mgpu_cc_binary(
     name = "kernels",
     srcs = ["opencl_engine.cc"],
-    data = ["kernels.cl"] + [source + ".ptx" for source in SOURCES],
+    data = [
+        "kernels.cl",
+        "kernels.ptx",
+        "unoptimized.ptx",
+        "//:libmgpu.so",
+    ],
     linkopts = ["-l:libOpenCL.so.1"],
     tags = ["manual"],
-    deps = [":main"],
+    deps = [
+        ":harness",
+        ":main",
+    ],
 )

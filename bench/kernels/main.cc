@@ -1,168 +1,197 @@
 // Runs the same kernels on mgpu, PoCL and Oclgrind, and compares their speed.
-//
-//   bazel run //bench/kernels
-//
-// Each engine gets a process, since they read their settings at start-up. The
-// exit status is 1 if one fails or gives other results than PoCL.
+// The exit status is 1 if one fails or gives other results than PoCL.
+
+#include <fnmatch.h>
+#include <getopt.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
+#include <fstream>
 #include <map>
-#include <memory>
-#include <sstream>
+#include <optional>
 #include <string>
-#include <string_view>
+#include <thread>
 #include <vector>
 
+#include "bench/kernels/contender.h"
 #include "bench/kernels/engine.h"
-#include "bench/kernels/measure.h"
+#include "bench/kernels/results.h"
+#include "bench/kernels/workloads.h"
 #include "support/file.h"
 #include "support/format.h"
-#include "tools/process/files.h"
-#include "tools/process/process.h"
+#include "support/text.h"
+#include "tools/abi/abi.h"
+#include "tools/process/environment.h"
 
 namespace mgpu::bench {
 namespace {
 
-constexpr int kRounds = 3;
-constexpr int kEmptyLaunches = 1000;
+constexpr char kUsage[] =
+    R"(Usage: bazel run //bench/kernels -- [OPTION]... [KERNEL]...
+A KERNEL may have wildcards, as in '*_sort'. With none, all run.
 
-using Results = std::map<std::string, Measurement, std::less<>>;
+  --library=FILE  Time this build of libmgpu.so.
+  --simd=LEVEL    avx512, avx2 or portable. The default is the best there is.
+  --quick         One short round, without Oclgrind.
+  --cpu-time      Compare processor time, which suffers less on a busy machine.
+)";
 
-struct Contender {
-  std::string_view title;
-  tools::Command command;
-  Results results;
+struct Settings {
+  std::string library = "./libmgpu.so";
+  std::string simd = "auto";
+  int rounds = 3;
+  double seconds = 0.12;  // For each kernel, contender and round.
+  bool has_oclgrind = true;
+  bool uses_processor_time = false;
+  std::vector<size_t> workloads;
 };
+
+using Contenders = std::array<Contender, kRoles>;
+
+std::optional<Settings> Parse(int argc, char** argv) {
+  constexpr option kOptions[] = {{"library", required_argument, nullptr, 'l'},
+                                 {"simd", required_argument, nullptr, 's'},
+                                 {"quick", no_argument, nullptr, 'q'},
+                                 {"cpu-time", no_argument, nullptr, 'c'},
+                                 {}};
+  Settings settings;
+  for (int name; (name = getopt_long(argc, argv, "", kOptions, nullptr)) > 0;) {
+    if (name == 'l') {
+      settings.library = std::filesystem::absolute(
+          std::filesystem::path(tools::Variable("BUILD_WORKING_DIRECTORY")) /
+          optarg);
+    } else if (name == 's') {
+      settings.simd = optarg;
+    } else if (name == 'q') {
+      settings.rounds = 1;
+      settings.seconds = 0.03;
+      settings.has_oclgrind = false;
+    } else if (name == 'c') {
+      settings.uses_processor_time = true;
+    } else {
+      return std::nullopt;
+    }
+  }
+  for (size_t i = 0; i < Workloads().size(); ++i) {
+    const std::string kernel(Workloads()[i].kernel);
+    if (optind == argc ||
+        std::any_of(argv + optind, argv + argc, [&](const char* pattern) {
+          return fnmatch(pattern, kernel.c_str(), 0) == 0;
+        })) {
+      settings.workloads.push_back(i);
+    }
+  }
+  if (!settings.workloads.empty()) return settings;
+  std::fputs("No kernel has such a name.\n", stderr);
+  return std::nullopt;
+}
+
+template <typename T>
+T OrExit(Result<T> result) {
+  if (result) return *std::move(result);
+  std::fprintf(stderr, "%s\n", result.error().message.c_str());
+  std::exit(EXIT_FAILURE);
+}
 
 std::string Source(const std::string& name) {
   return ReadFile("bench/kernels/" + name).value();
 }
 
-// Prints a line for each measurement. `work` is "all", "small" or the name of
-// one kernel.
-int Serve(std::string_view platform, std::string_view work) {
-  const std::unique_ptr<Engine> engine =
-      platform == "mgpu"
-          ? MakeMgpuEngine(Source("kernels.cl.ptx"), Source("kernels.mlir.ptx"))
-          : MakeOpenClEngine(platform, Source("kernels.cl"));
-  const auto print = [](std::string_view name, const Measurement& measurement) {
-    std::puts(Format("{} {:.4} {}", name, measurement.nanoseconds,
-                     measurement.checksum)
-                  .c_str());
+Contenders MakeContenders(const Settings& settings) {
+  const auto opencl = [](const char* platform) {
+    return [=] { return MakeOpenClEngine(platform, Source("kernels.cl")); };
   };
-  const bool all = work == "all" || work == "small";
-  for (const Workload& workload : Workloads()) {
-    if (all || work == workload.kernel) {
-      print(workload.kernel, Measure(*engine, workload, work == "small"));
-    }
-  }
-  if (work != "all") return 0;
-  const auto launch_many = [launch = engine->PrepareEmpty()] {
-    for (int i = 0; i < kEmptyLaunches; ++i) launch();
+  const auto mgpu = [&](const char* name, tools::Environment variables) {
+    variables.insert({{"MGPU_BACKEND", "sim"}, {"MGPU_SIMD", settings.simd}});
+    return Contender(name, variables, [&] {
+      return MakeMgpuEngine(OrExit(tools::Abi::Load(settings.library)),
+                            Source("kernels.ptx"), Source("unoptimized.ptx"));
+    });
   };
-  print("empty", {BestTime(launch_many, 0.1) / kEmptyLaunches});
-  return 0;
+  return {
+      Contender("PoCL", {}, opencl("Portable")),
+      mgpu("unchecked", {{"MGPU_CHECK", "off"}}),
+      mgpu("checked", {{"MGPU_CHECK", "error"}}),
+      mgpu("one-thread", {{"MGPU_CHECK", "error"}, {"MGPU_THREADS", "1"}}),
+      Contender("Oclgrind",
+                {{"OCL_ICD_VENDORS", "/usr/lib/oclgrind/liboclgrind-rt-icd.so"},
+                 {"OCLGRIND_DATA_RACES", "1"}},
+                opencl("Oclgrind"))};
 }
 
-// Keeps the best times. Returns false if the process fails.
-bool RunOnce(Contender& contender) {
-  const auto outcome = tools::Run(contender.command);
-  std::fputs((outcome ? outcome->err : outcome.error().message + "\n").c_str(),
-             stderr);
-  if (!outcome || !outcome->ok()) return false;
-  std::istringstream lines(outcome->out);
-  std::string name;
-  for (Measurement next; lines >> name >> next.nanoseconds >> next.checksum;) {
-    Measurement& best = contender.results.try_emplace(name, next).first->second;
-    best.nanoseconds = std::min(best.nanoseconds, next.nanoseconds);
+// The contenders take turns, so that a slow minute slows them all. Returns
+// false if one fails.
+bool Compete(Contenders& contenders, const Settings& settings, size_t index,
+             Row& row) {
+  const Workload& workload = Workloads()[index];
+  row.kernel = workload.kernel;
+  std::string reference;
+  for (int role = kPocl; role < kRoles; ++role) {
+    const size_t size = role == kOclgrind ? workload.small_size : workload.size;
+    if (role == kOclgrind && (size == 0 || !settings.has_oclgrind)) continue;
+    const Result<Measurement> result =
+        contenders[role].Measure(index, size, settings.seconds);
+    if (result && role == kPocl) reference = result->output;
+    if (!result || (role != kOclgrind &&
+                    !Agree(workload.input, result->output, reference))) {
+      std::fputs(
+          Format("{}, {}: {}\n", workload.kernel, contenders[role].name(),
+                 result ? "wrong result" : result.error().message)
+              .c_str(),
+          stderr);
+      return false;
+    }
+    const double scale = std::pow(1.0 * workload.size / size, workload.power);
+    const auto [elapsed, processor] = result->times;
+    row.times[role].KeepBest(
+        {scale * (settings.uses_processor_time ? processor : elapsed),
+         scale * processor});
   }
   return true;
 }
 
-double Time(const Contender& contender, std::string_view kernel) {
-  return contender.results.find(kernel)->second.nanoseconds;
-}
-
-bool Agree(const Contender& contender, const Contender& reference) {
-  return std::ranges::all_of(contender.results, [&](const auto& result) {
-    if (result.second.checksum == reference.results.at(result.first).checksum)
-      return true;
-    std::puts(
-        Format("{}: {} gives another result", contender.title, result.first)
-            .c_str());
-    return false;
-  });
-}
-
-// The geometric mean, the least and the most of `top / bottom`.
-std::string Ratio(const Contender& top, const Contender& bottom,
-                  bool compute_bound = false) {
-  std::vector<double> ratios;
-  double logarithms = 0;
-  for (const Workload& workload : Workloads()) {
-    if (compute_bound && !workload.is_compute_bound) continue;
-    ratios.push_back(Time(top, workload.kernel) /
-                     Time(bottom, workload.kernel));
-    logarithms += std::log(ratios.back());
+std::string DescribeProcessor() {
+  std::map<std::string, std::string> facts;
+  std::ifstream file("/proc/cpuinfo");
+  for (std::string line; std::getline(file, line) && !line.empty();) {
+    const std::vector<std::string_view> parts = Split(line, ':');
+    facts.emplace(Trim(parts.front()), Trim(parts.back()));
   }
-  return Format("{} / {}: {:.2f} (from {:.2f} to {:.2f})", top.title,
-                bottom.title, std::exp(logarithms / ratios.size()),
-                std::ranges::min(ratios), std::ranges::max(ratios));
+  const bool has_avx512 = facts["flags"].find("avx512f") != std::string::npos;
+  return Format("{} threads of {} (family {}, model {}, {} AVX-512)",
+                std::thread::hardware_concurrency(), facts["model name"],
+                facts["cpu family"], facts["model"],
+                has_avx512 ? "with" : "without");
 }
 
-int Compare() {
-  setenv("MGPU_BACKEND", "sim", 1);
-  const std::string self = tools::RealPath("/proc/self/exe");
-  const auto mgpu = [&](tools::Environment settings) {
-    settings.emplace("MGPU_CHECK", "off");
-    return tools::Command{{self, "mgpu", "all"}, settings};
-  };
-  Contender pocl = {"PoCL", {{self, "Portable", "all"}}};
-  Contender unchecked = {"unchecked", mgpu({})};
-  Contender checked = {"checked", mgpu({{"MGPU_CHECK", "error"}})};
-  Contender avx2 = {"AVX2", mgpu({{"MGPU_SIMD", "avx2"}})};
-  Contender alone = {"one thread", mgpu({{"MGPU_THREADS", "1"}})};
-  Contender oclgrind = {
-      "Oclgrind races",
-      {{"oclgrind", "--data-races", self, "Oclgrind", "small"}}};
-  const std::vector<Contender*> columns = {&pocl, &unchecked, &checked,
-                                           &avx2, &alone,     &oclgrind};
-  for (int round = 0; round < kRounds; ++round) {
-    for (Contender* contender : columns) {
-      if (!RunOnce(*contender)) return 1;
+int Compare(const Settings& settings) {
+  Contenders contenders = MakeContenders(settings);
+  std::vector<Row> rows(settings.workloads.size());
+  bool all_agree = true;
+  for (int round = 0; round < settings.rounds && all_agree; ++round) {
+    for (size_t i = 0; i < rows.size(); ++i) {
+      all_agree &=
+          Compete(contenders, settings, settings.workloads[i], rows[i]);
     }
   }
-
-  std::string text = Format("{:16}", "ns per unit");
-  for (const Contender* contender : columns)
-    text += Format("{:>15}", contender->title);
-  for (const Workload& workload : Workloads()) {
-    text += Format("\n{:16}", workload.kernel);
-    for (const Contender* contender : columns) {
-      text += Format("{:15.3f}", Time(*contender, workload.kernel));
-    }
-  }
-  text += Format("\n\n{}\n{}\n{}\n{}\n{}, on compute-bound kernels\n",
-                 Ratio(unchecked, pocl), Ratio(avx2, pocl),
-                 Ratio(checked, unchecked), Ratio(oclgrind, checked),
-                 Ratio(alone, unchecked, /*compute_bound=*/true));
-  text += Format(
-      "empty launch: {:.2f} us checked, on a new stream; {:.2f} us on PoCL",
-      Time(checked, "empty") / 1e3, Time(pocl, "empty") / 1e3);
-  std::puts(text.c_str());
-  return Agree(unchecked, pocl) && Agree(checked, pocl) && Agree(avx2, pocl) &&
-                 Agree(alone, pocl)
-             ? 0
-             : 1;
+  std::puts(Format("{} time on {}, with `--simd={}`:\n\n{}",
+                   settings.uses_processor_time ? "Processor" : "Elapsed",
+                   DescribeProcessor(), settings.simd, Tables(rows))
+                .c_str());
+  return all_agree ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 }  // namespace
 }  // namespace mgpu::bench
 
 int main(int argc, char** argv) {
-  return argc == 3 ? mgpu::bench::Serve(argv[1], argv[2])
-                   : mgpu::bench::Compare();
+  if (const auto settings = mgpu::bench::Parse(argc, argv)) {
+    return mgpu::bench::Compare(*settings);
+  }
+  std::fputs(mgpu::bench::kUsage, stderr);
+  return 2;
 }

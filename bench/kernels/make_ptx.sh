@@ -4,6 +4,7 @@ set -euo pipefail
 
 if [[ $1 == *.cl ]]; then
   exec clang-22 -O2 -S -target nvptx64-nvidia-cuda -march=sm_80 -nogpulib \
+    -Xclang -target-feature -Xclang +ptx80 -Xclang -cl-ext=+cl_khr_fp16 \
     -mllvm -force-remove-attribute=noinline "$1" -o -
 fi
 # Unoptimized, as `mgpu run` lowers it.

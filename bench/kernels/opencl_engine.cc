@@ -2,6 +2,7 @@
 #include <CL/cl.h>
 
 #include <array>
+#include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <functional>
@@ -42,56 +43,50 @@ class OpenClEngine final : public Engine {
  public:
   OpenClEngine(std::string_view platform, const char* source) {
     cl_device_id device = FindDevice(platform);
-    cl_context context =
-        clCreateContext(nullptr, 1, &device, nullptr, nullptr, nullptr);
-    queue_ = clCreateCommandQueue(context, device, 0, nullptr);
-    program_ = clCreateProgramWithSource(context, 1, &source, nullptr, nullptr);
+    context_ = clCreateContext(nullptr, 1, &device, nullptr, nullptr, nullptr);
+    queue_ = clCreateCommandQueue(context_, device, 0, nullptr);
+    program_ =
+        clCreateProgramWithSource(context_, 1, &source, nullptr, nullptr);
     Check(clBuildProgram(program_, 0, nullptr, "", nullptr, nullptr));
-    for (cl_mem& buffer : buffers_) {
-      buffer = clCreateBuffer(context, CL_MEM_READ_WRITE,
-                              kBufferWords * sizeof(float), nullptr, nullptr);
-    }
   }
 
-  void Write(size_t buffer, std::span<const float> words) override {
+  void Write(size_t buffer, std::span<const uint32_t> words) override {
     Check(clEnqueueWriteBuffer(queue_, buffers_[buffer], CL_TRUE, 0,
                                words.size_bytes(), words.data(), 0, nullptr,
                                nullptr));
   }
 
-  void Read(size_t buffer, std::span<float> words) override {
+  void Read(size_t buffer, std::span<uint32_t> words) override {
     Check(clEnqueueReadBuffer(queue_, buffers_[buffer], CL_TRUE, 0,
                               words.size_bytes(), words.data(), 0, nullptr,
                               nullptr));
   }
 
-  std::function<void()> Prepare(const Call& call) override {
-    cl_kernel kernel = clCreateKernel(program_, call.kernel.c_str(), nullptr);
+  std::function<void()> Prepare(const Workload& workload) override {
+    cl_kernel kernel =
+        clCreateKernel(program_, std::string(workload.kernel).c_str(), nullptr);
     for (size_t i = 0; i < kBuffers; ++i) {
+      if (buffers_[i] != nullptr) Check(clReleaseMemObject(buffers_[i]));
+      buffers_[i] =
+          clCreateBuffer(context_, CL_MEM_READ_WRITE,
+                         workload.words() * sizeof(uint32_t), nullptr, nullptr);
       Check(clSetKernelArg(kernel, i, sizeof(cl_mem), &buffers_[i]));
     }
-    Check(clSetKernelArg(kernel, kBuffers, sizeof call.size, &call.size));
-    return Launcher(kernel, call);
-  }
-
-  std::function<void()> PrepareEmpty() override {
-    return Launcher(clCreateKernel(program_, "empty", nullptr), {});
-  }
-
- private:
-  std::function<void()> Launcher(cl_kernel kernel, const Call& call) {
-    return [this, kernel, call] {
-      const size_t all[] = {call.grid[0] * call.block[0],
-                            call.grid[1] * call.block[1]};
+    Check(
+        clSetKernelArg(kernel, kBuffers, sizeof workload.size, &workload.size));
+    return [this, kernel, grid = workload.Grid(), block = workload.block] {
+      const size_t all[] = {grid[0] * block[0], grid[1] * block[1]};
       Check(clEnqueueNDRangeKernel(queue_, kernel, 2, nullptr, all,
-                                   call.block.data(), 0, nullptr, nullptr));
+                                   block.data(), 0, nullptr, nullptr));
       Check(clFinish(queue_));
     };
   }
 
+ private:
+  cl_context context_;
   cl_command_queue queue_;
   cl_program program_;
-  std::array<cl_mem, kBuffers> buffers_;
+  std::array<cl_mem, kBuffers> buffers_ = {};
 };
 
 }  // namespace
