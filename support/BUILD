@@ -75,6 +75,11 @@ mgpu_cc_library(
 )
 
 mgpu_cc_library(
+    name = "signal_layers",
+    hdrs = ["signal_layers.h"],
+)
+
+mgpu_cc_library(
     name = "random",
     hdrs = ["random.h"],
 )

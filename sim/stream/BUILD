@@ -89,6 +89,7 @@ mgpu_cc_library(
         "//sim/memory",
         "//support:file",
         "//support:format",
+        "//support:signal_layers",
         "//support:text",
     ],
 )

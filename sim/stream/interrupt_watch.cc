@@ -2,13 +2,12 @@
 
 #include <unistd.h>
 
-#include <algorithm>
-#include <array>
 #include <cerrno>
 #include <thread>
 #include <utility>
 
 #include "runtime/report/boundary.h"
+#include "support/signal_layers.h"
 
 namespace mgpu::sim {
 namespace {
@@ -16,20 +15,7 @@ namespace {
 // The report may need something that the interrupted thread holds.
 constexpr std::chrono::seconds kTimeForReport{3};
 
-// The program may keep a handler of ours that it replaced, to chain to it or to
-// put it back. So each of the program's handlers gets an entry point of its
-// own, which always leads to that handler.
-constexpr size_t kLayers = 8;
-
-struct Layers {
-  std::array<struct sigaction, kLayers> replaced;
-  size_t used;
-};
-
-std::array<Layers, 2> layers_by_signal;
 std::atomic<InterruptWatch*> armed;
-
-Layers& LayersOf(int signal) { return layers_by_signal[signal == SIGTERM]; }
 
 }  // namespace
 
@@ -46,29 +32,44 @@ InterruptWatch::~InterruptWatch() {
   if (thread_) pthread_join(*thread_, nullptr);
 }
 
-template <size_t kLayer>
-void InterruptWatch::Enter(int signal, siginfo_t* info, void* context) {
+template <int kSignal>
+void InterruptWatch::Enter(int signal, siginfo_t* info, void* context,
+                           struct sigaction& replaced) {
   const int saved_errno = errno;
   struct sigaction current = {};
   sigaction(signal, nullptr, &current);
-  const bool is_chained = current.sa_sigaction != Enter<kLayer>;
+  const bool is_chained =
+      SignalLayers<kSignal, Enter<kSignal>>::Behind(current) != &replaced;
   InterruptWatch* const watch = armed;
   const bool passes_on =
       is_chained || watch == nullptr || watch->AwaitReport(signal);
   errno = saved_errno;
   if (!passes_on) return;
-  const struct sigaction& action = LayersOf(signal).replaced[kLayer];
-  const bool is_default = action.sa_handler == SIG_DFL;
-  if (!is_chained && (is_default || (action.sa_flags & SA_RESETHAND) != 0)) {
+  const bool is_default = replaced.sa_handler == SIG_DFL;
+  if (!is_chained && (is_default || (replaced.sa_flags & SA_RESETHAND) != 0)) {
     std::signal(signal, SIG_DFL);
   }
   if (is_default) {
     // A handler that chains to its predecessor would have found none.
     if (!is_chained) std::raise(signal);
-  } else if ((action.sa_flags & SA_SIGINFO) != 0) {
-    action.sa_sigaction(signal, info, context);
+  } else if ((replaced.sa_flags & SA_SIGINFO) != 0) {
+    replaced.sa_sigaction(signal, info, context);
   } else {
-    action.sa_handler(signal);
+    replaced.sa_handler(signal);
+  }
+}
+
+template <int kSignal>
+void InterruptWatch::Intercept(bool is_armed) {
+  using Layers = SignalLayers<kSignal, Enter<kSignal>>;
+  struct sigaction action = {};
+  sigaction(kSignal, nullptr, &action);
+  if (const struct sigaction* const replaced = Layers::Behind(action)) {
+    if (!is_armed) sigaction(kSignal, replaced, nullptr);
+  } else if (is_armed && action.sa_handler != SIG_IGN) {
+    action.sa_sigaction = Layers::Cover(action);
+    action.sa_flags = (action.sa_flags | SA_SIGINFO) & ~SA_RESETHAND;
+    sigaction(kSignal, &action, nullptr);
   }
 }
 
@@ -81,28 +82,8 @@ void InterruptWatch::SetArmed(bool is_armed) {
     is_reported_ = false;
   }
   armed = is_armed ? this : nullptr;
-  constexpr std::array kEntries = {Enter<0>, Enter<1>, Enter<2>, Enter<3>,
-                                   Enter<4>, Enter<5>, Enter<6>, Enter<7>};
-  for (const int signal : {SIGINT, SIGTERM}) {
-    Layers& layers = LayersOf(signal);
-    struct sigaction action = {};
-    sigaction(signal, nullptr, &action);
-    size_t layer =
-        std::ranges::find(kEntries, action.sa_sigaction) - kEntries.begin();
-    if (layer < kLayers) {
-      if (!is_armed) sigaction(signal, &layers.replaced[layer], nullptr);
-      continue;
-    }
-    for (layer = 0; layer < layers.used; ++layer) {
-      if (layers.replaced[layer].sa_handler == action.sa_handler) break;
-    }
-    if (!is_armed || action.sa_handler == SIG_IGN || layer == kLayers) continue;
-    layers.used = std::max(layers.used, layer + 1);
-    layers.replaced[layer] = action;
-    action.sa_sigaction = kEntries[layer];
-    action.sa_flags = (action.sa_flags | SA_SIGINFO) & ~SA_RESETHAND;
-    sigaction(signal, &action, nullptr);
-  }
+  Intercept<SIGINT>(is_armed);
+  Intercept<SIGTERM>(is_armed);
   if (!is_armed) SendDeferred();
 }
 

@@ -11,7 +11,6 @@
 #include <atomic>
 #include <chrono>
 #include <csignal>
-#include <cstddef>
 #include <functional>
 #include <optional>
 
@@ -34,8 +33,12 @@ class InterruptWatch {
  private:
   using Clock = std::chrono::steady_clock;
 
-  template <size_t kLayer>
-  static void Enter(int signal, siginfo_t* info, void* context);
+  template <int kSignal>
+  static void Enter(int signal, siginfo_t* info, void* context,
+                    struct sigaction& replaced);
+  // Puts `Enter` in front of the program's handler, or takes it away.
+  template <int kSignal>
+  static void Intercept(bool is_armed);
   // Returns false if the signal is to be sent again later.
   bool AwaitReport(int signal);
   void Serve();

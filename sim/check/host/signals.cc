@@ -3,8 +3,6 @@
 #include <pthread.h>
 #include <ucontext.h>
 
-#include <algorithm>
-#include <array>
 #include <atomic>
 #include <cerrno>
 #include <csignal>
@@ -15,6 +13,7 @@
 #include "runtime/report/boundary.h"
 #include "sim/check/host/faulting_access.h"
 #include "support/probe.h"
+#include "support/signal_layers.h"
 
 // Calls `function(argument)` with the stack pointer at `top`.
 extern "C" void MgpuCallOnStack(void* argument, void (*function)(void*),
@@ -42,17 +41,8 @@ MgpuCallOnStack:
 namespace mgpu::sim::host {
 namespace {
 
-using Entry = void (*)(int, siginfo_t*, void*);
-
 constexpr uintptr_t kRedZoneBytes = 128;
 
-// A handler that the program installs on top of ours may pass signals back to
-// it, while we get in front again and pass them to that handler. So each time
-// uses an entry point of its own, which knows what it replaced.
-constexpr size_t kLayers = 8;
-
-std::array<struct sigaction, kLayers> replaced;
-size_t layers_used = 0;
 std::mutex install_mutex;
 std::atomic<FaultHandler*> fault_handler;
 
@@ -115,33 +105,22 @@ bool Take(const siginfo_t& info, const ucontext_t& context) {
   return is_taken;
 }
 
-template <size_t kLayer>
-void Enter(int signal, siginfo_t* info, void* raw_context) {
+void Enter(int signal, siginfo_t* info, void* raw_context,
+           struct sigaction& replaced) {
   ucontext_t& context = *static_cast<ucontext_t*>(raw_context);
   const int saved_errno = errno;
   const bool is_taken = Take(*info, context);
   errno = saved_errno;
-  if (!is_taken) PassOn(replaced[kLayer], signal, info, context);
+  if (!is_taken) PassOn(replaced, signal, info, context);
 }
-
-constexpr std::array<Entry, kLayers> kEntries = {Enter<0>, Enter<1>, Enter<2>,
-                                                 Enter<3>, Enter<4>, Enter<5>,
-                                                 Enter<6>, Enter<7>};
 
 void GetInFront() {
   struct sigaction current = {};
   sigaction(SIGSEGV, nullptr, &current);
-  if (std::ranges::count(kEntries, current.sa_sigaction) != 0) return;
-  size_t layer = 0;
-  while (layer < std::min(layers_used, kLayers - 1) &&
-         replaced[layer].sa_sigaction != current.sa_sigaction) {
-    ++layer;
-  }
-  layers_used = std::max(layers_used, layer + 1);
-  replaced[layer] = current;
-
+  using Layers = SignalLayers<SIGSEGV, Enter>;
+  if (Layers::Behind(current) != nullptr) return;
   struct sigaction ours = {};
-  ours.sa_sigaction = kEntries[layer];
+  ours.sa_sigaction = Layers::Cover(current);
   // On the alternate stack, or the program would never hear of an overflow.
   ours.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART;
   // Another signal would overwrite our frame there once we have left it.
