@@ -41,4 +41,16 @@ std::optional<std::string_view> ProbedMemory::Text(uint64_t limit) {
   return std::nullopt;
 }
 
+// `volatile` keeps it from becoming a `memcpy`.
+__attribute__((no_sanitize("address", "thread"))) void CopyUnwatched(
+    const void* from, uint64_t bytes, void* to) {
+  using Word [[gnu::may_alias, gnu::aligned(1)]] = uint64_t;
+  for (uint64_t i = 0; i < bytes / sizeof(Word); ++i) {
+    static_cast<Word*>(to)[i] = static_cast<const volatile Word*>(from)[i];
+  }
+  for (uint64_t i = bytes - bytes % sizeof(Word); i < bytes; ++i) {
+    static_cast<char*>(to)[i] = static_cast<const volatile char*>(from)[i];
+  }
+}
+
 }  // namespace mgpu

@@ -40,6 +40,10 @@ class ProbedMemory {
   uint64_t readable_ = 0;  // Ends at a page boundary, unless 0.
 };
 
+// Copies memory that its owner may have freed, or be writing, which is no
+// business of the sanitizers.
+void CopyUnwatched(const void* from, uint64_t bytes, void* to);
+
 }  // namespace mgpu
 
 #endif  // MGPU_SUPPORT_PROBED_MEMORY_H_

@@ -20,6 +20,7 @@ mgpu_cc_library(
         "//runtime:finding",
         "//runtime:options",
         "//runtime:result",
+        "//runtime/report:output",
         "//support:format",
         "//support:probed_memory",
     ],

@@ -11,6 +11,9 @@
 #include <utility>
 #include <vector>
 
+#include "runtime/report/output.h"
+#include "support/probed_memory.h"
+
 namespace mgpu::sim {
 namespace {
 
@@ -61,18 +64,6 @@ void DeleteDeviceBytes(std::byte* bytes, uint64_t size) {
   }
   const uint64_t offset = reinterpret_cast<uintptr_t>(bytes) % PageBytes();
   munmap(bytes - offset, offset + size);
-}
-
-// Like the copy that `fork` makes of ordinary memory, it waits for no writer,
-// and is no business of ThreadSanitizer. `volatile` keeps it from becoming a
-// `memcpy`.
-__attribute__((no_sanitize("thread"))) void CopyPage(const std::byte* from,
-                                                     std::byte* to) {
-  const auto* const words = reinterpret_cast<const volatile uint64_t*>(from);
-  const uint64_t count = PageBytes() / sizeof(uint64_t);
-  for (uint64_t i = 0; i < count; ++i) {
-    reinterpret_cast<uint64_t*>(to)[i] = words[i];
-  }
 }
 
 // What a buffer takes of its reservation: a gap, itself, and a gap.
@@ -132,6 +123,11 @@ void AddressAllocator::Drop(const Buffer& buffer) {
   const uint64_t begin = buffer.address() - gap;
   const bool closes = edges_.size() < kMostEdges || edges_.contains(begin) ||
                       edges_.contains(begin + extent);
+  if (!closes) {
+    NoteUnchecked(
+        "the host's use of some freed host-shared buffers, because more than "
+        "16,384 separate ranges of them need protection");
+  }
   mprotect(reinterpret_cast<void*>(begin), extent,
            closes ? PROT_NONE : PROT_READ | PROT_WRITE);
   for (const uint64_t edge : {begin, begin + extent}) {
@@ -167,7 +163,8 @@ void AddressAllocator::CopyForChild(const Buffer& buffer) {
       reservation.copy + (buffer.address() - reservation.address);
   for (uint64_t page = 0; page < resident.size(); ++page) {
     if (is_known && (resident[page] & 1) == 0) continue;
-    CopyPage(buffer.bytes() + page * PageBytes(), to + page * PageBytes());
+    CopyUnwatched(buffer.bytes() + page * PageBytes(), PageBytes(),
+                  to + page * PageBytes());
   }
 }
 

@@ -49,16 +49,6 @@ std::shared_ptr<Buffer> Nearby(const Map& buffers, uint64_t address, Gap gap) {
   return nullptr;
 }
 
-// Copies memory that its owner may have freed, or be writing, which is no
-// business of the sanitizers. `volatile` keeps it from becoming a `memcpy`.
-__attribute__((no_sanitize("address", "thread"))) void CopyRemains(
-    std::string_view remains, std::byte* to) {
-  const volatile char* from = remains.data();
-  for (size_t i = 0; i < remains.size(); ++i) {
-    to[i] = static_cast<std::byte>(from[i]);
-  }
-}
-
 }  // namespace
 
 Memory::Memory(const Options& options)
@@ -289,7 +279,9 @@ void Memory::WithHostMemoryCopied(const std::function<void()>& work) {
   for (const std::shared_ptr<Buffer>& buffer : copied) {
     std::vector<std::byte>& copy = host_copies_.emplace_back(buffer->size());
     lock.unlock();  // A probe that fails may look the address up.
-    CopyRemains(ProbedMemory(buffer->bytes_).Prefix(copy.size()), copy.data());
+    const std::string_view remains =
+        ProbedMemory(buffer->bytes_).Prefix(copy.size());
+    CopyUnwatched(remains.data(), remains.size(), copy.data());
     lock.lock();
     buffer->bytes_ = copy.data();
   }
