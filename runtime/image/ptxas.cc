@@ -110,9 +110,11 @@ std::optional<std::string> FindPtxas() {
   return std::nullopt;
 }
 
-RegisterCount CountRegisters(const std::string& ptxas, std::string_view ptx,
-                             const std::string& kernel, const std::string& chip,
-                             std::chrono::milliseconds patience) {
+std::optional<uint32_t> CountRegisters(const std::string& ptxas,
+                                       std::string_view ptx,
+                                       const std::string& kernel,
+                                       const std::string& chip,
+                                       std::chrono::milliseconds patience) {
   int ends[2];
   if (pipe2(ends, O_CLOEXEC) != 0) return {};
   const Descriptor messages(ends[0]);
@@ -121,8 +123,7 @@ RegisterCount CountRegisters(const std::string& ptxas, std::string_view ptx,
   const std::optional<std::string> text = ReadToEnd(messages.get(), patience);
   if (!text) kill(child, SIGKILL);
   TEMP_FAILURE_RETRY(waitpid(child, nullptr, 0));
-  if (!text) return {.timed_out = true};
-  return {ParseRegisters(*text, kernel)};
+  return text ? ParseRegisters(*text, kernel) : std::nullopt;
 }
 
 }  // namespace mgpu

@@ -15,17 +15,14 @@ namespace mgpu {
 // the one on PATH.
 std::optional<std::string> FindPtxas();
 
-struct RegisterCount {
-  // Nothing if ptxas gave no answer, as for a chip that it no longer knows.
-  std::optional<uint32_t> registers;
-  bool timed_out = false;
-};
-
 // How many registers `ptxas` gives each thread of `kernel`, on a `chip` such as
-// "sm_80". Writes no file. Thread-safe.
-RegisterCount CountRegisters(const std::string& ptxas, std::string_view ptx,
-                             const std::string& kernel, const std::string& chip,
-                             std::chrono::milliseconds patience);
+// "sm_80". Nothing if it gives no answer in time, as for a chip that it no
+// longer knows. Writes no file. Thread-safe.
+std::optional<uint32_t> CountRegisters(const std::string& ptxas,
+                                       std::string_view ptx,
+                                       const std::string& kernel,
+                                       const std::string& chip,
+                                       std::chrono::milliseconds patience);
 
 }  // namespace mgpu
 

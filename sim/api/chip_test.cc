@@ -180,13 +180,27 @@ TEST_F(RegistersTest, PtxasIsAskedOnceAndOnlyIfItCouldMatter) {
   EXPECT_EQ(ReadFile(log_).value(), "sm_90\nsm_90a\n");
 }
 
+TEST_F(RegistersTest, ANoteSaysOnceThatALargeKernelWentUnchecked) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  InstallPtxas("exit 1");
+  std::string body = ".reg .b32 %v<70>;";
+  for (int i = 0; i < 70; ++i) body += Format("mov.b32 %v{}, 0;", i);
+  const auto run = [&](std::string_view body, uint32_t threads) {
+    Run({.body = body}, {.block = {threads}}, /*launches=*/2);
+    _exit(0);
+  };
+  const auto exits = ::testing::ExitedWithCode(0);
+  EXPECT_EXIT(run(body, 1024), exits, "^[^\n]*not checked[^\n]*ptxas[^\n]*\n$");
+  EXPECT_EXIT(run(body, 512), exits, "^$");
+  EXPECT_EXIT(run("", 1024), exits, "^$");
+}
+
 TEST_F(RegistersTest, APtxasThatFailsOrHangsRefusesNothing) {
   InstallPtxas("echo 'ptxas fatal   : Unsupported gpu architecture'; exit 1");
   EXPECT_EQ(Run({}, {.block = {1024}}), "ok");
   InstallPtxas("exec tail -f /dev/null");
-  EXPECT_TRUE(
-      CountRegisters(ptxas_, "", "k", "sm_80", std::chrono::milliseconds(1))
-          .timed_out);
+  EXPECT_FALSE(
+      CountRegisters(ptxas_, "", "k", "sm_80", std::chrono::milliseconds(1)));
 }
 
 }  // namespace

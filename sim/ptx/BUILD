@@ -28,6 +28,7 @@ mgpu_cc_library(
         "//runtime:result",
         "//runtime/image",
         "//runtime/image:ptxas",
+        "//runtime/report:output",
         "//sim/kernel:module",
         "//sim/kernel:observer",
         "//sim/machine",

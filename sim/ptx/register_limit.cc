@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <chrono>
-#include <cstdio>
 #include <string>
 
 #include "runtime/image/ptxas.h"
+#include "runtime/report/output.h"
 #include "sim/ptx/parse/target.h"
 #include "support/format.h"
 
@@ -32,6 +32,19 @@ bool Fits(const Chip& chip, uint32_t threads, uint32_t registers) {
   return registers == 0 || threads <= MostThreads(chip, registers);
 }
 
+// If the kernel and all that it may call kept every value in a register.
+uint32_t RegistersIfNoneIsReused(const Module& module, const Function& kernel) {
+  uint64_t words = 0;
+  for (const Function& function : module.functions) {
+    if (function.is_kernel && &function != &kernel) continue;
+    for (const RegisterDeclaration& declared : function.registers) {
+      if (declared.type != Type::kPred)
+        words += (SizeOf(declared.type) + 3) / 4;
+    }
+  }
+  return std::min<uint64_t>(words, kMaxThreadRegisters);
+}
+
 std::optional<uint32_t> AskPtxas(const Module& module, const Function& kernel,
                                  const Chip& chip) {
   const std::optional<std::string> ptxas = FindPtxas();
@@ -39,17 +52,9 @@ std::optional<uint32_t> AskPtxas(const Module& module, const Function& kernel,
   // A target like sm_90a assembles only for itself.
   const bool own_target = DigitsOf(module.target) >= chip.version &&
                           module.target.starts_with("sm_");
-  const RegisterCount count = CountRegisters(
-      *ptxas, module.text, std::string(kernel.name),
-      std::string(own_target ? module.target : chip.name), kPatience);
-  if (count.timed_out) {
-    const std::string note = Format(
-        "mgpu: note: ptxas took more than {} seconds, so the registers of "
-        "kernel {} are not checked\n",
-        kPatience.count(), QuotedSymbol(kernel.name));
-    std::fputs(note.c_str(), stderr);
-  }
-  return count.registers;
+  return CountRegisters(*ptxas, module.text, std::string(kernel.name),
+                        std::string(own_target ? module.target : chip.name),
+                        kPatience);
 }
 
 }  // namespace
@@ -67,18 +72,26 @@ Status RegisterLimit::Check(const Module& module, const Function& kernel,
                     kMaxThreadRegisters))) {
     return {};
   }
-  std::call_once(asked_, [&] { registers_ = AskPtxas(module, kernel, chip); });
+  std::call_once(asked_, [&] {
+    registers_ = AskPtxas(module, kernel, chip);
+    most_registers_ = RegistersIfNoneIsReused(module, kernel);
+  });
+  if (!registers_ && !Fits(chip, threads, most_registers_)) {
+    NoteUnchecked(
+        "whether a large block has enough registers, because no ptxas gave "
+        "their number. Set CUDA_HOME to a CUDA Toolkit that knows the chip");
+  }
   if (!registers_ || Fits(chip, threads, *registers_)) return {};
   return Fail(Kind::kInvalidArgument,
               "kernel {} needs {} registers for each thread, so a block of {} "
               "threads is past the {} registers that {} has for one",
               QuotedSymbol(kernel.name), *registers_, threads,
               chip.max_block_registers, chip.name)
-      .WithAdvice(Format("Launch at most {} threads in a block, or declare the "
-                         "block's size so "
-                         "that ptxas makes the kernel fit: known_block_size, "
-                         "__launch_bounds__ or .maxntid.",
-                         MostThreads(chip, *registers_)));
+      .WithAdvice(Format(
+          "Launch at most {} threads in a block, or declare the block's size "
+          "so that ptxas makes the kernel fit: known_block_size, "
+          "__launch_bounds__ or .maxntid.",
+          MostThreads(chip, *registers_)));
 }
 
 }  // namespace mgpu::sim::ptx

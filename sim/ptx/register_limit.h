@@ -15,8 +15,8 @@ namespace mgpu::sim::ptx {
 
 // For one kernel on one chip. PTX has any number of registers, so only ptxas
 // knows how many a thread gets. It is asked at most once, and only if the
-// answer could refuse the launch. Without an answer the launch passes.
-// Thread-safe.
+// answer could refuse the launch. Without an answer the launch passes, with a
+// note if the kernel has so many values that it might not fit. Thread-safe.
 class RegisterLimit {
  public:
   Status Check(const Module& module, const Function& kernel, const Chip& chip,
@@ -25,6 +25,7 @@ class RegisterLimit {
  private:
   std::once_flag asked_;
   std::optional<uint32_t> registers_;
+  uint32_t most_registers_ = 0;
 };
 
 }  // namespace mgpu::sim::ptx
