@@ -137,8 +137,9 @@ Result<int> ExpectExploreToFail(const Program& program,
 
 Result<int> TestCommand(const ProgramSpec& spec, const TestFlags& flags) {
   MGPU_ASSIGN_OR_RETURN(const Expectations expected, ReadExpectations(flags));
-  MGPU_ASSIGN_OR_RETURN(const ExploreOptions options,
+  MGPU_ASSIGN_OR_RETURN(ExploreOptions options,
                         CompleteExploreOptions(spec, flags.explore));
+  options.command = "test";
   MGPU_ASSIGN_OR_RETURN(const auto program, PrepareProgram(spec));
   // Exploring stops at a finding, so an expected one is looked for run by run.
   const int single_runs = expected.finding.empty() ? 1 : options.runs;

@@ -264,7 +264,8 @@ class Explorer {
 
   void Print(const std::string& text) {
     progress_.Clear();
-    std::fputs(("mgpu explore: " + text).c_str(), options_.out);
+    std::fputs(Format("mgpu {}: {}", options_.command, text).c_str(),
+               options_.out);
     std::fflush(options_.out);
   }
 

@@ -22,8 +22,9 @@ struct ExploreOptions {
   uint64_t seed = 0;   // Of the first random schedule.
   std::string replay;  // If set, the one schedule to compare with eager.
   Shard shard;
-  std::FILE* out = stdout;       // For the verdict.
-  std::FILE* terminal = stderr;  // For a progress bar, if it is one.
+  const char* command = "explore";  // As the verdict names it.
+  std::FILE* out = stdout;          // For the verdict.
+  std::FILE* terminal = stderr;     // For a progress bar, if it is one.
 };
 
 // Fails, naming its flag, on a number that is out of range.
