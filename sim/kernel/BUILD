@@ -9,11 +9,19 @@ mgpu_cc_library(
     srcs = ["lanes.cc"],
     hdrs = [
         "chip.h",
+        "definedness.h",
         "lanes.h",
         "observer.h",
         "source_site.h",
     ],
     deps = ["//runtime:finding"],
+)
+
+mgpu_cc_library(
+    name = "use_graph",
+    srcs = ["use_graph.cc"],
+    hdrs = ["use_graph.h"],
+    deps = [":observer"],
 )
 
 mgpu_cc_library(

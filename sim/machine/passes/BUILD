@@ -20,6 +20,7 @@ mgpu_cc_library(
         "blocks.cc",
         "copies.cc",
         "divisions.cc",
+        "gates.cc",
         "graph.cc",
         "invariants.cc",
         "link.cc",
@@ -27,6 +28,8 @@ mgpu_cc_library(
         "slice.h",
         "slots.cc",
         "slots.h",
+        "value_flow.cc",
+        "value_flow.h",
     ],
     hdrs = [
         "graph.h",
@@ -34,6 +37,7 @@ mgpu_cc_library(
     ],
     deps = [
         ":ir",
+        "//sim/kernel:use_graph",
         "//sim/machine:block",
     ],
 )

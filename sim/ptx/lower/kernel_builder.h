@@ -30,6 +30,7 @@ class KernelBuilder {
   uint32_t kernel() const { return kernel_; }
   std::span<const Family> families() const { return families_; }
   Code& code() { return *code_; }
+  KernelInfo& info() { return *info_; }
 
   template <typename T>
   T* Keep(T payload) {

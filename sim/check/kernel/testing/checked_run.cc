@@ -1,8 +1,12 @@
 #include "sim/check/kernel/testing/checked_run.h"
 
+#include <memory>
+#include <utility>
+
 #include "runtime/testing/collecting_sink.h"
 #include "sim/check/kernel/kernel_checker.h"
 #include "sim/check/shadow/initialized_bytes.h"
+#include "sim/kernel/observer.h"
 #include "sim/ptx/testing/harness.h"
 
 namespace mgpu::sim::kernel {
@@ -31,10 +35,30 @@ constexpr std::string_view kPrologue = R"(
   mad.lo.u32 %s, %t, 4, %s;
 )";
 
+// Hides from the checker how the kernel uses its loads.
+class WithoutUses final : public LaunchObserver {
+ public:
+  explicit WithoutUses(LaunchObserver& checker) : checker_(checker) {}
+
+  void OnLaunch(const LaunchInfo& launch) override {
+    KernelInfo kernel = *launch.kernel;
+    kernel.uses = nullptr;
+    LaunchInfo changed = launch;
+    changed.kernel = std::make_shared<const KernelInfo>(std::move(kernel));
+    checker_.OnLaunch(changed);
+  }
+  BlockObserver* BeginBlock(const BlockInfo& block, uint32_t worker) override {
+    return checker_.BeginBlock(block, worker);
+  }
+
+ private:
+  LaunchObserver& checker_;
+};
+
 }  // namespace
 
 CheckedRun RunChecked(std::string_view body, const LaunchConfig& config,
-                      const Schedule& schedule) {
+                      const Schedule& schedule, Loads loads) {
   ptx::Harness harness(Simd::kAuto, schedule.workers);
   const auto zeros = [&] {
     const uint64_t address = harness.Allocate(kBufferBytes);
@@ -44,13 +68,16 @@ CheckedRun RunChecked(std::string_view body, const LaunchConfig& config,
   };
   CollectingSink sink;
   KernelChecker checker(sink, {});
+  WithoutUses without_uses(checker);
   harness.observer = &checker;
+  if (loads == Loads::kAllCount) harness.observer = &without_uses;
+  harness.sink = &sink;
   harness.seed = schedule.seed;
   CheckedRun run;
   run.fault =
       harness.Run(std::string(kPrologue).append(body).append("\n}\n"), config,
                   {zeros(), zeros(), harness.Allocate(kBufferBytes)});
-  checker.Finish();
+  run.unwritten = checker.Finish();
   run.findings = sink.findings();
   run.footprint = checker.TakeFootprint();
   return run;

@@ -12,6 +12,7 @@
 #include "runtime/backend.h"
 #include "runtime/finding.h"
 #include "sim/check/shadow/footprint.h"
+#include "sim/check/shadow/unwritten_values.h"
 
 namespace mgpu::sim::kernel {
 
@@ -19,12 +20,16 @@ struct CheckedRun {
   std::string fault;  // As `Harness::Run` gives it.
   std::vector<Finding> findings;
   Footprint footprint;
+  UnwrittenValues unwritten;
 };
 
 struct Schedule {
   int workers = 1;
   std::optional<uint64_t> seed;  // For a random order of blocks and waves.
 };
+
+// Most tests are about order alone, and do nothing with what they load.
+enum class Loads : uint8_t { kAllCount, kJudgedByUse };
 
 // The body finds these, and has %p, %q, %r0 to %r7, %a and %b to work with:
 //   %t, %block, %i  its thread, its block, and its thread in the whole grid
@@ -35,7 +40,8 @@ struct Schedule {
 //   tile, sync      shared arrays of 4096 and 64 bytes
 //   %s              the address of word %t of `tile`
 CheckedRun RunChecked(std::string_view body, const LaunchConfig& config,
-                      const Schedule& schedule = {});
+                      const Schedule& schedule = {},
+                      Loads loads = Loads::kAllCount);
 
 }  // namespace mgpu::sim::kernel
 
