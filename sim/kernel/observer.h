@@ -21,6 +21,9 @@
 namespace mgpu::sim {
 
 class Buffer;
+class DefinedBytes;
+class UndefinedReads;
+struct UseGraph;
 
 enum class AccessKind : uint8_t { kLoad, kStore, kReadModifyWrite };
 enum class MemoryScope : uint8_t { kBlock, kCluster, kDevice, kSystem };
@@ -49,7 +52,8 @@ enum class Proxy : uint8_t { kGeneric, kAsync, kTensorMap, kEither };
 struct ProxyFence {
   bool async_shared = false;
   bool async_global = false;
-  bool tensor_map = false;
+  bool tensor_map = false;  // Acquires changed maps.
+  bool tensor_map_release = false;
 };
 
 // A use of registers that an asynchronous matrix product does not allow.
@@ -103,6 +107,8 @@ struct KernelInfo {
   std::vector<SharedVariable> shared_variables;       // In order of address.
   std::map<uint32_t, AccessSite> asynchronous_sites;  // By id.
   uint32_t dynamic_shared_address = 0;                // After all variables.
+  // Null if every load's value counts as used.
+  std::shared_ptr<const UseGraph> uses;
 };
 
 struct LaunchInfo {
@@ -140,6 +146,8 @@ class StoredValues {
  public:
   // Copies the `Access::size` bytes of `lane` to `bytes`. Not fast.
   virtual void Get(uint32_t lane, std::byte* bytes) const = 0;
+  // True only if all lanes have the same bytes, though not of all such. Fast.
+  virtual bool IsUniform() const { return false; }
 
  protected:
   ~StoredValues() = default;
@@ -207,6 +215,12 @@ class BlockObserver {
  public:
   virtual ~BlockObserver() = default;
 
+  // Comes first, from a launch that follows undefined values. Returns null if
+  // the observer takes all bytes for defined.
+  virtual DefinedBytes* FollowValues(UndefinedReads& /*reads*/) {
+    return nullptr;
+  }
+
   // Comes before memory is touched, so `access.memory` has the old bytes. The
   // lanes of one instruction take effect lowest first.
   virtual void BeforeAccess(const Access& /*access*/) {}
@@ -240,6 +254,10 @@ class BlockObserver {
                             Ordering /*ordering*/) {
     OnWait(object, lanes);
   }
+  // Comes before `OnScopedArrive` at a barrier in shared memory, and names the
+  // instruction.
+  virtual void BeforeArrive(const SyncObject& /*object*/,
+                            const LaneMask& /*lanes*/, uint32_t /*site*/) {}
   virtual void OnExit(const LaneMask& /*lanes*/) {}
 
   // Each lane closes its open group of asynchronous accesses.
@@ -254,6 +272,11 @@ class BlockObserver {
   // It orders nothing between threads.
   virtual void OnProxyFence(const LaneMask& /*lanes*/, ProxyFence /*fence*/) {}
   virtual void OnRegisterHazard(const RegisterHazard& /*hazard*/) {}
+
+  // `lanes` pass a gate of `KernelInfo::uses`. With a `condition`, those for
+  // which it does not hold pass the next gate instead.
+  virtual void OnGate(uint32_t /*gate*/, const LaneMask& /*lanes*/,
+                      const LaneMask* /*condition*/) {}
 
   // The worker puts the unfinished block aside; any worker may take it up.
   virtual void OnPause() {}

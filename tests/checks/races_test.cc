@@ -178,6 +178,70 @@ TEST(RaceTest, AFlagDoesNotOrderTheWriteBeforeTheSpin) {
                  }));
 }
 
+enum class Guard : uint8_t { kNothing, kBarrier, kDeviceFence, kSystemFence };
+
+void Consume(MgpuStream stream, Word* data, Word* flag, Guard guard) {
+  Launch("consume", stream, 1,
+         {data, flag, reinterpret_cast<void*>(static_cast<uintptr_t>(guard))});
+}
+
+TEST(RaceTest, AKernelMustAcquireAnothersFlag) {
+  const auto program = [](Guard guard) {
+    return OnTwoStreams([=](MgpuStream a, MgpuStream b) {
+      Word* const words = Device(2);
+      Consume(b, &words[0], &words[1], guard);
+      Launch("publish_to_device", a, 1, {&words[0], &words[1]});
+    });
+  };
+  ExpectFindings({"race"}, program(Guard::kNothing));
+  ExpectFindings({"warning: race"}, program(Guard::kBarrier));
+  ExpectFindings({}, program(Guard::kDeviceFence));
+  EXPECT_THAT(RunProgram({}, program(Guard::kNothing)).output,
+              HasSubstr("acquire"));
+}
+
+TEST(RaceTest, AdviceNamesTheFenceThatAFlagLacks) {
+  const Outcome outcome =
+      RunProgram({}, OnTwoStreams([](MgpuStream a, MgpuStream b) {
+                   Word* const words = Device(2);
+                   Publish(a, &words[0], &words[1], /*fence=*/false);
+                   Consume(b, &words[0], &words[1], Guard::kDeviceFence);
+                 }));
+  EXPECT_THAT(outcome.output, HasSubstr("make that write a release"));
+}
+
+TEST(RaceTest, FencesBetweenDevicesNeedSystemScope) {
+  const auto program = [](const char* publish, Guard guard) {
+    return [=] {
+      Word* const data = Registered(1);
+      Word* const flag = Registered(1);
+      const MgpuStream near = mgpuStreamCreate();
+      Consume(near, data, flag, guard);
+      mgpuSetDefaultDevice(1);
+      const MgpuStream far = mgpuStreamCreate();
+      Launch(publish, far, 1, {data, flag});
+      Synchronize({near, far});
+    };
+  };
+  ExpectFindings({}, program("publish", Guard::kSystemFence));
+  ExpectFindings({"race"}, program("publish", Guard::kDeviceFence));
+  ExpectFindings({"race"}, program("publish_to_device", Guard::kSystemFence));
+}
+
+TEST(RaceTest, AFenceForTheHostNeedsSystemScope) {
+  for (const bool is_wide : {false, true}) {
+    ExpectFindings(is_wide ? Findings{} : Findings{"race"},
+                   OnTwoStreams([=](MgpuStream a, MgpuStream b) {
+                     Word* const data = Registered(1);
+                     Word* const flag = Registered(1);
+                     Launch(is_wide ? "publish" : "publish_to_device", a, 1,
+                            {data, flag});
+                     while (std::atomic_ref(*flag) == 0) continue;
+                     Fill(b, data, 1);
+                   }));
+  }
+}
+
 TEST(RaceTest, AnotherLaunchPassesOrderBetweenTwoBlocks) {
   for (const bool fence : {true, false}) {
     ExpectFindings(fence ? Findings{} : Findings{"kernel-race"},

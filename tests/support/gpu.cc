@@ -1,6 +1,7 @@
 #include "tests/support/gpu.h"
 
 #include <algorithm>
+#include <algorithm>
 #include <array>
 #include <list>
 #include <string>
@@ -22,6 +23,9 @@ constexpr std::array kKernels = {
       ld.global.u32 %v, [%b];
       add.u32 %v, %v, 1;
       st.global.u32 [%a], %v;)"},
+    Kernel{"move", R"(
+      mad.wide.u32 %a, %i, 4, %a; mad.wide.u32 %b, %i, 4, %b;
+      ld.global.u32 %v, [%b]; st.global.u32 [%a], %v;)"},
     Kernel{"store_byte", "st.global.u8 [%a], 7;"},
     Kernel{"store_own_index", "st.global.u32 [%a], %i;"},
     Kernel{"count", "red.global.add.u32 [%a], 1;"},
@@ -35,6 +39,17 @@ constexpr std::array kKernels = {
       setp.eq.u32 %p, %v, 0; @%p bra again;)"},
     Kernel{"publish", R"(
       st.global.u32 [%a], 7; membar.sys; st.volatile.global.u32 [%b], 1;)"},
+    Kernel{"publish_to_device", R"(
+      st.global.u32 [%a], 7; membar.gl; st.volatile.global.u32 [%b], 1;)"},
+    // Waits for flag %b, and adds 1 to %a. In between comes nothing, a barrier,
+    // a fence of the device or one of the system, as %c counts from 0.
+    Kernel{"consume", R"(
+      again: ld.volatile.global.u32 %v, [%b];
+      setp.eq.u32 %p, %v, 0; @%p bra again;
+      setp.eq.u64 %p, %c, 1; @%p bar.sync 0;
+      setp.eq.u64 %p, %c, 2; @%p membar.gl;
+      setp.eq.u64 %p, %c, 3; @%p membar.sys;
+      ld.global.u32 %v, [%a]; add.u32 %v, %v, 1; st.global.u32 [%a], %v;)"},
     Kernel{"publish_without_fence", R"(
       st.global.u32 [%a], 7; st.volatile.global.u32 [%b], 1;)"},
     Kernel{"publish_too_soon", R"(
@@ -127,7 +142,10 @@ Word* Device(size_t count) {
 }
 
 Word* Shared(size_t count) {
-  return static_cast<Word*>(mgpuMemAlloc(count * sizeof(Word), nullptr, true));
+  auto* const words =
+      static_cast<Word*>(mgpuMemAlloc(count * sizeof(Word), nullptr, true));
+  std::fill_n(words, count, 0);
+  return words;
 }
 
 Word* Registered(size_t count) {

@@ -10,11 +10,14 @@ mgpu_cc_library(
     srcs = [
         "block_checker.cc",
         "block_checker.h",
+        "block_definedness.cc",
+        "block_definedness.h",
         "buffer_state.h",
         "cluster.cc",
         "cluster.h",
+        "equal_stores.cc",
+        "equal_stores.h",
         "external_order.cc",
-        "external_order.h",
         "footprint_recorder.cc",
         "footprint_recorder.h",
         "global_transfers.cc",
@@ -26,15 +29,20 @@ mgpu_cc_library(
         "pending_stores.h",
         "uniform_stores.h",
     ],
-    hdrs = ["kernel_checker.h"],
+    hdrs = [
+        "external_order.h",
+        "kernel_checker.h",
+    ],
     copts = COPTS,
     prelude = "//sim/check/kernel/history:prelude",
     deps = [
         "//runtime:call",
         "//runtime:finding",
+        "//runtime/report:output",
         "//sim/check/kernel/history",
         "//sim/check/kernel/reports",
         "//sim/check/kernel/synchronization",
+        "//sim/check/kernel/uses",
         "//sim/check/shadow:byte_set",
         "//sim/check/shadow:byte_set_builder",
         "//sim/check/shadow:footprint",
@@ -91,6 +99,7 @@ mgpu_cc_library(
         "//runtime/testing:collecting_sink",
         "//sim/check/shadow:footprint",
         "//sim/check/shadow:initialized_bytes",
+        "//sim/kernel:observer",
         "//sim/ptx/testing:harness",
     ],
 )
@@ -128,18 +137,38 @@ mgpu_cc_test(
 )
 
 mgpu_cc_test(
+    name = "racing_loads_test",
+    srcs = ["racing_loads_test.cc"],
+    deps = [
+        ":checked_run",
+        "//runtime:finding",
+        "//support:format",
+        "//support:random",
+    ],
+)
+
+mgpu_cc_test(
     name = "kernel_test",
     srcs = [
         "async_test.cc",
         "idioms_test.cc",
         "kernel_checker_test.cc",
         "memory_model_test.cc",
+        "room_test.cc",
+        "unwritten_test.cc",
         "widened_accesses_test.cc",
     ],
     deps = [
         ":checked_run",
         ":kernel",
         "//runtime:finding",
+        "//runtime/testing:collecting_sink",
+        "//sim/check/kernel/history",
+        "//sim/check/kernel/synchronization",
         "//sim/check/shadow:footprint",
+        "//sim/device:chips",
+        "//sim/memory",
+        "//sim/ptx/testing:harness",
+        "//support:format",
     ],
 )

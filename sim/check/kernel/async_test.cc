@@ -58,8 +58,15 @@ constexpr std::string_view kMacros[][2] = {
     {"MAP", R"(
       tensormap.replace.tile.global_address.global.b1024.b64 [%flags], %data;
       tensormap.replace.tile.global_dim.global.b1024.b32 [%flags], 0, 128;
-      tensormap.replace.tile.box_dim.global.b1024.b32 [%flags], 0, 128;
-      fence.proxy.tensormap::generic.release.gpu;)"},
+      tensormap.replace.tile.box_dim.global.b1024.b32 [%flags], 0, 128;)"},
+    {"RELEASE", "fence.proxy.tensormap::generic.release.gpu;"},
+    {"PARTNER", R"(mov.u32 %r0, %cluster_ctarank; xor.b32 %r0, %r0, 1;
+                   mov.u32 %r1, sync; mapa.shared::cluster.u32 %r0, %r1, %r0;
+                   barrier.cluster.arrive; barrier.cluster.wait;)"},
+    // Both blocks get here before either goes on, but nothing orders them.
+    {"LINGER", R"(red.relaxed.gpu.add.u32 [%flags], 1;
+                  { all: ld.relaxed.gpu.u32 %r2, [%flags];
+                    setp.lt.u32 %p, %r2, 2; @%p bra all; })"},
     {"TILE", R"(
       mbarrier.arrive.expect_tx.shared.b64 _, [sync], 128;
       cp.async.bulk.tensor.1d.shared::cluster.global.mbarrier::complete_tx::bytes
@@ -150,12 +157,39 @@ constexpr Twins kTwins[] = {
     other:
       POLL INIT LOAD AWAIT)"},
     {"TensorMapAcquired", "tensormap", kError, 1, 1, R"(
-      INIT MAP
+      INIT MAP RELEASE
       fence.proxy.async;
       fence.proxy.tensormap::generic.acquire.gpu [%flags], 128;  // fix
       TILE AWAIT)"},
-    {"TensorMapInUse", "mbarrier", kError, 1, 1, R"(
+    {"TensorMapReleased", "releases it", kError, 1, 1, R"(
       INIT MAP
+      RELEASE  // fix
+      fence.proxy.tensormap::generic.acquire.gpu [%flags], 128;
+      TILE AWAIT)"},
+    {"FenceForAGlobalTarget", "fence.proxy.async", kWarning, 1, 32, R"(
+      st.global.u32 [%own], 99;
+      st.shared.u32 [%s], %t;
+      fence.proxy.async.shared::cta;
+      fence.proxy.async.global;  // fix
+      bar.sync 0;
+      STORE cp.async.bulk.wait_group 0;)"},
+    {"ExitBeforeARemoteArrival", "cluster barrier", kError, 2, 1, R"(
+      INIT PARTNER
+      mbarrier.arrive.shared::cluster.b64 _, [%r0];
+      LINGER
+      AWAIT  // fix
+      )",
+     /*cluster=*/2},
+    {"ExitBeforeARemoteAtomic", "cluster barrier", kError, 2, 1, R"(
+      st.shared.u32 [sync], 0;
+      PARTNER
+      red.relaxed.cluster.shared::cluster.add.u32 [%r0], 1;
+      LINGER
+      own: ld.volatile.shared.u32 %r3, [sync]; setp.eq.u32 %p, %r3, 0; @%p bra own;  // fix
+      )",
+     /*cluster=*/2},
+    {"TensorMapInUse", "mbarrier", kError, 1, 1, R"(
+      INIT MAP RELEASE
       fence.proxy.tensormap::generic.acquire.gpu [%flags], 128;
       TILE
       AWAIT  // fix

@@ -1,10 +1,13 @@
 #include "sim/check/kernel/block_checker.h"
 
+#include <algorithm>
+#include <array>
 #include <bit>
-#include <cstddef>
+#include <span>
 #include <utility>
 #include <vector>
 
+#include "sim/check/kernel/equal_stores.h"
 #include "sim/check/kernel/synchronization/diagnosis.h"
 
 namespace mgpu::sim::kernel {
@@ -22,7 +25,7 @@ Mode ModeOf(const AccessSite& site) {
   }
 }
 
-Manner MannerOf(const Access& access) {
+[[gnu::always_inline]] inline Manner MannerOf(const Access& access) {
   using enum Manner::Role;
   const AccessSite& site = *access.site;
   const auto width = [](uint32_t bytes) {
@@ -36,6 +39,7 @@ Manner MannerOf(const Access& access) {
             width(site.sees_word ? 0 : site.atomic_bytes)};
   }
   if (site.kind == AccessKind::kStore) {
+    if (site.proxy == Proxy::kAsync) return {.size = Manner::kBulkSize};
     return {.size = width(access.size < 4 ? access.size : 0)};
   }
   return {.role = site.read_only && !site.seeds_cas ? kReadOnly : kOrdinary};
@@ -50,91 +54,30 @@ bool IsHostVisible(const Access& access) {
 }
 
 // Calls `visit(bytes, lanes)` for each run of `lanes` that share an offset.
+// With `any_order`, all those that share one are a run.
 template <typename Visit>
 void ForEachLocation(const Access& access, const LaneMask& lanes,
-                     const PatternBuilder& patterns, Visit visit) {
+                     const PatternBuilder& patterns, Visit visit,
+                     bool any_order = false) {
+  std::array<uint64_t, kMaxLanes> keys;
+  auto end = keys.begin();
+  lanes.ForEach([&](uint32_t lane) {
+    *end++ = patterns.OffsetOf(access, lane) * kMaxLanes + lane;
+  });
+  if (any_order && !std::is_sorted(keys.begin(), end)) {
+    std::sort(keys.begin(), end);
+  }
   ByteRange bytes;
   LaneMask run;
-  lanes.ForEach([&](uint32_t lane) {
-    const uint64_t offset = patterns.OffsetOf(access, lane);
+  for (const uint64_t key : std::span(keys.begin(), end)) {
+    const uint64_t offset = key / kMaxLanes;
     if (!bytes.empty() && offset != bytes.begin) {
       visit(bytes, std::exchange(run, {}));
     }
     bytes = {offset, offset + access.size};
-    run.Add(lane);
-  });
-  if (!bytes.empty()) visit(bytes, run);
-}
-
-// What one lane of a store writes.
-class LaneValue {
- public:
-  LaneValue(const Access& store, const PatternBuilder& patterns)
-      : store_(store), patterns_(patterns), bytes_(store.size) {}
-
-  void Load(uint32_t lane) {
-    if (lane == lane_) return;
-    lane_ = lane;
-    offset_ = patterns_.OffsetOf(store_, lane);
-    store_.values->Get(lane, bytes_.data());
+    run.Add(key % kMaxLanes);
   }
-  bool Has(uint64_t offset) const { return offset - offset_ < bytes_.size(); }
-  std::byte At(uint64_t offset) const { return bytes_[offset - offset_]; }
-
- private:
-  const Access& store_;
-  const PatternBuilder& patterns_;
-  uint32_t lane_ = kMaxLanes;
-  uint64_t offset_ = 0;
-  std::vector<std::byte> bytes_;
-};
-
-// Other workers may be storing to it.
-std::byte InMemory(const Access& store, uint64_t offset) {
-  return std::atomic_ref(const_cast<std::byte&>(store.memory[offset]))
-      .load(std::memory_order_relaxed);
-}
-
-// Whether every lane of the store is known to write the same bytes.
-bool StoresOneValue(const Access& store) {
-  if (store.values == nullptr) return false;
-  std::vector<std::byte> first(store.size);
-  std::vector<std::byte> other(store.size);
-  store.values->Get(store.lanes->Lowest(), first.data());
-  bool same = true;
-  store.lanes->ForEach([&](uint32_t lane) {
-    if (!same) return;
-    store.values->Get(lane, other.data());
-    same = other == first;
-  });
-  return same;
-}
-
-// Threads that store the same value do not race. Removes the conflicts of a
-// store, which is not yet made, with such stores in the same instruction or in
-// memory.
-void RemoveEqualStores(const Access& store, const PatternBuilder& patterns,
-                       std::vector<Conflict>& conflicts) {
-  LaneValue mine(store, patterns);
-  LaneValue theirs(store, patterns);
-  std::erase_if(conflicts, [&](const Conflict& conflict) {
-    if (!IsStore(conflict.earlier.event.mode())) return false;
-    // An earlier iteration of a loop may have the same event.
-    const bool together = conflict.earlier.event == conflict.later.event &&
-                          !conflict.in_flight &&
-                          store.lanes->Has(conflict.earlier.thread);
-    if (store.values == nullptr) return together;
-    mine.Load(conflict.later.thread);
-    if (together) theirs.Load(conflict.earlier.thread);
-    for (uint32_t byte : SetBits(conflict.mask)) {
-      const uint64_t offset = conflict.line * kLineBytes + byte;
-      const std::byte other = together && theirs.Has(offset)
-                                  ? theirs.At(offset)
-                                  : InMemory(store, offset);
-      if (other != mine.At(offset)) return false;
-    }
-    return true;
-  });
+  if (!bytes.empty()) visit(bytes, run);
 }
 
 }  // namespace
@@ -169,14 +112,38 @@ void BlockChecker::AfterAccess(const Access& access) {
   atomics_ = {};
 }
 
+void BlockChecker::OnBlockBarrier() {
+  SyncObserver::OnBlockBarrier();
+  if (uses_) uses_->OnBarrier();
+  if (read_flag_) launch_.traffic.Note(Acquired::kByBarrier);
+}
+
+void BlockChecker::OnFence(const LaneMask& lanes, Ordering ordering) {
+  SyncObserver::OnFence(lanes, ordering);
+  launch_.traffic.Note(ordering);
+}
+
+void BlockChecker::OnGate(uint32_t gate, const LaneMask& lanes,
+                          const LaneMask* condition) {
+  if (uses_) uses_->gates().Pass(gate, lanes, condition);
+}
+
+void BlockChecker::OnPause() {
+  if (uses_) uses_->OnPause();
+}
+
 void BlockChecker::OnResume(uint32_t worker) {
   worker_ = &launch_.WorkerAt(worker);
   cluster_.global.OnResume(*worker_);
 }
 
-void BlockChecker::OnEnd() { idle_.store(true, std::memory_order_release); }
+void BlockChecker::OnEnd() {
+  if (uses_) uses_->OnEnd();
+  idle_.store(true, std::memory_order_release);
+}
 
-inline AccessRecord BlockChecker::RecordOf(const Access& access) const {
+[[gnu::always_inline]] inline AccessRecord BlockChecker::RecordOf(
+    const Access& access) const {
   const AccessSite& site = *access.site;
   const bool observes = site.strong && site.kind != AccessKind::kStore &&
                         site.result_used &&
@@ -198,7 +165,13 @@ Flags& BlockChecker::FlagsOf(const Access& access) {
 void BlockChecker::BeforeAtomic(const Access& access,
                                 const AccessRecord& event) {
   const bool releases = access.site->release || block_.order.has_fenced();
+  // An acquire whose result goes unused may have met anything, so all that it
+  // is sure to acquire is what its thread has read from the flag before.
+  const bool acquires_again =
+      access.site->acquire && !event.observes() && read_flag_;
+  if (acquires_again) launch_.traffic.Note(OrderingOf(*access.site));
   if (access.buffer != nullptr && Writes(event.mode()) && releases) {
+    launch_.traffic.Note({access.site->scope, false, access.site->release});
     launch_.external_order.Release(block_.order.Release(
         *access.lanes, OrderingOf(*access.site))[Reach::kDevice]);
     if (IsHostVisible(access)) launch_.before_release_to_host();
@@ -208,7 +181,8 @@ void BlockChecker::BeforeAtomic(const Access& access,
       launch_.external_order.BeforeAtomic(*access.buffer, Writes(event.mode()));
   // An update whose result goes unused, by threads with nothing to release, is
   // the common atomic. It neither releases nor acquires.
-  if (!event.observes() && !IsStore(event.mode()) && !releases && !mirrored) {
+  if (!event.observes() && !IsStore(event.mode()) && !releases && !mirrored &&
+      !acquires_again) {
     Check(access, event);
     return;
   }
@@ -217,6 +191,7 @@ void BlockChecker::BeforeAtomic(const Access& access,
   }
   // The others are judged by what they turn out to have read.
   if (event.observes()) return;
+  if (acquires_again) AcquireAgain(access);
   Check(access, event);
   if (Writes(event.mode())) Release(access, *access.lanes);
 }
@@ -255,6 +230,7 @@ void BlockChecker::Release(const Access& access, const LaneMask& lanes) {
       (!is_store || flags.empty())) {
     return;
   }
+  // The order of updates makes no difference to a flag.
   ForEachLocation(
       access, lanes, worker_->patterns,
       [&](ByteRange bytes, const LaneMask& writers) {
@@ -269,11 +245,13 @@ void BlockChecker::Release(const Access& access, const LaneMask& lanes) {
         if (access.buffer != nullptr && !released[Reach::kDevice].empty()) {
           worker_->footprint.AddReleased(TrailOf(access), bytes);
         }
-      });
+      },
+      /*any_order=*/!is_store);
 }
 
 void BlockChecker::Acquire(const Access& access) {
   read_flag_ = true;
+  launch_.traffic.Note({access.site->scope, access.site->acquire, false});
   if (access.buffer != nullptr &&
       launch_.external_order.Reaches(*access.buffer)) {
     Message message;
@@ -292,13 +270,25 @@ void BlockChecker::Acquire(const Access& access) {
       });
 }
 
-void BlockChecker::Check(const Access& access, const AccessRecord& event) {
+void BlockChecker::AcquireAgain(const Access& access) {
+  const Flags& flags = FlagsOf(access);
+  if (flags.empty()) return;
+  ForEachLocation(access, *access.lanes, worker_->patterns,
+                  [&](ByteRange bytes, const LaneMask& readers) {
+                    block_.order.Acquire(
+                        readers, flags.Reread(bytes, {block_.order, readers}),
+                        OrderingOf(*access.site));
+                  });
+}
+
+[[gnu::flatten]] void BlockChecker::Check(const Access& access, const AccessRecord& event) {
   Pattern pattern = worker_->patterns.Build(access);
   NoteBytes(access, event, pattern);
   if (event.mode() == Mode::kRead && !access.site->read_only &&
       uniform_stores_.ReadsBack(access, event.time)) {
     return;
   }
+  if (uses_) uses_->OnAccess(access, event);
   if (event.mode() == Mode::kWrite) uniform_stores_.Add(access, event.time);
   if (IsStore(event.mode())) {
     pattern.every_thread = pattern.Repeats() && !StoresOneValue(access);
@@ -320,18 +310,13 @@ void BlockChecker::NoteBytes(const Access& access, const AccessRecord& event,
   if (access.buffer != nullptr) {
     FootprintRecorder::Trail& trail = TrailOf(access);
     if (access.site->scope != MemoryScope::kSystem) trail.set_within_device();
-    worker_->footprint.Add(trail, event, pattern);
-    return;
+    if (!worker_->footprint.Add(trail, event, pattern)) return;
+  } else {
+    SharedWrites& writes = cluster_.block(access.rank).writes;
+    if (IsStore(event.mode())) return writes.OnWrite(pattern);
+    if (!writes.HasUnwritten(pattern)) return;
   }
-  SharedWrites& writes = cluster_.block(access.rank).writes;
-  if (!IsStore(event.mode())) {
-    const auto read = writes.OnRead(pattern);
-    if (read &&
-        !(access.site->maybe_widened && read->bytes.size() < access.size)) {
-      launch_.bugs.AddUnwrittenRead(event, *read);
-    }
-  }
-  if (Writes(event.mode())) writes.OnWrite(pattern);
+  definedness_.OnUndefinedRead(access, worker_->patterns);
 }
 
 void BlockChecker::FindRaces(const Access& access, const AccessRecord& event,
@@ -342,9 +327,10 @@ void BlockChecker::FindRaces(const Access& access, const AccessRecord& event,
     cluster_.global.BeforeAccess(buffer, event.mode());
     buffer.transfers.Check(event, pattern, conflicts);
     buffer.history.Record(event, pattern, &block_.order,
-                          {worker_->number, worker_->arena, conflicts});
-    if (access.completion != Completion::kNone && !Writes(event.mode())) {
-      CheckSource(access, event, pattern, buffer, worker_->arena);
+                          {worker_->number, worker_->arena, conflicts,
+                           access.completion != Completion::kNone});
+    if (access.completion != Completion::kNone) {
+      CheckBufferProxy(access, event, pattern, buffer, worker_->arena);
     }
   } else {
     BlockState& owner = cluster_.block(access.rank);
@@ -357,9 +343,14 @@ void BlockChecker::FindRaces(const Access& access, const AccessRecord& event,
   if (!conflicts.empty()) ReportConflicts(access, event);
 }
 
-void BlockChecker::ReportConflicts(const Access& access,
+[[gnu::noinline]] void BlockChecker::ReportConflicts(const Access& access,
                                    const AccessRecord& event) {
   std::vector<Conflict>& conflicts = worker_->conflicts;
+  if (IsStore(event.mode())) {
+    RemoveEqualStores(access, worker_->patterns, conflicts);
+  }
+  if (conflicts.empty()) return;
+  if (uses_) uses_->AddOtherReaders(access, event, conflicts);
   std::erase_if(conflicts, [&](const Conflict& conflict) {
     return !conflict.in_flight &&
            block_.order.AcquiredExternally(conflict.later.thread) &&
@@ -382,9 +373,6 @@ void BlockChecker::ReportConflicts(const Access& access,
            (access.completion != Completion::kNone ||
             conflict.earlier.thread == block_.order.copy_engine());
   });
-  if (IsStore(event.mode())) {
-    RemoveEqualStores(access, worker_->patterns, conflicts);
-  }
   if (in_store_gate_ && !conflicts.empty() && launch_.info.workers > 1) {
     if (launch_.stores.AwaitOthers(worker_->number)) {
       RemoveEqualStores(access, worker_->patterns, conflicts);
@@ -395,6 +383,9 @@ void BlockChecker::ReportConflicts(const Access& access,
                conflict.earlier.event.block != event.block;
       });
     }
+  }
+  if (launch_.racing_loads) {
+    launch_.racing_loads->Sift(access.buffer, conflicts);
   }
   if (!conflicts.empty()) launch_.bugs.AddRaces(access.buffer, conflicts);
   conflicts.clear();

@@ -6,7 +6,9 @@
 #include <atomic>
 #include <cstdint>
 #include <mutex>
+#include <optional>
 
+#include "sim/check/kernel/block_definedness.h"
 #include "sim/check/kernel/cluster.h"
 #include "sim/check/kernel/hazard_observer.h"
 #include "sim/check/kernel/history/pattern.h"
@@ -14,6 +16,7 @@
 #include "sim/check/kernel/synchronization/event.h"
 #include "sim/check/kernel/synchronization/flags.h"
 #include "sim/check/kernel/uniform_stores.h"
+#include "sim/check/kernel/uses/block_uses.h"
 #include "sim/kernel/lanes.h"
 #include "sim/kernel/observer.h"
 
@@ -23,14 +26,25 @@ namespace mgpu::sim::kernel {
 class BlockChecker final : public HazardObserver {
  public:
   BlockChecker(LaunchState& launch, ClusterState& cluster, uint32_t rank)
-      : HazardObserver(launch, cluster, rank) {}
+      : HazardObserver(launch, cluster, rank), definedness_(launch, cluster, rank) {
+    if (launch.racing_loads) uses_.emplace(*launch.racing_loads, block_.order);
+  }
 
   void Begin(const BlockInfo& info, uint32_t worker);
   // Whether its block has ended. Any thread may ask.
   bool idle() const { return idle_.load(std::memory_order_acquire); }
 
+  DefinedBytes* FollowValues(UndefinedReads& reads) override {
+    definedness_.set_follower(&reads);
+    return &definedness_;
+  }
   void BeforeAccess(const Access& access) override;
   void AfterAccess(const Access& access) override;
+  void OnBlockBarrier() override;
+  void OnFence(const LaneMask& lanes, Ordering ordering) override;
+  void OnGate(uint32_t gate, const LaneMask& lanes,
+              const LaneMask* condition) override;
+  void OnPause() override;
   void OnResume(uint32_t worker) override;
   void OnEnd() override;
 
@@ -43,6 +57,7 @@ class BlockChecker final : public HazardObserver {
   void AfterObserving(const Access& access, const AccessRecord& event);
   void Release(const Access& access, const LaneMask& lanes);
   void Acquire(const Access& access);
+  void AcquireAgain(const Access& access);
 
   void Check(const Access& access, const AccessRecord& event);
   // The footprint, and reads of what nothing wrote.
@@ -52,11 +67,13 @@ class BlockChecker final : public HazardObserver {
                  const Pattern& pattern);
   void ReportConflicts(const Access& access, const AccessRecord& event);
 
+  BlockDefinedness definedness_;
   Worker* worker_ = nullptr;
   std::atomic<bool> idle_ = true;
 
   bool read_flag_ = false;  // The block has used what an atomic read.
   UniformStores uniform_stores_;
+  std::optional<BlockUses> uses_;
 
   // Held from `BeforeAccess` to `AfterAccess`.
   std::unique_lock<std::mutex> atomics_;

@@ -6,7 +6,6 @@
 #define MGPU_SIM_CHECK_KERNEL_CLUSTER_H_
 
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <unordered_map>
 #include <vector>
@@ -61,8 +60,8 @@ struct ClusterState {
   // Makes the transfers that have `ended` ordinary accesses, made now by
   // `engine`'s copy engine, or else by their own threads. Returns whether there
   // were any.
-  bool EndTransfers(const std::function<bool(const AsyncAccess&)>& ended,
-                    const ThreadOrder* engine);
+  template <typename Ended>
+  bool EndTransfers(const Ended& ended, const ThreadOrder* engine);
 
   const uint32_t threads;
   const uint32_t matrix_group_lanes;
@@ -81,7 +80,7 @@ struct ClusterState {
 // The half of a block's observer that hears of synchronization.
 class SyncObserver : public BlockObserver {
  public:
-  void OnBlockBarrier() final;
+  void OnBlockBarrier() override;
   void OnArrive(const SyncObject& object, const LaneMask& lanes) final;
   void OnComplete(const SyncObject& object) final;
   void OnWait(const SyncObject& object, const LaneMask& lanes) final;
@@ -91,7 +90,7 @@ class SyncObserver : public BlockObserver {
   void OnWaveExchange(const LaneMask& lanes) final {
     block_.order.OnWaveExchange(lanes);
   }
-  void OnFence(const LaneMask& lanes, Ordering ordering) final {
+  void OnFence(const LaneMask& lanes, Ordering ordering) override {
     block_.order.OnFence(lanes, ordering);
   }
   void OnScopedArrive(const SyncObject& object, const LaneMask& lanes,
@@ -119,8 +118,9 @@ class SyncObserver : public BlockObserver {
 
  private:
   uint32_t* ClosedGroups(Completion sort);
+  template <typename OldEnough>
   void EndGroups(Completion sort, const LaneMask& lanes, bool reads_only,
-                 const std::function<bool(const AsyncAccess&)>& old_enough);
+                 OldEnough old_enough);
 };
 
 }  // namespace mgpu::sim::kernel

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "runtime/report/output.h"
+
 namespace mgpu::sim::kernel {
 namespace {
 
@@ -89,7 +91,12 @@ void ExternalOrder::MakeMirrors() {
   uint64_t room = kMostMirroredBytes;
   for (auto& [number, mirror] : mirrors_) {
     const uint64_t size = mirror.buffer->size();
-    if (size > room) continue;
+    if (size > room) {
+      NoteUnchecked(
+          "races in a kernel across its flags in host-visible memory, because "
+          "their buffers have more than 4 MiB");
+      continue;
+    }
     room -= size;
     mirror.bytes.resize(size);
     Peek(mirror.bytes.data(), mirror.buffer->bytes(), size);

@@ -18,6 +18,23 @@ void ForEachUse(Mode mode, Visit visit) {
 
 }  // namespace
 
+void FlagTraffic::Note(Ordering ordering) {
+  if (ordering.scope < MemoryScope::kDevice) return;
+  const bool system = ordering.scope == MemoryScope::kSystem;
+  if (ordering.release && system && !released_to_system) {
+    released_to_system = true;
+  }
+  if (ordering.acquire) {
+    Note(system ? Acquired::kFromSystem : Acquired::kFromDevice);
+  }
+}
+
+void FlagTraffic::Note(Acquired now) {
+  if (!any_read) return;
+  Acquired before = acquired;
+  while (before < now && !acquired.compare_exchange_weak(before, now)) continue;
+}
+
 bool FootprintRecorder::Trail::Area::Absorb(const Area& next) {
   if (rows == 0 || next.pitch != pitch) return false;
   if (next.rows == rows && next.offset - offset <= width) {
@@ -31,7 +48,7 @@ bool FootprintRecorder::Trail::Area::Absorb(const Area& next) {
   return false;
 }
 
-void FootprintRecorder::Add(Trail& trail, const AccessRecord& event,
+bool FootprintRecorder::Add(Trail& trail, const AccessRecord& event,
                             const Pattern& pattern) {
   if (trail.hull_.empty()) {
     changed_.push_back(&trail);
@@ -42,6 +59,7 @@ void FootprintRecorder::Add(Trail& trail, const AccessRecord& event,
       !IsStore(event.mode())) {
     traffic_.any_read = trail.after_flag_read_ = true;
   }
+  trail.acquired_ = traffic_.acquired.load(std::memory_order_relaxed);
   trail.hull_ = trail.hull_.Hull(pattern.hull);
   trail.mode_ = event.mode();
   for (const Tile& tile : pattern.tiles) AddTile(trail, tile, pattern.size);
@@ -50,14 +68,14 @@ void FootprintRecorder::Add(Trail& trail, const AccessRecord& event,
     scattered.tiles = {};
     AddByLine(trail, scattered);
   }
-  if (pattern.hull.end > trail.state_->initialized.prefix()) {
-    UpdateInitialized(trail, event, pattern);
-  }
+  return pattern.hull.end > trail.state_->initialized.prefix() &&
+         UpdateInitialized(trail, event, pattern);
 }
 
 void FootprintRecorder::AddReleased(Trail& trail, ByteRange bytes) {
   traffic_.releases.fetch_add(1, std::memory_order_relaxed);
   trail.released_ = trail.released_.Hull(bytes);
+  trail.released_to_system_ = traffic_.released_to_system;
   trail.state_->bytes(Use::kReleased).Add(bytes, arena_);
 }
 
@@ -72,20 +90,19 @@ void FootprintRecorder::Collect(std::vector<SiteUse>& uses) {
            .hull = trail->hull_,
            .follows_releases = trail->releases_before_ == traffic_.releases,
            .precedes_flag_reads = !trail->after_flag_read_,
-           .within_device = trail->within_device_});
+           .within_device = trail->within_device_,
+           .acquired = trail->acquired_});
     });
     if (!trail->released_.empty()) {
-      uses.push_back(
-          {trail->state_, Use::kReleased, trail->site_, trail->released_});
+      uses.push_back({.state = trail->state_,
+                      .use = Use::kReleased,
+                      .site = trail->site_,
+                      .hull = trail->released_,
+                      .within_device = !trail->released_to_system_});
     }
     trail->hull_ = trail->released_ = {};
   }
   changed_.clear();
-}
-
-void FootprintRecorder::CollectUninitialized(std::vector<SiteUse>& uses) {
-  for (const SiteUse* use : uninitialized_) uses.push_back(*use);
-  uninitialized_.clear();
 }
 
 FootprintRecorder::Trail& FootprintRecorder::SwitchTrail(uint32_t site,
@@ -101,7 +118,7 @@ FootprintRecorder::Trail& FootprintRecorder::SwitchTrail(uint32_t site,
   latest->buffer_ = &buffer;
   latest->state_ = &states_.Of(buffer, arena_);
   latest->site_ = site;
-  latest->leader_ = &leaders_.try_emplace(&buffer, latest).first->second;
+  latest->leaders_ = &leaders_.try_emplace(&buffer, std::array{latest, latest}).first->second;
   latest->state_->initialized.ExtendPrefix();
   return *latest;
 }
@@ -119,7 +136,7 @@ void FootprintRecorder::AddTile(Trail& trail, const Tile& tile, uint32_t size) {
     AddByLine(trail, {.tiles = {&tile, 1}, .size = size});
     return;
   }
-  Trail*& leader = *trail.leader_;
+  Trail*& leader = (*trail.leaders_)[Writes(trail.mode_)];
   if (trail.open_.Absorb(area) ||
       (leader->mode_ == trail.mode_ && leader->open_.Absorb(area)))
     return;
@@ -166,31 +183,19 @@ void FootprintRecorder::CloseArea(Trail& trail) {
   });
 }
 
-[[gnu::flatten]] void FootprintRecorder::UpdateInitialized(
+[[gnu::flatten]] bool FootprintRecorder::UpdateInitialized(
     Trail& trail, const AccessRecord& event, const Pattern& pattern) {
-  BufferState& state = *trail.state_;
-  const bool reads = !IsStore(event.mode());
-  const bool writes = Writes(event.mode());
-  pattern.ForEachTouch([&](uint64_t line, LineMask mask, Owners owners) {
-    const LineMask missing = state.initialized.MissingIn(line, mask);
-    if (missing == 0) return;
-    if (writes) state.initialized.MarkIn(line, mask);
-    if (!reads) return;
-    SiteUse*& use = trail.uninitialized_;
-    if (use == nullptr) {
-      use = arena_.New<SiteUse>();
-      *use = {&state, Use::kUninitializedRead, trail.site_};
-      uninitialized_.push_back(use);
+  InitializedBytes& initialized = trail.state_->initialized;
+  const bool stores = IsStore(event.mode());
+  LineMask missing = 0;
+  pattern.ForEachTouch([&](uint64_t line, LineMask mask, Owners /*owners*/) {
+    if (stores) {
+      initialized.MarkIn(line, mask);
+    } else {
+      missing |= initialized.Check(line, mask);
     }
-    const ByteRange first = FirstRangeOf(line, missing);
-    if (use->hull.empty() || first.begin < use->hull.begin) {
-      use->block = event.block;
-      use->thread = owners.ThreadAt(std::countr_zero(missing));
-    }
-    use->hull = use->hull.Hull(
-        {first.begin, line * kLineBytes + std::bit_width(missing)});
-    state.bytes(Use::kUninitializedRead).Add(line, missing, arena_);
   });
+  return missing != 0;
 }
 
 }  // namespace mgpu::sim::kernel

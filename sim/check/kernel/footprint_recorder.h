@@ -4,6 +4,7 @@
 #ifndef MGPU_SIM_CHECK_KERNEL_FOOTPRINT_RECORDER_H_
 #define MGPU_SIM_CHECK_KERNEL_FOOTPRINT_RECORDER_H_
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <map>
@@ -26,21 +27,25 @@ struct SiteUse {
   Use use = Use::kRead;
   uint32_t site = 0;
   ByteRange hull;
-  // For kUninitializedRead, a thread that read the first byte of `hull`.
-  uint32_t block = 0;
-  uint32_t thread = 0;
   // As in `BufferFootprint::Site`.
   bool follows_releases = false;
   bool precedes_flag_reads = false;
   bool within_device = false;
+  Acquired acquired = Acquired::kNothing;
 };
 
 // What all of a launch's workers have done with flags in buffers. An access
 // that is ordered with such a step sees it, or is seen by it, however relaxed
 // these.
 struct FlagTraffic {
+  // For a fence, or for the side of a flag's access that orders.
+  void Note(Ordering ordering);
+  void Note(Acquired now);
+
   std::atomic<uint64_t> releases = 0;
   std::atomic<bool> any_read = false;
+  std::atomic<bool> released_to_system = false;
+  std::atomic<Acquired> acquired = Acquired::kNothing;
 };
 
 class FootprintRecorder {
@@ -72,15 +77,16 @@ class FootprintRecorder {
     // Not yet in the state's sets. An instruction mostly goes on, in its next
     // block or iteration, where it left off, and then only this changes.
     Area open_ = {};
-    // The worker's latest trail to open an area in this buffer. In an unrolled
-    // loop, the next instruction goes on where that left off.
-    Trail** leader_ = nullptr;
+    // The worker's latest trails to open an area in this buffer, by reading and
+    // by writing. In an unrolled loop, the next instruction goes on from there.
+    std::array<Trail*, 2>* leaders_ = nullptr;
     ByteRange hull_;  // Since the last `Collect`.
     ByteRange released_;
     uint64_t releases_before_ = 0;  // Before the first access in `hull_`.
     bool after_flag_read_ = false;
     bool within_device_ = false;
-    SiteUse* uninitialized_ = nullptr;
+    bool released_to_system_ = false;
+    Acquired acquired_ = Acquired::kNothing;
   };
 
   FootprintRecorder(BufferStates& states, FlagTraffic& traffic, Arena& arena)
@@ -93,21 +99,21 @@ class FootprintRecorder {
                : SwitchTrail(site, buffer);
   }
 
-  void Add(Trail& trail, const AccessRecord& event, const Pattern& pattern);
+  // Returns whether it reads an uninitialized byte.
+  bool Add(Trail& trail, const AccessRecord& event, const Pattern& pattern);
   // For bytes that are added too.
   void AddReleased(Trail& trail, ByteRange bytes);
 
   // Brings the states' sets up to date, and appends what was added to them
-  // since the last call, but for the uninitialized reads.
+  // since the last call.
   void Collect(std::vector<SiteUse>& uses);
-  void CollectUninitialized(std::vector<SiteUse>& uses);
 
  private:
   Trail& SwitchTrail(uint32_t site, const Buffer& buffer);
   void AddTile(Trail& trail, const Tile& tile, uint32_t size);
   void AddByLine(Trail& trail, const Pattern& pattern);
   void CloseArea(Trail& trail);
-  void UpdateInitialized(Trail& trail, const AccessRecord& event,
+  static bool UpdateInitialized(Trail& trail, const AccessRecord& event,
                          const Pattern& pattern);
 
   BufferStates& states_;
@@ -115,9 +121,8 @@ class FootprintRecorder {
   Arena& arena_;
   std::vector<Trail*> latest_;  // For each site.
   std::map<std::pair<uint32_t, const Buffer*>, Trail*> others_;
-  std::map<const Buffer*, Trail*> leaders_;
+  std::map<const Buffer*, std::array<Trail*, 2>> leaders_;
   std::vector<Trail*> changed_;
-  std::vector<const SiteUse*> uninitialized_;
 };
 
 }  // namespace mgpu::sim::kernel

@@ -12,6 +12,17 @@ void HazardObserver::OnProxyFence(const LaneMask& lanes, ProxyFence fence) {
     launch_.proxy_fenced.Add(cluster_.global_fences.Add(order, lanes));
   }
   if (fence.tensor_map) cluster_.tensor_map_fences.Add(order, lanes);
+  if (fence.tensor_map_release) launch_.map_released.Add(order.Past(lanes));
+}
+
+void HazardObserver::BeforeArrive(const SyncObject& object,
+                                  const LaneMask& lanes, uint32_t site) {
+  if (object.rank == rank_) return;
+  const AccessRecord event(block_.order.block(), block_.order.now(), site,
+                           Mode::kAtomicUpdate, /*observes=*/false);
+  cluster_.visits.Add(
+      object.rank,
+      {{object.id, object.id + sizeof(uint64_t)}, event, lanes.Lowest()});
 }
 
 void HazardObserver::OnExit(const LaneMask& lanes) {
@@ -39,10 +50,10 @@ void HazardObserver::CheckProxy(const Access& access, const AccessRecord& event,
   }
 }
 
-void HazardObserver::CheckSource(const Access& access,
-                                 const AccessRecord& event,
-                                 const Pattern& pattern, BufferState& buffer,
-                                 Arena& arena) {
+void HazardObserver::CheckBufferProxy(const Access& access,
+                                      const AccessRecord& event,
+                                      const Pattern& pattern,
+                                      BufferState& buffer, Arena& arena) {
   const bool is_map = access.site->proxy == Proxy::kTensorMap;
   if (!is_map && access.site->proxy != Proxy::kAsync) return;
   const ProxyFences& fences =
@@ -50,7 +61,13 @@ void HazardObserver::CheckSource(const Access& access,
   for (const Conflict& pair :
        buffer.history.WritesUnder(event, pattern, arena)) {
     const AccessRecord& write = pair.earlier.event;
-    if (launch_.info.kernel->asynchronous_sites.contains(write.site()) ||
+    if (launch_.info.kernel->asynchronous_sites.contains(write.site())) {
+      continue;
+    }
+    const bool unreleased =
+        is_map && !launch_.map_released.Has(pair.earlier) &&
+        block_.order.Before(write, pair.earlier.thread, pair.later.thread);
+    if (!unreleased &&
         !fences.Lacking(pair.earlier, block_.order, pair.later.thread)) {
       continue;
     }
@@ -64,11 +81,8 @@ void HazardObserver::CheckSource(const Access& access,
 
 void HazardObserver::NoteVisit(const Access& access, const AccessRecord& event,
                                const Pattern& pattern) {
-  // The owner may await a copy at its barrier, or an atomic write by polling.
-  if (access.completion != Completion::kNone ||
-      (access.site->strong && Writes(event.mode()))) {
-    return;
-  }
+  // The owner may await a copy at its barrier.
+  if (access.completion != Completion::kNone) return;
   Pattern all = pattern;
   all.every_thread = true;
   all.ForEachThread([&](uint64_t offset, uint32_t thread) {

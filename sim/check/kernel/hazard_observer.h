@@ -23,6 +23,8 @@ class HazardObserver : public SyncObserver {
   void OnRegisterHazard(const RegisterHazard& hazard) final {
     launch_.bugs.AddRegisterHazard(block_.order.block(), hazard);
   }
+  void BeforeArrive(const SyncObject& object, const LaneMask& lanes,
+                    uint32_t site) final;
   void OnExit(const LaneMask& lanes) final;
 
  protected:
@@ -32,11 +34,16 @@ class HazardObserver : public SyncObserver {
   void OnSharedAccess(const Access& access, const AccessRecord& event,
                       const Pattern& pattern) {
     if (cluster_.proxies.needed()) CheckProxy(access, event, pattern);
-    if (access.rank != rank_) NoteVisit(access, event, pattern);
+    if (access.rank != rank_) {
+      NoteVisit(access, event, pattern);
+    } else if (event.observes()) {
+      cluster_.visits.OnPoll(rank_, pattern.hull);
+    }
   }
-  // For a read of a buffer, once it has been recorded.
-  void CheckSource(const Access& access, const AccessRecord& event,
-                   const Pattern& pattern, BufferState& buffer, Arena& arena);
+  // For an asynchronous access to a buffer, once it has been recorded.
+  void CheckBufferProxy(const Access& access, const AccessRecord& event,
+                        const Pattern& pattern, BufferState& buffer,
+                        Arena& arena);
 
   LaunchState& launch_;
 

@@ -10,7 +10,6 @@
 #include "sim/check/kernel/block_checker.h"
 #include "sim/check/kernel/cluster.h"
 #include "sim/check/kernel/launch_state.h"
-#include "sim/check/kernel/reports/wording.h"
 
 namespace mgpu::sim {
 namespace {
@@ -59,10 +58,6 @@ BufferFootprint TakeBuffer(const LaunchInfo& launch,
     const SiteUse& use = uses[i];
     if (i == 0 || uses[i - 1].use != use.use || uses[i - 1].site != use.site) {
       taken.sites.push_back({use.use, use.hull, launch.kernel->sites[use.site],
-                             use.use == Use::kUninitializedRead
-                                 ? std::optional(kernel::ThreadActor(
-                                       launch, use.block, use.thread))
-                                 : std::nullopt,
                              use.follows_releases, use.precedes_flag_reads,
                              use.within_device});
     }
@@ -70,6 +65,8 @@ BufferFootprint TakeBuffer(const LaunchInfo& launch,
     site.hull = site.hull.Hull(use.hull);
     site.follows_releases &= use.follows_releases;
     site.precedes_flag_reads &= use.precedes_flag_reads;
+    site.within_device &= use.within_device;
+    site.acquired = std::max(site.acquired, use.acquired);
     hull = hull.Hull(use.hull);
     if (i + 1 == uses.size() || uses[i + 1].use != use.use) {
       taken[use.use] = state.bytes(use.use).Take(std::exchange(hull, {}));
@@ -115,9 +112,10 @@ void KernelChecker::NoteOverlap() {
   if (state_) state_->launch.external_order.NoteOverlap();
 }
 
-void KernelChecker::Finish() {
-  finished_ = true;
+UnwrittenValues KernelChecker::Finish() {
   if (state_) state_->launch.bugs.Finish();
+  return state_ ? state_->launch.unwritten.Finish(state_->launch.bugs, sink_)
+                : UnwrittenValues();
 }
 
 Footprint KernelChecker::TakeFootprint() {
@@ -128,12 +126,7 @@ Footprint KernelChecker::TakeFootprint() {
   for (const std::unique_ptr<kernel::Worker>& worker : launch.workers) {
     if (!worker) continue;
     worker->footprint.Collect(uses);
-    if (finished_) worker->footprint.CollectUninitialized(uses);
   }
-  std::erase_if(uses, [&](const SiteUse& use) {
-    return use.use == Use::kUninitializedRead &&
-           launch.bugs.HasRace(*use.state->buffer);
-  });
   std::ranges::sort(uses, {}, [](const SiteUse& use) {
     return std::tuple(use.state->buffer->number(), use.use, use.site,
                       use.hull.begin);

@@ -40,7 +40,8 @@ TEST(NotARace, InterleavedBytesOfDifferentBlocks) {
 
 TEST(NotARace, AtomicAndVolatileAccesses) {
   EXPECT_THAT(FindingsOf(R"(
-      red.global.add.u32 [%data], 1;
+      atom.global.add.u32 %r1, [%data], 1;
+      st.global.u32 [%own+4], %r1;
       st.volatile.global.u32 [%data], 7;
       ld.relaxed.gpu.global.u32 %r0, [%data];)",
                          kManyBlocks, 2),
@@ -143,55 +144,6 @@ TEST(AFinding, StandsForEveryBlockAndEveryUnrolledAccess) {
   EXPECT_EQ(findings[0].count + findings[1].count, 400);
   EXPECT_EQ(findings[0].notes[1].in_kernel.site,
             findings[1].notes[1].in_kernel.site);
-}
-
-TEST(UnwrittenSharedMemory, IsAWarningInEachBlock) {
-  const std::vector<Finding> findings = FindingsOf(R"(
-      setp.eq.u32 %p, %block, 0;
-      setp.lt.or.u32 %p, %t, 30, %p;
-      @%p st.shared.u32 [%s], %t;
-      ld.shared.u32 %r0, [%s];)",
-                                                   kManyBlocks);
-  ASSERT_THAT(findings, SizeIs(1));
-  EXPECT_EQ(findings[0].kind, Kind::kUninitializedRead);
-  EXPECT_EQ(findings[0].severity, Severity::kWarning);
-  EXPECT_EQ(findings[0].subject,
-            R"(of bytes [120, 124) of shared variable "tile")");
-  EXPECT_EQ(findings[0].notes[0].actor.thread.x, 30);
-  EXPECT_EQ(findings[0].notes[0].actor.block.x, 1);
-}
-
-TEST(Footprint, HasTheUninitializedReads) {
-  const CheckedRun run = RunChecked(R"(
-      mad.wide.u32 %a, %t, 4, %fresh;
-      setp.lt.u32 %p, %t, 60;
-      @%p st.global.u32 [%a], %t;
-      @%first atom.global.exch.b32 %r1, [%fresh+1024], 1;
-      .loc 1 7 0
-      ld.global.u32 %r0, [%a];)",
-                                    kOneBlock);
-  EXPECT_THAT(run.findings, IsEmpty());
-  ASSERT_THAT(run.footprint, SizeIs(1));
-  const BufferFootprint& fresh = run.footprint[0];
-  EXPECT_EQ(fresh[Use::kUninitializedRead], ByteSet({240, 256}));
-  const BufferFootprint::Site* site =
-      fresh.SiteOf(Use::kUninitializedRead, 240);
-  ASSERT_NE(site, nullptr);
-  EXPECT_EQ(site->location.line, 7);
-  ASSERT_TRUE(site->thread.has_value());
-  EXPECT_EQ(site->thread->thread.x, 60);
-  EXPECT_EQ(site->thread->block.x, 0);
-}
-
-TEST(Footprint, LeavesOutUninitializedReadsThatARaceExplains) {
-  const CheckedRun run = RunChecked(R"(
-      mad.wide.u32 %a, %t, 4, %fresh;
-      ld.global.u32 %r0, [%a+4];
-      st.global.u32 [%a], %t;)",
-                                    kOneBlock);
-  EXPECT_THAT(run.findings, SizeIs(1));
-  ASSERT_THAT(run.footprint, SizeIs(1));
-  EXPECT_TRUE(run.footprint[0][Use::kUninitializedRead].empty());
 }
 
 TEST(Footprint, TellsWhichAccessesNoFlagCanOrder) {

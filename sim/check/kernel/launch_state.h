@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -18,7 +19,9 @@
 #include "sim/check/kernel/history/proxy_fences.h"
 #include "sim/check/kernel/pending_stores.h"
 #include "sim/check/kernel/reports/bug_list.h"
+#include "sim/check/kernel/reports/unwritten_list.h"
 #include "sim/check/kernel/synchronization/event.h"
+#include "sim/check/kernel/uses/racing_loads.h"
 #include "sim/check/shadow/arena.h"
 #include "sim/kernel/observer.h"
 
@@ -40,14 +43,18 @@ struct Worker {
 };
 
 struct LaunchState {
-  LaunchState(LaunchInfo launch, const Call& call, FindingSink& sink,
+  LaunchState(LaunchInfo launch, const Call& made_by, FindingSink& sink,
               const std::function<void()>& before_release)
       : info(std::move(launch)),
+        call(made_by),
         before_release_to_host(before_release),
         bugs(info, call, sink),
+        unwritten(info),
         buffers(info.workers),
         stores(info.workers),
-        workers(info.workers) {}
+        workers(info.workers) {
+    if (info.kernel->uses) racing_loads.emplace(info, bugs);
+  }
 
   // For that worker's thread alone.
   Worker& WorkerAt(uint32_t number) {
@@ -59,13 +66,17 @@ struct LaunchState {
   }
 
   const LaunchInfo info;
+  const Call call;
   const std::function<void()>& before_release_to_host;
   BugList bugs;
+  UnwrittenList unwritten;
+  std::optional<RacingLoads> racing_loads;  // If a load may be discarded.
   BufferStates buffers;
   FlagTraffic traffic;
   ExternalOrder external_order;
   PendingStores stores;
   FencedAccesses proxy_fenced;  // For the asynchronous proxy, in global memory.
+  FencedAccesses map_released;  // For the proxy of tensor maps.
   std::vector<std::unique_ptr<Worker>> workers;  // Null until they run a block.
 };
 

@@ -33,6 +33,7 @@ struct Twins {
 
 constexpr LaunchConfig kTwoBlocks{.grid = {2}, .block = {1}};
 constexpr LaunchConfig kCluster{.grid = {2}, .block = {1}, .cluster = Dim3{2}};
+constexpr LaunchConfig kTwoTeams{.grid = {2}, .block = {32}};
 constexpr LaunchConfig kOneWarp{.block = {32}};
 constexpr LaunchConfig kTwoWarps{.block = {64}};
 
@@ -61,6 +62,37 @@ constexpr std::string_view kReader = R"(
     @%p bra wait;
     $
     ld.global.u32 %r1, [%data];)";
+
+// Block 1 stores, and its first thread signals.
+constexpr std::string_view kTeam = R"(
+    setp.eq.u32 %p, %block, 0;
+    @%p bra wait;
+    st.global.u32 [%own], 1;
+    $
+    @%first st.relaxed.gpu.global.u32 [%flags], 1;
+    ret;
+  wait:
+    ld.acquire.gpu.global.u32 %r0, [%flags];
+    setp.eq.u32 %p, %r0, 0;
+    @%p bra wait;
+    st.global.u32 [%own+128], 2;)";
+
+// Block 1 passes block 0's flag on to block 2.
+constexpr std::string_view kRelay = R"(
+    setp.eq.u32 %q, %block, 0;
+    @%q st.global.u32 [%data], 1;
+    @%q st.release.gpu.global.u32 [%flags+4], 1;
+    @%q ret;
+    membar.gl;
+    mad.wide.u32 %a, %block, 4, %flags;
+  wait:
+    ld.acquire.gpu.global.u32 %r0, [%a];
+    setp.eq.u32 %p, %r0, 0;
+    @%p bra wait;
+    $
+    st.relaxed.gpu.global.u32 [%a+4], 1;
+    setp.eq.u32 %q, %block, 2;
+    @%q st.global.u32 [%data], 2;)";
 
 constexpr std::string_view kRemoteArrival = R"(
     mbarrier.init.shared.b64 [sync], 1;
@@ -96,6 +128,26 @@ constexpr Twins kTwins[] = {
      "fence.acq_rel.sys;", kError, "release of device scope"},
     {"NarrowReleaseInACluster", kCluster, kWriter, "membar.cta;",
      "fence.acq_rel.cluster;", kError, "release of cluster scope"},
+    {"FenceAheadOfTheBarrier", kTwoTeams, kTeam,
+     "@%first membar.gl; bar.sync 0;", "bar.sync 0; @%first membar.gl;", kError,
+     "no release"},
+    {"FenceByOneLane", kTwoTeams, kTeam, "@%first membar.gl; bar.warp.sync -1;",
+     "membar.gl; bar.warp.sync -1;", kError, "no release"},
+    {"FenceAheadOfTheAcquire",
+     {.grid = {3}, .block = {1}},
+     kRelay,
+     "",
+     "membar.gl;",
+     kError,
+     "no release"},
+    {"AcquireWhoseResultIsUnused", kTwoBlocks, kReader,
+     "atom.relaxed.gpu.global.exch.b32 %r2, [%flags], 0;",
+     "atom.acquire.gpu.global.exch.b32 %r2, [%flags], 0;", kError,
+     "no acquire"},
+    {"VolatileStoreWhileCounting", kTwoBlocks,
+     "setp.eq.u32 %p, %block, 0; @%p st$.global.u32 [%data], 5; "
+     "red.global.add.u32 [%data], 1;",
+     ".volatile", ".relaxed.gpu", kError, "Volatile"},
     {"NoAcquire", kTwoBlocks, kReader, "", "membar.gl;", kError, "no acquire"},
     {"NarrowAcquire", kTwoBlocks, kReader, "membar.cta;", "fence.acquire.gpu;",
      kError, "no acquire of device scope"},
@@ -125,6 +177,13 @@ constexpr Twins kTwins[] = {
      kWarning, "cluster scope"},
     {"VolatileData", kTwoWarps, kVolatileTile, "", "bar.sync 0;", kError,
      "Volatile"},
+    {"VolatileDataThatIsCompared", kTwoWarps, R"(
+       st.volatile.shared.u32 [%s], %t;
+       $
+       ld.volatile.shared.u32 %r0, [tile];
+       setp.lt.u32 %p, %r0, %t;
+       @%p st.global.u32 [%own], %r0;)",
+     "", "bar.sync 0;", kError, "Volatile"},
     {"VolatileInLockstep", kOneWarp, kVolatileTile, "", "bar.warp.sync -1;",
      kWarning, "Volatile"},
     {"ShuffleForBarrier", kOneWarp,
@@ -138,6 +197,15 @@ constexpr Twins kTwins[] = {
      "$ st.shared.u32 [tile], 8; ld.shared.u32 %r0, [tile];", "@%first", "",
      kError, "barrier"},
 };
+
+TEST(Volatile, APollWhoseTestWasDroppedIsNoData) {
+  EXPECT_THAT(RunChecked(R"(
+      ld.volatile.global.u32 %r0, [%flags];
+      st.volatile.global.u32 [%flags], 1;)",
+                         kTwoBlocks)
+                  .findings,
+              testing::IsEmpty());
+}
 
 class MemoryModel : public testing::TestWithParam<Twins> {
  protected:

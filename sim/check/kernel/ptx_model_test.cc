@@ -56,7 +56,8 @@ void Perform(const Step& step, uint32_t number, BlockObserver& observer,
                    .scope = step.ordering.scope,
                    .strong = step.strong,
                    .acquire = step.ordering.acquire,
-                   .release = step.ordering.release};
+                   .release = step.ordering.release,
+                   .result_used = step.kind != kReduce};
     access.size = 4;
     access.lanes = lane;
     access.offsets.assign(Step::kBlockThreads, 4 * step.location);
@@ -92,8 +93,8 @@ bool IsReported(const Trace& trace) {
 }
 
 std::string Show(const Trace& trace) {
-  constexpr std::array<std::string_view, 7> kKinds = {
-      "ld", "st", "atom", "fence", "bar", "arrive", "wait"};
+  constexpr std::array<std::string_view, 8> kKinds = {
+      "ld", "st", "atom", "red", "fence", "bar", "arrive", "wait"};
   constexpr std::array<std::string_view, 4> kScopes = {".cta", ".cluster",
                                                        ".gpu", ".sys"};
   std::string text;
@@ -124,9 +125,9 @@ Trace Shrink(Trace trace, bool (*fails)(const Trace&)) {
 
 // With `apart`, a word has only strong accesses or only weak ones.
 Step RandomStep(std::mt19937& random, uint32_t thread, bool apart) {
-  constexpr std::array kKinds = {kLoad,  kLoad,         kLoad,   kStore,
-                                 kStore, kStore,        kUpdate, kFence,
-                                 kFence, kBlockBarrier, kArrive, kWait};
+  constexpr std::array kKinds = {
+      kLoad,   kLoad,  kLoad,  kStore,        kStore,  kStore, kUpdate,
+      kReduce, kFence, kFence, kBlockBarrier, kArrive, kWait};
   Step step{kKinds[random() % kKinds.size()], thread};
   if (step.kind == kBlockBarrier) return step;
   step.strong =
@@ -160,11 +161,8 @@ bool IsSimplified(const Trace& trace, const Step& step) {
     if (old.block() != step.block()) continue;
     const bool fenced = old.kind == kFence && old.ordering.release;
     if (pools && (fenced || (old.strong && old.reads()))) return true;
-    if (old.thread == step.thread) {
-      if (fenced && step.ordering.acquire) return true;
-    } else if (same_word && old.strong &&
-               ((old.reads() && step.reads()) ||
-                (old.writes() && step.writes()))) {
+    if (old.thread != step.thread && same_word && old.strong &&
+        ((old.reads() && step.reads()) || (old.writes() && step.writes()))) {
       return true;
     }
   }
@@ -210,6 +208,18 @@ TEST(PtxModel, PassesAMessageOnlyWithBothSidesInScope) {
   EXPECT_TRUE(races({}, {MemoryScope::kBlock}));
   EXPECT_TRUE(races({.release = false}, {}));
   EXPECT_TRUE(races({}, {.acquire = false}));
+}
+
+TEST(PtxModel, AReductionAcquiresNothing) {
+  const auto races = [](Step::Kind update) {
+    return HasDataRace({{kStore, 0, 1},
+                        {kStore, 0, 0, true, {.acquire = false}},
+                        {update, 2, 0, true},
+                        {kFence, 2, 0, true, {}},
+                        {kLoad, 2, 1}});
+  };
+  EXPECT_FALSE(races(kUpdate));
+  EXPECT_TRUE(races(kReduce));
 }
 
 TEST(TheChecker, ReportsNothingThatPtxAllows) {

@@ -5,6 +5,7 @@ package(default_visibility = ["//bazel/layers:above_checkers"])
 mgpu_cc_library(
     name = "order",
     srcs = [
+        "flag_scopes.cc",
         "history.cc",
         "messages.cc",
         "messages.h",
@@ -13,10 +14,13 @@ mgpu_cc_library(
         "stream_clock.cc",
         "stream_graph.cc",
         "thread_order.cc",
+        "touch_grid.cc",
+        "touch_tree.cc",
         "uninitialized_reads.cc",
     ],
     hdrs = [
         "access.h",
+        "flag_scopes.h",
         "history.h",
         "listener.h",
         "order_checker.h",
@@ -25,6 +29,8 @@ mgpu_cc_library(
         "stream_clock.h",
         "stream_graph.h",
         "thread_order.h",
+        "touch_grid.h",
+        "touch_tree.h",
         "uninitialized_reads.h",
     ],
     deps = [
@@ -39,13 +45,17 @@ mgpu_cc_library(
         "//sim/check/shadow:initialized_bytes",
         "//sim/stream:observer",
         "//support:format",
+        "//support:random",
         "//support:text",
     ],
 )
 
 mgpu_cc_test(
     name = "order_checker_test",
-    srcs = ["order_checker_test.cc"],
+    srcs = [
+        "history_test.cc",
+        "order_checker_test.cc",
+    ],
     deps = [
         ":order",
         "//runtime/testing:collecting_sink",

@@ -38,6 +38,12 @@ struct TrackedOperation {
   HostTime queued_at = 0;
   bool has_started = false;
   StreamClock clock;  // Its vector clock, once it has started.
+
+  // What a kernel has done so far.
+  bool wrote_host_memory = false;  // With plain stores.
+  bool fenced_host_out = false;  // And then released a flag to its device only.
+  bool polls = false;
+  bool signals_unreleased = false;  // It stored a flag, with no fence before.
 };
 
 // What one segment of an operation, or one place in the host's code, did to one

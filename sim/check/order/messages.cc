@@ -44,12 +44,9 @@ Note NoteOn(const Touch& touch, uint64_t byte) {
             .actor = {.stream = operation.stream}};
   }
   const BufferFootprint::Site* site = access.footprint.SiteOf(touch.use, byte);
-  const bool has_thread = site != nullptr && site->thread;
-  Actor actor = has_thread ? *site->thread : Actor();
-  actor.kernel = operation.kernel_name;
-  actor.stream = operation.stream;
-  return {Format("{}{} by {}{}", verb, IsAtomic(touch.use) ? " atomically" : "",
-                 has_thread ? "<thread> of " : "",
+  const Actor actor = {.kernel = operation.kernel_name,
+                       .stream = operation.stream};
+  return {Format("{}{} by {}", verb, IsAtomic(touch.use) ? " atomically" : "",
                  actor.kernel.empty() ? operation.Describe() : "<kernel>"),
           operation.call, site == nullptr ? KernelLocation() : site->location,
           actor};
@@ -77,6 +74,14 @@ Finding FindingOn(Kind kind, std::string_view preposition, const ByteSet& bytes,
   std::ranges::sort(actors);
   finding.identity = Join(actors, " ");
   return finding;
+}
+
+Finding FindingOnUnwritten(const TrackedOperation& operation,
+                           const Buffer& buffer, const ByteSet& bytes) {
+  return {.kind = Kind::kUninitializedRead,
+          .subject = "of " + DescribeBytes(&buffer, bytes),
+          .origin = buffer.origin(),
+          .identity = operation.Describe()};
 }
 
 std::string AdviceForHost(const Touch& work, const Touch& host) {
@@ -118,6 +123,30 @@ std::string AdviceForOperations(const Touch& first, const Touch& second) {
   return advice;
 }
 
+constexpr std::string_view kNarrowRelease =
+    "The kernel releases its flag with a scope that ends at its own device. "
+    "Put a fence of system scope (__threadfence_system) before the write of "
+    "the flag, or make that write a release of system scope.";
+
+// Empty unless a flag seems meant to order the two.
+std::string AdviceForRelease(const BufferAccess& writer,
+                             const BufferAccess& reader) {
+  if (writer.by_host()) return "";
+  if (reader.by_host() && writer.operation->fenced_host_out) {
+    return Format(" {}", kNarrowRelease);
+  }
+  if (!writer.operation->signals_unreleased ||
+      (!reader.by_host() && !reader.operation->polls)) {
+    return "";
+  }
+  const bool near =
+      !reader.by_host() && reader.operation->device == writer.operation->device;
+  return Format(
+      " If a flag is meant to order them, put a fence ({}) before the kernel's "
+      "write of the flag, or make that write a release.",
+      near ? "__threadfence" : "__threadfence_system");
+}
+
 // The wait that the advice asks for would never end.
 std::string AdviceForFlag(const Touch& first, const Touch& second) {
   const bool by_host = second.access->by_host();
@@ -142,6 +171,8 @@ Finding RaceFinding(const Touch& first, const Touch& second, bool may_spin) {
   finding.advice = second.access->by_host()
                        ? AdviceForHost(first, second)
                        : AdviceForOperations(first, second);
+  finding.advice += AdviceForRelease(*first.access, *second.access) +
+                    AdviceForRelease(*second.access, *first.access);
   if (may_spin) finding.advice += AdviceForFlag(first, second);
   if (first.access->buffer() == nullptr) {
     finding.advice +=
@@ -151,10 +182,27 @@ Finding RaceFinding(const Touch& first, const Touch& second, bool may_spin) {
   return finding;
 }
 
+Finding ThreadFreeFinding(const Touch& use) {
+  Finding finding = FindingOn(Kind::kRace, "on", use.bytes(), {use});
+  finding.notes.push_back({"freed", CurrentCall()});
+  finding.advice =
+      "Another host thread or task uses the buffer, and only luck put that use "
+      "first. Join that thread, or await that task, before freeing the buffer.";
+  return finding;
+}
+
 Finding ThreadRaceFinding(const Touch& first, const Touch& second) {
   Finding finding =
       FindingOn(Kind::kRace, "on", first.bytes().Intersection(second.bytes()),
                 {first, second});
+  if (first.access->by_host()) {
+    finding.advice = Format(
+        "Another host thread or task queued {}, and only luck put the host's "
+        "access first. Make that task depend on this one, or pass a lock or a "
+        "signal between the threads after the access.",
+        Noun(*second.access->operation));
+    return finding;
+  }
   const TrackedOperation& early = *first.access->operation;
   finding.advice =
       !second.access->by_host() &&
@@ -163,9 +211,10 @@ Finding ThreadRaceFinding(const Touch& first, const Touch& second) {
             "decides which call comes first. Give each its own buffer, or hold "
             "a lock across all the calls that belong together."
           : Format(
-                "Another host thread or task waited for {}, but only luck put "
-                "that wait first. Make the second task depend on the first, or "
-                "pass a lock or a signal between the threads after the wait.",
+                "Another host thread or task queued {}, and only luck had it "
+                "end first. Make the second task depend on the first, or pass "
+                "a lock or a signal between the threads, after the wait or the "
+                "event's record that covers it.",
                 Noun(early));
   return finding;
 }
@@ -177,6 +226,28 @@ Finding DeviceScopeFinding(const Touch& first, const Touch& second,
       "The kernels run on different devices, and accesses are atomic only if "
       "the scope of each includes the other's thread. Give both system scope "
       "(.sys, atomicAdd_system).";
+  return finding;
+}
+
+Finding NarrowReleaseFinding(const Touch& first, const Touch& second) {
+  Finding finding =
+      FindingOn(Kind::kRace, "on", first.bytes().Intersection(second.bytes()),
+                {first, second});
+  finding.advice = kNarrowRelease;
+  return finding;
+}
+
+Finding MissingAcquireFinding(const Touch& first, const Touch& second,
+                              bool needs_system_scope) {
+  Finding finding =
+      FindingOn(Kind::kRace, "on", first.bytes().Intersection(second.bytes()),
+                {first, second});
+  finding.advice = Format(
+      "Only a flag orders them, and the kernel that reads it has no acquire of "
+      "{} scope. Put a fence ({}) after the read of the flag, or make that "
+      "read an acquire of this scope.",
+      needs_system_scope ? "system" : "device",
+      needs_system_scope ? "__threadfence_system" : "__threadfence");
   return finding;
 }
 
@@ -216,18 +287,38 @@ Finding UnawaitedWorkFinding(const Touch& touch) {
   return finding;
 }
 
-Finding UninitializedReadFinding(const Touch& touch) {
-  Finding finding =
-      FindingOn(Kind::kUninitializedRead, "of", touch.bytes(), {touch});
-  if (!touch.access->operation->copies) {
-    finding.advice =
-        "Nothing wrote these bytes. Fill or copy to them first, or check the "
-        "grid and the bounds of the kernel that should have written them.";
-  } else {
+Finding UnwrittenUseFinding(const TrackedOperation& kernel,
+                            const UnwrittenValues::Used& used) {
+  Finding finding = FindingOnUnwritten(kernel, *used.buffer, used.bytes);
+  finding.notes = used.notes;
+  finding.notes.front().actor.stream = kernel.stream;
+  finding.kernels = {kernel.kernel_name};
+  finding.advice =
+      "Nothing wrote these bytes. Fill or copy to them first, or check the "
+      "grid and the bounds of the kernel that should have written them.";
+  return finding;
+}
+
+Finding UnwrittenResultFinding(const TrackedOperation& operation,
+                               const Buffer& buffer, const ByteSet& bytes,
+                               const std::vector<Note>& stored) {
+  Finding finding = FindingOnUnwritten(operation, buffer, bytes);
+  finding.notes = stored;
+  if (!operation.is_kernel()) {
+    finding.notes.push_back({.text = "read by " + operation.Describe(),
+                             .call = operation.call,
+                             .actor = {.stream = operation.stream}});
+  }
+  if (stored.empty()) {
     finding.severity = Severity::kWarning;
     finding.advice =
         "Nothing wrote these bytes, so the host gets arbitrary values for "
         "them. That is harmless only if it never looks at them.";
+  } else {
+    finding.kernels = {stored.front().actor.kernel};
+    finding.advice =
+        "A kernel copied these bytes from where nothing had written, and the "
+        "host gets them as a result. Write them at their source first.";
   }
   return finding;
 }

@@ -3,8 +3,11 @@
 #ifndef MGPU_SIM_CHECK_ORDER_MESSAGES_H_
 #define MGPU_SIM_CHECK_ORDER_MESSAGES_H_
 
+#include <vector>
+
 #include "runtime/finding.h"
 #include "sim/check/order/access.h"
+#include "sim/check/shadow/unwritten_values.h"
 
 namespace mgpu::sim::order {
 
@@ -16,11 +19,19 @@ Finding RaceFinding(const Touch& first, const Touch& second, bool may_spin);
 // `touch` is an operation's write to memory that the host can see.
 Finding UnawaitedWorkFinding(const Touch& touch);
 
-// `touch` is a `Use::kUninitializedRead`. For a copy it is only a warning.
-Finding UninitializedReadFinding(const Touch& touch);
+// A kernel has used what it loaded from unwritten memory.
+Finding UnwrittenUseFinding(const TrackedOperation& kernel,
+                            const UnwrittenValues::Used& used);
+// `bytes` of `buffer` reach the host, though nothing gave them a value. `stored`
+// tells how a kernel put them there; without it, this is only a warning.
+Finding UnwrittenResultFinding(const TrackedOperation& operation,
+                               const Buffer& buffer, const ByteSet& bytes,
+                               const std::vector<Note>& stored);
 
 // Two accesses that only the timing of the host's threads has ordered.
 Finding ThreadRaceFinding(const Touch& first, const Touch& second);
+// The current call frees the buffer, and only luck put `use` before it.
+Finding ThreadFreeFinding(const Touch& use);
 
 // A kernel has touched a buffer of another device.
 Finding OtherDeviceFinding(const Touch& touch);
@@ -28,6 +39,14 @@ Finding OtherDeviceFinding(const Touch& touch);
 // Atomic accesses of two devices to `bytes`, one of them of too narrow a scope.
 Finding DeviceScopeFinding(const Touch& first, const Touch& second,
                            const ByteSet& bytes);
+
+// Only a flag orders the two, and the kernel of `first` released it to its own
+// device.
+Finding NarrowReleaseFinding(const Touch& first, const Touch& second);
+
+// Only a flag orders the two, and the kernel of `second` has not acquired it.
+Finding MissingAcquireFinding(const Touch& first, const Touch& second,
+                              bool needs_system_scope);
 
 // The host has read a download's pageable result with no wait of its own.
 Finding EarlyReadFinding(const Touch& download, const Touch& host);

@@ -59,6 +59,11 @@ bool Polls(const BufferFootprint& part) {
   return !part[Use::kAtomicWritten].Contains(part[Use::kAtomicRead]);
 }
 
+bool SignalsUnreleased(const BufferFootprint& part) {
+  return part[Use::kReleased].empty() &&
+         !part[Use::kAtomicRead].Contains(part[Use::kAtomicWritten]);
+}
+
 // Cuts a segment off a kernel that has used a flag as `flag_use`: moves the
 // plain accesses whose sites are `is_outside` out of `footprint`. Bytes that
 // another instruction may have touched in the same way stay.
@@ -98,6 +103,13 @@ ByteSet WithinDevice(const BufferFootprint& part, Use use, ByteSet bytes) {
     if (site.use == use && !site.within_device) bytes.Remove(site.hull);
   }
   return bytes;
+}
+
+// Whether the host may rely on a kernel's release. One of device scope does for
+// results that stay on the device.
+bool ReachesHost(const BufferAccess& release) {
+  return !release.operation->wrote_host_memory ||
+         ReleasesToSystem(release.footprint);
 }
 
 StreamClock HostClock(HostTime time) {
@@ -178,12 +190,13 @@ void OrderChecker::OnFinish(const Operation& operation) {
   if (paused_ == operation.id) paused_.reset();
   CheckPausedKernel();
   if (auto kernel = kernels_.extract(operation.id)) {
-    kernel.mapped().Finish();
+    uninitialized_.OnKernel(*unfinished_.at(operation.id).tracked,
+                            kernel.mapped().Finish());
     CheckAccesses(operation.id, kernel.mapped().TakeFootprint());
+    flag_scopes_.OnFinish(operation.id);
   } else {
-    Footprint footprint = FootprintOf(operation);
-    UninitializedReads::Apply(operation, footprint);
-    CheckAccesses(operation.id, std::move(footprint));
+    uninitialized_.OnTransfer(*unfinished_.at(operation.id).tracked, operation);
+    CheckAccesses(operation.id, FootprintOf(operation));
   }
   const Unfinished work = std::move(unfinished_.extract(operation.id).mapped());
   StreamGraph::Finish(work.point, work.tracked->clock);
@@ -200,6 +213,7 @@ void OrderChecker::OnIdle() {
 // every hook that might see their accesses calls this first.
 void OrderChecker::CheckPausedKernel() {
   if (const auto id = std::exchange(paused_, std::nullopt)) {
+    threads_.NoteSplit(*id);
     CheckAccesses(*id, kernels_.at(*id).TakeFootprint());
   }
 }
@@ -211,7 +225,10 @@ void OrderChecker::CheckAccesses(OperationId id, Footprint footprint) {
   CloseHostLog();
   if (std::ranges::any_of(footprint, Polls)) {
     races_.NotePoll(work.tracked->clock.epoch());
+    work.tracked->polls = true;
   }
+  work.tracked->signals_unreleased |=
+      std::ranges::any_of(footprint, SignalsUnreleased);
   Footprint before =
       TakeSegment(footprint, Use::kAtomicRead, &Site::precedes_flag_reads);
   Footprint after =
@@ -226,17 +243,21 @@ void OrderChecker::CheckSegment(const OperationPtr& running,
   if (footprint.empty()) return;
   TrackedOperation& operation = *running;
   for (const BufferFootprint& part : footprint) CheckScopes(running, part);
-  for (const BufferFootprint& part : footprint) Acquire(operation, part);
+  for (const BufferFootprint& part : footprint) {
+    Acquire(operation, part);
+    operation.wrote_host_memory |= part.buffer && part.buffer->host_visible() &&
+                                   !part[Use::kWritten].empty();
+  }
+  threads_.NoteFlags(footprint);
   bool host_takes_release = false;
   for (BufferFootprint& part : footprint) {
     const auto access = std::make_shared<const BufferAccess>(BufferAccess{
         running, std::move(part), operation.clock.epoch(), operation.clock});
-    FindRaces(access);
-    threads_.Check(access);
+    const bool has_raced = FindRaces(access);
+    flag_scopes_.Check(access);
+    threads_.Check(access, has_raced);
+    operation.fenced_host_out |= !ReachesHost(*access);
     CheckDevice(access);
-    if (!access->footprint[Use::kUninitializedRead].empty()) {
-      uninitialized_.Hold(access);
-    }
     host_takes_release |= HostTakesRelease(*access);
     history_.Add(access);
   }
@@ -262,12 +283,23 @@ void OrderChecker::Acquire(TrackedOperation& operation,
   if (flags.empty() || !footprint.buffer) return;
   const Buffer& buffer = *footprint.buffer;
   StreamClock& clock = operation.clock;
-  for (const Touch& release :
-       history_.Unordered(&buffer, Use::kReleased, flags, clock, kAll)) {
+  const auto acquire = [&](const Touch& release) {
+    flag_scopes_.OnFlag(operation, release.access.get());
     chains_.Join(clock, release.access->clock);
+  };
+  if (history_.MayBeSharedWithOtherDevices(&buffer, operation.device)) {
+    std::ranges::for_each(
+        history_.Unordered(&buffer, Use::kReleased, flags, clock, kAll),
+        acquire);
+  }
+  // Within a device, the latest release of a lock stands for all before it.
+  while (const std::optional<Touch> release =
+             history_.AnyUnordered(&buffer, Use::kReleased, flags, clock)) {
+    acquire(*release);
   }
   if (polls_by_copy) return;
   if (buffer.host_visible() && !SeesHost(buffer)) {
+    flag_scopes_.OnFlag(operation, nullptr);
     clock.FollowHost(chains_.HostStep().step);
   }
   for (const Touch& write :
@@ -275,6 +307,7 @@ void OrderChecker::Acquire(TrackedOperation& operation,
     if (write.access->by_host() ||
         (MovesWord(*write.access->operation, write.bytes()) &&
          !footprint[Use::kAtomicWritten].Intersects(write.bytes()))) {
+      flag_scopes_.OnFlag(operation, write.access.get());
       chains_.Join(clock, write.access->clock);
     }
   }
@@ -284,7 +317,8 @@ void OrderChecker::Acquire(TrackedOperation& operation,
 // flag at all may get the new value with no further sign.
 bool OrderChecker::HostTakesRelease(const BufferAccess& access) const {
   const ByteSet& flags = access.footprint[Use::kReleased];
-  if (flags.empty() || !access.buffer()->host_visible()) return false;
+  if (flags.empty() || !access.buffer()->host_visible() || !ReachesHost(access))
+    return false;
   if (!SeesHost(*access.buffer())) return true;
   const StreamClock queued = HostClock(access.operation->queued_at);
   return std::ranges::any_of(
@@ -295,9 +329,10 @@ bool OrderChecker::HostTakesRelease(const BufferAccess& access) const {
       });
 }
 
-void OrderChecker::FindRaces(
+// Returns whether there is one.
+bool OrderChecker::FindRaces(
     const std::shared_ptr<const BufferAccess>& access) {
-  if (!history_.HasTouchesOf(access->buffer())) return;
+  if (!history_.HasTouchesOf(access->buffer())) return false;
   const auto number = [](const Touch& touch) {
     return touch.access->by_host() ? 0 : touch.access->operation->id;
   };
@@ -316,15 +351,20 @@ void OrderChecker::FindRaces(
       if (others.empty()) continue;
       if (access->buffer()) UninitializedReads::NoteRace(*access->buffer());
       races_.Report(std::ranges::max(others, {}, number), touch);
-      return;
+      return true;
     }
   }
+  return false;
 }
 
 // Comes before `part` acquires anything, since only atomics that include each
 // other can synchronize.
 void OrderChecker::CheckScopes(const OperationPtr& running,
                                const BufferFootprint& part) {
+  if (!history_.MayBeSharedWithOtherDevices(part.buffer.get(),
+                                            running->device)) {
+    return;
+  }
   for (const auto& [use, other_use] :
        {std::pair(Use::kAtomicWritten, Use::kAtomicWritten),
         std::pair(Use::kAtomicWritten, Use::kAtomicRead),
@@ -375,7 +415,7 @@ void OrderChecker::AddHostAccess(const MemoryRange& range, bool is_write,
   for (const Touch& release :
        history_.Unordered(range.buffer, Use::kReleased, access->footprint[use],
                           HostClock(chains_.now()), kAll)) {
-    chains_.Await(release.access->clock);
+    if (ReachesHost(*release.access)) chains_.Await(release.access->clock);
   }
   access->epoch = chains_.HostStep();
   access->clock = HostClock(access->epoch.step);

@@ -12,6 +12,7 @@
 #include "runtime/backend.h"
 #include "sim/check/kernel/kernel_checker.h"
 #include "sim/check/order/access.h"
+#include "sim/check/order/flag_scopes.h"
 #include "sim/check/order/history.h"
 #include "sim/check/order/listener.h"
 #include "sim/check/order/race_reporter.h"
@@ -68,6 +69,7 @@ class OrderChecker : public Observer {
     threads_.BeginHostWait(wait, scope);
   }
   void OnHostWaitEnd(uint64_t wait) override;
+  void OnFreed(Buffer& buffer) override { threads_.Free(buffer); }
   void OnQueued(const Operation& operation) override;
   LaunchObserver* OnStart(const Operation& operation) override;
   void OnPause(const Operation& operation) override;
@@ -106,7 +108,7 @@ class OrderChecker : public Observer {
   bool SeesHost(const Buffer& buffer) const;
   void Acquire(TrackedOperation& operation, const BufferFootprint& footprint);
   bool HostTakesRelease(const BufferAccess& access) const;
-  void FindRaces(const std::shared_ptr<const BufferAccess>& access);
+  bool FindRaces(const std::shared_ptr<const BufferAccess>& access);
   void CheckScopes(const OperationPtr& running, const BufferFootprint& part);
   void CheckDevice(const std::shared_ptr<const BufferAccess>& access);
   void LogHostAccess(const BufferAccess& access, Use use);
@@ -123,6 +125,7 @@ class OrderChecker : public Observer {
   StreamGraph graph_{chains_};
   History history_{chains_};
   RaceReporter races_;
+  FlagScopes flag_scopes_{chains_, history_, findings_};
   ThreadOrder threads_{chains_, findings_};
   UninitializedReads uninitialized_;
   std::map<OperationId, Unfinished> unfinished_;

@@ -24,9 +24,8 @@ enum class Use : uint8_t {
   kAtomicRead,         // Also the plain load that seeds a compare-and-swap.
   kAtomicWritten,      // A read-modify-write is both this and kAtomicRead.
   kReleased,           // Of kAtomicWritten: a release, or after a fence.
-  kUninitializedRead,  // Of those read: nothing had written them.
 };
-inline constexpr size_t kUses = 6;
+inline constexpr size_t kUses = 5;
 
 constexpr bool IsAtomic(Use use) {
   return use == Use::kAtomicRead || use == Use::kAtomicWritten;
@@ -35,20 +34,28 @@ constexpr bool Writes(Use use) {
   return use == Use::kWritten || use == Use::kAtomicWritten;
 }
 
+// How far a launch has gone to acquire what its flags were released with.
+enum class Acquired : uint8_t {
+  kNothing,
+  kByBarrier,  // Only a barrier has followed the read of a flag.
+  kFromDevice,
+  kFromSystem,
+};
+
 struct BufferFootprint {
   // One instruction that has a part in a use.
   struct Site {
     Use use = Use::kRead;
     ByteRange hull;
     KernelLocation location;
-    // For kUninitializedRead, one thread that did so.
-    std::optional<Actor> thread;
     // None of the launch's releases so far came after any of these accesses.
     bool follows_releases = false;
     // None of its atomic reads of a buffer came before any of them.
     bool precedes_flag_reads = false;
-    // It is atomic, but its scope leaves out other devices.
+    // It is atomic, but its scope leaves out other devices. For kReleased, the
+    // scope of each of the launch's fences and releases so far did.
     bool within_device = false;
+    Acquired acquired = Acquired::kNothing;  // Before its latest access.
   };
 
   const ByteSet& operator[](Use use) const {

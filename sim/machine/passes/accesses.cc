@@ -26,11 +26,17 @@ bool HasAny(const std::vector<bool>& set, std::span<const uint32_t> ids) {
   return std::ranges::any_of(ids, [&](uint32_t id) { return set[id]; });
 }
 
-void FindUsedResults(const FunctionIr& function) {
+// For each value, whether any node reads it.
+std::vector<bool> FindRead(const FunctionIr& function) {
   std::vector<bool> read(function.values.size());
   ForEachNode(function, [&](const Node& node) {
     for (uint32_t id : node.inputs) read[id] = true;
   });
+  return read;
+}
+
+void FindUsedResults(const FunctionIr& function) {
+  const std::vector<bool> read = FindRead(function);
   ForEachAccess(function, [&](const Node& node, AccessSite& site) {
     if (site.kind == AccessKind::kReadModifyWrite) {
       site.result_used = HasAny(read, node.outputs);
@@ -62,9 +68,11 @@ bool FindSeeds(const FunctionIr& function) {
   return followed;
 }
 
-// For each value, whether it may decide a branch. What a plain load gets may
-// come from any plain store, and what leaves the function may go anywhere.
-std::vector<bool> FindDeciders(const FunctionIr& function) {
+// For each value, whether it may decide one of `branches`. What a plain load
+// gets may come from any plain store, and what leaves the function may go
+// anywhere.
+std::vector<bool> FindDeciders(const FunctionIr& function,
+                               std::span<const Node* const> branches) {
   std::vector<bool> decides(function.values.size());
   for (uint32_t id = 0; id < decides.size(); ++id) {
     decides[id] = function.values[id].transfer != kNone;
@@ -73,12 +81,14 @@ std::vector<bool> FindDeciders(const FunctionIr& function) {
   ForEachNode(function, [&](const Node& node) { nodes.push_back(&node); });
   bool through_memory =
       function.has_frame || std::ranges::count(decides, true) != 0;
+  for (const Node* branch : branches) {
+    for (uint32_t id : branch->inputs) decides[id] = true;
+  }
   for (bool grew = true; std::exchange(grew, false);) {
     for (const Node* node : std::views::reverse(nodes)) {
       const AccessSite* site = node->site;
       const bool stores = site != nullptr && site->kind == AccessKind::kStore;
-      if (node->role != Node::Role::kBranch &&
-          node->role != Node::Role::kTable && !HasAny(decides, node->outputs) &&
+      if (!HasAny(decides, node->outputs) &&
           !(through_memory && stores && !site->strong)) {
         continue;
       }
@@ -94,10 +104,71 @@ std::vector<bool> FindDeciders(const FunctionIr& function) {
   return decides;
 }
 
-// A volatile load polls a flag if its value decides a branch, or if a fence
-// comes before the next store.
+// Those that can leave a loop, or with `all` every one.
+std::vector<const Node*> Branches(const FunctionIr& function, bool all) {
+  const std::vector<BasicBlock>& blocks = function.blocks;
+  const auto goes = [&](uint32_t from, auto where) {
+    return std::ranges::any_of(blocks[from].targets, where) ||
+           (blocks[from].next != kNone && where(blocks[from].next));
+  };
+  std::vector<bool> counts(blocks.size(), all);
+  for (uint32_t end = 0; !all && end < blocks.size(); ++end) {
+    uint32_t start = 0;
+    if (!goes(end, [&](uint32_t to) { return (start = to) <= end; })) continue;
+    for (uint32_t i = start; i <= end; ++i) {
+      if (goes(i, [&](uint32_t to) { return to < start || to > end; })) {
+        counts[i] = true;
+      }
+    }
+  }
+  std::vector<const Node*> branches;
+  for (uint32_t i = 0; i < blocks.size(); ++i) {
+    if (!counts[i] || !blocks[i].is_closed()) continue;
+    const Node& last = blocks[i].nodes.back();
+    if (last.role == Node::Role::kBranch || last.role == Node::Role::kTable) {
+      branches.push_back(&last);
+    }
+  }
+  return branches;
+}
+
+// Whether the function acquires, or may spin on what it reads from a flag.
+bool MaySynchronize(const FunctionIr& function) {
+  const std::vector<bool> ends_loop =
+      FindDeciders(function, Branches(function, /*all=*/false));
+  bool may = function.has_frame;
+  ForEachNode(function, [&](const Node& node) {
+    may |= node.is_acquire_fence ||
+           (node.site != nullptr && node.site->strong &&
+            (node.site->acquire || HasAny(ends_loop, node.outputs)));
+  });
+  return may;
+}
+
+// For each value, whether a volatile load that gets it may be testing a flag.
+// It must decide a branch. Where nothing synchronizes, one that is stored too
+// is data, as in a search for a maximum.
+std::vector<bool> FindTested(const FunctionIr& function) {
+  std::vector<bool> tested =
+      FindDeciders(function, Branches(function, /*all=*/true));
+  if (MaySynchronize(function)) return tested;
+  std::vector<uint32_t> values;
+  ForEachAccess(function, [&](const Node& node, const AccessSite& site) {
+    if (site.kind != AccessKind::kStore || node.inputs.empty()) return;
+    values.insert(values.end(), node.inputs.begin() + 1, node.inputs.end());
+  });
+  const std::vector<bool> stored = Slice(function, std::move(values), AnyBlock);
+  for (uint32_t id = 0; id < tested.size(); ++id) {
+    if (stored[id]) tested[id] = false;
+  }
+  return tested;
+}
+
+// A volatile load polls a flag if its value is tested, or if a fence comes
+// before the next store. Nor is it data if the compiler has dropped its test.
 void FindPolls(const FunctionIr& function) {
-  std::vector<bool> decides;
+  const std::vector<bool> read = FindRead(function);
+  std::vector<bool> tested;
   for (const BasicBlock& block : function.blocks) {
     bool fenced = false;
     for (const Node& node : std::views::reverse(block.nodes)) {
@@ -106,8 +177,9 @@ void FindPolls(const FunctionIr& function) {
       if (node.site->kind != AccessKind::kLoad) {
         fenced = false;
       } else if (node.site->volatile_data) {
-        if (decides.empty()) decides = FindDeciders(function);
-        node.site->volatile_data = !fenced && !HasAny(decides, node.outputs);
+        if (tested.empty()) tested = FindTested(function);
+        node.site->volatile_data = !fenced && HasAny(read, node.outputs) &&
+                                   !HasAny(tested, node.outputs);
       }
     }
   }

@@ -2,6 +2,8 @@
 
 #include <cstddef>
 
+#include "runtime/report/output.h"
+
 namespace mgpu::sim::kernel {
 namespace {
 
@@ -24,16 +26,13 @@ const ThreadClock& ProxyFences::Add(ThreadOrder& order, const LaneMask& lanes) {
   fence.event.block = order.block();
   fence.event.time = order.now();
   fence.lanes = lanes;
-  fence.after = order.Send(lanes).clock;
+  fence.after = order.Past(lanes);
   return fence.after;
 }
 
 bool ProxyFences::Lacking(const Conflict::Party& generic,
                           const ThreadOrder& order, uint32_t thread) const {
-  if (!order.Before(generic.event, generic.thread, thread) ||
-      forgotten_.Knows(generic.event, generic.thread)) {
-    return false;
-  }
+  if (!order.Before(generic.event, generic.thread, thread)) return false;
   for (const Fence& fence : fences_) {
     if (!fence.after.Knows(generic.event, generic.thread)) continue;
     if (order.BeforeAll(fence.event)) return false;
@@ -43,7 +42,11 @@ bool ProxyFences::Lacking(const Conflict::Party& generic,
     });
     if (before) return false;
   }
-  return true;
+  if (!forgotten_.Knows(generic.event, generic.thread)) return true;
+  NoteUnchecked(
+      "the proxy fences of some accesses, because more than 1,024 fences have "
+      "followed them");
+  return false;
 }
 
 }  // namespace mgpu::sim::kernel

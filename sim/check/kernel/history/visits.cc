@@ -12,12 +12,21 @@ void Visits::Clear() {
 
 void Visits::Add(uint32_t rank, const AsyncAccess& visit) {
   any_ = true;
-  owners_[rank].visits[{visit.event.block, visit.thread}] = visit;
+  owners_[rank].visits[{visit.event.block, visit.thread, visit.event.mode()}] =
+      visit;
+}
+
+void Visits::OnPoll(uint32_t rank, ByteRange bytes) {
+  std::erase_if(owners_[rank].visits, [&](const auto& entry) {
+    const AsyncAccess& visit = entry.second;
+    return IsAtomic(visit.event.mode()) && Writes(visit.event.mode()) &&
+           visit.bytes.Overlaps(bytes);
+  });
 }
 
 void Visits::OnArrive(const SyncObject& object, ThreadOrder& order,
                       const LaneMask& lanes) {
-  if (any_) BarrierAt(object).arrived.Join(order.Send(lanes).clock);
+  if (any_) BarrierAt(object).arrived.Join(order.Past(lanes));
 }
 
 void Visits::OnComplete(const SyncObject& object) {
@@ -33,7 +42,7 @@ void Visits::OnWait(const SyncObject& object, uint32_t rank) {
 uint32_t Visits::OnExit(uint32_t rank, ThreadOrder& order,
                         const LaneMask& lanes) {
   Owner& owner = owners_[rank];
-  if (any_) owner.known.Join(order.Send(lanes).clock);
+  if (any_) owner.known.Join(order.Past(lanes));
   return owner.exited += lanes.Count();
 }
 

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
-#include <utility>
+#include <tuple>
 #include <vector>
 
 #include "sim/check/kernel/history/in_flight.h"
@@ -27,6 +27,8 @@ class Visits {
   void Clear();
   // To the shared memory of block `rank`.
   void Add(uint32_t rank, const AsyncAccess& visit);
+  // That block has seen the atomic writes to `bytes` so far.
+  void OnPoll(uint32_t rank, ByteRange bytes);
 
   void OnArrive(const SyncObject& object, ThreadOrder& order,
                 const LaneMask& lanes);
@@ -39,8 +41,8 @@ class Visits {
 
  private:
   struct Owner {
-    // The latest of each block and thread.
-    std::map<std::pair<uint32_t, uint32_t>, AsyncAccess> visits;
+    // The latest of each block, thread and mode.
+    std::map<std::tuple<uint32_t, uint32_t, Mode>, AsyncAccess> visits;
     ThreadClock known;
     uint32_t exited = 0;
   };

@@ -46,8 +46,9 @@ Finding DescribeMissingProxyFence(const LaunchInfo& launch, const Call& call,
       launch.kernel->asynchronous_sites.at(conflict.later.event.site());
   if (site.proxy == Proxy::kTensorMap) {
     finding.advice = Format(
-        "A copy may use a cached tensor map. Release the changed map, and put "
-        "{} before the copy.",
+        "A copy may use a cached tensor map. A changed map needs two proxy "
+        "fences: one that releases it after the change, and {} before the "
+        "copy.",
         launch.chip->tensor_map_fence_term);
     return finding;
   }
@@ -72,7 +73,8 @@ Finding DescribeEarlyExit(const LaunchInfo& launch, const Call& call,
       .advice =
           "A block's shared memory is gone once the block exits, and nothing "
           "makes it wait for this access. Put a cluster barrier before the "
-          "exit, after the waits for any copies between blocks.",
+          "exit, after the waits for any copies between blocks. For an "
+          "arrival, a wait for its phase will do.",
       .kernels = {launch.kernel->name},
   };
 }

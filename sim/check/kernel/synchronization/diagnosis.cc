@@ -14,15 +14,18 @@ Diagnosis Diagnose(const Conflict& conflict, const ThreadOrder& order,
     return {kCoherentLoad, distance};
   }
   const bool atomics = IsAtomic(earlier.mode()) && IsAtomic(later.mode());
-  if (atomics && !earlier.manner().Reaches(later.manner(), distance)) {
+  const Unacquired met = order.UnacquiredBy(thread);
+  const bool released = met.Within(Reach::kDevice).Knows(earlier, actor);
+  // Atomics that a flag was meant to order need no wider scope.
+  if (atomics && !earlier.manner().Reaches(later.manner(), distance) &&
+      (!released || later.observes())) {
     return {kAtomicScope, distance};
   }
   if (order.InStep(earlier, actor, thread)) {
     return {kWaveBarrier, distance, true};
   }
-  const Unacquired met = order.UnacquiredBy(thread);
   const bool in_effect = met.in_effect.Knows(earlier, actor);
-  if (met.Within(Reach::kDevice).Knows(earlier, actor)) {
+  if (released) {
     // An atomic or volatile access meets no stale copy in a cache.
     return {kAcquire, distance, in_effect || IsAtomic(later.mode())};
   }

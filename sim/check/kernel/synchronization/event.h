@@ -71,8 +71,10 @@ struct Manner {
   Reach reach = Reach::kDevice;
   Role role = Role::kOrdinary;
   // The bit width of `AccessSite::atomic_bytes`; for a plain store, of its size
-  // if that is less than a word.
+  // if that is less than a word. A bulk store has a size that no other has, so
+  // that it stands for no generic store in a history.
   uint8_t size = 0;
+  static constexpr uint8_t kBulkSize = 7;
 };
 
 // One instruction, as one block ran it once.
@@ -113,6 +115,11 @@ class AccessRecord {
     return ((bits_ ^ other.bits_) & ~(kSeesWord | 1)) % (1 << kSiteShift) == 0;
   }
 
+  // Whether the two differ at most in their blocks and times.
+  bool IsRepeatOf(const AccessRecord& other) const {
+    return bits_ == other.bits_;
+  }
+
   bool operator==(const AccessRecord&) const = default;
 
   uint32_t block = 0;
@@ -135,7 +142,15 @@ inline bool Conflicts(const AccessRecord& a, const AccessRecord& b,
                       Reach distance) {
   if (!Writes(a.mode()) && !Writes(b.mode())) return false;
   if (IsAtomic(a.mode()) && IsAtomic(b.mode())) {
-    return !a.manner().IsAtomicWith(b.manner(), distance);
+    // A volatile store may clear a flag or open a lock, but then the other side
+    // looks at what it finds.
+    const auto overwrites = [](const AccessRecord& store,
+                               const AccessRecord& other) {
+      return store.manner().role == Manner::Role::kVolatileData &&
+             Writes(store.mode()) && Writes(other.mode()) && !other.observes();
+    };
+    return !a.manner().IsAtomicWith(b.manner(), distance) || overwrites(a, b) ||
+           overwrites(b, a);
   }
   const auto may_be_beside = [](Manner atomic, Manner plain) {
     return atomic.role == Manner::Role::kMaybeWidened && plain.size != 0;
@@ -248,6 +263,7 @@ struct Conflict {
   Party later;
   bool in_flight = false;  // `earlier` is asynchronous, and not waited for.
   Diagnosis diagnosis = {};
+  uint64_t occurrences = 1;  // 0 if other conflicts count for it.
 };
 
 }  // namespace mgpu::sim::kernel

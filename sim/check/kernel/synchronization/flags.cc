@@ -54,6 +54,21 @@ Unacquired Flags::Read(ByteRange range, const Party& readers) {
   return all;
 }
 
+Unacquired Flags::Reread(ByteRange range, const Party& readers) const {
+  Unacquired all;
+  all.from[Reach::kBlock] = others_;
+  for (uint64_t at = range.begin / kWordBytes; at * kWordBytes < range.end;
+       ++at) {
+    const auto found = words_.find(at);
+    if (found == words_.end()) continue;
+    const Part* own = found->second.Find(readers.block);
+    if (own != nullptr && !(own->readers & readers.lanes).empty()) {
+      all.Join(own->read);
+    }
+  }
+  return all;
+}
+
 void Flags::Store(ByteRange range, const Party& writers,
                   const Released& released) {
   // A word that is stored in part may hold other flags too.

@@ -36,6 +36,8 @@ class Flags {
   // An acquiring read also gets what its threads' earlier reads of the word
   // met.
   Unacquired Read(ByteRange range, const Party& readers);
+  // Only what their earlier reads met.
+  Unacquired Reread(ByteRange range, const Party& readers) const;
   // A store replaces what the word carries; a read-modify-write adds to it.
   // Both pass on what their threads have released to the word before.
   void Store(ByteRange range, const Party& writers, const Released& released);

@@ -60,19 +60,39 @@ struct Unacquired {
   ThreadClock in_effect;
 };
 
-// When the latest releasing fence that reaches so far was; 0 for none.
+// What came before a thread's latest releasing fence that reaches so far.
 struct Fences {
   bool Covers(const Fences& other) const {
-    return std::ranges::all_of(
-        kReaches, [&](Reach reach) { return other.at[reach] <= at[reach]; });
+    return std::ranges::all_of(kReaches, [&](Reach reach) {
+      return other.at[reach] <= at[reach] &&
+             (other.known[reach].empty() ||
+              other.known[reach].SameAs(known[reach]));
+    });
+  }
+  bool SameAs(const Fences& other) const {
+    return Covers(other) && other.Covers(*this);
+  }
+  // Whether a fence has been of less than the device's scope.
+  bool narrow() const {
+    return at[Reach::kBlock] != at[Reach::kDevice] ||
+           !known[Reach::kBlock].SameAs(known[Reach::kDevice]);
   }
   void Join(const Fences& other) {
+    const bool apart = narrow() || other.narrow();
     for (const Reach reach : kReaches) {
       at[reach] = std::max(at[reach], other.at[reach]);
+      if (apart || reach == Reach::kBlock) {
+        known[reach].Join(other.known[reach]);
+      } else {
+        known[reach] = known[Reach::kBlock];
+      }
     }
   }
 
+  // The fence's time stands for the thread's own accesses, and for what its
+  // barriers gave it. Before the next barrier, that moves to `known`.
   ByReach<Time> at;
+  Released known;
 };
 
 // What threads leave at a barrier for those that get past it.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "runtime/report/output.h"
+
 namespace mgpu::sim::kernel {
 namespace {
 
@@ -55,11 +57,18 @@ void ForEachRun(const LaneMask& lanes, Alike alike, Visit visit) {
 void ThreadOrder::Begin(uint32_t block) {
   block_ = block;
   barrier_ = 0;
-  common_ = {};
   has_narrow_fences_ = false;
   ordering_meetings_.Clear();
   meetings_.Clear();
+  if (!std::exchange(has_received_, false)) return;
+  common_ = {};
   ClearThreads();
+}
+
+void ThreadOrder::NoteEndOfTime() {
+  NoteUnchecked(
+      "races in a block after its first 4 billion barriers, shuffles and "
+      "fences");
 }
 
 Reach ThreadOrder::DistanceTo(uint32_t block) const {
@@ -80,6 +89,24 @@ bool ThreadOrder::Before(const AccessRecord& event, uint32_t actor,
          common_.clock.Knows(event, actor);
 }
 
+Time ThreadOrder::ClockTimeOf(uint32_t wave, uint32_t thread) const {
+  const uint32_t first = width_.FirstLane(wave);
+  const uint32_t end = first == copy_engine()
+                           ? first + 1
+                           : std::min(threads_, first + width_.lanes());
+  const auto least = [&](const ThreadClock& clock) -> Time {
+    const BlockTimes* times = clock.Find(block_);
+    if (times == nullptr) return 0;
+    Time time = times->latest();
+    for (uint32_t actor = first; actor < end && time > times->all(); ++actor) {
+      time = std::min(time, times->Of(actor));
+    }
+    return time;
+  };
+  return std::max({barrier_, least(common_.clock),
+                   has_clocks_ ? least(clocks_[thread]) : 0});
+}
+
 Unacquired ThreadOrder::UnacquiredBy(uint32_t thread) const {
   Unacquired all = common_.unacquired;
   if (has_unacquired_ && thread < threads_) all.Join(unacquired_[thread]);
@@ -87,6 +114,15 @@ Unacquired ThreadOrder::UnacquiredBy(uint32_t thread) const {
 }
 
 void ThreadOrder::OnBarrier() {
+  if (!has_received_) {
+    barrier_ = Tick();
+    return;
+  }
+  if (common_.fences.at[Reach::kBlock] != 0) {
+    common_.fences = Sealed(LaneMask::First(threads_));
+  } else if (has_fences_) {
+    common_.fences = Sealed(informed_);
+  }
   barrier_ = Tick();
   if (has_clocks_ || has_fences_ || has_unacquired_) {
     common_.Join(Gather(informed_));
@@ -105,12 +141,18 @@ void ThreadOrder::OnWaveSync(const LaneMask& lanes) {
 }
 
 void ThreadOrder::OnWaveExchange(const LaneMask& lanes) {
-  meetings_.Meet(lanes, Tick());
-  if (!has_clocks_ && !has_fences_ && !has_unacquired_) return;
-  for (uint32_t wave : SetBits(width_.WavesIn(lanes & informed_))) {
-    const LaneMask met = width_.Mask(wave, width_.Get(lanes, wave));
-    Receive(met, Gather(met));
+  if (has_clocks_ || has_fences_ || has_unacquired_) {
+    for (uint32_t wave : SetBits(width_.WavesIn(lanes & informed_))) {
+      const LaneMask met = width_.Mask(wave, width_.Get(lanes, wave));
+      if (has_fences_) {
+        const Fences sealed = Sealed(met);
+        met.ForEach([&](uint32_t lane) { fences_[lane] = sealed; });
+        informed_ |= met;
+      }
+      Receive(met, Gather(met));
+    }
   }
+  meetings_.Meet(lanes, Tick());
 }
 
 void ThreadOrder::OnFence(const LaneMask& lanes, Ordering ordering) {
@@ -129,19 +171,37 @@ void ThreadOrder::OnFence(const LaneMask& lanes, Ordering ordering) {
     }
   }
   if (!ordering.release) return;
-  Message fence;
-  const Time time = Tick();
-  for (const Reach reach : kReaches) {
-    if (reach <= limit) fence.fences.at[reach] = time;
-  }
-  Receive(lanes, fence);
+  const auto fence = [&](const LaneMask& run, Time time,
+                         const ThreadClock& known) {
+    Message message;
+    for (const Reach reach : kReaches) {
+      if (reach > limit) break;
+      message.fences.at[reach] = time;
+      message.fences.known[reach] = known;
+    }
+    Receive(run, message);
+  };
+  fence(lanes, Tick(), common_.clock);
+  if (!has_clocks_) return;
+  ForEachRun(
+      lanes & informed_,
+      [&](uint32_t a, uint32_t b) { return clocks_[a].SameAs(clocks_[b]); },
+      [&](const LaneMask& run) { fence(run, 0, clocks_[run.Lowest()]); });
 }
 
 Message ThreadOrder::Send(const LaneMask& lanes) {
-  Message message = common_;
-  message.Join(Gather(lanes));
-  AddOwnBlock(message.clock, lanes, Tick());
+  Message message{Past(lanes), Sealed(lanes), common_.unacquired};
+  if (has_unacquired_) {
+    JoinAll(message.unacquired, unacquired_, lanes & informed_);
+  }
   return message;
+}
+
+ThreadClock ThreadOrder::Past(const LaneMask& lanes) {
+  ThreadClock clock = common_.clock;
+  if (has_clocks_) JoinAll(clock, clocks_, lanes & informed_);
+  AddOwnBlock(clock, lanes, Tick());
+  return clock;
 }
 
 Message ThreadOrder::SendCopies() {
@@ -156,16 +216,16 @@ void ThreadOrder::Receive(const LaneMask& lanes, const Message& message) {
   const bool has_fences = !common_.fences.Covers(message.fences);
   const bool has_unacquired = !message.unacquired.empty();
   if (message.clock.empty() && !has_fences && !has_unacquired) return;
-  has_narrow_fences_ |=
-      message.fences.at[Reach::kBlock] != message.fences.at[Reach::kDevice];
-  if (lanes.Count() == threads_) {
+  has_received_ = true;
+  has_narrow_fences_ |= message.fences.narrow();
+  if (lanes == all_) {
     common_.Join(message);
     return;
   }
   informed_ |= lanes;
   if (has_fences) {
-    if (!std::exchange(has_fences_, true)) fences_.assign(threads_, {});
-    lanes.ForEach([&](uint32_t lane) { fences_[lane].Join(message.fences); });
+    if (!std::exchange(has_fences_, true)) fences_.resize(threads_);
+    JoinEach(fences_, lanes, message.fences);
   }
   if (has_unacquired) {
     if (!std::exchange(has_unacquired_, true)) unacquired_.resize(threads_);
@@ -179,7 +239,7 @@ void ThreadOrder::Receive(const LaneMask& lanes, const Message& message) {
 
 Released ThreadOrder::Release(const LaneMask& lanes, Ordering ordering) {
   Released released;
-  const ThreadClock all = ordering.release ? Send(lanes).clock : ThreadClock();
+  const ThreadClock all = ordering.release ? Past(lanes) : ThreadClock();
   for (const Reach reach : kReaches) {
     if (ordering.release && reach <= ReachOf(ordering.scope)) {
       released[reach] = all;
@@ -212,7 +272,7 @@ Message ThreadOrder::Arrive(const LaneMask& lanes, Ordering ordering,
   }
   const Released released = Release(lanes, ordering);
   Message message{released[distance]};
-  message.unacquired.unreached = Send(lanes).clock;
+  message.unacquired.unreached = Past(lanes);
   // CUTLASS arrives in other blocks with the default scope, which is a block.
   message.unacquired.in_effect = released[Reach::kBlock];
   return message;
@@ -229,31 +289,38 @@ void ThreadOrder::Wait(const LaneMask& lanes, Message message,
 }
 
 ThreadClock ThreadOrder::SendFenced(const LaneMask& lanes, Reach reach) const {
-  ThreadClock sent;
-  if (!has_fenced()) return sent;
+  ThreadClock sent = common_.fences.known[reach];
+  if (!has_fences_ && common_.fences.at[reach] == 0) return sent;
   ForEachRun(
       lanes,
       [&](uint32_t a, uint32_t b) {
-        return FenceOf(a, reach) == FenceOf(b, reach);
+        return !has_fences_ || fences_[a].SameAs(fences_[b]);
       },
       [&](const LaneMask& run) {
+        if (has_fences_) sent.Join(fences_[run.Lowest()].known[reach]);
         const Time fence = FenceOf(run.Lowest(), reach);
         if (fence == 0) return;
-        ThreadClock clock = common_.clock;
-        if (has_clocks_) JoinAll(clock, clocks_, run & informed_);
-        AddOwnBlock(clock, run, fence);
-        sent.Join(clock);
+        ThreadClock own;
+        AddOwnBlock(own, run, fence);
+        sent.Join(own);
       });
   return sent;
+}
+
+Fences ThreadOrder::Sealed(const LaneMask& lanes) const {
+  Fences sealed;
+  if (!has_fenced()) return sealed;
+  for (const Reach reach : kReaches) {
+    sealed.known[reach] = has_narrow_fences_ || reach == Reach::kBlock
+                              ? SendFenced(lanes, reach)
+                              : sealed.known[Reach::kBlock];
+  }
+  return sealed;
 }
 
 Message ThreadOrder::Gather(const LaneMask& lanes) const {
   Message gathered;
   const LaneMask informed = lanes & informed_;
-  if (has_fences_) {
-    informed.ForEach(
-        [&](uint32_t lane) { gathered.fences.Join(fences_[lane]); });
-  }
   if (has_clocks_) JoinAll(gathered.clock, clocks_, informed);
   if (has_unacquired_) JoinAll(gathered.unacquired, unacquired_, informed);
   return gathered;
@@ -266,13 +333,15 @@ void ThreadOrder::ClearThreads() {
   if (std::exchange(has_unacquired_, false)) {
     informed_.ForEach([&](uint32_t lane) { unacquired_[lane] = {}; });
   }
+  if (std::exchange(has_fences_, false)) {
+    informed_.ForEach([&](uint32_t lane) { fences_[lane] = {}; });
+  }
   informed_ = {};
-  has_fences_ = false;
 }
 
 void ThreadOrder::AddOwnBlock(ThreadClock& clock, const LaneMask& lanes,
                               Time limit) const {
-  BlockTimes times(lanes.Count() == threads_ ? limit : barrier_);
+  BlockTimes times(lanes == all_ ? limit : barrier_);
   if (const BlockTimes* known = clock.Find(block_)) times.Join(*known);
   for (uint32_t wave :
        SetBits(times.all() < limit ? width_.WavesIn(lanes) : 0)) {

@@ -24,6 +24,7 @@ class ThreadOrder {
   // `now` is the time of the block's cluster, and outlives this.
   ThreadOrder(uint32_t threads, WaveWidth width, Time* now)
       : threads_(threads),
+        all_(LaneMask::First(threads)),
         width_(width),
         now_(now),
         ordering_meetings_(threads, width),
@@ -56,6 +57,10 @@ class ThreadOrder {
     const BlockTimes* times = common_.clock.Find(event.block);
     return times != nullptr && event.time < times->all();
   }
+  // Likewise for the part that `actor` had in it.
+  bool BeforeAll(const AccessRecord& event, uint32_t actor) const {
+    return BeforeAll(event) || common_.clock.Knows(event, actor);
+  }
   // If neither this nor `BeforeAll`, a thread is only after its own part.
   bool MayBeBefore(const AccessRecord& event) const {
     return (event.block == block_ &&
@@ -68,6 +73,7 @@ class ThreadOrder {
     return event.block == block_ && wave < kMaxWaves &&
            event.time < ordering_meetings_.OfWhole(wave);
   }
+  const WaveMeetings& ordering_meetings() const { return ordering_meetings_; }
   // Whether the threads of each wave are after the same accesses of others.
   // Then two threads, the first and the last, can stand for any set.
   bool WavesAgree() const {
@@ -76,6 +82,12 @@ class ThreadOrder {
   // Whether the part that thread `actor` had in `event` is before what `thread`
   // does next.
   bool Before(const AccessRecord& event, uint32_t actor, uint32_t thread) const;
+  // A time below which `thread` is after all of `wave`, leaving out what it has
+  // from meetings. It is the same for threads that `HaveOneClock`.
+  Time ClockTimeOf(uint32_t wave, uint32_t thread) const;
+  bool HaveOneClock(uint32_t a, uint32_t b) const {
+    return !has_clocks_ || clocks_[a].SameAs(clocks_[b]);
+  }
 
   // Whether `thread` is after a read of a flag that others may have written.
   bool AcquiredExternally(uint32_t thread) const {
@@ -99,13 +111,16 @@ class ThreadOrder {
 
   // All that the lanes have done, and all that is before that.
   Message Send(const LaneMask& lanes);
+  // Only the clock of that.
+  ThreadClock Past(const LaneMask& lanes);
   // All that the copy engine has done.
   Message SendCopies();
   void Receive(const LaneMask& lanes, const Message& message);
 
   // Whether a relaxed write can have anything to release.
   bool has_fenced() const {
-    return has_fences_ || common_.fences.at[Reach::kBlock] != 0;
+    return has_fences_ || common_.fences.at[Reach::kBlock] != 0 ||
+           !common_.fences.known[Reach::kBlock].empty();
   }
   // The two sides of a flag: a write, and a read that finds `met` there.
   Released Release(const LaneMask& lanes, Ordering ordering);
@@ -119,27 +134,38 @@ class ThreadOrder {
   // range time stands still, and then orders more than it should.
   Time Tick() {
     const Time above = *now_ + 1;
-    if (above != UINT32_MAX) *now_ = above;
+    if (above != UINT32_MAX) {
+      *now_ = above;
+    } else {
+      NoteEndOfTime();
+    }
     return above;
   }
+  static void NoteEndOfTime();
   Time FenceOf(uint32_t thread, Reach reach) const {
     return std::max(common_.fences.at[reach],
                     has_fences_ ? fences_[thread].at[reach] : 0);
   }
   // What came before each lane's latest fence that reaches so far.
   ThreadClock SendFenced(const LaneMask& lanes, Reach reach) const;
-  // What the lanes hold of their own.
+  // The same for every reach, in a form that may pass to other threads.
+  Fences Sealed(const LaneMask& lanes) const;
+  // What the lanes hold of their own, but for their fences.
   Message Gather(const LaneMask& lanes) const;
   void ClearThreads();
   // Adds what the lanes know of this block, and cuts that off at `limit`.
   void AddOwnBlock(ThreadClock& clock, const LaneMask& lanes, Time limit) const;
 
   const uint32_t threads_;
+  const LaneMask all_;
   const WaveWidth width_;
   Time* const now_;
   uint32_t block_ = 0;
 
   std::vector<const ThreadOrder*> peers_;
+
+  // Until then, all is empty but for `barrier_` and the meetings.
+  bool has_received_ = false;
 
   // For all threads.
   Time barrier_ = 0;

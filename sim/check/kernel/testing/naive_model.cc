@@ -5,16 +5,18 @@
 namespace mgpu::sim::kernel {
 
 void NaiveModel::Knowledge::Join(const Knowledge& other) {
-  clock.resize(std::max(clock.size(), other.clock.size()));
-  for (size_t i = 0; i < other.clock.size(); ++i) {
-    clock[i] = std::max(clock[i], other.clock[i]);
+  for (const auto part : {&Knowledge::clock, &Knowledge::fenced}) {
+    std::vector<uint64_t>& mine = this->*part;
+    const std::vector<uint64_t>& theirs = other.*part;
+    mine.resize(std::max(mine.size(), theirs.size()));
+    for (size_t i = 0; i < theirs.size(); ++i) {
+      mine[i] = std::max(mine[i], theirs[i]);
+    }
   }
-  fence = std::max(fence, other.fence);
 }
 
 NaiveModel::NaiveModel(uint32_t blocks, uint32_t block_threads)
-    : block_threads_(block_threads),
-      threads_(blocks * block_threads,
+    : threads_(blocks * block_threads,
                {std::vector<uint64_t>(blocks * block_threads)}) {}
 
 NaiveModel::Verdict NaiveModel::Judge(uint64_t byte, const Access& access,
@@ -72,21 +74,17 @@ void NaiveModel::Wait(uint32_t barrier, Threads threads) {
 }
 
 void NaiveModel::Fence(Threads threads) {
-  ++step_;
-  for (uint32_t thread : threads) threads_[thread].fence = step_;
+  for (uint32_t thread : threads) {
+    threads_[thread].fenced = threads_[thread].clock;
+  }
 }
 
 void NaiveModel::Publish(uint64_t address, Threads threads, bool replace,
                          bool release) {
   if (replace) words_.erase(address);
   for (uint32_t thread : threads) {
-    Knowledge sent = threads_[thread];
-    if (!release && sent.fence == 0) continue;
-    const uint32_t first = thread - thread % block_threads_;
-    for (uint32_t i = first; !release && i < first + block_threads_; ++i) {
-      sent.clock[i] = std::min(sent.clock[i], sent.fence);
-    }
-    words_[address].Join({sent.clock});
+    const Knowledge& known = threads_[thread];
+    words_[address].Join({release ? known.clock : known.fenced});
   }
 }
 

@@ -60,13 +60,12 @@ class NaiveModel {
   struct Knowledge {
     void Join(const Knowledge& other);
 
-    std::vector<uint64_t> clock;  // The latest step known of each thread.
-    uint64_t fence = 0;
+    std::vector<uint64_t> clock;   // The latest step known of each thread.
+    std::vector<uint64_t> fenced;  // `clock`, at the latest fence.
   };
 
   Knowledge Pool(Threads threads) const;
 
-  const uint32_t block_threads_;
   uint64_t step_ = 0;
   std::vector<Knowledge> threads_;
   std::map<uint32_t, Knowledge> arrived_;

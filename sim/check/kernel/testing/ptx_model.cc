@@ -63,7 +63,8 @@ class Execution {
   // `read` gets its value from `write`, directly or through updates.
   bool ObservationOrder(size_t write, size_t read) const {
     const Step& reader = steps_[read];
-    if (!reader.reads() && reader.kind != kArrive) return false;
+    if (!reader.reads() && reader.kind != kReduce && reader.kind != kArrive)
+      return false;
     for (size_t from = read; from-- > write;) {
       const Step& writer = steps_[from];
       if (!writer.writes() || !Overlap(writer, reader)) continue;
@@ -106,7 +107,8 @@ class Execution {
 
   bool CausalityOrder(size_t x, size_t y) const {
     for (size_t z = x + 1; z < y; ++z) {
-      if (base_[z][y] && ObservationOrder(x, z)) return true;
+      if (base_[z][y] && steps_[z].reads() && ObservationOrder(x, z))
+        return true;
     }
     return base_[x][y];
   }

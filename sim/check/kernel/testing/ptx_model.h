@@ -1,6 +1,10 @@
 // The chapter "Memory Consistency Model" of the PTX manual, one function for
 // each definition. It shares no code with the checker, and is fit for short
 // traces.
+//
+// It leaves out proxies, accesses that overlap in part, and Fence-SC order.
+// That order is settled at run time, so it may fall the other way in the next
+// run.
 
 #ifndef MGPU_SIM_CHECK_KERNEL_TESTING_PTX_MODEL_H_
 #define MGPU_SIM_CHECK_KERNEL_TESTING_PTX_MODEL_H_
@@ -18,6 +22,7 @@ struct Step {
     kLoad,
     kStore,
     kUpdate,
+    kReduce,  // An update that is no read operation, and so acquires nothing.
     kFence,
     kBlockBarrier,  // Of all the threads of its block.
     // An mbarrier is a location that arrivals update and waits read.
@@ -35,7 +40,7 @@ struct Step {
   }
   bool writes() const {
     return kind == Kind::kStore || kind == Kind::kUpdate ||
-           kind == Kind::kArrive;
+           kind == Kind::kReduce || kind == Kind::kArrive;
   }
 
   Kind kind = Kind::kLoad;

@@ -125,7 +125,7 @@ RandomTrace::Proposal RandomTrace::Propose() {
                                       : AccessKind::kLoad;
   site.result_used = !Writes(proposal.mode) || Below(2) == 0;
   site.release = site.strong && Writes(proposal.mode) && Below(4) == 0;
-  site.acquire = site.strong && !IsStore(proposal.mode);
+  site.acquire = site.strong && !IsStore(proposal.mode) && site.result_used;
   site.id = static_cast<uint32_t>(proposal.mode) * 8 + site.result_used * 4 +
             site.release * 2 + Below(2);
   access.size = site.strong ? 4 : 1 << Below(5);
@@ -224,10 +224,6 @@ void RandomTrace::NoteUse(const Proposal& proposal, ByteRange bytes) {
   const bool atomic = IsAtomic(proposal.mode);
   if (!IsStore(proposal.mode)) {
     used_[atomic ? Use::kAtomicRead : Use::kRead].Add(bytes);
-    ByteSet unwritten(bytes);
-    unwritten.Remove(used_[Use::kWritten]);
-    unwritten.Remove(used_[Use::kAtomicWritten]);
-    used_[Use::kUninitializedRead].Add(unwritten);
   }
   if (Writes(proposal.mode)) {
     used_[atomic ? Use::kAtomicWritten : Use::kWritten].Add(bytes);

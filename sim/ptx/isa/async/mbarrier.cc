@@ -84,6 +84,8 @@ void RunArrive(Block& block, const Op& op) {
     LaneMask unreported;
     const auto report = [&] {
       if (observer != nullptr && !unreported.empty()) {
+        observer->BeforeArrive(word.object(), unreported,
+                               plan.request.site->id);
         observer->OnScopedArrive(word.object(), unreported, plan.ordering);
       }
       unreported = {};
@@ -167,12 +169,21 @@ void RunTest(Block& block, const Op& op) {
 // the count changes nothing.
 void RunCopyArrive(Block& block, const Op& op) {
   ForEachBarrier(block, op, [&](BarrierWord& word, const LaneMask& lanes) {
-    lanes.ForEach([&](uint32_t lane) {
-      if (BlockObserver* observer = block.observer()) {
-        observer->OnAsyncArrive(word.object(), LaneMask::OfLane(lane));
+    LaneMask unreported;
+    const auto report = [&] {
+      if (block.observer() != nullptr && !unreported.empty()) {
+        block.observer()->OnAsyncArrive(word.object(), unreported);
       }
-      if (!block.failed()) word.Arrive(ValueOf(block, op, lane), false);
+      unreported = {};
+    };
+    lanes.ForEach([&](uint32_t lane) {
+      if (block.failed()) return;
+      const auto count = static_cast<uint32_t>(ValueOf(block, op, lane));
+      unreported.Add(lane);
+      if (word.WouldComplete(count)) report();
+      word.Arrive(count, false);
     });
+    report();
   });
 }
 

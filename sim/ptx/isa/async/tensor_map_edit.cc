@@ -135,6 +135,7 @@ void RunPublish(Block& block, const Op& op) {
   if (observer != nullptr) {
     observer->OnWaveSync(block.active());
     observer->OnFence(block.active(), {plan.scope});
+    observer->OnProxyFence(block.active(), {.tensor_map_release = true});
   }
 }
 

@@ -30,8 +30,7 @@ using enum Type;
 // Its outputs, if any, are the old elements.
 struct Atomic : LoadOrStore {
   uint32_t elements = 1;
-  AtomicRule in_shared = nullptr;
-  AtomicRule in_global = nullptr;
+  AtomicRule in_global = nullptr;  // `rule` is for shared memory.
 };
 
 // What one op's lanes have seen and done.
@@ -137,6 +136,9 @@ class Updater {
 template <typename Update>
 const Op* Walk(Block& block, const Op* op, Update update) {
   const Request& request = op->payload_as<Atomic>().request;
+  if (request.site->result_used && block.flow().backing_off()) {
+    return block.flow().Pause(op);
+  }
   Outcome outcome;
   AccessWalk walk(block, *op, request);
   if (request.site->is_cas) walk.access().swapped = &outcome.swapped;
@@ -162,7 +164,7 @@ const Op* RunAtomic(Block& block, const Op* op) {
     const auto& atomic = op->payload_as<Atomic>();
     const Buffer* buffer = walk.window().buffer;
     const AtomicRule rule =
-        buffer != nullptr ? atomic.in_global : atomic.in_shared;
+        buffer != nullptr ? atomic.in_global : atomic.rule;
     for (uint32_t element = 0; element < atomic.elements; ++element) {
       const auto apply = [rule](T old, T b, T c) -> T {
         return kIsSum ? old + b : rule(old, b, c);
@@ -170,7 +172,7 @@ const Op* RunAtomic(Block& block, const Op* op) {
       Updater<T, decltype(apply)> updater(block, *op, element,
                                           walk.window().memory, apply);
       if (buffer != nullptr &&
-          (block.launch().info.workers > 1 || buffer->host_visible())) {
+          (block.launch().helped || buffer->host_visible())) {
         updater.UpdateAtomically(walk.access(), outcome);
       } else {
         updater.UpdateAlone(walk.access());
@@ -252,9 +254,9 @@ void DecodeAtomic(Decoder& d, bool has_result) {
   if (count == 1 && type != kF16x2 && type != kBf16x2) site.atomic_bytes = size;
   Atomic atomic{
       {.request = {.space = space, .size = size, .alignment = size},
-       .element_bytes = static_cast<uint8_t>(std::min(SizeOf(type), 8U))},
+       .element_bytes = static_cast<uint8_t>(std::min(SizeOf(type), 8U)),
+       .rule = FindAtomicRule(operation, type, /*global=*/false)},
       count,
-      FindAtomicRule(operation, type, /*global=*/false),
       FindAtomicRule(operation, type, /*global=*/true)};
   const bool wide = type == kB128 && operation >= AtomicOperation::kExch;
   if ((atomic.in_global == nullptr && !wide) || (count > 1 && !IsFloat(type))) {
@@ -262,7 +264,8 @@ void DecodeAtomic(Decoder& d, bool has_result) {
   }
 
   Node node{.run = ChooseHandler(operation, type),
-            .is_exchange = operation == AtomicOperation::kExch};
+            .is_exchange = operation == AtomicOperation::kExch,
+            .dataflow = Dataflow::kUpdates};
   size_t next = 0;
   if (has_result) {
     const Operand& result = d.Operand(next++);
@@ -319,6 +322,7 @@ void DecodeProxyFence(Decoder& d) {
     fence.async_global = !d.TakeWithPrefix("shared");
   } else if (d.Take("tensormap::generic")) {
     fence.tensor_map = d.Take("acquire");
+    fence.tensor_map_release = !fence.tensor_map;
   }
   d.Emit<RunProxyFence>({}, {}, d.Keep(fence));
   d.TakeRest();
