@@ -6,8 +6,10 @@
 #include "runtime/abi/runtime.h"
 #include "runtime/backend_factory.h"
 #include "runtime/call.h"
+#include "runtime/finding.h"
 #include "runtime/report/boundary.h"
 #include "runtime/thread_clock.h"
+#include "support/format.h"
 
 using mgpu::AtBoundary;
 using mgpu::Runtime;
@@ -26,6 +28,25 @@ void mgpuCheckHostAccess(const void* address, size_t bytes, bool is_write,
     backend->CheckHostAccess({reinterpret_cast<uintptr_t>(address), bytes,
                               is_write, return_address});
   });
+  if (bytes <= sizeof(uint64_t) && !mgpu::CallScope::ThreadIsInCall()) {
+    mgpu::NoteHostAccess(address, is_write);
+  }
+}
+
+void mgpuCheckHostIndex(int64_t index, int64_t size, int64_t dimension) {
+  if (0 <= index && index < size) return;
+  const mgpu::Call place{.return_address = __builtin_return_address(0)};
+  AtBoundary(__func__, [&] {
+    Runtime::Get().reporter().Report(
+        {.kind = mgpu::Kind::kOutOfBounds,
+         .subject = mgpu::Format("on index {} in dimension {} of a memref, "
+                                 "whose size there is {}",
+                                 index, dimension, size),
+         .notes = {{"accessed by the host", place}},
+         .advice =
+             "Check each index against its own dimension. One that is "
+             "past it may reach another row, or memory outside the view."});
+  });
 }
 
 void mgpuNoteHostSync(MgpuHostSync what, const void* object) {
@@ -39,8 +60,7 @@ void mgpuNoteHostSync(MgpuHostSync what, const void* object) {
     case MGPU_HOST_ACQUIRE:
       return mgpu::HostAcquire(object);
     case MGPU_HOST_SWITCH:
-      mgpu::ThisThreadsClock() = {};
-      return;
+      return mgpu::SwitchHostTask();
     case MGPU_HOST_UNFOLLOW:
       break;
   }

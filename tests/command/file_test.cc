@@ -58,6 +58,11 @@ TEST_F(RunFile, AnIndexPastItsDimensionIsOutOfBoundsInsideTheBuffer) {
            "memref.store %v, %row[%x] : !row",
            "memref.atomic_rmw assign %v, %row[%x] : (i32, !row) -> i32",
            "affine.for %e = 0 to 4 {affine.load %fixed[0, %e*2 + 1] : !rows}",
+           "vector.load %fixed[%c0, %x] : !rows, vector<1xi32>",
+           "%w = vector.broadcast %v : i32 to vector<8xi32> "
+           "vector.store %w, %fixed[%c0, %c0] : !rows, vector<8xi32>",
+           "vector.transfer_read %fixed[%c0, %c0], %v {in_bounds = [true]} "
+           ": !rows, vector<8xi32>",
        }) {
     const std::string bug = Save("bug.mlir", WithAccess(access, "7"));
     EXPECT_THAT(Mgpu({"run", bug}),
@@ -65,6 +70,47 @@ TEST_F(RunFile, AnIndexPastItsDimensionIsOutOfBoundsInsideTheBuffer) {
     EXPECT_THAT(Mgpu({"run", "--check", "off", bug}), Exits(0));
     EXPECT_THAT(Mgpu({"run", Save("ok.mlir", WithAccess(access, "8"))}),
                 Exits(0));
+  }
+}
+
+TEST_F(RunFile, IndicesAreCheckedInMappedLoopsInCalleesAndOnTheHost) {
+  for (const auto& [code, actor] : {
+           std::pair{
+               "scf.parallel (%x) = (%c0) to (%c8) step (%c1) {"
+               "memref.store %v, %rows[%c0, %x] : !rows } {mapping = "
+               "[#gpu.loop_dim_map<processor = block_x, map = (d) -> (d), "
+               "bound = (d) -> (d)>]}",
+               "in kernel"},
+           {"gpu.launch blocks(%i, %j, %k) in (%l = %c1, %m = %c1, %n = %c1) "
+            "threads(%x, %y, %z) in (%a = %c8, %b = %c1, %c = %c1) {"
+            "func.call @set(%rows, %x) : (!rows, index) -> () gpu.terminator }",
+            "in kernel"},
+           {"scf.for %x = %c0 to %c8 step %c1 {"
+            "func.call @set(%rows, %x) : (!rows, index) -> () }",
+            "by the host"},
+       }) {
+    const auto run = [&, code = code](int columns) {
+      return Mgpu({"run", Save("a.mlir", Format(R"(!rows = memref<4x{}xi32>
+        func.func @set(%rows: !rows, %x: index) {{
+          %c0 = arith.constant 0 : index
+          %v = arith.constant 1 : i32
+          memref.store %v, %rows[%c0, %x] : !rows
+          return
+        }}
+        func.func @main() {{
+          %c0 = arith.constant 0 : index
+          %c1 = arith.constant 1 : index
+          %c8 = arith.constant 8 : index
+          %v = arith.constant 1 : i32
+          %rows = gpu.alloc host_shared () : !rows
+          {}
+          return
+        }})",
+                                                columns, code))});
+    };
+    EXPECT_THAT(run(7),
+                Exits(66, "out-of-bounds on index 7", actor, "a.mlir:"));
+    EXPECT_THAT(run(8), Prints(""));
   }
 }
 

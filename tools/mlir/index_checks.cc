@@ -1,11 +1,15 @@
 #include "tools/mlir/index_checks.h"
 
+#include <algorithm>
+#include <array>
 #include <map>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "support/format.h"
+#include "support/number.h"
 #include "support/text.h"
 #include "tools/mlir/generic_ir.h"
 
@@ -14,14 +18,29 @@ namespace {
 
 using Views = std::vector<std::string_view>;
 
-// The position of the memref among an access's operands. Its indices follow.
+// The operations whose first operand is a memref, and those whose second is.
+// Its indices follow it.
+constexpr auto kLoads = std::to_array<std::string_view>(
+    {"affine.load", "affine.vector_load", "gpu.subgroup_mma_load_matrix",
+     "memref.load", "vector.load", "vector.transfer_read"});
+constexpr auto kStores = std::to_array<std::string_view>(
+    {"affine.store", "affine.vector_store", "gpu.subgroup_mma_store_matrix",
+     "memref.atomic_rmw", "memref.store", "vector.store",
+     "vector.transfer_write"});
+
+constexpr std::string_view kHostCheck = "mgpuCheckHostIndex";
+
 std::optional<size_t> MemrefOperand(std::string_view name) {
-  if (name == "memref.load" || name == "affine.load") return 0;
-  if (name == "memref.store" || name == "affine.store" ||
-      name == "memref.atomic_rmw") {
-    return 1;
-  }
+  if (std::ranges::count(kLoads, name) != 0) return 0;
+  if (std::ranges::count(kStores, name) != 0) return 1;
   return std::nullopt;
+}
+
+// `d1` and `0` for `affine_map<(d0, d1) -> (d1, 0)>`.
+Views ResultsOf(std::string_view map) {
+  const size_t arrow = map.find("->");
+  if (arrow == std::string_view::npos) return {};
+  return Items(map.substr(arrow, map.size() - arrow - 1));
 }
 
 // "4" and "?" for `memref<4x?xf32>`.
@@ -39,6 +58,8 @@ Views SizesOf(std::string_view type) {
 
 class Rewriter {
  public:
+  explicit Rewriter(bool on_host) : on_host_(on_host) {}
+
   void Add(std::string_view line) {
     if (line.starts_with('#') || line.starts_with('!')) {
       const size_t equals = line.find(" = ");
@@ -55,27 +76,99 @@ class Rewriter {
         (operation->name == "gpu.launch" || operation->name == "gpu.module")) {
       kernel_indent_ = operation->indent;
     }
-    const std::optional<size_t> memref =
-        operation ? MemrefOperand(operation->name) : std::nullopt;
-    if (!kernel_indent_ || !memref || *memref >= operation->inputs.size()) {
+    // The region of a `vector.mask` may hold nothing else.
+    const bool is_masked = std::exchange(
+        follows_mask_, operation && operation->name == "vector.mask");
+    if (operation && !is_masked && (kernel_indent_ || on_host_)) {
+      AddOperation(*operation, line);
+    } else {
       lines_.emplace_back(line);
-      return;
     }
-    // Unless the memref is a view, its first index is checked last, so that an
-    // access which leaves its buffer is reported with the buffer and the bytes.
-    const std::string_view type = Resolve(operation->inputs[*memref]);
-    const Views sizes = SizesOf(type);
-    const bool is_view = Mentions(type, "strided");
-    for (size_t i = is_view ? 0 : 1; i < sizes.size(); ++i) {
-      Check(*operation, *memref, i, sizes[i]);
+    if (operation && operation->name == "builtin.module") {
+      modules_.push_back({operation->indent, lines_.size() - 1});
     }
-    lines_.emplace_back(line);
-    if (!is_view && !sizes.empty()) Check(*operation, *memref, 0, sizes[0]);
+    if (!modules_.empty() && Trim(line).starts_with("})") &&
+        line.find_first_not_of(' ') == modules_.back().indent) {
+      modules_.pop_back();
+    }
   }
 
   std::string Text() const { return Join(lines_, "\n"); }
 
  private:
+  struct OpenModule {
+    size_t indent = 0;
+    size_t line = 0;
+    bool declares_check = false;
+  };
+
+  void AddOperation(const Operation& operation, std::string_view line) {
+    const std::optional<size_t> memref = MemrefOperand(operation.name);
+    const std::string_view type = memref && *memref < operation.inputs.size()
+                                      ? Resolve(operation.inputs[*memref])
+                                      : "";
+    if (!memref || !type.starts_with("memref<")) {
+      lines_.emplace_back(line);
+      return;
+    }
+    const Views sizes = SizesOf(type);
+    const std::vector<uint64_t> widths =
+        Widths(operation, *memref, sizes.size());
+    const auto check = [&](size_t i) {
+      // A size of 0 is how dynamic shared memory is declared.
+      if (widths[i] == 0 || sizes[i] == "0") return;
+      Check(operation, *memref, i, sizes[i], widths[i]);
+    };
+    // Unless the memref is a view, its first index is checked last, so that an
+    // access which leaves its buffer is reported with the buffer and the bytes.
+    const bool is_view = Mentions(type, "strided");
+    for (size_t i = is_view ? 0 : 1; i < sizes.size(); ++i) check(i);
+    lines_.emplace_back(line);
+    if (!is_view && !sizes.empty()) check(0);
+  }
+
+  // For each dimension, how many elements from the index on must be inside it.
+  std::vector<uint64_t> Widths(const Operation& access, size_t memref,
+                               size_t rank) const {
+    std::vector<uint64_t> widths(rank, 1);
+    const bool transfers = access.name.starts_with("vector.transfer_");
+    if (!transfers && access.name != "vector.store" &&
+        access.name != "affine.vector_store") {
+      return widths;
+    }
+    const bool has_vector_elements =
+        Mentions(Resolve(access.inputs[memref]), "vector<");
+    const Views shape =
+        SizesOf(Resolve(memref == 0 ? access.outputs : access.inputs[0]));
+    const auto width = [&](size_t i) -> uint64_t {
+      return i < shape.size() && !has_vector_elements ? LeadingNumber(shape[i])
+                                                      : 1;
+    };
+    if (!transfers) {
+      for (size_t i = 1; i <= std::min(rank, shape.size()); ++i) {
+        widths[rank - i] = width(shape.size() - i);
+      }
+      return widths;
+    }
+    // Besides its indices it has a memref, a value or a padding, and its mask.
+    if (access.operands.size() > rank + 2) return std::vector<uint64_t>(rank);
+    const Views dimensions = ResultsOf(Attribute(access, "permutation_map"));
+    const Views in_bounds = Items(Attribute(access, "in_bounds"));
+    for (size_t i = 0; i < dimensions.size(); ++i) {
+      if (!dimensions[i].starts_with('d')) continue;
+      widths.at(LeadingNumber(dimensions[i].substr(1))) =
+          i < in_bounds.size() && in_bounds[i] == "true" ? width(i) : 0;
+    }
+    return widths;
+  }
+
+  std::string_view Attribute(const Operation& operation,
+                             std::string_view key) const {
+    std::optional<std::string_view> value = Lookup(operation.properties, key);
+    if (!value) value = Lookup(Items(operation.attributes), key);
+    return Resolve(value.value_or(""));
+  }
+
   std::string_view Resolve(std::string_view name) const {
     const auto found = aliases_.find(name);
     return found == aliases_.end() ? name : found->second;
@@ -99,27 +192,22 @@ class Rewriter {
   std::string Index(const Operation& access, size_t memref, size_t dimension) {
     const auto indices = std::span(access.operands).subspan(memref + 1);
     if (access.dialect() != "affine") return std::string(indices[dimension]);
-    std::optional<std::string_view> name = Lookup(access.properties, "map");
-    if (!name) name = Lookup(Items(access.attributes), "map");
-    const std::string_view map = Resolve(name.value_or(""));
-    const size_t arrow = map.find("->");
-    const Views results = Items(map.substr(arrow, map.size() - arrow - 1));
+    const std::string_view map = Attribute(access, "map");
     return Emit(
         access,
         Format(R"("affine.apply"({}) {{map = {}-> ({})>}} : ({}) -> index)",
-               Join(indices, ", "), map.substr(0, arrow), results.at(dimension),
+               Join(indices, ", "), map.substr(0, map.find("->")),
+               ResultsOf(map).at(dimension),
                Join(std::span(access.inputs).subspan(memref + 1), ", ")));
   }
 
   void Check(const Operation& access, size_t memref, size_t dimension,
-             std::string_view size) {
-    // That is how dynamic shared memory is declared.
-    if (size == "0") return;
+             std::string_view size, uint64_t width) {
     const auto widen = [&](const std::string& value) {
       return Emit(access,
                   Format(R"("arith.index_cast"({}) : (index) -> i64)", value));
     };
-    const std::string index = widen(Index(access, memref, dimension));
+    const std::string first = Index(access, memref, dimension);
     const std::string end = widen(
         size != "?"
             ? Constant(access, size)
@@ -128,6 +216,29 @@ class Rewriter {
                           access.operands[memref],
                           Constant(access, std::to_string(dimension)),
                           access.inputs[memref])));
+    Compare(access, dimension, widen(first), end);
+    if (width == 1) return;
+    const std::string last = Emit(
+        access, Format(R"("arith.addi"({}, {}) : (index, index) -> index)",
+                       first, Constant(access, std::to_string(width - 1))));
+    Compare(access, dimension, widen(last), end);
+  }
+
+  void Compare(const Operation& access, size_t dimension,
+               const std::string& index, const std::string& end) {
+    if (!kernel_indent_) {
+      const std::string number =
+          Emit(access, Format("arith.constant {} : i64", dimension));
+      lines_.push_back(
+          Format("{}llvm.call @{}({}, {}, {}) : (i64, i64, i64) -> () {}",
+                 std::string(access.indent, ' '), kHostCheck, index, end,
+                 number, access.location));
+      if (!std::exchange(modules_.back().declares_check, true)) {
+        lines_[modules_.back().line] +=
+            Format(" llvm.func @{}(i64, i64, i64)", kHostCheck);
+      }
+      return;
+    }
     const std::string assembly =
         Format("{{ .reg .pred {0}; setp.ge.u64 {0}, $0, $1; @{0} trap; }}",
                Format("mgpu_outside_dimension_{}", dimension));
@@ -138,15 +249,18 @@ class Rewriter {
         access.location));
   }
 
+  const bool on_host_;
   std::vector<std::string> lines_;
+  std::vector<OpenModule> modules_;
+  bool follows_mask_ = false;
   std::map<std::string_view, std::string_view> aliases_;
   std::optional<size_t> kernel_indent_;  // Of the operation that holds kernels.
 };
 
 }  // namespace
 
-std::string WithIndexChecks(std::string_view generic_ir) {
-  Rewriter rewriter;
+std::string WithIndexChecks(std::string_view generic_ir, bool on_host) {
+  Rewriter rewriter(on_host);
   for (const std::string_view line : Split(generic_ir, '\n'))
     rewriter.Add(line);
   return rewriter.Text();

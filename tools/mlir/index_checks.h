@@ -1,4 +1,4 @@
-// Checks a kernel's indices against their memrefs' dimensions, which PTX no
+// Checks indices against their memrefs' dimensions, which compiled code no
 // longer knows.
 
 #ifndef MGPU_TOOLS_MLIR_INDEX_CHECKS_H_
@@ -9,11 +9,12 @@
 
 namespace mgpu::tools {
 
-// Gives each scalar access in a kernel a `trap` for each of its indices, in the
-// form that the simulator reports as out of bounds
-// (sim/ptx/isa/simt/control.cc). Vector accesses get none, since MLIR lets them
-// pass the end of a dimension.
-std::string WithIndexChecks(std::string_view generic_ir);
+// Gives each access in a kernel a `trap` for each of its indices, in the form
+// that the simulator reports as out of bounds (sim/ptx/isa/simt/control.cc).
+// With `on_host`, the host's accesses call `mgpuCheckHostIndex`. What MLIR lets
+// pass the end of a dimension is not checked: a `vector.load`'s later elements,
+// and a transfer that is masked or not `in_bounds`.
+std::string WithIndexChecks(std::string_view generic_ir, bool on_host);
 
 }  // namespace mgpu::tools
 

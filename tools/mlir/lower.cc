@@ -145,11 +145,22 @@ Result<LoweringPlan> PlanLowering(const std::string& file,
                                      options.features, options.for_simulator));
   plan.pipeline = DefaultPipeline(plan.survey, target, toolchain.version);
   plan.generic_ir = WithPortableNames(WithoutTargets(plan.generic_ir));
-  if (options.check_indices) plan.generic_ir = WithIndexChecks(plan.generic_ir);
-  if (!UsesAsyncRegionPass(plan.survey, toolchain.version)) {
+  if (!UsesAsyncRegionPass(plan.survey)) {
     WarnOfMixedFunctions(plan);
     plan.generic_ir = GiveTokensToPlainOperations(plan.generic_ir);
   }
+  if (!options.check_indices) return plan;
+  // Only outlining shows which loops and functions run in a kernel.
+  if (plan.survey.has_mapped_loops || plan.survey.Has("func.call")) {
+    MGPU_ASSIGN_OR_RETURN(
+        plan.generic_ir,
+        toolchain.Run(MlirOpt(toolchain, {"-mlir-print-op-generic",
+                                          "-pass-pipeline=" +
+                                              OutliningPipeline(plan.survey)}),
+                      plan.generic_ir));
+  }
+  plan.generic_ir =
+      WithIndexChecks(plan.generic_ir, options.check_host_indices);
   return plan;
 }
 

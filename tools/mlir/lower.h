@@ -22,6 +22,7 @@ struct LoweringOptions {
   std::string features;
   bool for_simulator = false;
   bool check_indices = false;
+  bool check_host_indices = false;  // As well as those in kernels.
 };
 
 // All that is settled before the default pipeline runs.

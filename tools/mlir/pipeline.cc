@@ -41,8 +41,7 @@ bool HasPlainOperations(const Survey& survey) {
   });
 }
 
-// Takes host and kernel code alike down to loops and simple operations.
-void AddCommonPasses(const Survey& survey, int mlir_version, Passes& passes) {
+void AddPassesUpToOutlining(const Survey& survey, Passes& passes) {
   passes.AddIf(survey.has_tensors,
                "one-shot-bufferize{bufferize-function-boundaries}");
   passes.AddIf(survey.has_mapped_loops, "convert-parallel-loops-to-gpu");
@@ -56,8 +55,12 @@ void AddCommonPasses(const Survey& survey, int mlir_version, Passes& passes) {
                "func.func(lower-vector-multi-reduction)");
   passes.AddIf(survey.Has("nvgpu."), "convert-nvgpu-to-nvvm");
   passes.Add("gpu-kernel-outlining");
-  passes.AddIf(UsesAsyncRegionPass(survey, mlir_version),
-               "func.func(gpu-async-region)");
+}
+
+// Takes host and kernel code alike down to loops and simple operations.
+void AddCommonPasses(const Survey& survey, Passes& passes) {
+  AddPassesUpToOutlining(survey, passes);
+  passes.AddIf(UsesAsyncRegionPass(survey), "func.func(gpu-async-region)");
   passes.AddIf(survey.Has("vector."), "convert-vector-to-scf");
   passes.Add("expand-strided-metadata");
   passes.AddIf(HasAny(survey, {"affine.delinearize", "affine.linearize"}),
@@ -110,10 +113,9 @@ void AddTaskPasses(const Survey& survey, Passes& passes) {
 
 // `gpu-to-llvm` follows a token across an `async.execute` only while that is
 // still whole, and so one block. Outlining tasks first suits everything else.
-void AddHostPasses(const Survey& survey, int mlir_version, Passes& passes) {
+void AddHostPasses(const Survey& survey, Passes& passes) {
   const bool tasks = survey.Has("async.");
-  const bool tasks_last = tasks && (survey.tokens_cross_tasks ||
-                                    UsesAsyncRegionPass(survey, mlir_version));
+  const bool tasks_last = tasks && survey.tokens_cross_tasks;
   if (tasks && !tasks_last) AddTaskPasses(survey, passes);
   passes.AddIf(!tasks_last, "convert-scf-to-cf");
   passes.AddIf(survey.Has("vector."), "convert-vector-to-llvm");
@@ -164,9 +166,16 @@ Result<Target> ChooseTarget(const Survey& survey, std::string_view chip,
   return target;
 }
 
-bool UsesAsyncRegionPass(const Survey& survey, int mlir_version) {
-  // The pass makes tokens cross tasks, after which MLIR 19 cannot lower a loop.
-  if (mlir_version < 20 && survey.Has("async.")) return false;
+std::string OutliningPipeline(const Survey& survey) {
+  Passes passes;
+  AddPassesUpToOutlining(survey, passes);
+  return passes.On("builtin.module");
+}
+
+bool UsesAsyncRegionPass(const Survey& survey) {
+  // The pass makes tokens leave tasks. MLIR 19 then cannot lower a loop, and
+  // later versions pass a stream as an event.
+  if (survey.Has("async.")) return false;
   return HasPlainOperations(survey) && !survey.has_host_shared_memory &&
          std::ranges::none_of(survey.functions, &Function::has_tokens);
 }
@@ -175,9 +184,9 @@ std::string DefaultPipeline(const Survey& survey, const Target& target,
                             int mlir_version) {
   Passes passes;
   if (!survey.Unlowered().empty()) {
-    AddCommonPasses(survey, mlir_version, passes);
+    AddCommonPasses(survey, passes);
     AddKernelPasses(survey, target, mlir_version, passes);
-    AddHostPasses(survey, mlir_version, passes);
+    AddHostPasses(survey, passes);
   }
   passes.Add(kDebugInfo);
   return passes.On("builtin.module");

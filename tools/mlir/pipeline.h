@@ -20,8 +20,12 @@ Result<Target> ChooseTarget(const Survey& survey, std::string_view chip,
 
 // Whether `gpu-async-region` is to give the plain operations their tokens.
 // Where tokens exist it would add the waits that the user forgot, and it breaks
-// host-shared allocations. On MLIR 19 it also breaks tasks.
-bool UsesAsyncRegionPass(const Survey& survey, int mlir_version);
+// host-shared allocations and tasks.
+bool UsesAsyncRegionPass(const Survey& survey);
+
+// The start of the default pipeline, after which all the code that kernels run
+// is in a `gpu.module`. It does no harm to run it twice.
+std::string OutliningPipeline(const Survey& survey);
 
 // The argument of `mlir-opt -pass-pipeline=`, for that major version of MLIR.
 std::string DefaultPipeline(const Survey& survey, const Target& target,

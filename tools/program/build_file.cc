@@ -163,6 +163,7 @@ Result<LoweringPlan> PlanOf(const ProgramSpec& spec,
   options.for_simulator = settings.backend == BackendChoice::kSim;
   options.check_indices =
       options.for_simulator && settings.check != CheckMode::kOff;
+  options.check_host_indices = !spec.no_instrument;
   return PlanLowering(spec.file, options, toolchain);
 }
 

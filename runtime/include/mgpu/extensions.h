@@ -19,6 +19,11 @@ MGPU_API void mgpuOnFinding(const char* kind, const char* message);
 MGPU_API void mgpuCheckHostAccess(const void* address, size_t bytes,
                                   bool is_write, const void* return_address);
 
+/* Reports `out-of-bounds` at the caller unless `index` lies within a memref's
+ * `dimension`, which has `size` elements. */
+MGPU_API void mgpuCheckHostIndex(int64_t index, int64_t size,
+                                 int64_t dimension);
+
 typedef enum MgpuHostSync {
   /* From now on all synchronization between the host's threads is told, so what
    * is not told does not happen. Until then all threads count as one. */
