@@ -39,7 +39,11 @@ mgpu_cc_library(
 
 mgpu_cc_library(
     name = "thread_clock",
-    srcs = ["thread_clock.cc"],
+    srcs = [
+        "last_writes.cc",
+        "last_writes.h",
+        "thread_clock.cc",
+    ],
     hdrs = ["thread_clock.h"],
 )
 

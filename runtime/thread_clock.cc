@@ -5,6 +5,9 @@
 #include <array>
 #include <atomic>
 #include <thread>
+#include <utility>
+
+#include "runtime/last_writes.h"
 
 namespace mgpu {
 namespace {
@@ -43,6 +46,45 @@ void JoinUnderLock(SharedClock& shared, ThreadClock& to,
   is_joining = false;
 }
 
+// The clocks that writes were made with, by their marks. A slot that is used
+// again keeps its old clock too.
+constinit std::array<SharedClock, 1 << 12> clocks_of_writes;
+constinit std::atomic<uint32_t> last_mark = 0;
+
+SharedClock& ClockOfWrites(uint32_t mark) {
+  return clocks_of_writes[mark % clocks_of_writes.size()];
+}
+
+struct Thread {
+  ThreadClock clock;
+  ThreadClock marked;  // What its latest write's `mark` stands for.
+  uint32_t mark = 0;
+  uint32_t followed_mark = 0;
+  // A read is told before it happens, and a write may come in between. So it is
+  // looked up once more when the thread is next heard of.
+  const void* latest_read = nullptr;
+};
+
+// Inlined, it would ask the loader for the address again at each use.
+[[gnu::noinline]] Thread& ThisThread() {
+  static constinit thread_local Thread thread;
+  return thread;
+}
+
+void FollowWriteTo(const void* address, Thread& thread) {
+  const uint32_t mark = MarkOfLastWrite(address);
+  if (mark == 0 || std::exchange(thread.followed_mark, mark) == mark) return;
+  JoinUnderLock(ClockOfWrites(mark), thread.clock, ClockOfWrites(mark).clock);
+}
+
+ThreadClock& ClockAfterLatestRead(Thread& thread) {
+  if (const void* read = std::exchange(thread.latest_read, nullptr);
+      read != nullptr && HostThreadsAreFollowed()) {
+    FollowWriteTo(read, thread);
+  }
+  return thread.clock;
+}
+
 }  // namespace
 
 void ThreadClock::SlideTo(uint64_t operation) {
@@ -68,10 +110,18 @@ void ThreadClock::Join(const ThreadClock& other) {
   ends_ |= other.ends_ << (newest_ - other.newest_);
 }
 
-ThreadClock& ThisThreadsClock() {
-  static constinit thread_local ThreadClock clock;
-  return clock;
+ThreadClock ThreadClock::KnownTo(const ThreadClock& caller) const {
+  ThreadClock known = *this;
+  known.SlideTo(caller.newest_);
+  const Bits calls = caller.calls_ << (known.newest_ - caller.newest_);
+  known.calls_ &= calls;
+  known.ends_ &= calls;
+  return known;
 }
+
+ThreadClock& ThisThreadsClock() { return ClockAfterLatestRead(ThisThread()); }
+
+void SwitchHostTask() { ThisThread() = {}; }
 
 void FollowHostThreads() {
   Following not_yet = Following::kNotYet;
@@ -85,6 +135,8 @@ void UnfollowHostThreads() { following = Following::kNeverAgain; }
 
 bool HostThreadsAreFollowed() { return following == Following::kYes; }
 
+bool HostThreadsWereUnfollowed() { return following == Following::kNeverAgain; }
+
 void HostRelease(const void* object) {
   if (ThisThreadsClock().empty() || !HostThreadsAreFollowed()) return;
   SharedClock& shared = ClockOf(object);
@@ -96,6 +148,25 @@ void HostAcquire(const void* object) {
   SharedClock& shared = ClockOf(object);
   if (!shared.is_used || !HostThreadsAreFollowed()) return;
   JoinUnderLock(shared, ThisThreadsClock(), shared.clock);
+}
+
+void NoteHostAccess(const void* address, bool is_write) {
+  if (!HostThreadsAreFollowed()) return;
+  Thread& self = ThisThread();
+  const ThreadClock& clock = ClockAfterLatestRead(self);
+  if (!is_write) {
+    FollowWriteTo(address, self);
+    self.latest_read = address;
+    return;
+  }
+  if (clock.empty()) return;
+  if (clock != self.marked) {
+    self.marked = clock;
+    self.followed_mark = self.mark = ++last_mark;
+    SharedClock& shared = ClockOfWrites(self.mark);
+    JoinUnderLock(shared, shared.clock, clock);
+  }
+  if (!MarkLastWrite(address, self.mark)) UnfollowHostThreads();
 }
 
 }  // namespace mgpu

@@ -19,12 +19,15 @@ class ThreadClock {
   void AddCall(uint64_t operation);
   void AddEnd(uint64_t operation);
   void Join(const ThreadClock& other);
+  // Keeps only the operations whose calls `caller` follows.
+  ThreadClock KnownTo(const ThreadClock& caller) const;
 
   // Whether the call that queued it, or its end, happens before this moment.
   bool FollowsCall(uint64_t operation) const { return Has(calls_, operation); }
   bool FollowsEnd(uint64_t operation) const { return Has(ends_, operation); }
 
   bool empty() const { return newest_ == 0; }
+  bool operator==(const ThreadClock&) const = default;
 
  private:
   using Bits = std::bitset<kWindow>;  // Bit i is for operation `newest_ - i`.
@@ -46,8 +49,15 @@ ThreadClock& ThisThreadsClock();
 void FollowHostThreads();
 void UnfollowHostThreads();
 bool HostThreadsAreFollowed();
+bool HostThreadsWereUnfollowed();
+void SwitchHostTask();
 void HostRelease(const void* object);
 void HostAcquire(const void* object);
+
+// The calling thread is about to read or write the word at `address`. Any word
+// may be a flag, so a read follows the write whose value it gets. That adds
+// nothing where the threads synchronize in another way.
+void NoteHostAccess(const void* address, bool is_write);
 
 }  // namespace mgpu
 

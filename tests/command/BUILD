@@ -39,7 +39,7 @@ package(default_visibility = ["//:__subpackages__"])
         "bug_off_by_one": ("out-of-bounds", 12),
         "bug_plain_host_memory": ("host-memory-access", 18),
         "bug_print_through_wrapper": ("race", 18),
-        "bug_stream_as_event": ("invalid-handle", 30),
+        "bug_stream_as_event": ("invalid-handle", 13),
         "bug_unordered_tasks": ("race", 16),
         "bug_use_after_dealloc": ("use-after-free", 15),
     }.items()
@@ -192,7 +192,9 @@ mgpu_cc_test(
     )
     for name, defines in {
         "threads": [],
+        "threads_with_assembly": ["WITH_ASSEMBLY"],
         "threads_with_pipe": ["WITH_PIPE"],
+        "threads_with_uninstrumented": ["WITH_UNINSTRUMENTED"],
     }.items()
 ]
 
@@ -201,7 +203,9 @@ mgpu_cc_test(
     srcs = ["threads_test.cc"],
     data = [
         ":threads",
+        ":threads_with_assembly",
         ":threads_with_pipe",
+        ":threads_with_uninstrumented",
     ],
     # The hooks take the place of a sanitizer's runtime.
     tags = ["no-sanitizer"],

@@ -3,6 +3,7 @@
 // the first. Whatever it is, the calls come in the same order.
 
 #include <semaphore.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -24,14 +25,30 @@ void* buffer;
 MgpuStream first_stream;
 MgpuStream second_stream;
 
-// A gate that the hooks cannot see, which stands for luck.
-int gate;
-__attribute__((no_sanitize("thread"), noinline)) void OpenGate() {
-  __atomic_store_n(&gate, 1, __ATOMIC_SEQ_CST);
+// A gate that mgpu takes for no signal, which stands for luck.
+constexpr rlim_t kOpen = 123;
+rlimit Gate() {
+  rlimit limit = {};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  return limit;
 }
-__attribute__((no_sanitize("thread"), noinline)) void PassGate() {
-  while (__atomic_load_n(&gate, __ATOMIC_SEQ_CST) == 0) sched_yield();
+void OpenGate() {
+  const rlimit open = {kOpen, Gate().rlim_max};
+  setrlimit(RLIMIT_NOFILE, &open);
 }
+void PassGate() {
+  while (Gate().rlim_cur != kOpen) sched_yield();
+}
+
+// A flag that the hooks see only as plain accesses, or not at all.
+volatile int word;
+#if defined(WITH_ASSEMBLY)
+void Signal() { asm volatile("lock incl %0" : "+m"(word)::"memory"); }
+#elif defined(WITH_UNINSTRUMENTED)
+__attribute__((no_sanitize("thread"), noinline)) void Signal() { word = 1; }
+#else
+void Signal() { word = 1; }
+#endif
 
 void Fill() { mgpuMemset32(buffer, 7, 4, first_stream); }
 void Wait() { mgpuStreamSynchronize(first_stream); }
@@ -44,10 +61,29 @@ void Load() {
   if (*static_cast<uint32_t*>(buffer) != 7) _exit(1);
 }
 
+void Store() {
+  for (int i = 0; i < 4; ++i) static_cast<uint32_t*>(buffer)[i] = 7;
+}
+
 void Read() {
   uint32_t words[4];
   mgpuMemcpy(words, buffer, sizeof words, second_stream);
   mgpuStreamSynchronize(second_stream);
+}
+
+void Count(MgpuStream stream, void* counter) {
+  static const MgpuFunction count =
+      mgpuModuleGetFunction(mgpuModuleLoadJIT(const_cast<char*>(R"(
+        .version 8.0 .target sm_80 .address_size 64
+        .entry count(.param .u64 counter) {
+          .reg .b64 %at; ld.param.u64 %at, [counter];
+          red.global.add.u32 [%at], 1;
+        })"),
+                                              2),
+                            "count");
+  void* params[] = {&counter};
+  mgpuLaunchKernel(count, 1, 1, 1, 1, 1, 1, 0, stream, params, nullptr, 1);
+  mgpuStreamSynchronize(stream);
 }
 
 // Runs `first` on a new thread, and then `second` and the read on this one.
@@ -85,6 +121,49 @@ const std::map<std::string, std::function<void()>> kWays = {
      [] {
        buffer = mgpuMemAlloc(16, first_stream, true);
        InTurn(Write, Load);
+     }},
+    {"nothing_after_counting",
+     [] {
+       Write();
+       InTurn([] { Count(first_stream, buffer); }, [] {});
+     }},
+    {"nothing_but_a_counter",
+     [] {
+       void* const counter = mgpuMemAlloc(4, second_stream, false);
+       mgpuMemset32(counter, 0, 1, second_stream);
+       InTurn(Write, [&] { Count(second_stream, counter); });
+     }},
+    {"word_before_wait",
+     [] {
+       InTurn(
+           [] {
+             Fill();
+             Signal();
+             Wait();
+           },
+           [] {
+             while (word == 0) {
+             }
+           });
+     }},
+    {"word",
+     [] {
+       std::thread other([] {
+         Write();
+         Signal();
+       });
+       while (word == 0) {
+       }
+       Read();
+       other.join();
+     }},
+    {"nothing_for_long",
+     [] {
+       void* const other = mgpuMemAlloc(4, second_stream, false);
+       InTurn(Write, [&] {
+         for (int i = 0; i < 1100; ++i)
+           mgpuMemset32(other, 0, 1, second_stream);
+       });
      }},
     {"join_before_load",
      [] {
@@ -194,10 +273,61 @@ const std::map<std::string, std::function<void()>> kWays = {
        event = mgpuEventCreate();
        InTurn(
            [] {
-             Write();
+             Fill();
+             mgpuEventRecord(event, first_stream);
+             flag = true;
+           },
+           [] {
+             flag.load();
+             mgpuStreamWaitEvent(second_stream, event);
+           });
+     }},
+    {"event_alone",
+     [] {
+       event = mgpuEventCreate();
+       InTurn(
+           [] {
+             Fill();
              mgpuEventRecord(event, first_stream);
            },
            [] { mgpuStreamWaitEvent(second_stream, event); });
+     }},
+    {"nothing_before_free",
+     [] {
+       void* const freed = mgpuMemAlloc(16, first_stream, false);
+       Write();
+       InTurn(
+           [&] {
+             mgpuMemset32(freed, 0, 4, first_stream);
+             Wait();
+           },
+           [&] { mgpuMemFree(freed, second_stream); });
+     }},
+    {"nothing_after_store",
+     [] {
+       buffer = mgpuMemAlloc(16, first_stream, true);
+       InTurn(Store, [] {});
+     }},
+    {"join_after_store",
+     [] {
+       buffer = mgpuMemAlloc(16, first_stream, true);
+       std::thread(Store).join();
+       Read();
+     }},
+    {"fill_and_update_on_one_stream",
+     [] {
+       second_stream = first_stream;
+       InTurn(Write, [] {
+         Count(first_stream, buffer);
+         _exit(0);
+       });
+     }},
+    {"updates_on_one_stream",
+     [] {
+       Write();
+       std::thread other(Count, first_stream, buffer);
+       Count(first_stream, buffer);
+       other.join();
      }},
 #ifdef WITH_PIPE
     {"pipe",

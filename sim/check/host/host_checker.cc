@@ -36,7 +36,9 @@ void HostChecker::OnAllocated(Buffer& buffer) {
   if (buffer.kind() == BufferKind::kHostShared) guards_.Add(buffer);
   if (!buffer.host_visible()) return;
   visible_[buffer.address()] = &buffer;
-  if (generation_ != 0) generation_ = ++last_generation;
+  if (generation_ != 0 || HostThreadsAreFollowed()) {
+    generation_ = ++last_generation;
+  }
 }
 
 void HostChecker::OnFreed(const Buffer& buffer) {
@@ -64,13 +66,13 @@ void HostChecker::OnQueued(
   }
 }
 
-void HostChecker::OnAccesses(const order::TrackedOperation& tracked,
+void HostChecker::OnAccesses(const order::TrackedOperation& /*tracked*/,
                              const Footprint& footprint) {
   for (const BufferFootprint& part : footprint) {
     if (part.buffer && !part.buffer->host_visible()) continue;
     snapshots_.AfterWrites(part);
     if (part.buffer && part.buffer->kind() == BufferKind::kHostShared) {
-      guards_.NoteTouches(part, tracked.clock.epoch());
+      guards_.NoteTouches(part);
     }
   }
 }
@@ -99,7 +101,7 @@ void HostChecker::OnExitBegin() {
 
 void HostChecker::OnHostAccess(const HostAccess& access) {
   const uint64_t generation = generation_.load(std::memory_order_acquire);
-  if (generation == 0) return;
+  if (generation == 0 && !HostThreadsAreFollowed()) return;
   auto& known = quiet_ranges;
   for (const QuietRange& quiet : known) {
     if (quiet.generation == generation &&

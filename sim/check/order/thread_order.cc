@@ -1,6 +1,7 @@
 #include "sim/check/order/thread_order.h"
 
 #include <algorithm>
+#include <array>
 #include <ranges>
 #include <utility>
 
@@ -10,17 +11,42 @@
 namespace mgpu::sim::order {
 namespace {
 
-// The bytes that `access` used as `use`, and not as `other` too.
-ByteSet Only(const BufferAccess& access, Use use, Use other) {
-  ByteSet bytes = access.footprint[use];
-  bytes.Remove(access.footprint[other]);
+constexpr std::array kRacing = {Use::kWritten, Use::kAtomicWritten, Use::kRead};
+
+// Each takes the simulator's lock, and a loop's first show what it touches.
+constexpr int kMostHostAccesses = 32;
+
+ByteSet Union(const BufferFootprint& part, Use plain, Use atomic) {
+  ByteSet bytes = part[plain];
+  bytes.Add(part[atomic]);
   return bytes;
+}
+
+// On one stream, whether what `reader` reads depends on whether `writer` ran
+// first. Not where both update the bytes, or may use them as scratch space.
+bool Feeds(const BufferFootprint& writer, const BufferFootprint& reader) {
+  ByteSet read = Union(reader, Use::kRead, Use::kAtomicRead);
+  if (!Union(writer, Use::kRead, Use::kAtomicRead).empty()) {
+    read.Remove(Union(reader, Use::kWritten, Use::kAtomicWritten));
+  }
+  return read.Intersects(Union(writer, Use::kWritten, Use::kAtomicWritten));
+}
+
+// Whether its atomics may do more than count: it releases, it reads or sets a
+// word without updating it, or the host can write that word.
+bool UsesFlags(const BufferFootprint& part) {
+  const ByteSet& read = part[Use::kAtomicRead];
+  const ByteSet& written = part[Use::kAtomicWritten];
+  if (read.empty() && written.empty()) return false;
+  return part.buffer->host_visible() || !part[Use::kReleased].empty() ||
+         !read.Contains(written) || !written.Contains(read);
 }
 
 }  // namespace
 
 void ThreadOrder::Record(EventId event, StreamId stream) {
-  if (HostThreadsAreFollowed()) events_[event] = StreamAfterCall(stream);
+  if (HostThreadsAreFollowed())
+    events_[event] = StreamAfterCall(stream).KnownTo(ThisThreadsClock());
 }
 
 void ThreadOrder::Wait(StreamId stream, WaitScope scope) {
@@ -28,27 +54,44 @@ void ThreadOrder::Wait(StreamId stream, WaitScope scope) {
 }
 
 void ThreadOrder::Queue(OperationId operation, StreamId stream) {
+  if (HostThreadsWereUnfollowed()) NoteIfThreadsTakeTurns();
   if (!HostThreadsAreFollowed()) return;
+  ThreadClock& queue = StreamAfterCall(stream);
+  const uint64_t number = Add(operation, queue.KnownTo(ThisThreadsClock()));
+  queue.AddEnd(number);
+  all_work_.AddEnd(number);
+  kept_.clear();
+}
+
+uint64_t ThreadOrder::Add(OperationId operation, const ThreadClock& start) {
   ThreadClock& caller = ThisThreadsClock();
   if (window_.size() == ThreadClock::kWindow) {
-    if (!caller.FollowsCall(window_.front().id)) {
+    if (!caller.FollowsCall(window_.front().number)) {
       NoteUnchecked(
           "the order between host threads, for operations that are more than "
           "1,024 apart");
     }
     window_.pop_front();
   }
-  ThreadClock& queue = StreamAfterCall(stream);
-  window_.push_back({operation, caller, queue});
-  caller.AddCall(operation);
-  queue.AddEnd(operation);
-  all_work_.AddEnd(operation);
-  if (operation % ThreadClock::kWindow != 0) return;
+  window_.push_back({++last_number_, operation, caller, start});
+  caller.AddCall(last_number_);
+  if (last_number_ % ThreadClock::kWindow != 0) return last_number_;
   for (auto& [buffer, accesses] : accesses_) {
-    std::erase_if(accesses, [&](const auto& access) { return !Find(*access); });
+    std::erase_if(accesses,
+                  [&](const Numbered& old) { return !Find(old.number); });
   }
   std::erase_if(accesses_,
                 [](const auto& entry) { return entry.second.empty(); });
+  return last_number_;
+}
+
+void ThreadOrder::NoteIfThreadsTakeTurns() {
+  const std::thread::id caller = std::this_thread::get_id();
+  if (std::exchange(last_caller_, caller).value_or(caller) != caller) {
+    NoteUnchecked(
+        "the order between host threads, because this program has ways to "
+        "synchronize them that mgpu cannot see");
+  }
 }
 
 void ThreadOrder::BeginHostWait(uint64_t wait, WaitScope scope) {
@@ -58,6 +101,22 @@ void ThreadOrder::BeginHostWait(uint64_t wait, WaitScope scope) {
 void ThreadOrder::EndHostWait(uint64_t wait) {
   if (const auto entry = host_waits_.extract(wait)) {
     ThisThreadsClock().Join(entry.mapped());
+  }
+}
+
+// Work may still use memory that is no longer registered.
+void ThreadOrder::Free(const Buffer& buffer) {
+  const auto found = accesses_.find(&buffer);
+  if (found == accesses_.end() || !HostThreadsAreFollowed() ||
+      buffer.kind() == BufferKind::kRegistered) {
+    return;
+  }
+  for (const auto& [number, access] : std::views::reverse(found->second)) {
+    if (!Find(number) || ThisThreadsClock().FollowsCall(number)) continue;
+    for (const Use use : kRacing) {
+      if (access->footprint[use].empty()) continue;
+      return findings_.Report(ThreadFreeFinding({access, use}));
+    }
   }
 }
 
@@ -72,38 +131,59 @@ ThreadClock ThreadOrder::ClockOf(WaitScope scope) const {
     const auto found = clocks.find(scope.id);
     return found == clocks.end() ? ThreadClock() : found->second;
   };
-  if (scope.of == WaitScope::Of::kStream) return find(streams_);
-  return scope.of == WaitScope::Of::kEvent ? find(events_) : all_work_;
+  const ThreadClock covered =
+      scope.of == WaitScope::Of::kStream  ? find(streams_)
+      : scope.of == WaitScope::Of::kEvent ? find(events_)
+                                          : all_work_;
+  return covered.KnownTo(ThisThreadsClock());
 }
 
-const ThreadOrder::Queued* ThreadOrder::Find(const BufferAccess& access) const {
+const ThreadOrder::Queued* ThreadOrder::Find(uint64_t number) const {
   if (window_.empty()) return nullptr;
-  const uint64_t index = access.operation->id - window_.front().id;
+  const uint64_t index = number - window_.front().number;
   return index < window_.size() ? &window_[index] : nullptr;
 }
 
-void ThreadOrder::Check(const std::shared_ptr<const BufferAccess>& access) {
-  if (!HostThreadsAreFollowed()) return;
-  if (!access->footprint[Use::kAtomicRead].empty() ||
-      !access->footprint[Use::kAtomicWritten].empty()) {
+ThreadOrder::Queued* ThreadOrder::FindOperation(OperationId operation) {
+  const auto found = std::ranges::find(window_.rbegin(), window_.rend(),
+                                       operation, &Queued::id);
+  return found == window_.rend() ? nullptr : &*found;
+}
+
+void ThreadOrder::NoteSplit(OperationId operation) {
+  if (Queued* const queued = FindOperation(operation)) queued->is_split = true;
+}
+
+void ThreadOrder::NoteFlags(const Footprint& footprint) {
+  if (!window_.empty() && std::ranges::any_of(footprint, UsesFlags)) {
     window_.clear();
     accesses_.clear();
   }
+}
+
+void ThreadOrder::Check(const std::shared_ptr<const BufferAccess>& access,
+                        bool has_raced) {
+  if (!HostThreadsAreFollowed()) return;
+  const Queued* const queued = FindOperation(access->operation->id);
   // Pageable memory changes hands through `malloc`, whose locks are not seen.
-  if (Find(*access) == nullptr || access->buffer() == nullptr) return;
-  auto& earlier = accesses_[access->buffer()];
-  for (const auto& other : std::views::reverse(earlier)) {
-    if (ReportIfRace(other, access)) break;
+  if (queued == nullptr || access->buffer() == nullptr) return;
+  const Numbered numbered{queued->number, access};
+  std::vector<Numbered>& earlier = accesses_[access->buffer()];
+  for (const Numbered& other : std::views::reverse(earlier)) {
+    if (ReportIfRace(other, numbered, has_raced)) break;
   }
   // What races with a like access just before this one races with this one too,
   // so a loop need not lengthen the list.
-  if (!earlier.empty() &&
-      earlier.back()->operation->stream == access->operation->stream &&
-      Find(*access)->caller.FollowsCall(earlier.back()->operation->id) &&
-      earlier.back()->footprint.bytes == access->footprint.bytes) {
-    earlier.pop_back();
+  if (!earlier.empty()) {
+    const auto& [number, last] = earlier.back();
+    if (!last->by_host() &&
+        last->operation->stream == access->operation->stream &&
+        queued->caller.FollowsCall(number) &&
+        last->footprint.bytes == access->footprint.bytes) {
+      earlier.pop_back();
+    }
   }
-  earlier.push_back(access);
+  earlier.push_back(numbered);
 }
 
 std::vector<Touch> ThreadOrder::UnawaitedByThisThread(
@@ -111,9 +191,9 @@ std::vector<Touch> ThreadOrder::UnawaitedByThisThread(
   std::vector<Touch> touches;
   const auto found = accesses_.find(buffer);
   if (found == accesses_.end() || !HostThreadsAreFollowed()) return touches;
-  for (const auto& access : found->second) {
-    if (Find(*access) == nullptr ||
-        ThisThreadsClock().FollowsEnd(access->operation->id)) {
+  for (const auto& [number, access] : found->second) {
+    if (access->by_host() || Find(number) == nullptr ||
+        ThisThreadsClock().FollowsEnd(number)) {
       continue;
     }
     for (const Use use : {Use::kWritten, Use::kRead}) {
@@ -124,8 +204,13 @@ std::vector<Touch> ThreadOrder::UnawaitedByThisThread(
 }
 
 void ThreadOrder::CheckHost(const std::shared_ptr<const BufferAccess>& access) {
+  if (!HostThreadsAreFollowed() || access->buffer() == nullptr) return;
   const Touch host{access, access->footprint[Use::kRead].empty() ? Use::kWritten
                                                                  : Use::kRead};
+  if (int& kept = kept_[access->buffer()]; kept < kMostHostAccesses) {
+    ++kept;
+    KeepHostAccess(host);
+  }
   for (const Touch& work : UnawaitedByThisThread(access->buffer())) {
     if ((work.writes() || host.writes()) &&
         work.bytes().Intersects(host.bytes()) &&
@@ -136,8 +221,30 @@ void ThreadOrder::CheckHost(const std::shared_ptr<const BufferAccess>& access) {
   }
 }
 
+// The turns of a loop share the number of its first, which only adds order.
+void ThreadOrder::KeepHostAccess(const Touch& host) {
+  const Buffer* const buffer = host.access->buffer();
+  for (auto& [number, kept] : std::views::reverse(accesses_[buffer])) {
+    if (!kept->by_host() || Find(number) == nullptr) break;
+    if (kept->place.return_address == host.access->place.return_address &&
+        ThisThreadsClock().FollowsCall(number)) {
+      BufferAccess both = *kept;
+      both.footprint[host.use].Add(host.bytes());
+      kept = std::make_shared<const BufferAccess>(std::move(both));
+      return;
+    }
+  }
+  const uint64_t number = Add(/*operation=*/0, {});
+  accesses_[buffer].push_back({number, host.access});
+}
+
 ByteRange ThreadOrder::QuietAround(const Buffer& buffer,
                                    uint64_t offset) const {
+  const auto kept = kept_.find(&buffer);
+  if (HostThreadsAreFollowed() &&
+      (kept == kept_.end() || kept->second < kMostHostAccesses)) {
+    return {};
+  }
   ByteRange quiet{0, buffer.size()};
   for (const Touch& work : UnawaitedByThisThread(&buffer)) {
     const ByteRange used = work.bytes().Hull();
@@ -153,29 +260,46 @@ ByteRange ThreadOrder::QuietAround(const Buffer& buffer,
 }
 
 // `a` has run before `b`.
-bool ThreadOrder::ReportIfRace(const std::shared_ptr<const BufferAccess>& a,
-                               const std::shared_ptr<const BufferAccess>& b) {
-  const Queued* const first = Find(*a);
-  const Queued& second = *Find(*b);
-  if (first == nullptr || first->id >= second.id) return false;
-  const bool share_stream = a->operation->stream == b->operation->stream;
-  if (share_stream ? second.caller.FollowsCall(first->id)
-                   : second.start.FollowsEnd(first->id)) {
+bool ThreadOrder::ReportIfRace(const Numbered& a, const Numbered& b,
+                               bool has_raced) {
+  const Queued* const first = Find(a.number);
+  const Queued& second = *Find(b.number);
+  if (first == nullptr || a.number >= b.number) return false;
+  const BufferFootprint& early = a.access->footprint;
+  const BufferFootprint& late = b.access->footprint;
+  const bool share_stream =
+      !a.access->by_host() &&
+      a.access->operation->stream == b.access->operation->stream;
+  if (share_stream || a.access->by_host() ? second.caller.FollowsCall(a.number)
+                                          : second.start.FollowsEnd(a.number)) {
     return false;
   }
-  for (const auto& [use_a, use_b] : {std::pair(Use::kWritten, Use::kRead),
-                                     std::pair(Use::kRead, Use::kWritten),
-                                     std::pair(Use::kWritten, Use::kWritten)}) {
-    if (!a->footprint[use_a].Intersects(b->footprint[use_b])) continue;
-    if (share_stream &&
-        !Only(*a, use_a, use_b).Intersects(Only(*b, use_b, use_a))) {
-      continue;
+  // The history has compared the bytes of what the line leaves unordered.
+  if (!has_raced && !chains_.HappensBefore(a.access->epoch, b.access->clock)) {
+    return false;
+  }
+  // `Free` reports that.
+  if (b.access->operation->frees && !second.caller.FollowsCall(a.number))
+    return false;
+  // A piece of a kernel does not show all that it does with its bytes.
+  if (share_stream && (first->is_split || second.is_split ||
+                       (!Feeds(early, late) && !Feeds(late, early)))) {
+    return false;
+  }
+  for (const Use use_a : kRacing) {
+    for (const Use use_b : std::views::reverse(kRacing)) {
+      if ((!Writes(use_a) && !Writes(use_b)) ||
+          (IsAtomic(use_a) && IsAtomic(use_b)) ||
+          !early[use_a].Intersects(late[use_b])) {
+        continue;
+      }
+      // Otherwise they race in the one line too, and that has been reported.
+      if (chains_.HappensBefore(a.access->epoch, b.access->clock)) {
+        findings_.Report(
+            ThreadRaceFinding({a.access, use_a}, {b.access, use_b}));
+      }
+      return true;
     }
-    // Otherwise they race in the one line too, and that has been reported.
-    if (chains_.HappensBefore(a->epoch, b->clock)) {
-      findings_.Report(ThreadRaceFinding({a, use_a}, {b, use_b}));
-    }
-    return true;
   }
   return false;
 }

@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <deque>
 #include <memory>
+#include <optional>
+#include <thread>
 #include <unordered_map>
 #include <vector>
 
@@ -22,14 +24,18 @@ namespace mgpu::sim::order {
 // a second look at the pairs that the line ordered, with a clock for each
 // thread:
 //
+// - A stream, an event or a wait covers only the work whose call happens before
+//   its own. With other luck, the rest would have come later.
 // - On two streams they race unless one's end happens before the other.
 // - On one stream they cannot overlap, so threads may share an accumulator or a
-//   kernel's scratch space. But if their calls are unordered, and one only
-//   reads what the other only writes, then its result depends on which call
-//   won.
+//   kernel's scratch space. But if their calls are unordered, and one reads
+//   what the other writes without both updating it, the result depends on which
+//   call won.
+// - The host's first accesses to a buffer after each call count as operations.
 //
-// It does not follow flags, so work that uses an atomic counts as ordering all
-// earlier work. Until threads are followed it does nothing. Not thread-safe.
+// It does not follow flags, so work that uses one counts as ordering all
+// earlier work. A counter is no flag. Until threads are followed it does
+// nothing. Not thread-safe.
 class ThreadOrder {
  public:
   ThreadOrder(const Chains& chains, FindingSink& findings)
@@ -43,28 +49,42 @@ class ThreadOrder {
   void Queue(OperationId operation, StreamId stream);
   void BeginHostWait(uint64_t wait, WaitScope scope);
   void EndHostWait(uint64_t wait);
+  void Free(const Buffer& buffer);
 
-  // An operation has made `access`.
-  void Check(const std::shared_ptr<const BufferAccess>& access);
+  // The accesses of this operation come in several pieces.
+  void NoteSplit(OperationId operation);
+  // An operation has made these accesses, which are checked next.
+  void NoteFlags(const Footprint& footprint);
+  // An operation has made `access`, which may have raced in the one line.
+  void Check(const std::shared_ptr<const BufferAccess>& access, bool has_raced);
   // The calling thread is about to make `access`.
   void CheckHost(const std::shared_ptr<const BufferAccess>& access);
-  // The offsets around `offset` at which `CheckHost` would find nothing for the
+  // The offsets around `offset` at which `CheckHost` would do nothing for the
   // calling thread, until more work runs. May be empty.
   ByteRange QuietAround(const Buffer& buffer, uint64_t offset) const;
 
  private:
   struct Queued {
-    OperationId id = 0;
-    ThreadClock caller;  // At the call.
-    ThreadClock start;   // All that happens before the operation.
+    uint64_t number = 0;  // In the clocks.
+    OperationId id = 0;   // 0 for an access of the host.
+    ThreadClock caller;   // At the call.
+    ThreadClock start;    // All that happens before the operation.
+    bool is_split = false;
+  };
+  struct Numbered {
+    uint64_t number = 0;
+    std::shared_ptr<const BufferAccess> access;
   };
 
+  void NoteIfThreadsTakeTurns();
+  uint64_t Add(OperationId operation, const ThreadClock& start);
   ThreadClock& StreamAfterCall(StreamId stream);
   ThreadClock ClockOf(WaitScope scope) const;
-  const Queued* Find(const BufferAccess& access) const;
+  const Queued* Find(uint64_t number) const;
+  Queued* FindOperation(OperationId operation);
   std::vector<Touch> UnawaitedByThisThread(const Buffer* buffer) const;
-  bool ReportIfRace(const std::shared_ptr<const BufferAccess>& a,
-                    const std::shared_ptr<const BufferAccess>& b);
+  void KeepHostAccess(const Touch& host);
+  bool ReportIfRace(const Numbered& a, const Numbered& b, bool has_raced);
 
   const Chains& chains_;
   FindingSink& findings_;
@@ -72,11 +92,13 @@ class ThreadOrder {
   std::unordered_map<EventId, ThreadClock> events_;
   std::unordered_map<uint64_t, ThreadClock> host_waits_;
   ThreadClock all_work_;
+  std::optional<std::thread::id> last_caller_;  // While they are not followed.
   std::deque<Queued> window_;  // Consecutive operations, up to the latest.
   // Their accesses, and some of operations that have left the window.
-  std::unordered_map<const Buffer*,
-                     std::vector<std::shared_ptr<const BufferAccess>>>
-      accesses_;
+  std::unordered_map<const Buffer*, std::vector<Numbered>> accesses_;
+  uint64_t last_number_ = 0;
+  // How many of the host's accesses were kept since the latest operation.
+  std::unordered_map<const Buffer*, int> kept_;
 };
 
 }  // namespace mgpu::sim::order

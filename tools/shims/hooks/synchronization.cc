@@ -2,20 +2,17 @@
 
 #include <link.h>
 
-#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstdint>
 #include <cstdlib>
-#include <span>
 #include <string_view>
 
 #include "mgpu/extensions.h"
+#include "tools/shims/hooks/loaded_object.h"
 
 namespace mgpu::hooks {
 namespace {
-
-using Names = std::span<const std::string_view>;
 
 // Libraries that synchronize their callers only through functions with hooks.
 constexpr auto kKnownLibraries = std::to_array<std::string_view>(
@@ -87,59 +84,24 @@ constinit std::atomic<State> state = State::kUndecided;
 constinit std::atomic<uintptr_t> mgpu_begin = 0;
 constinit std::atomic<uintptr_t> mgpu_end = 0;
 
-bool StartsWithAny(std::string_view name, Names prefixes) {
-  return std::ranges::any_of(prefixes, [&](std::string_view prefix) {
-    return name.starts_with(prefix);
-  });
+std::string_view NameOf(const dl_phdr_info& object) {
+  const std::string_view path = object.dlpi_name;
+  return path.substr(path.rfind('/') + 1);
 }
 
-uintptr_t EndOf(const dl_phdr_info& object) {
-  uintptr_t end = 0;
-  for (const auto& header : std::span(object.dlpi_phdr, object.dlpi_phnum)) {
-    end = std::max(end, header.p_vaddr + header.p_memsz);
-  }
-  return object.dlpi_addr + end;
-}
-
-// Whether `object` uses a symbol from elsewhere with one of these prefixes.
-bool Imports(const dl_phdr_info& object, Names prefixes) {
-  std::array<uintptr_t, DT_NUM> tags = {};
-  for (const auto& header : std::span(object.dlpi_phdr, object.dlpi_phnum)) {
-    if (header.p_type != PT_DYNAMIC) continue;
-    for (const auto* entry = reinterpret_cast<const ElfW(Dyn)*>(
-             object.dlpi_addr + header.p_vaddr);
-         entry->d_tag != DT_NULL; ++entry) {
-      if (entry->d_tag < DT_NUM) tags[entry->d_tag] = entry->d_un.d_val;
-    }
-  }
-  // The loader relocates these addresses unless they are read-only.
-  const auto at = [&](int tag) {
-    return tags[tag] + (tags[tag] < object.dlpi_addr ? object.dlpi_addr : 0);
-  };
-  const auto* const symbols = reinterpret_cast<const ElfW(Sym)*>(at(DT_SYMTAB));
-  const auto* const names = reinterpret_cast<const char*>(at(DT_STRTAB));
-  const auto any_in = [&](int table, int bytes) {
-    return std::ranges::any_of(
-        std::span(reinterpret_cast<const ElfW(Rela)*>(at(table)),
-                  tags[bytes] / sizeof(ElfW(Rela))),
-        [&](const auto& relocation) {
-          const auto& symbol = symbols[ELF64_R_SYM(relocation.r_info)];
-          return symbol.st_shndx == SHN_UNDEF &&
-                 StartsWithAny(names + symbol.st_name, prefixes);
-        });
-  };
-  return any_in(DT_JMPREL, DT_PLTRELSZ) || any_in(DT_RELA, DT_RELASZ);
+// Also tells how many objects have been loaded so far.
+int FindMgpu(dl_phdr_info* object, size_t /*size*/, void* loads) {
+  *static_cast<uint64_t*>(loads) = object->dlpi_adds;
+  if (!NameOf(*object).starts_with("libmgpu.so")) return 0;
+  mgpu_begin = object->dlpi_addr;
+  mgpu_end = EndOf(*object);
+  return 1;
 }
 
 int HidesThreads(dl_phdr_info* object, size_t /*size*/, void* /*unused*/) {
-  std::string_view name = object->dlpi_name;
-  name.remove_prefix(name.rfind('/') + 1);
-  if (name.starts_with("libmgpu.so")) {
-    mgpu_begin = object->dlpi_addr;
-    mgpu_end = EndOf(*object);
-  }
-  if (StartsWithAny(name, kKnownLibraries)) return 0;
-  return !Imports(*object, kThreadPass) || Imports(*object, kUnseenWaits);
+  if (StartsWithAny(NameOf(*object), kKnownLibraries)) return 0;
+  return !Imports(*object, kThreadPass) || Imports(*object, kUnseenWaits) ||
+         MaySignalUnseen(*object);
 }
 
 int ShowsTasks(dl_phdr_info* object, size_t /*size*/, void* code) {
@@ -151,9 +113,8 @@ int ShowsTasks(dl_phdr_info* object, size_t /*size*/, void* code) {
 
 bool Follow(bool is_seen) {
   if (!is_seen) {
-    if (state.exchange(State::kBlind) == State::kFollowing) {
-      mgpuNoteHostSync(MGPU_HOST_UNFOLLOW, nullptr);
-    }
+    state = State::kBlind;
+    mgpuNoteHostSync(MGPU_HOST_UNFOLLOW, nullptr);
     return false;
   }
   State before = State::kUndecided;
@@ -166,8 +127,17 @@ bool Follow(bool is_seen) {
 }  // namespace
 
 bool FollowThreads() {
-  return Follow(state != State::kBlind &&
-                dl_iterate_phdr(HidesThreads, nullptr) == 0 && mgpu_end != 0);
+  static constinit std::atomic<uint64_t> loads_read = 0;
+  uint64_t loads = 0;
+  if (state == State::kBlind || dl_iterate_phdr(FindMgpu, &loads) == 0) {
+    state = State::kBlind;
+    return false;
+  }
+  // The objects are read again only after another has been loaded.
+  const bool is_seen =
+      loads == loads_read || dl_iterate_phdr(HidesThreads, nullptr) == 0;
+  if (is_seen) loads_read = loads;
+  return Follow(is_seen);
 }
 
 bool FollowTasks(const void* code) {
