@@ -27,15 +27,24 @@ bool AreCopies(const Instruction& a, const Instruction& b) {
   return &a == &b || (a.source.line != 0 && key(a) == key(b));
 }
 
-bool IsLaterStore(const Instruction& store, const Instruction& barrier) {
-  const SourceLocation& before = PlaceOf(barrier);
-  const SourceLocation& after = PlaceOf(store);
+bool IsConditionalBranch(const Instruction& instruction) {
+  return instruction.opcode == "bra" && instruction.guard != kNone;
+}
+
+bool IsStore(const Instruction& store) {
   return (store.opcode == "st" || store.opcode == "atom" ||
           store.opcode == "red") &&
          store.guard == kNone &&
          std::ranges::count(store.modifiers, "local") == 0 &&
-         std::ranges::count(store.modifiers, "param") == 0 &&
-         store.source.line != 0 && before.line != 0 &&
+         std::ranges::count(store.modifiers, "param") == 0;
+}
+
+// Whether it stands for a statement that the source has after `barrier`.
+bool IsLaterCode(const Instruction& code, const Instruction& barrier) {
+  const SourceLocation& before = PlaceOf(barrier);
+  const SourceLocation& after = PlaceOf(code);
+  return (IsStore(code) || IsConditionalBranch(code)) &&
+         code.source.line != 0 && before.line != 0 &&
          after.file == before.file && after.line > before.line;
 }
 
@@ -49,6 +58,7 @@ class Paths {
     for (; !queue.empty(); queue.pop()) {
       const uint32_t at = queue.front();
       const Instruction& instruction = function.instructions[at];
+      if (at == avoided && IsConditionalBranch(instruction)) continue;
       const auto go = [&](uint32_t to) {
         if (to >= previous_.size() || Reach(to)) return;
         previous_[to] = at;
@@ -93,15 +103,17 @@ std::set<uint32_t> Results(const Instruction& instruction) {
 
 // A compiler may merge the last store of an early return with one that follows
 // the barrier. That store borrows the line of one of them, and where they
-// differ, it takes a register that each path sets in its own way.
-bool MayBeMerged(const Function& function, uint32_t store,
+// differ, it takes a register that each path sets in its own way. Unoptimized
+// code leaves a scope through a branch on such a value, which it keeps in
+// memory.
+bool MayBeMerged(const Function& function, uint32_t later,
                  const Paths& around) {
   const std::vector<Instruction>& code = function.instructions;
   std::set<uint32_t> labels = {0};
   std::vector<uint32_t> writes(function.registers.size());
   for (uint32_t at = 0; at < code.size(); ++at) {
     if (!around.Reach(at) &&
-        PlaceOf(code[at]).line == PlaceOf(code[store]).line) {
+        PlaceOf(code[at]).line == PlaceOf(code[later]).line) {
       return true;
     }
     for (uint32_t reg : Results(code[at])) ++writes[reg];
@@ -109,12 +121,18 @@ bool MayBeMerged(const Function& function, uint32_t store,
       if (operand.kind == OperandKind::kLabel) labels.insert(operand.index);
     }
   }
+  const bool is_branch = IsConditionalBranch(code[later]);
   std::set<uint32_t> needed;
-  for (uint32_t at = store;; --at) {
+  if (is_branch) needed.insert(code[later].guard);
+  for (uint32_t at = later;; --at) {
     const std::set<uint32_t> results = Results(code[at]);
     const size_t set_here = std::erase_if(
         needed, [&](uint32_t reg) { return results.contains(reg); });
-    if (at == store || set_here != 0) {
+    if (is_branch && set_here != 0 && code[at].opcode == "ld" &&
+        std::ranges::count(code[at].modifiers, "param") == 0) {
+      return true;
+    }
+    if (at == later || set_here != 0) {
       for (const Operand& operand :
            code[at].operands.subspan(results.empty() ? 0 : 1)) {
         AddRegisters(operand, needed);
@@ -136,20 +154,44 @@ bool MayExitInACall(const Module& module) {
 
 }  // namespace
 
-const Instruction* AlignedBarrier::FindStoreAfter() const {
+const Instruction* AlignedBarrier::CodeAfter(const Op* op) const {
+  Searches& searches = *searches_;
+  if (op == nullptr) {
+    std::call_once(searches.done,
+                   [&] { searches.from_start = FindCodeAfter(0); });
+    return searches.from_start;
+  }
+  if (op->source == nullptr) return nullptr;
+  const std::lock_guard lock(searches.mutex);
+  const auto [entry, is_new] = searches.from_ops.try_emplace(op);
+  if (is_new) {
+    // An op knows only its line, which may hold several instructions.
+    const std::vector<Instruction>& code = function_.instructions;
+    const auto line = std::ranges::equal_range(code, op->source->position, {},
+                                               &Instruction::line);
+    if (line.size() == 1) {
+      entry->second = FindCodeAfter(line.begin() - code.begin());
+    }
+  }
+  return entry->second;
+}
+
+const Instruction* AlignedBarrier::FindCodeAfter(uint32_t start) const {
   if (!function_.is_kernel || MayExitInACall(module_)) return nullptr;
   const auto barrier =
       static_cast<uint32_t>(&instruction_ - function_.instructions.data());
   const Paths around(function_, 0, barrier);
   const Paths onward(function_, barrier);
-  for (uint32_t at = around.exit(); at != kNone && at != 0;
-       at = around.previous(at)) {
-    const Instruction& store = function_.instructions[at];
-    if (IsLaterStore(store, instruction_) && onward.Reach(at) &&
-        Paths(function_, 0, at).exit() == kNone &&
+  const Paths ahead(function_, start, barrier);
+  if (start != 0 && ahead.Reach(barrier)) return nullptr;
+  for (uint32_t at = ahead.exit(); at != kNone && at != start;) {
+    at = ahead.previous(at);
+    const Instruction& later = function_.instructions[at];
+    if (IsLaterCode(later, instruction_) && onward.Reach(at) &&
+        Paths(function_, start, at).exit() == kNone &&
         !Paths(function_, at).Reach(barrier) &&
         !MayBeMerged(function_, at, around)) {
-      return &store;
+      return &later;
     }
   }
   return nullptr;
@@ -175,20 +217,35 @@ void AlignedBarrier::CheckNoneSkipped(Block& block, Arrival arrival) {
   const LaneMask gone = block.shape().all - block.flow().live();
   if (gone.empty()) return;
   const auto& barrier = arrival.op->payload_as<AlignedBarrier>();
-  Search& search = *barrier.search_;
-  std::call_once(search.done, [&] { search.store = barrier.FindStoreAfter(); });
-  if (search.store == nullptr) return;
-  Note skipped = block.Describe(*arrival.op, gone.Lowest(),
-                                "skipped, on the way to this store,");
-  skipped.in_kernel.line = PlaceOf(*search.store).line;
-  skipped.in_kernel.site = search.store->line;
+  if (const Instruction* const later = barrier.CodeAfter(nullptr)) {
+    ReportSkip(block, arrival, gone, *later);
+  }
+}
+
+void AlignedBarrier::CheckNoneSkipping(Block& block, Arrival arrival) {
+  const auto& barrier = arrival.op->payload_as<AlignedBarrier>();
+  for (const Flow::Group& group : block.flow().ready()) {
+    if (barrier.CodeAfter(nullptr) != nullptr) return;
+    if (const Instruction* const later = barrier.CodeAfter(group.next)) {
+      return ReportSkip(block, arrival, group.lanes, *later);
+    }
+  }
+}
+
+void AlignedBarrier::ReportSkip(Block& block, Arrival arrival,
+                                const LaneMask& lanes,
+                                const Instruction& later) {
+  Note skipped = block.Describe(*arrival.op, lanes.Lowest(),
+                                "skipped, on the way to this line,");
+  skipped.in_kernel.line = PlaceOf(later).line;
+  skipped.in_kernel.site = later.line;
   block.Report(
       *arrival.op,
       {.kind = Kind::kDivergence,
        .severity = Severity::kWarning,
        .summary = Format("{} of a block's {} threads skip a barrier, and run "
                          "the code after it",
-                         gone.Count(), block.shape().all.Count()),
+                         lanes.Count(), block.shape().all.Count()),
        .notes = {block.Describe(*arrival.op, arrival.lane, "reached"), skipped},
        .advice = "Move the barrier out of the condition or the loop that "
                  "depends on the thread."});

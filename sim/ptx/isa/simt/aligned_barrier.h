@@ -5,6 +5,7 @@
 #define MGPU_SIM_PTX_ISA_SIMT_ALIGNED_BARRIER_H_
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <mutex>
 
@@ -31,21 +32,30 @@ class AlignedBarrier {
   static void CheckSame(Block& block, Arrival first, Arrival second);
   // The barrier has filled. Warns if threads that exited had gone around it.
   static void CheckNoneSkipped(Block& block, Arrival arrival);
+  // Some threads have arrived. Warns if others are on their way around it, in a
+  // kernel where those that exit may also have returned early.
+  static void CheckNoneSkipping(Block& block, Arrival arrival);
 
  private:
-  // A store that follows the barrier, and that no thread exits without running.
-  // A thread that has exited has then not returned early. Null if there is
-  // none.
-  const Instruction* FindStoreAfter() const;
+  // A store or a conditional branch that follows the barrier, and that no
+  // thread exits without running, if it stands at `op`, or at the kernel's
+  // start if that is null. Such a thread has then not returned early. Null if
+  // there is none.
+  const Instruction* CodeAfter(const Op* op) const;
+  const Instruction* FindCodeAfter(uint32_t start) const;
+  static void ReportSkip(Block& block, Arrival arrival, const LaneMask& lanes,
+                         const Instruction& later);
 
   const Module& module_;
   const Function& function_;
   const Instruction& instruction_;
-  struct Search {
+  struct Searches {
     std::once_flag done;
-    const Instruction* store = nullptr;
+    const Instruction* from_start = nullptr;
+    std::mutex mutex;
+    std::map<const Op*, const Instruction*> from_ops;
   };
-  std::unique_ptr<Search> search_ = std::make_unique<Search>();
+  std::unique_ptr<Searches> searches_ = std::make_unique<Searches>();
 };
 
 }  // namespace mgpu::sim::ptx

@@ -32,6 +32,9 @@ class NamedBarriers : public BlockExtension {
   const Op* Arrive(Block& block, const Op* op, bool waits) {
     const LaneMask trues =
         op->inputs.size() > 2 ? block.ReadPredicate(op->c) : LaneMask();
+    if (op->payload != nullptr) {
+      AlignedBarrier::CheckNoneSkipping(block, {op, block.active().Lowest()});
+    }
     LaneMask released = waits ? LaneMask() : block.active();
     for (uint32_t warp : SetBits(kWarps.WavesIn(block.active()))) {
       const LaneMask lanes = block.active() & kWarps.Mask(warp);

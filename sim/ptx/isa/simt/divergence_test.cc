@@ -26,8 +26,9 @@ struct Summaries final : FindingSink {
 
 // The first finding, which must be the same in every order of warps.
 std::string Found(const std::string& body, uint32_t threads = 64) {
+  const std::string code = "mov.u32 %r, 0; mov.pred %p, 0;" + body;
   const Snippet snippet = {
-      .body = body,
+      .body = code,
       .block = {threads},
       .declarations = ".file 1 \"k.cu\"\n.shared .u32 cell;"};
   std::string first;
@@ -86,6 +87,31 @@ TEST(Divergence, WhenThreadsSkipABarrierAndGoOn) {
                     "@%p bra end;\n.loc 1 4 1\nbar.sync 0; add.u32 %a, %a, 64;"
                     "bra turn; end:\n.loc 1 6 1\n"),
               StartsWith("warning: 28 of"));
+}
+
+TEST(Divergence, WhenSomeThreadsSkipABarrierAndOthersReturn) {
+  const auto up_to = [](const std::string& reaching) {
+    return Found("setp.ge.u32 %p, %t, 30; @%p ret; setp.ge.u32 %p, %t, " +
+                     reaching +
+                     "; @%p bra skip;\n.loc 1 4 1\nbar.sync 0; skip:"
+                     "\n.loc 1 6 1\nadd.u32 %r, %g, 1;\n",
+                 32);
+  };
+  EXPECT_THAT(up_to("20"), StartsWith("warning: 10 of a block's 32 threads"));
+  EXPECT_EQ(up_to("30"), "");
+}
+
+TEST(Divergence, WhenThreadsSkipABarrierAndTestALaterCondition) {
+  const auto on = [](const std::string& setup) {
+    return Found(
+        "setp.ge.u32 %p, %t, 20; @%p bra skip;\n.loc 1 4 1\n"
+        "bar.sync 0; skip:\n.loc 1 6 1\n" +
+        setup +
+        "; setp.eq.u32 %q, %a, 0; @%q bra first; ret; first:\n.loc 1 7 1\n");
+  };
+  EXPECT_THAT(on("mov.u32 %a, %g"), StartsWith("warning: 44 of"));
+  // That is how unoptimized code tells a return from the end of a scope.
+  EXPECT_EQ(on("ld.global.u32 %a, [%memory]"), "");
 }
 
 TEST(Divergence, NotWhenThreadsReturn) {
