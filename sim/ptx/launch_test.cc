@@ -4,6 +4,7 @@
 #include <cfenv>
 #include <cstddef>
 #include <cstdint>
+#include <numeric>
 #include <string>
 #include <vector>
 
@@ -108,12 +109,58 @@ TEST(Spinning, WhileWritingLetsOthersRun) {
                 one);
 }
 
+// A failed attempt at this lock adds 1, which the next turn takes back.
+TEST(Spinning, OnSeveralWorkersRestsBetweenAttempts) {
+  Harness harness(Simd::kAuto, 2);
+  const Snippet snippet{
+      R"(bra attempt; undo: red.add.u32 [%memory], -1;
+         attempt: atom.add.u32 %a, [%memory], 1; setp.ne.u32 %p, %a, 0; @%p bra undo;
+         red.add.u32 [%memory], -1;)",
+      {1},
+      {4}};
+  const uint64_t lock = harness.Upload(std::vector<uint32_t>{1});
+  const auto launch =
+      harness
+          .Start(snippet.Ptx(), snippet.Config(), {harness.Allocate(16), lock})
+          .value();
+  ASSERT_EQ(RunUntilItRests(*launch, 4), State::kRunnable);
+  --*reinterpret_cast<uint32_t*>(harness.buffer(lock).bytes());
+  EXPECT_EQ(RunUntilItRests(*launch, 20), State::kFinished);
+}
+
+// Each block counts its polls while it waits for the one before it.
+TEST(Spinning, InAChainOfBlocksStaysRareOnSeveralWorkers) {
+  constexpr int64_t kBlocks = 8000;
+  for (const int workers : {2, 5}) {
+    Harness harness(Simd::kAuto, workers);
+    const Snippet snippet{
+        R"(mov.u32 %r, 0;
+           wait: add.u32 %r, %r, 1; ld.volatile.u32 %a, [%memory];
+           setp.ne.u32 %p, %a, %ctaid.x; @%p bra wait; red.add.u32 [%memory], 1;)",
+        {1},
+        {kBlocks}};
+    const uint64_t polls = harness.Allocate(4 * kBlocks);
+    ASSERT_EQ(harness.Run(snippet.Ptx(), snippet.Config(),
+                          {polls, harness.Upload(std::vector<uint32_t>(1))}),
+              "");
+    const std::vector<uint32_t> counts = harness.Download<uint32_t>(polls);
+    EXPECT_LT(std::reduce(counts.begin(), counts.end(), int64_t{0}),
+              200 * kBlocks);
+  }
+}
+
 TEST(Spinning, IsNotALoopThatReadsTheSameAndWorks) {
   ExpectResults({R"(mul.lo.u32 %c, %t, 50;
                     again: ld.volatile.u32 %a, [%memory]; red.add.u32 [%memory+8], 1;
                     setp.lt.u32 %p, %a, %c; sub.u32 %c, %c, 1; @%p bra again;
                     activemask.b32 %r;)"},
                 [](uint32_t) { return 0xFFFFFFFF; });
+}
+
+TEST(Spinning, WithAStepOfZeroWaitsForNoMemory) {
+  EXPECT_THAT(FaultOf({"mov.u32 %a, 0; turn: add.u32 %a, %a, %ctaid.x;"
+                       "setp.lt.u32 %p, %a, 8; @%p bra turn;"}),
+              StartsWith("deadlock: in a loop that never ends"));
 }
 
 TEST(Spinning, ForNothingIsADeadlock) {

@@ -181,8 +181,8 @@ void Engine::ReportDeadlock() {
   Finding finding{
       .kind = Kind::kDeadlock,
       .summary =
-          "the host waits for work that spins on device memory, and no "
-          "work and no other host thread is left to write it",
+          "the host waits for work that spins, and no work and no other host "
+          "thread is left that could end its loop",
       .advice =
           "Before the host waits, launch the kernel that makes the awaited "
           "write, as atomic or volatile, on a stream that does not wait for "
