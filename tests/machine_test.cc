@@ -109,7 +109,7 @@ class TestKernel {
     SimplifyBlocks(ir_);
     HoistInvariants(ir_);
     OrderBlocks(ir_);
-    InitializeAndSave(ir_, vectors);
+    InitializeAndSave(ir_);
     ClassifyAccesses({&ir_, 1});
     Link({&ir_, 1}, code_);
   }

@@ -55,11 +55,7 @@ void ExpectAgreement(const char* pattern, const tools::Environment& settings) {
   diff::Suite quiet;
   for (const diff::NamedCase& named : Cases()) {
     if (!wanted.Matches(named.name)) continue;
-    if (named.name.ends_with(".merge_sort")) {
-      // CUB's merge reads one key past the end of its last run, and ignores it.
-      EXPECT_THAT(Warnings({named}, settings),
-                  testing::HasSubstr("uninitialized-read"));
-    } else if (named.name.ends_with("last_block_sums")) {
+    if (named.name.ends_with("last_block_sums")) {
       // Like NVIDIA's sample, it has a barrier in place of the reader's fence.
       EXPECT_THAT(Warnings({named}, settings),
                   testing::HasSubstr("no acquire"));

@@ -363,6 +363,7 @@ TEST_F(SimulatorTest, WorkAtExitTouchesNoMemoryOfTheHosts) {
   std::array<uint32_t, 2> host = {};
   auto* shared =
       static_cast<uint32_t*>(gpu_->Allocate(4, true, stream_).value());
+  *shared = 0;
   ASSERT_TRUE(gpu_->Register(&host[0], 4));
   ASSERT_TRUE(Launch("count", &host[0], stream_));
   ASSERT_TRUE(Launch("count", shared, stream_));

@@ -11,6 +11,7 @@ mgpu_cc_library(
         "//sim/check/host",
         "//sim/check/kernel",
         "//sim/check/order",
+        "//sim/check/shadow:initialized_bytes",
         "//sim/stream:observer",
     ],
 )

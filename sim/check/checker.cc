@@ -4,6 +4,7 @@
 #include "sim/check/host/signals.h"
 #include "sim/check/host/stray_accesses.h"
 #include "sim/check/order/order_checker.h"
+#include "sim/check/shadow/initialized_bytes.h"
 
 namespace mgpu::sim {
 namespace {
@@ -22,15 +23,23 @@ class ChecksOff final : public Observer {
 };
 
 // The order checker hears of streams and operations, and runs a kernel checker
-// for each launch. The host checker listens to it, and hears of the rest. So no
-// hook goes to two checkers.
+// for each launch. The host checker listens to it, and hears of the rest. Only
+// a free goes to both.
 class AllChecks final : public order::OrderChecker {
  public:
   AllChecks(const BackendContext& context, Simulation& simulation)
       : OrderChecker(context), host_(*this, simulation, context.findings) {}
 
-  void OnAllocated(Buffer& buffer) override { host_.OnAllocated(buffer); }
-  void OnFreed(Buffer& buffer) override { host_.OnFreed(buffer); }
+  void OnAllocated(Buffer& buffer) override {
+    if (buffer.kind() == BufferKind::kHostShared) {
+      buffer.Attached<InitializedBytes>().WatchHost(buffer);
+    }
+    host_.OnAllocated(buffer);
+  }
+  void OnFreed(Buffer& buffer) override {
+    OrderChecker::OnFreed(buffer);
+    host_.OnFreed(buffer);
+  }
   void OnHostAccess(const HostAccess& access) override {
     host_.OnHostAccess(access);
   }

@@ -1,6 +1,6 @@
 # Runs the blocks of a launch.
 
-load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_prelude")
+load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test", "mgpu_prelude")
 load("//sim/machine:copts.bzl", "HOT_COPTS")
 
 package(default_visibility = ["//bazel/layers:above_machine"])
@@ -20,11 +20,15 @@ mgpu_cc_library(
     srcs = [
         "access_walk.cc",
         "block.cc",
-        "division_watch.cc",
         "flow.cc",
         "memory.cc",
         "scalar_call.cc",
         "shape.cc",
+        "undefined/accesses.cc",
+        "undefined/memory_shadow.cc",
+        "undefined/rehearsal.cc",
+        "undefined/tracker.cc",
+        "undefined/uses.cc",
         "wave_rendezvous.cc",
         "window_search.cc",
     ],
@@ -34,7 +38,6 @@ mgpu_cc_library(
         "aligned_bytes.h",
         "block.h",
         "code.h",
-        "division_watch.h",
         "flow.h",
         "launch_context.h",
         "memory.h",
@@ -42,6 +45,12 @@ mgpu_cc_library(
         "registers.h",
         "scalar_call.h",
         "shape.h",
+        "undefined/memory_shadow.h",
+        "undefined/register_shadow.h",
+        "undefined/rehearsal.h",
+        "undefined/tracker.h",
+        "undefined/uses.h",
+        "undefined/value.h",
         "vector_ops.h",
         "wave_rendezvous.h",
         "window_search.h",
@@ -59,6 +68,18 @@ mgpu_cc_library(
         "//support:format",
         "//support:random",
     ],
+)
+
+mgpu_cc_library(
+    name = "help_policy",
+    srcs = ["help_policy.cc"],
+    hdrs = ["help_policy.h"],
+)
+
+mgpu_cc_test(
+    name = "help_policy_test",
+    srcs = ["help_policy_test.cc"],
+    deps = [":help_policy"],
 )
 
 mgpu_cc_library(
@@ -83,6 +104,7 @@ mgpu_cc_library(
     prelude = "//sim/machine:hot_prelude",
     deps = [
         ":block",
+        ":help_policy",
         ":worker_pool",
         "//runtime:backend",
         "//runtime:call",

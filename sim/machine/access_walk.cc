@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -9,6 +10,8 @@
 
 #include "sim/machine/block.h"
 #include "sim/machine/launch_context.h"
+#include "sim/machine/scalar_call.h"
+#include "sim/machine/undefined/tracker.h"
 #include "sim/machine/vector_ops.h"
 
 namespace mgpu::sim {
@@ -74,6 +77,68 @@ uint64_t Element(const LoadOrStore& transfer, const std::byte* bytes) {
                             : value;
 }
 
+// One element of type `M` of each lane's access, in a buffer or in shared
+// memory.
+template <typename M>
+struct FlatElements {
+  M Get(uint32_t /*lane*/, uint64_t offset) const {
+    return __atomic_load_n(reinterpret_cast<const M*>(first + offset),
+                           __ATOMIC_ACQUIRE);
+  }
+  void Set(uint32_t /*lane*/, uint64_t offset, M value) const {
+    __atomic_store_n(reinterpret_cast<M*>(first + offset), value,
+                     __ATOMIC_RELEASE);
+  }
+
+  std::byte* first;
+};
+
+// The same in local memory, where one of 8 bytes lies in two rows.
+template <typename M>
+struct LocalElements {
+  static constexpr size_t kWord = BlockMemory::kLocalWordBytes;
+  static constexpr size_t kPart = std::min(sizeof(M), kWord);
+
+  M Get(uint32_t lane, uint64_t offset) const {
+    std::array<std::byte, sizeof(M)> bytes;
+    for (size_t at = 0; at < sizeof(M); at += kPart) {
+      std::memcpy(&bytes[at], memory.Local(lane, first + offset + at), kPart);
+    }
+    return std::bit_cast<M>(bytes);
+  }
+  void Set(uint32_t lane, uint64_t offset, M value) const {
+    const auto bytes = std::bit_cast<std::array<std::byte, sizeof(M)>>(value);
+    for (size_t at = 0; at < sizeof(M); at += kPart) {
+      std::memcpy(memory.Local(lane, first + offset + at), &bytes[at], kPart);
+    }
+  }
+
+  const BlockMemory& memory;
+  uint64_t first;
+};
+
+// Calls `visit(index, elements, lane_type)` for each element of the walk's
+// accesses. Returns false instead if each lane's must move in one step.
+template <typename Visit>
+bool ForEachElement(Block& block, const LoadOrStore& transfer,
+                    const Window& window, Visit visit) {
+  const uint32_t count = transfer.request.size / transfer.element_bytes;
+  if (count > 1 && transfer.request.site->strong && window.buffer != nullptr) {
+    return false;
+  }
+  WithUnit(transfer.element_bytes, [&]<typename M>(M) {
+    using Lane = std::conditional_t<sizeof(M) == 8, uint64_t, uint32_t>;
+    for (uint32_t i = 0; i < count; ++i) {
+      if (window.is_local()) {
+        visit(i, LocalElements<M>{block.memory(), i * sizeof(M)}, Lane());
+      } else {
+        visit(i, FlatElements<M>{window.memory + i * sizeof(M)}, Lane());
+      }
+    }
+  });
+  return true;
+}
+
 }  // namespace
 
 AccessWalk::AccessWalk(Block& block, const Op& op, const Request& request)
@@ -100,6 +165,9 @@ bool AccessWalk::Next() {
   if (!(addresses_ == nullptr ? Plan() : TakeWindow())) return false;
   Describe(request_, *window_, access_);
   if (observed()) block_.observer()->BeforeAccess(access_);
+  if (window_->is_local() && block_.undefined() != nullptr) {
+    block_.undefined()->OnLocalAccess(access_);
+  }
   return true;
 }
 
@@ -242,6 +310,12 @@ void AccessWalk::WriteAll(const std::byte* data) const {
   });
 }
 
+bool StoredRegisters::IsUniform() const {
+  return std::ranges::all_of(op_.inputs.subspan(1), [&](RegisterSlot slot) {
+    return block_[slot].form == Form::kUniform;
+  });
+}
+
 void StoredRegisters::Get(uint32_t lane, std::byte* bytes) const {
   const size_t element_bytes = op_.payload_as<LoadOrStore>().element_bytes;
   for (RegisterSlot slot : op_.inputs.subspan(1)) {
@@ -270,6 +344,19 @@ const Op* LoadLaneByLane(Block& block, const Op* op) {
       }
       continue;
     }
+    const Extender extend(8 * transfer.element_bytes, transfer.is_signed);
+    const auto load = [&]<typename Lane>(uint32_t i, auto elements, Lane) {
+      Lane* lanes = block.Write<Lane>(op->outputs[i]);
+      uint64_t sum = 0;
+      walk.ForEachLane([=, &sum](uint32_t lane, uint64_t offset) {
+        uint64_t value = elements.Get(lane, offset);
+        if (sizeof(elements.Get(0, 0)) < 4) value = extend(value);
+        lanes[lane] = value;
+        sum += offset + (value << 32);
+      });
+      signature += sum;
+    };
+    if (ForEachElement(block, transfer, walk.window(), load)) continue;
     std::array<void*, kMaxTransferElements> outputs;
     for (size_t i = 0; i < count; ++i) {
       outputs[i] = block.Write<uint32_t>(op->outputs[i]);
@@ -294,9 +381,22 @@ const Op* LoadLaneByLane(Block& block, const Op* op) {
 
 const Op* StoreLaneByLane(Block& block, const Op* op) {
   const StoredRegisters values(block, *op);
-  AccessWalk walk(block, *op, op->payload_as<LoadOrStore>().request);
+  const auto& transfer = op->payload_as<LoadOrStore>();
+  AccessWalk walk(block, *op, transfer.request);
   walk.access().values = &values;
+  const auto store = [&]<typename Lane>(uint32_t i, auto elements, Lane) {
+    const Lane* lanes = block.Read<Lane>(op->inputs[1 + i]);
+    walk.ForEachLane([=](uint32_t lane, uint64_t offset) {
+      elements.Set(lane, offset, lanes[lane]);
+    });
+  };
   while (walk.Next()) {
+    // Only `Write` notices whether a store changes anything.
+    if (!block.flow().probing() &&
+        ForEachElement(block, transfer, walk.window(), store)) {
+      if (!walk.window().is_local()) block.flow().NoteProgress();
+      continue;
+    }
     walk.ForEachLane([&](uint32_t lane, uint64_t offset) {
       TransferBytes bytes;
       values.Get(lane, bytes.data());

@@ -38,6 +38,8 @@ struct LoadOrStore {
   Request request;
   uint8_t element_bytes = 0;
   bool is_signed = false;
+  // Of an atomic: what it makes of the `old` element. Null for a wide one.
+  uint64_t (*rule)(uint64_t old, uint64_t b, uint64_t c) = nullptr;
 };
 
 // Handlers for any `LoadOrStore`, weak or strong.
@@ -49,6 +51,7 @@ class StoredRegisters final : public StoredValues {
  public:
   StoredRegisters(Block& block, const Op& op) : block_(block), op_(op) {}
   void Get(uint32_t lane, std::byte* bytes) const override;
+  bool IsUniform() const override;
 
  private:
   Block& block_;

@@ -14,6 +14,7 @@
 #include "runtime/result.h"
 #include "sim/machine/access_walk.h"
 #include "sim/machine/launch_context.h"
+#include "sim/machine/undefined/tracker.h"
 #include "sim/machine/vector_ops.h"
 #include "sim/memory/buffer.h"
 #include "support/format.h"
@@ -65,7 +66,8 @@ void LoadThreadIndex(const BlockShape& shape, uint32_t axis, Register& reg) {
 }  // namespace
 
 Block::Block()
-    : scratch_(std::make_unique_for_overwrite<AccessScratch>()),
+    : tracker_(std::make_unique<undefined::Tracker>(*this)),
+      scratch_(std::make_unique_for_overwrite<AccessScratch>()),
       memory_(*this) {}
 Block::~Block() = default;
 
@@ -91,10 +93,14 @@ bool Block::Bind(const LaunchContext& launch,
       registers_[slot].SetUniform(UniformValue(launch, origin));
     }
   }
+  undefined_ = launch.log->sink != nullptr ? tracker_.get() : nullptr;
+  if (undefined_ != nullptr) undefined_->Bind();
+  follows_ = 0;
   if (!code.setup.empty()) {
     flow_.Start(code.entry, code.entry, shape_.all, std::nullopt);
     for (const Op& op : code.setup) op.run(*this, &op);
   }
+  setup_is_undefined_ = follows_ != 0;
   return memory_.Bind();
 }
 
@@ -121,31 +127,56 @@ void Block::Start(const BlockInfo& info, BlockObserver* observer,
   const Code& code = *launch_->code;
   info_ = info;
   observer_ = observer;
-  tracer_ = nullptr;
+  follows_ = 0;
   extensions_.clear();
   for (RegisterSlot slot : position_slots_) {
     code.load_builtin(*this, code.slots[slot].origin.index, slot);
   }
   memory_.Start();
+  if (undefined_ != nullptr) undefined_->Start();
+  if (setup_is_undefined_) {
+    flow_.Start(code.entry, code.entry, shape_.all, std::nullopt);
+    for (const Op& op : code.setup) undefined_->Run(&op);
+  }
   flow_.Start(code.entry, code.ops.data() + code.ops.size(), shape_.all, seed);
+}
+
+inline const Op* Block::RunOps(const Op* op) {
+  while (true) {
+    if (follows_ == 0) {
+      while (flow_.MayRun(op)) op = op->run(*this, op);
+      if (follows_ == 0) return op;
+      flow_.EndInterrupt();
+      undefined_->CatchUp(op[-1]);
+    }
+    while (undefined_->busy()) {
+      if (!flow_.MayRun(op)) return op;
+      op = undefined_->Run(op);
+    }
+    follows_ = 0;
+  }
 }
 
 Flow::State Block::Run(int64_t& budget) {
   const Op* op = flow_.Resume(budget);
-  for (; op != nullptr; op = flow_.Next(op)) {
-    if (tracer_ == nullptr) {
-      while (flow_.MayRun(op)) op = op->run(*this, op);
-      if (tracer_ == nullptr) continue;
-      flow_.EndInterrupt();
-    }
-    while (flow_.MayRun(op)) {
-      tracer_->BeforeOp(*this, *op);
-      op = op->run(*this, op);
-    }
-  }
+  while (op != nullptr) op = flow_.Next(RunOps(op));
   budget = flow_.budget() -
            std::min<int64_t>(launch_->code->ops.size(), kMaxStartOps);
   return flow_.state();
+}
+
+RegisterSlot Block::AddRegister(void* lanes) {
+  registers_.push_back({.lanes = lanes});
+  return registers_.size() - 1;
+}
+
+bool Block::Rehearse(const Op& op, RehearsedMemory& memory) {
+  BlockObserver* const observer = std::exchange(observer_, nullptr);
+  memory_.set_rehearsed(&memory);
+  op.run(*this, &op);
+  memory_.set_rehearsed(nullptr);
+  observer_ = observer;
+  return !TakeFault();
 }
 
 const Op* Block::Exit() {
@@ -276,7 +307,7 @@ void Block::Fail(Finding finding) {
   if (finding.identity.empty()) {
     finding.identity = WithoutNumbers(finding.subject + finding.summary);
   }
-  flow_.Abort();
+  if (!rehearsing()) flow_.Abort();
   if (failed()) return;
   finding.kernels = {launch_->info.kernel->name};
   fault_ = std::move(finding);

@@ -28,6 +28,10 @@ namespace mgpu::sim {
 struct AccessScratch;
 struct LaunchContext;
 
+namespace undefined {
+class Tracker;
+}  // namespace undefined
+
 // State that a family keeps for a block, until the block's cluster has ended.
 class BlockExtension {
  public:
@@ -36,17 +40,6 @@ class BlockExtension {
   virtual void OnExit(Block& /*block*/) {}
   // Advice for a block that loops for ever, if the family knows what it awaits.
   virtual std::string ExplainSpin() const { return ""; }
-};
-
-// Follows values through registers. It slows a block down, so a block gets one
-// only once there is something to follow.
-class OpTracer {
- public:
-  // `op` is about to run, for the active lanes.
-  virtual void BeforeOp(Block& block, const Op& op) = 0;
-
- protected:
-  ~OpTracer() = default;
 };
 
 // One thread at a time uses the blocks of a cluster.
@@ -137,13 +130,25 @@ class Block {
     return reg;
   }
   void Fill(Register& reg);
-  // From the next op until the block ends. `tracer` is one of its extensions.
-  void Trace(OpTracer& tracer) {
-    if (std::exchange(tracer_, &tracer) == nullptr) flow_.Interrupt();
-  }
   // The active lanes exit. Returns the op to run next.
   const Op* Exit();
   AccessScratch& scratch() { return *scratch_; }
+
+  // For following undefined values.
+
+  // Null unless the launch's findings are wanted.
+  undefined::Tracker* undefined() const { return undefined_; }
+  // The running op has met such a value, so the tracker takes over once it
+  // returns. It must not move lanes.
+  void Follow() {
+    if (follows_++ == 0) flow_.Interrupt();
+  }
+  uint64_t follows() const { return follows_; }
+  // A spare register, until the next `Bind`.
+  RegisterSlot AddRegister(void* lanes);
+  // Runs `op` unobserved, on `memory`. Returns false if it would have faulted.
+  bool Rehearse(const Op& op, RehearsedMemory& memory);
+  bool rehearsing() const { return memory_.rehearsed() != nullptr; }
 
   // For the scheduler.
 
@@ -168,6 +173,8 @@ class Block {
   // Makes the registers of `code`, all 0. Returns false if the host lacks the
   // memory.
   [[nodiscard]] bool MakeRegisters(const Code& code);
+  // Runs ops while the flow allows, and returns the next.
+  const Op* RunOps(const Op* op);
   Register& Writable(RegisterSlot slot) {
     Register& reg = registers_[slot];
     if (MustKeep(reg) && !reg.filled) Fill(reg);
@@ -179,7 +186,10 @@ class Block {
   std::vector<Register> registers_;
   AlignedBytes lane_storage_;
   BlockObserver* observer_ = nullptr;
-  OpTracer* tracer_ = nullptr;
+  std::unique_ptr<undefined::Tracker> tracker_;
+  undefined::Tracker* undefined_ = nullptr;
+  uint64_t follows_ = 0;  // Not 0 while the tracker runs the ops.
+  bool setup_is_undefined_ = false;
   const LaunchContext* launch_ = nullptr;
   std::unique_ptr<AccessScratch> scratch_;
   BlockMemory memory_;

@@ -9,6 +9,7 @@
 #include "sim/machine/access_walk.h"
 #include "sim/machine/block.h"
 #include "sim/machine/launch_context.h"
+#include "sim/machine/undefined/tracker.h"
 #include "sim/machine/window_search.h"
 #include "sim/memory/buffer.h"
 #include "support/format.h"
@@ -122,6 +123,15 @@ std::optional<CheckedBytes> BlockMemory::Resolve(const Op& op,
 bool BlockMemory::Load(const Op& op, const Request& request,
                        const LaneMask& lanes, const uint64_t* addresses,
                        std::byte* data) {
+  if (rehearsed_ != nullptr) {
+    lanes.ForEach([&](uint32_t lane) {
+      if (const auto place = Resolve(op, request, lane, addresses[lane])) {
+        std::memcpy(data + size_t{lane} * request.size,
+                    rehearsed_->Read(request, lane, *place), request.size);
+      }
+    });
+    return !block_.failed();
+  }
   for (AccessWalk walk(block_, op, request, lanes, addresses); walk.Next();) {
     walk.ReadAll(data);
   }
@@ -131,11 +141,27 @@ bool BlockMemory::Load(const Op& op, const Request& request,
 bool BlockMemory::Store(const Op& op, const Request& request,
                         const LaneMask& lanes, const uint64_t* addresses,
                         const std::byte* data) {
+  if (rehearsed_ != nullptr) {
+    lanes.ForEach([&](uint32_t lane) {
+      if (const auto place = Resolve(op, request, lane, addresses[lane])) {
+        rehearsed_->Write(lane, *place,
+                          {data + size_t{lane} * request.size, request.size});
+      }
+    });
+    return !block_.failed();
+  }
   const StoredArray values(data, request.size);
   AccessWalk walk(block_, op, request, lanes, addresses);
   walk.access().values = &values;
   while (walk.Next()) walk.WriteAll(data);
   return !block_.failed();
+}
+
+void BlockMemory::NoteLocalAccess(const AccessSite& site, uint64_t offset,
+                                  uint32_t size) {
+  if (undefined::Tracker* tracker = block_.undefined()) {
+    tracker->OnLocalAccess(site, offset, size);
+  }
 }
 
 bool BlockMemory::SetStackTop(const Op& op, uint32_t lane, uint64_t top) {
@@ -155,6 +181,11 @@ bool BlockMemory::SetStackTop(const Op& op, uint32_t lane, uint64_t top) {
     return false;
   }
   stack_tops_.resize(lanes);
+  if (const uint64_t old = stack_tops_[lane];
+      top > old && block_.undefined() != nullptr) {
+    block_.undefined()->OnNewLocal(frame_bytes + old, top - old,
+                                   LaneMask::OfLane(lane));
+  }
   stack_tops_[lane] = static_cast<uint32_t>(top);
   return true;
 }

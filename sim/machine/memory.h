@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -72,6 +73,20 @@ struct CheckedBytes {
   uint64_t offset = 0;  // In the buffer, or the shared address in that block.
 };
 
+// Stands for memory while an op is rehearsed: run to see what its results
+// depend on, with no effect.
+class RehearsedMemory {
+ public:
+  // Returns the `request.size` bytes, which are valid until the op returns.
+  virtual const std::byte* Read(const Request& request, uint32_t lane,
+                                const CheckedBytes& place) = 0;
+  virtual void Write(uint32_t lane, const CheckedBytes& place,
+                     std::span<const std::byte> bytes) = 0;
+
+ protected:
+  ~RehearsedMemory() = default;
+};
+
 // Addresses are generic. Each method that can fail faults the block in the name
 // of `op`, whose handler must then return without touching anything.
 class BlockMemory {
@@ -89,6 +104,18 @@ class BlockMemory {
             const uint64_t* addresses, std::byte* data);
   bool Store(const Op& op, const Request& request, const LaneMask& lanes,
              const uint64_t* addresses, const std::byte* data);
+
+  // If it is set, `Load` and `Store` use it. So must an op that can be
+  // rehearsed and touches what `Resolve` returns.
+  RehearsedMemory* rehearsed() const { return rehearsed_; }
+  void set_rehearsed(RehearsedMemory* memory) { rehearsed_ = memory; }
+
+  // What a read of `place` gets.
+  const std::byte* BytesAt(const Request& request, uint32_t lane,
+                           const CheckedBytes& place) const {
+    return rehearsed_ != nullptr ? rehearsed_->Read(request, lane, place)
+                                 : place.bytes;
+  }
 
   // The block's shared memory, indexed by shared address.
   std::byte* shared() const { return shared_.data(); }
@@ -114,6 +141,8 @@ class BlockMemory {
     return local_.data() + offset / kLocalWordBytes * local_row_bytes_ +
            lane * kLocalWordBytes + offset % kLocalWordBytes;
   }
+  // Comes before all the active lanes access it at one offset.
+  void NoteLocalAccess(const AccessSite& site, uint64_t offset, uint32_t size);
   // How many bytes of the stack each lane uses.
   uint32_t stack_top(uint32_t lane) const {
     return stack_tops_.empty() ? 0 : stack_tops_[lane];
@@ -138,6 +167,7 @@ class BlockMemory {
   };
 
   Block& block_;
+  RehearsedMemory* rehearsed_ = nullptr;
   std::vector<SiteHistory> sites_;
   std::array<Window, kWindows> windows_;
   size_t windows_made_ = 0;

@@ -3,6 +3,7 @@
 #ifndef MGPU_SIM_MACHINE_OP_H_
 #define MGPU_SIM_MACHINE_OP_H_
 
+#include <cstddef>
 #include <cstdint>
 #include <span>
 
@@ -19,7 +20,37 @@ using RegisterSlot = uint32_t;
 // Runs an op for the block's active lanes, and returns the op to run next.
 using Handler = const Op* (*)(Block & block, const Op* op);
 
+// How an op's results depend on its inputs, for following undefined values.
+enum class Dataflow : uint8_t {
+  kUses,      // It uses all its inputs, and its outputs are defined.
+  kBranches,  // The same, to decide where lanes go.
+  kMeets,     // It uses only its first input.
+  kNone,      // It uses none.
+  // These have a `LoadOrStore`.
+  kLoads,
+  kStores,
+  kUpdates,
+  // These can be rehearsed. They do nothing but compute their outputs, and what
+  // they store, from their inputs and from what they load.
+  kInLane,
+  kInWave,
+  kMoves,  // As kInWave, but each bit of a result is a copy of one bit.
+};
+
 struct Op {
+  void SetOperands(std::span<const RegisterSlot> written,
+                   std::span<const RegisterSlot> read) {
+    const auto at = [](std::span<const RegisterSlot> slots, size_t i) {
+      return i < slots.size() ? slots[i] : 0;
+    };
+    outputs = written;
+    inputs = read;
+    d = at(written, 0);
+    a = at(read, 0);
+    b = at(read, 1);
+    c = at(read, 2);
+  }
+
   template <typename T>
   const T& payload_as() const {
     return *static_cast<const T*>(payload);
@@ -43,6 +74,7 @@ struct Op {
   std::span<const RegisterSlot> outputs;
   std::span<const RegisterSlot> inputs;
   const SourceSite* source = nullptr;  // Null if it stands for no instruction.
+  Dataflow dataflow = Dataflow::kUses;
 };
 
 // One lane's operands, each extended to 64 bits as its type says: with its sign

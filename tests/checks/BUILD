@@ -21,6 +21,7 @@ mgpu_cc_test(
     srcs = [
         "races_test.cc",
         "random_programs_test.cc",
+        "unwritten_results_test.cc",
     ],
     deps = [
         "//runtime:headers",

@@ -118,16 +118,16 @@ TEST_P(StridedTest, ACopyTakesEachRowsStateAlong) {
   Buffer* const matrix = OnDevice();
   Buffer* const packed = OnDevice();
   Queue(*a_, {Columns(Mode::kWrite, matrix, 0, 10)});
-  Queue(*a_, {Columns(Mode::kCopyFrom, matrix, 0, 12),
-              {Mode::kWrite, {packed, packed->address(), 12}, kRows, 12}});
+  Queue(*a_, {Columns(Mode::kCopyFrom, matrix, 0, 30),
+              {Mode::kWrite, {packed, packed->address(), 30}, kRows, 30}});
   EXPECT_THAT(FindingsAfterWaiting(), IsEmpty());
   Buffer* const host = OnHost(0);
-  Queue(*a_, {{Mode::kCopyFrom, {packed, packed->address() + 12, 36}},
-              {Mode::kWrite, {host, host->address(), 36}}});
+  Queue(*a_, {{Mode::kCopyFrom, {packed, packed->address() + 30, 90}},
+              {Mode::kWrite, {host, host->address(), 90}}});
   EXPECT_THAT(
       FindingsAfterWaiting(),
       ElementsAre(Found(Kind::kUninitializedRead,
-                        "of bytes [22, 24) and 4 more", Severity::kWarning)));
+                        "of bytes [40, 60) and 40 more", Severity::kWarning)));
 }
 
 TEST_P(StridedTest, TheHostMayWriteOnlyTheGapsOfEachSource) {

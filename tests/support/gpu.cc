@@ -1,7 +1,6 @@
 #include "tests/support/gpu.h"
 
 #include <algorithm>
-#include <algorithm>
 #include <array>
 #include <list>
 #include <string>

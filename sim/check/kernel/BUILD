@@ -15,6 +15,7 @@ mgpu_cc_library(
         "buffer_state.h",
         "cluster.cc",
         "cluster.h",
+        "deferred_reads.h",
         "equal_stores.cc",
         "equal_stores.h",
         "external_order.cc",
@@ -153,6 +154,7 @@ mgpu_cc_test(
         "async_test.cc",
         "idioms_test.cc",
         "kernel_checker_test.cc",
+        "log_test.cc",
         "memory_model_test.cc",
         "room_test.cc",
         "unwritten_test.cc",
@@ -170,5 +172,20 @@ mgpu_cc_test(
         "//sim/memory",
         "//sim/ptx/testing:harness",
         "//support:format",
+    ],
+)
+
+mgpu_cc_test(
+    name = "shadow_size_test",
+    srcs = ["shadow_size_test.cc"],
+    # A sanitizer's own shadow memory would count.
+    tags = ["no-sanitizer"],
+    deps = [
+        ":kernel",
+        "//runtime:backend",
+        "//runtime/testing:collecting_sink",
+        "//sim/check/shadow:footprint",
+        "//sim/check/shadow:initialized_bytes",
+        "//sim/ptx/testing:harness",
     ],
 )

@@ -87,10 +87,40 @@ void BlockChecker::Begin(const BlockInfo& info, uint32_t worker) {
   cluster_.BeginBlock(info);
   read_flag_ = false;
   uniform_stores_.Clear();
+  deferred_.Clear();
   OnResume(worker);
 }
 
 void BlockChecker::BeforeAccess(const Access& access) {
+  if (access.buffer != nullptr || !Defer(access)) Dispatch(access);
+}
+
+inline bool BlockChecker::Defer(const Access& access) {
+  if (!deferred_.Takes(access) || cluster_.size() != 1 ||
+      cluster_.proxies.needed() || !block_.in_flight.empty()) {
+    return false;
+  }
+  const Regions regions = cluster_.layout.RegionsOf({access.begin, access.end});
+  if (!block_.history.IsOnlyRead(regions) || !block_.writes.AreWhole(regions)) {
+    return false;
+  }
+  const ThreadOrder& order = block_.order;
+  deferred_.Add(access, order.now(), !order.WavesAgree());
+  if (uses_) {
+    uses_->OnAccess(access, {order.block(), order.now(), access.site->id,
+                             Mode::kRead, /*observes=*/false});
+  }
+  return true;
+}
+
+[[gnu::noinline]] void BlockChecker::Dispatch(const Access& access) {
+  if (access.buffer == nullptr && !deferred_.empty()) {
+    deferred_.Flush(block_.order.block(), worker_->patterns,
+                    [&](const AccessRecord& read, const Pattern& pattern) {
+                      block_.history.Record(read, pattern, &block_.order,
+                                            worker_->conflicts);
+                    });
+  }
   const AccessRecord event = RecordOf(access);
   if (access.site->strong) {
     BeforeAtomic(access, event);
@@ -114,6 +144,7 @@ void BlockChecker::AfterAccess(const Access& access) {
 
 void BlockChecker::OnBlockBarrier() {
   SyncObserver::OnBlockBarrier();
+  deferred_.Clear();
   if (uses_) uses_->OnBarrier();
   if (read_flag_) launch_.traffic.Note(Acquired::kByBarrier);
 }
@@ -281,7 +312,8 @@ void BlockChecker::AcquireAgain(const Access& access) {
                   });
 }
 
-[[gnu::flatten]] void BlockChecker::Check(const Access& access, const AccessRecord& event) {
+[[gnu::flatten]] void BlockChecker::Check(const Access& access,
+                                          const AccessRecord& event) {
   Pattern pattern = worker_->patterns.Build(access);
   NoteBytes(access, event, pattern);
   if (event.mode() == Mode::kRead && !access.site->read_only &&
@@ -343,8 +375,8 @@ void BlockChecker::FindRaces(const Access& access, const AccessRecord& event,
   if (!conflicts.empty()) ReportConflicts(access, event);
 }
 
-[[gnu::noinline]] void BlockChecker::ReportConflicts(const Access& access,
-                                   const AccessRecord& event) {
+[[gnu::noinline]] void BlockChecker::ReportConflicts(
+    const Access& access, const AccessRecord& event) {
   std::vector<Conflict>& conflicts = worker_->conflicts;
   if (IsStore(event.mode())) {
     RemoveEqualStores(access, worker_->patterns, conflicts);

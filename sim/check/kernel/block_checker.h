@@ -10,6 +10,7 @@
 
 #include "sim/check/kernel/block_definedness.h"
 #include "sim/check/kernel/cluster.h"
+#include "sim/check/kernel/deferred_reads.h"
 #include "sim/check/kernel/hazard_observer.h"
 #include "sim/check/kernel/history/pattern.h"
 #include "sim/check/kernel/launch_state.h"
@@ -26,7 +27,8 @@ namespace mgpu::sim::kernel {
 class BlockChecker final : public HazardObserver {
  public:
   BlockChecker(LaunchState& launch, ClusterState& cluster, uint32_t rank)
-      : HazardObserver(launch, cluster, rank), definedness_(launch, cluster, rank) {
+      : HazardObserver(launch, cluster, rank),
+        definedness_(launch, cluster, rank) {
     if (launch.racing_loads) uses_.emplace(*launch.racing_loads, block_.order);
   }
 
@@ -53,6 +55,9 @@ class BlockChecker final : public HazardObserver {
   FootprintRecorder::Trail& TrailOf(const Access& access);
   Flags& FlagsOf(const Access& access);
 
+  // For an access to shared memory. Returns whether it is dealt with.
+  bool Defer(const Access& access);
+  void Dispatch(const Access& access);
   void BeforeAtomic(const Access& access, const AccessRecord& event);
   void AfterObserving(const Access& access, const AccessRecord& event);
   void Release(const Access& access, const LaneMask& lanes);
@@ -73,6 +78,7 @@ class BlockChecker final : public HazardObserver {
 
   bool read_flag_ = false;  // The block has used what an atomic read.
   UniformStores uniform_stores_;
+  DeferredReads deferred_;
   std::optional<BlockUses> uses_;
 
   // Held from `BeforeAccess` to `AfterAccess`.

@@ -63,11 +63,7 @@ bool FootprintRecorder::Add(Trail& trail, const AccessRecord& event,
   trail.hull_ = trail.hull_.Hull(pattern.hull);
   trail.mode_ = event.mode();
   for (const Tile& tile : pattern.tiles) AddTile(trail, tile, pattern.size);
-  if (!pattern.scattered.empty()) {
-    Pattern scattered = pattern;
-    scattered.tiles = {};
-    AddByLine(trail, scattered);
-  }
+  if (!pattern.scattered.empty()) AddScattered(trail, pattern);
   return pattern.hull.end > trail.state_->initialized.prefix() &&
          UpdateInitialized(trail, event, pattern);
 }
@@ -100,7 +96,7 @@ void FootprintRecorder::Collect(std::vector<SiteUse>& uses) {
                       .hull = trail->released_,
                       .within_device = !trail->released_to_system_});
     }
-    trail->hull_ = trail->released_ = {};
+    trail->hull_ = trail->recorded_ = trail->released_ = {};
   }
   changed_.clear();
 }
@@ -118,7 +114,8 @@ FootprintRecorder::Trail& FootprintRecorder::SwitchTrail(uint32_t site,
   latest->buffer_ = &buffer;
   latest->state_ = &states_.Of(buffer, arena_);
   latest->site_ = site;
-  latest->leaders_ = &leaders_.try_emplace(&buffer, std::array{latest, latest}).first->second;
+  latest->leaders_ =
+      &leaders_.try_emplace(&buffer, std::array{latest, latest}).first->second;
   latest->state_->initialized.ExtendPrefix();
   return *latest;
 }
@@ -145,14 +142,30 @@ void FootprintRecorder::AddTile(Trail& trail, const Tile& tile, uint32_t size) {
   leader = &trail;
 }
 
+void FootprintRecorder::AddScattered(Trail& trail, Pattern pattern) {
+  if (trail.recorded_.Hull(pattern.hull) == trail.recorded_) return;
+  pattern.tiles = {};
+  AddByLine(trail, pattern);
+  // The tests take a small part of the time that the lanes between them do.
+  trail.pieces_since_test_ += pattern.scattered.size();
+  if (trail.pieces_since_test_ < trail.hull_.size() / kLineBytes / 4) return;
+  trail.pieces_since_test_ = 0;
+  bool whole = true;
+  ForEachUse(trail.mode_, [&](Use use) {
+    whole = whole && trail.state_->bytes(use).Contains(trail.hull_, arena_);
+  });
+  if (whole) trail.recorded_ = trail.hull_;
+}
+
 [[gnu::flatten]] void FootprintRecorder::AddByLine(Trail& trail,
                                                    const Pattern& pattern) {
   ForEachUse(trail.mode_, [&](Use use) {
     ByteSetBuilder& bytes = trail.state_->bytes(use);
-    // A small table, such as a histogram, is soon recorded whole.
-    if (!pattern.hull.empty() && pattern.hull.size() <= 2 * kPageBytes &&
-        bytes.Contains(pattern.hull, arena_))
-      return;
+    if (pattern.IsFarFlung() && pattern.HasOffsets()) {
+      pattern.ForEachThread([&](uint64_t offset, uint32_t /*thread*/) {
+        bytes.Prefetch(offset / kLineBytes, arena_);
+      });
+    }
     pattern.ForEachTouch([&](uint64_t line, LineMask mask, Owners /*owners*/) {
       bytes.Add(line, mask, arena_);
     });

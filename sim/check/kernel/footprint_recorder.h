@@ -81,6 +81,9 @@ class FootprintRecorder {
     // by writing. In an unrolled loop, the next instruction goes on from there.
     std::array<Trail*, 2>* leaders_ = nullptr;
     ByteRange hull_;  // Since the last `Collect`.
+    // A table that is read or counted in at random is soon in the sets whole.
+    ByteRange recorded_;
+    uint64_t pieces_since_test_ = 0;
     ByteRange released_;
     uint64_t releases_before_ = 0;  // Before the first access in `hull_`.
     bool after_flag_read_ = false;
@@ -111,10 +114,11 @@ class FootprintRecorder {
  private:
   Trail& SwitchTrail(uint32_t site, const Buffer& buffer);
   void AddTile(Trail& trail, const Tile& tile, uint32_t size);
+  void AddScattered(Trail& trail, Pattern pattern);
   void AddByLine(Trail& trail, const Pattern& pattern);
   void CloseArea(Trail& trail);
   static bool UpdateInitialized(Trail& trail, const AccessRecord& event,
-                         const Pattern& pattern);
+                                const Pattern& pattern);
 
   BufferStates& states_;
   FlagTraffic& traffic_;

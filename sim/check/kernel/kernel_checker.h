@@ -11,6 +11,7 @@
 #include "runtime/call.h"
 #include "runtime/finding.h"
 #include "sim/check/shadow/footprint.h"
+#include "sim/check/shadow/unwritten_values.h"
 #include "sim/kernel/observer.h"
 
 namespace mgpu::sim {
@@ -36,11 +37,10 @@ class KernelChecker final : public LaunchObserver {
   void NoteOverlap();
 
   // Comes once, when the launch has ended or was abandoned. Reports warnings,
-  // and how often each race came again.
-  void Finish();
-  // What the launch touched since the last call. Its uninitialized reads are
-  // the caller's to report. They come after `Finish`, and leave out the buffers
-  // in which the launch had a race.
+  // and how often each race came again. What it returns is the caller's to
+  // report.
+  UnwrittenValues Finish();
+  // What the launch touched since the last call.
   Footprint TakeFootprint();
 
  private:
@@ -49,7 +49,6 @@ class KernelChecker final : public LaunchObserver {
   FindingSink& sink_;
   const Call call_;
   const std::function<void()> before_release_to_host_;
-  bool finished_ = false;
   std::unique_ptr<State> state_;
 };
 

@@ -52,8 +52,8 @@ TEST_P(RandomTraces, WithoutARaceGiveNoneAndTheExactFootprint) {
         }
       }
     }
-    for (Use use : {Use::kRead, Use::kWritten, Use::kAtomicRead,
-                    Use::kAtomicWritten, Use::kUninitializedRead}) {
+    for (Use use :
+         {Use::kRead, Use::kWritten, Use::kAtomicRead, Use::kAtomicWritten}) {
       ASSERT_EQ(all[use], trace.used(use))
           << "seed " << seed << ", use " << static_cast<int>(use);
     }

@@ -72,8 +72,12 @@ TEST(WidenedAtomic, NeedsOnlyItsOwnByteToBeWritten) {
           RunUpdate("st.global.u8 [%fresh+1], 0; add.u64 %a, %fresh, " +
                         std::to_string(byte) + ";",
                     update, {});
-      EXPECT_EQ(run.footprint[0][Use::kUninitializedRead],
-                byte == 1 ? ByteSet() : ByteSet({2, 3}));
+      if (byte == 1) {
+        EXPECT_THAT(run.unwritten.used, IsEmpty()) << update;
+      } else {
+        ASSERT_EQ(run.unwritten.used.size(), 1) << update;
+        EXPECT_EQ(run.unwritten.used[0].bytes, ByteSet({2, 3}));
+      }
     }
   }
 }

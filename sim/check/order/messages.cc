@@ -76,12 +76,24 @@ Finding FindingOn(Kind kind, std::string_view preposition, const ByteSet& bytes,
   return finding;
 }
 
+// `notes` are a kernel's: those of `operation`, or of one before it.
 Finding FindingOnUnwritten(const TrackedOperation& operation,
-                           const Buffer& buffer, const ByteSet& bytes) {
-  return {.kind = Kind::kUninitializedRead,
-          .subject = "of " + DescribeBytes(&buffer, bytes),
-          .origin = buffer.origin(),
-          .identity = operation.Describe()};
+                           const Buffer& buffer, const ByteSet& bytes,
+                           const std::vector<Note>& notes) {
+  Finding finding = {.kind = Kind::kUninitializedRead,
+                     .subject = "of " + DescribeBytes(&buffer, bytes),
+                     .origin = buffer.origin(),
+                     .notes = notes,
+                     .identity = operation.Describe()};
+  if (!notes.empty()) finding.kernels = {notes.front().actor.kernel};
+  if (operation.is_kernel()) {
+    finding.notes.front().actor.stream = operation.stream;
+  } else {
+    finding.notes.push_back({.text = "read by " + operation.Describe(),
+                             .call = operation.call,
+                             .actor = {.stream = operation.stream}});
+  }
+  return finding;
 }
 
 std::string AdviceForHost(const Touch& work, const Touch& host) {
@@ -287,12 +299,10 @@ Finding UnawaitedWorkFinding(const Touch& touch) {
   return finding;
 }
 
-Finding UnwrittenUseFinding(const TrackedOperation& kernel,
-                            const UnwrittenValues::Used& used) {
-  Finding finding = FindingOnUnwritten(kernel, *used.buffer, used.bytes);
-  finding.notes = used.notes;
-  finding.notes.front().actor.stream = kernel.stream;
-  finding.kernels = {kernel.kernel_name};
+Finding UnwrittenUseFinding(const TrackedOperation& operation,
+                            const Buffer& buffer, const ByteSet& bytes,
+                            const std::vector<Note>& notes) {
+  Finding finding = FindingOnUnwritten(operation, buffer, bytes, notes);
   finding.advice =
       "Nothing wrote these bytes. Fill or copy to them first, or check the "
       "grid and the bounds of the kernel that should have written them.";
@@ -302,20 +312,13 @@ Finding UnwrittenUseFinding(const TrackedOperation& kernel,
 Finding UnwrittenResultFinding(const TrackedOperation& operation,
                                const Buffer& buffer, const ByteSet& bytes,
                                const std::vector<Note>& stored) {
-  Finding finding = FindingOnUnwritten(operation, buffer, bytes);
-  finding.notes = stored;
-  if (!operation.is_kernel()) {
-    finding.notes.push_back({.text = "read by " + operation.Describe(),
-                             .call = operation.call,
-                             .actor = {.stream = operation.stream}});
-  }
+  Finding finding = FindingOnUnwritten(operation, buffer, bytes, stored);
   if (stored.empty()) {
     finding.severity = Severity::kWarning;
     finding.advice =
         "Nothing wrote these bytes, so the host gets arbitrary values for "
         "them. That is harmless only if it never looks at them.";
   } else {
-    finding.kernels = {stored.front().actor.kernel};
     finding.advice =
         "A kernel copied these bytes from where nothing had written, and the "
         "host gets them as a result. Write them at their source first.";

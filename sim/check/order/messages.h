@@ -7,7 +7,6 @@
 
 #include "runtime/finding.h"
 #include "sim/check/order/access.h"
-#include "sim/check/shadow/unwritten_values.h"
 
 namespace mgpu::sim::order {
 
@@ -19,9 +18,10 @@ Finding RaceFinding(const Touch& first, const Touch& second, bool may_spin);
 // `touch` is an operation's write to memory that the host can see.
 Finding UnawaitedWorkFinding(const Touch& touch);
 
-// A kernel has used what it loaded from unwritten memory.
-Finding UnwrittenUseFinding(const TrackedOperation& kernel,
-                            const UnwrittenValues::Used& used);
+// An operation has used unwritten `bytes`. A kernel's `notes` tell how.
+Finding UnwrittenUseFinding(const TrackedOperation& operation,
+                            const Buffer& buffer, const ByteSet& bytes,
+                            const std::vector<Note>& notes);
 // `bytes` of `buffer` reach the host, though nothing gave them a value. `stored`
 // tells how a kernel put them there; without it, this is only a warning.
 Finding UnwrittenResultFinding(const TrackedOperation& operation,

@@ -1,6 +1,8 @@
 #include "sim/check/order/uninitialized_reads.h"
 
+#include <algorithm>
 #include <utility>
+#include <vector>
 
 #include "sim/check/order/messages.h"
 #include "sim/check/shadow/initialized_bytes.h"
@@ -30,6 +32,10 @@ class UninitializedReads::Membership : public Attachment {
     return group_;
   }
 
+  // How a kernel last stored undefined values in the buffer.
+  std::vector<Note> stored;
+  bool uneven = false;
+
   void Unite(Membership& other) {
     std::shared_ptr<CopyGroup> larger = group();
     std::shared_ptr<CopyGroup> smaller = other.group();
@@ -54,21 +60,109 @@ InitializedBytes& StateOf(const MemoryRange& range) {
   return range.buffer->Attached<InitializedBytes>();
 }
 
+// Alignment leaves short holes in a struct, and so throughout an array of them.
+class Holes {
+ public:
+  explicit Holes(const ByteSet& bytes) {
+    bytes.ForEachRange([&](ByteRange hole) {
+      ++count_;
+      longest_ = std::max(longest_, hole.size());
+    });
+  }
+
+  uint64_t count() const { return count_; }
+  bool MayBePaddingIn(uint64_t size) const {
+    return longest_ < std::min(size, kLargestAlignment);
+  }
+  bool RecurThroughout(uint64_t size) const {
+    return size <= (count_ == 1 ? kLargestSingle : count_ * kLargestElement);
+  }
+
+ private:
+  static constexpr uint64_t kLargestAlignment = 16;
+  static constexpr uint64_t kLargestElement = 256;
+  static constexpr uint64_t kLargestSingle = 64;
+
+  uint64_t count_ = 0;
+  uint64_t longest_ = 0;
+};
+
+// Those of `missing` in which a kernel stored an undefined value.
+ByteSet CopiedOf(const Buffer& buffer, ByteSet missing) {
+  auto* const copied = buffer.FindAttached<CopiedBytes>();
+  if (copied == nullptr || missing.empty()) return {};
+  missing.Remove(copied->Missing(missing.Hull()));
+  return missing;
+}
+
 }  // namespace
 
-void UninitializedReads::Apply(const Operation& operation,
-                               Footprint& footprint) {
+void UninitializedReads::OnKernel(const TrackedOperation& kernel,
+                                  const UnwrittenValues& values) {
+  for (const UnwrittenValues::Used& used : values.used) {
+    Hold(kernel, *used.buffer,
+         UnwrittenUseFinding(kernel, *used.buffer, used.bytes, used.notes));
+  }
+  for (const UnwrittenValues::Copied& copied : values.copied) {
+    const Buffer& buffer = *copied.buffer;
+    auto& member = buffer.Attached<Membership>();
+    member.stored = copied.notes;
+    member.uneven = copied.uneven;
+    if (copied.from) member.Unite(copied.from->Attached<Membership>());
+    if (copied.raced) NoteRace(buffer);
+    if (!buffer.host_visible()) continue;
+    // The host has them already, and may overwrite them unseen.
+    auto& state = buffer.Attached<InitializedBytes>();
+    ByteSet missing;
+    ForEachLine(copied.hull, [&](uint64_t line, LineMask mask) {
+      missing.Append({line, line + 1, state.MissingIn(line, mask)});
+    });
+    missing = CopiedOf(buffer, std::move(missing));
+    missing.ForEachRange([&](ByteRange range) { state.Mark(range); });
+    ReachHost(kernel, buffer, missing, buffer.size());
+  }
+}
+
+void UninitializedReads::ReachHost(const TrackedOperation& operation,
+                                   const Buffer& buffer, const ByteSet& missing,
+                                   uint64_t size) {
+  // Where threads differed, the odd hole or two are no padding.
+  constexpr uint64_t kLeastUnevenHoles = 3;
+  const auto& member = buffer.Attached<Membership>();
+  const ByteSet copied = CopiedOf(buffer, missing);
+  if (!copied.empty()) {
+    const Holes holes(copied);
+    if (!holes.MayBePaddingIn(size) ||
+        (member.uneven && (holes.count() < kLeastUnevenHoles ||
+                           !holes.RecurThroughout(copied.Hull().size())))) {
+      return Hold(
+          operation, buffer,
+          UnwrittenResultFinding(operation, buffer, copied, member.stored));
+    }
+  }
+  if (missing == copied) return;
+  const Holes holes(missing);
+  if (holes.MayBePaddingIn(size) && holes.RecurThroughout(size)) return;
+  Hold(operation, buffer,
+       UnwrittenResultFinding(operation, buffer, missing, {}));
+}
+
+void UninitializedReads::OnTransfer(const TrackedOperation& tracked,
+                                    const Operation& operation) {
   using Mode = StridedAccess::Mode;
   for (size_t i = 0; i < operation.accesses.size(); ++i) {
     const StridedAccess& access = operation.accesses[i];
-    if (access.mode == Mode::kFree || !IsOnDevice(access.first_row)) continue;
+    if (access.mode == Mode::kFree || access.first_row.buffer == nullptr) {
+      continue;
+    }
     const Buffer& buffer = *access.first_row.buffer;
-    // A copy on the device takes the bytes' state along, and reports nothing.
+    // A copy to the device takes the bytes' state along, and reports nothing.
     const StridedAccess* const copied_to =
         access.mode == Mode::kCopyFrom &&
                 IsOnDevice(operation.accesses.at(i + 1).first_row)
             ? &operation.accesses[++i]
             : nullptr;
+    if (copied_to == nullptr && buffer.host_visible()) continue;
     InitializedBytes& state = StateOf(access.first_row);
     ByteSet missing;
     for (uint64_t row = 0; row < access.rows; ++row) {
@@ -86,8 +180,11 @@ void UninitializedReads::Apply(const Operation& operation,
       }
     }
     if (missing.empty()) continue;
-    footprint.push_back({.buffer = buffer.shared_from_this()});
-    footprint.back()[Use::kUninitializedRead] = std::move(missing);
+    if (access.mode == Mode::kCopyFrom) {
+      ReachHost(tracked, buffer, missing, access.rows * access.first_row.size);
+    } else {
+      Hold(tracked, buffer, UnwrittenUseFinding(tracked, buffer, missing, {}));
+    }
   }
 }
 
@@ -95,17 +192,16 @@ void UninitializedReads::NoteRace(const Buffer& buffer) {
   buffer.Attached<Membership>().group()->had_race = true;
 }
 
-void UninitializedReads::Hold(
-    const std::shared_ptr<const BufferAccess>& access) {
-  const TrackedOperation& operation = *access->operation;
-  const Buffer& buffer = *access->buffer();
+void UninitializedReads::Hold(const TrackedOperation& operation,
+                              const Buffer& buffer, Finding finding) {
   const auto [read, is_new] = reads_.try_emplace(
       {operation.call.return_address, operation.Describe(), buffer.number()},
-      Read{access, buffer.Attached<Membership>().group()});
-  if (is_new) by_epoch_.emplace(access->epoch, read);
+      Read{std::move(finding), buffer.Attached<Membership>().group(),
+           operation.id});
+  if (is_new) by_epoch_.emplace(operation.clock.epoch(), read);
   if (std::exchange(read->second.last_operation, operation.id) !=
       operation.id) {
-    ++read->second.count;
+    ++read->second.finding.count;
   }
 }
 
@@ -123,11 +219,7 @@ void UninitializedReads::JudgeAll() {
 
 void UninitializedReads::Judge(Reads::iterator read) {
   Read held = std::move(reads_.extract(read).mapped());
-  if (CopyGroup::Root(held.group).had_race) return;
-  Finding finding =
-      UninitializedReadFinding({held.access, Use::kUninitializedRead});
-  finding.count = held.count;
-  findings_.Report(finding);
+  if (!CopyGroup::Root(held.group).had_race) findings_.Report(held.finding);
 }
 
 }  // namespace mgpu::sim::order

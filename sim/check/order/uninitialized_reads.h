@@ -1,4 +1,5 @@
-// The verdict on reads of device memory that nothing had written.
+// The verdict on buffers' bytes that nothing had written: those that a kernel
+// used, and those that reach the host.
 
 #ifndef MGPU_SIM_CHECK_ORDER_UNINITIALIZED_READS_H_
 #define MGPU_SIM_CHECK_ORDER_UNINITIALIZED_READS_H_
@@ -12,6 +13,7 @@
 #include "runtime/finding.h"
 #include "sim/check/order/access.h"
 #include "sim/check/order/stream_clock.h"
+#include "sim/check/shadow/unwritten_values.h"
 #include "sim/stream/operation.h"
 
 namespace mgpu::sim::order {
@@ -25,14 +27,12 @@ class UninitializedReads {
  public:
   explicit UninitializedReads(FindingSink& findings) : findings_(findings) {}
 
-  // Updates which bytes are initialized, for the accesses that `operation`
-  // lists. Adds to `footprint` the uninitialized bytes that it used, or copied
-  // to the host.
-  static void Apply(const Operation& operation, Footprint& footprint);
+  // Each comes as its operation ends, before that takes its last step.
+  void OnKernel(const TrackedOperation& kernel, const UnwrittenValues& values);
+  // Also updates which bytes are initialized.
+  void OnTransfer(const TrackedOperation& tracked, const Operation& operation);
   static void NoteRace(const Buffer& buffer);
 
-  // `access` has a `Use::kUninitializedRead`.
-  void Hold(const std::shared_ptr<const BufferAccess>& access);
   // Judges the reads of the chain of `last`, up to and including it.
   void Judge(Epoch last);
   void JudgeAll();
@@ -44,13 +44,16 @@ class UninitializedReads {
   using Key = std::tuple<const void*, std::string, uint64_t>;
 
   struct Read {
-    std::shared_ptr<const BufferAccess> access;
+    Finding finding;
     std::shared_ptr<CopyGroup> group;
     OperationId last_operation = 0;
-    uint64_t count = 0;
   };
   using Reads = std::map<Key, Read>;
 
+  void ReachHost(const TrackedOperation& operation, const Buffer& buffer,
+                 const ByteSet& missing, uint64_t size);
+  void Hold(const TrackedOperation& operation, const Buffer& buffer,
+            Finding finding);
   void Judge(Reads::iterator read);
 
   FindingSink& findings_;

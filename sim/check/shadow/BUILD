@@ -13,7 +13,10 @@ mgpu_cc_library(
 
 mgpu_cc_library(
     name = "footprint",
-    hdrs = ["footprint.h"],
+    hdrs = [
+        "footprint.h",
+        "unwritten_values.h",
+    ],
     deps = [
         ":byte_set",
         "//runtime:finding",
@@ -31,6 +34,7 @@ mgpu_cc_library(
     ],
     deps = [
         ":byte_set",
+        "//runtime/report:output",
         "//sim/memory",
     ],
 )

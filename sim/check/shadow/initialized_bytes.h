@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <mutex>
 
 #include "sim/check/shadow/byte_set.h"
 #include "sim/check/shadow/line.h"
@@ -12,31 +13,39 @@
 
 namespace mgpu::sim {
 
-// Get it as `buffer.Attached<InitializedBytes>()`. Only memory that is
-// allocated on the device starts uninitialized. Any other kind is initialized
-// for good, since the host's writes to it go unseen. Ranges lie within the
-// buffer.
+// Get it as `buffer.Attached<InitializedBytes>()`. Memory that is allocated on
+// the device starts uninitialized, and so does what `WatchHost` was told of.
+// Ranges lie within the buffer.
 class InitializedBytes : public Attachment {
  public:
   explicit InitializedBytes(const Buffer& buffer);
   ~InitializedBytes() override;
+
+  // For new host-shared memory. The host's writes go unseen, so this fills it
+  // with a rare word, and a word that has changed counts as written.
+  void WatchHost(const Buffer& buffer);
 
   // For copies and fills: not while a kernel runs.
 
   void Mark(ByteRange range);
   // Gives the bytes from `offset` on the state that `range` has in `source`,
   // which may be this buffer.
-  void CopyFrom(const InitializedBytes& source, ByteRange range,
-                uint64_t offset);
-  ByteSet Missing(ByteRange range) const;
+  void CopyFrom(InitializedBytes& source, ByteRange range, uint64_t offset);
+  ByteSet Missing(ByteRange range);
 
   // For kernels: thread-safe.
 
   // Every byte below this is initialized.
-  uint64_t prefix() const { return prefix_.load(std::memory_order_relaxed); }
+  uint64_t prefix() const { return prefix_.load(std::memory_order_acquire); }
   // Takes `prefix()` as far as it goes, in amortized constant time for a line.
   void ExtendPrefix();
   // The bytes of `mask` that are not initialized.
+  LineMask Check(uint64_t line, LineMask mask) {
+    const LineMask missing = MissingIn(line, mask);
+    return missing != 0 && watched_ != nullptr ? LookAt(line, missing)
+                                               : missing;
+  }
+  // The same, but it may have some that the host has written.
   LineMask MissingIn(uint64_t line, LineMask mask) const {
     const uint64_t known = prefix();
     const uint64_t begin = line * kLineBytes;
@@ -52,18 +61,33 @@ class InitializedBytes : public Attachment {
       Line(line).fetch_or(mask, std::memory_order_relaxed);
     }
   }
+  void UnmarkIn(uint64_t line, LineMask mask);
+
+ protected:
+  InitializedBytes(uint64_t size, bool initialized);
 
  private:
   std::atomic_ref<LineMask> Line(uint64_t line) const {
     return std::atomic_ref(lines_[line]);
   }
   void Unmark(ByteRange range);
+  void LowerPrefix(uint64_t end);
+  LineMask LookAt(uint64_t line, LineMask missing);
 
-  const uint64_t size_;  // 0 for a buffer that is initialized for good.
+  const uint64_t size_;
   // The bits below the prefix mean nothing, so a buffer that is filled from its
   // start never touches them.
   LineMask* const lines_;  // Null if the system had no room.
   std::atomic<uint64_t> prefix_;
+  std::mutex prefix_mutex_;  // Kernels hold it to move the prefix.
+  const uint32_t* watched_ = nullptr;
+};
+
+// Marks the bytes in which a kernel has ever stored an undefined value.
+class CopiedBytes final : public InitializedBytes {
+ public:
+  explicit CopiedBytes(const Buffer& buffer)
+      : InitializedBytes(buffer.size(), /*initialized=*/false) {}
 };
 
 }  // namespace mgpu::sim

@@ -22,11 +22,9 @@ TEST(InitializedBytes, OnlyDeviceAllocationsStartUninitialized) {
         InitializedBytes(MakeBuffer(kind, 100)).Missing({3, 100}).FirstRange(),
         (ByteRange{3, 100}));
   }
-  const InitializedBytes fresh(MakeBuffer(BufferKind::kDevice, 100));
   for (BufferKind kind : {BufferKind::kHostShared, BufferKind::kRegistered,
                           BufferKind::kModuleData}) {
     InitializedBytes bytes(MakeBuffer(kind, 100));
-    bytes.CopyFrom(fresh, {0, 100}, 0);
     EXPECT_TRUE(bytes.Missing({0, 100}).empty());
   }
 }

@@ -45,13 +45,15 @@ struct Node {
     kCall,    // Of function `callee`, if that is known.
   };
 
-  // The pure operations that `WatchDivisions` must tell from the others.
+  // The operations that those who follow values must tell from the others.
   enum class Operation : uint8_t {
     kOther,
     kDivide,  // Of integers, by input 1. Also a remainder.
     kSelect,  // Input 0 where input 2 holds, else input 1.
     kAnd,     // Also a product: an input of 0 decides it.
     kOr,
+    // Not pure, but it only computes its outputs from its wave's inputs.
+    kCollective,
   };
 
   bool is_pure() const { return role == Role::kPure || role == Role::kCopy; }
@@ -71,6 +73,8 @@ struct Node {
   const SourceSite* source = nullptr;
   Operation operation = Operation::kOther;
   bool is_acquire_fence = false;
+  // Only where its role and its site do not tell.
+  Dataflow dataflow = Dataflow::kUses;
 };
 
 // The payload of a kTable node.

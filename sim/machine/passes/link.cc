@@ -34,6 +34,18 @@ void AddJumps(FunctionIr& function) {
   }
 }
 
+Dataflow DataflowOf(const Node& node) {
+  using enum Node::Role;
+  if (node.is_pure()) return Dataflow::kInLane;
+  if (node.role == kSave || node.role == kRestore) return Dataflow::kNone;
+  if (node.role > kWait) return Dataflow::kBranches;
+  if (node.site == nullptr || node.dataflow != Dataflow::kUses) {
+    return node.dataflow;
+  }
+  return node.site->kind == AccessKind::kLoad ? Dataflow::kLoads
+                                              : Dataflow::kStores;
+}
+
 class Linker {
  public:
   // Reserves all the room, since ops point to ops and to operands.
@@ -95,15 +107,9 @@ class Linker {
 
   void Emit(const Node& node, Op& op) {
     op.run = node.run;
-    op.outputs = AddOperands(node.outputs);
-    op.inputs = AddOperands(node.inputs);
-    const auto at = [](std::span<const RegisterSlot> slots, size_t i) {
-      return i < slots.size() ? slots[i] : 0;
-    };
-    op.d = at(op.outputs, 0);
-    op.a = at(op.inputs, 0);
-    op.b = at(op.inputs, 1);
-    op.c = at(op.inputs, 2);
+    const std::span<const RegisterSlot> outputs = AddOperands(node.outputs);
+    op.SetOperands(outputs, AddOperands(node.inputs));
+    op.dataflow = DataflowOf(node);
     op.immediate = node.immediate;
     op.payload = node.payload;
     op.source = node.source;

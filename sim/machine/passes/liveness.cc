@@ -5,22 +5,16 @@
 
 #include "sim/machine/passes/graph.h"
 #include "sim/machine/passes/passes.h"
-#include "sim/machine/vector_ops.h"
+#include "sim/machine/undefined/tracker.h"
 
 namespace mgpu::sim {
 namespace {
 
-void ZeroUnwritten(FunctionIr& function, const VectorOps& vectors) {
+void ZeroUnwritten(FunctionIr& function) {
   BasicBlock& entry = function.blocks.front();
   std::vector<Node> nodes;
   for (uint32_t variable : std::exchange(entry.live_in, {})) {
-    const Width width = function.values[variable].width;
-    nodes.push_back(
-        {.run = vectors.Copy(width),
-         .role = Node::Role::kCopy,
-         .outputs = {variable},
-         .inputs = {static_cast<uint32_t>(function.values.size())}});
-    function.values.push_back({width, {.kind = Origin::Kind::kLiteral}});
+    nodes.push_back({.run = undefined::RunUnwritten, .outputs = {variable}});
   }
   entry.nodes.insert(entry.nodes.begin(), nodes.begin(), nodes.end());
 }
@@ -74,9 +68,9 @@ bool FindLiveVariables(FunctionIr& function, uint64_t limit) {
   return true;
 }
 
-void InitializeAndSave(FunctionIr& function, const VectorOps& vectors) {
+void InitializeAndSave(FunctionIr& function) {
   FindLiveVariables(function);
-  ZeroUnwritten(function, vectors);
+  ZeroUnwritten(function);
   bool saves = false;
   for (BasicBlock& block : function.blocks) {
     const auto save =

@@ -4,6 +4,7 @@
 #define MGPU_SIM_MACHINE_PASSES_PASSES_H_
 
 #include <cstdint>
+#include <memory>
 #include <span>
 
 #include "sim/machine/code.h"
@@ -22,8 +23,8 @@ void SimplifyBlocks(FunctionIr& function);
 // the function is past kMaxLivePairs.
 [[nodiscard]] bool RemoveCopies(FunctionIr& function);
 
-// Adds the nodes that warn when a thread uses the result of a division by zero.
-void WatchDivisions(FunctionIr& function, Code& code);
+// Makes the result of an integer division by zero an undefined value.
+void WatchDivisions(FunctionIr& function);
 
 // Moves to `setup` what a kernel computes from its arguments, its thread index
 // and other values that are the same in every block.
@@ -41,11 +42,16 @@ bool FindLiveVariables(FunctionIr& function, uint64_t limit = UINT64_MAX);
 
 // Zeroes the variables that may be read before they are written, and tells each
 // kSave and kRestore its variables. Leaves `live_in` valid.
-void InitializeAndSave(FunctionIr& function, const VectorOps& vectors);
+void InitializeAndSave(FunctionIr& function);
 
 // Sets `AccessSite::result_used` and `seeds_cas` throughout a kernel, and
 // clears `volatile_data` where a load may poll a flag.
 void ClassifyAccesses(std::span<FunctionIr> functions);
+
+// Finds the plain loads whose values a thread may discard, and adds the gates
+// that tell whether it does. Returns `KernelInfo::uses`. Leaves `live_in`
+// valid.
+std::shared_ptr<const UseGraph> GateLoads(std::span<FunctionIr> functions);
 
 // Gives variables their slots, and makes the ops of `code`. Callees come before
 // their callers in `functions`, so the kernel is last.

@@ -35,7 +35,8 @@ const LoadOrStore* AsPlainLoad(const Node& node) {
 
 // Whether the node does nothing with its inputs but compute its outputs.
 bool PassesOn(const Node& node) {
-  return node.is_pure() || node.operation == Node::Operation::kCollective;
+  return node.is_pure() ||
+         (node.dataflow >= Dataflow::kInWave && !node.outputs.empty());
 }
 
 bool MayEndInBarrier(const BasicBlock& block) {
@@ -232,7 +233,7 @@ class FlowBuilder {
     const Node& node = function_.blocks[block_].nodes[index];
     Edge edge{.from = VertexOf(node.inputs[input], block_),
               .to = to,
-              .across_wave = node.operation == kCollective};
+              .across_wave = node.dataflow >= Dataflow::kInWave};
     if (edge.from == kNone) return;
     if (node.operation == kSelect && input < 2) {
       edge.gate = GateOfCondition(node.inputs[2], index, input == 0);

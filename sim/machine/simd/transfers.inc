@@ -64,7 +64,12 @@ class Loader {
 
   MGPU_INLINE void Scattered(size_t first, uint32_t mask,
                              const uint64_t* offsets) {
-    for (size_t i : SetBits(mask)) lanes_[first + i] = At(offsets[i]);
+    if (mask != kWholeChunk) {
+      for (size_t i : SetBits(mask)) lanes_[first + i] = At(offsets[i]);
+      return;
+    }
+#pragma GCC unroll 8
+    for (size_t i = 0; i < kChunkLanes; ++i) lanes_[first + i] = At(offsets[i]);
   }
 
  private:
@@ -161,8 +166,10 @@ class WeakAccess {
     if (window->size > kCachedBytes && (op[1].run != Run || op[1].a != op->a)) {
       const uint64_t advance =
           block.memory().Advance(*request.site, offsets.base);
+      const uint64_t length = spread.max - spread.min + request.size;
       // A shorter step stays in the same lines, and a longer one is a jump.
-      if (advance - kMinAdvance <= kMaxAdvance) {
+      // The processor follows an unbroken stream better by itself.
+      if (advance - kMinAdvance <= kMaxAdvance && advance != length) {
         Prefetch(block, origin + offsets.base + kStepsAhead * advance,
                  offsets.x, offsets.y, offsets.z);
       }
@@ -222,6 +229,8 @@ class WeakAccess {
                                               uint64_t offset, bool uniform) {
     constexpr size_t kWord = BlockMemory::kLocalWordBytes;
     if (!uniform || sizeof(M) > kWord) return RunSlowly(block, op);
+    const Request& request = op->payload_as<LoadOrStore>().request;
+    block.memory().NoteLocalAccess(*request.site, offset, request.size);
     for (size_t element = 0; element < Elements(*op); ++element) {
       const size_t at = element * sizeof(M);
       Visitor visitor(block, *op, element,

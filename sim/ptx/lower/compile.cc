@@ -142,13 +142,14 @@ Result<std::unique_ptr<Code>> CompileKernel(const Module& module,
                   kMaxLivePairs);
     }
     NarrowWidenedAtomics(builder, function);
-    WatchDivisions(function, builder.code());
+    WatchDivisions(function);
     if (function.index == kernel) HoistInvariants(function);
     SimplifyBlocks(function);
     OrderBlocks(function);
-    InitializeAndSave(function, vectors);
+    InitializeAndSave(function);
   }
   ClassifyAccesses(functions);
+  builder.info().uses = GateLoads(functions);
   Link(functions, builder.code());
   return builder.Finish();
 }

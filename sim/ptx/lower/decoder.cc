@@ -60,24 +60,6 @@ const Op* RunConvergeWarpgroups(Block& block, const Op* op) {
   return block.Extension<WarpgroupRendezvous>().Arrive(block, op);
 }
 
-std::string Widths(const FunctionIr& ir, const Node& node) {
-  const auto letter = [&ir](uint32_t id) {
-    return "pwd"[static_cast<int>(ir.values[id].width)];
-  };
-  std::string widths(1, letter(node.outputs.front()));
-  for (uint32_t id : node.inputs) widths += letter(id);
-  return widths;
-}
-
-// Lets the vector version of a scalar node's instruction take its place.
-void Vectorize(FunctionBuilder& builder, Node& node) {
-  const VectorOp* op =
-      FindVectorOp(*builder.kernel().code().vectors, node.source->text);
-  if (op != nullptr && op->widths == Widths(builder.ir(), node)) {
-    node.run = op->run;
-  }
-}
-
 Node::Operation OperationOf(const Instruction& instruction) {
   using enum Node::Operation;
   const std::string_view opcode = instruction.opcode;
@@ -427,11 +409,13 @@ void Decoder::EmitMove(Value target, Value source) {
 }
 
 void Decoder::EmitHandler(Handler handler, std::span<const Value> outputs,
-                          std::span<const Value> inputs, const void* payload) {
+                          std::span<const Value> inputs, const void* payload,
+                          Dataflow dataflow) {
   builder_.Append({.run = handler,
                    .outputs = Ids(outputs),
                    .inputs = Ids(inputs),
-                   .payload = payload});
+                   .payload = payload,
+                   .dataflow = dataflow});
   ++emitted_;
 }
 
@@ -476,7 +460,7 @@ void Decoder::Finish() {
     Node& node = builder_.last_node();
     if (node.run == RunScalarCall) {
       node.operation = OperationOf(instruction_);
-      Vectorize(builder_, node);
+      Vectorize(builder_, node.source->text);
     }
   }
   for (const auto& [to, from] : put_off_) builder_.Move(to, from);

@@ -139,13 +139,14 @@ class Decoder {
   // and `inputs` in `op`, and must write every output in every active lane.
   template <void (*Run)(Block&, const Op&)>
   void Emit(const std::vector<Value>& outputs, const std::vector<Value>& inputs,
-            const void* payload = nullptr) {
+            const void* payload = nullptr,
+            Dataflow dataflow = Dataflow::kUses) {
     EmitHandler(
         [](Block& block, const Op* op) {
           Run(block, *op);
           return op + 1;
         },
-        outputs, inputs, payload);
+        outputs, inputs, payload, dataflow);
   }
   // Makes each warp wait until all of its threads that have not exited are
   // here, so that the ops which follow see whole warps, as `.aligned` promises.
@@ -186,7 +187,8 @@ class Decoder {
 
  private:
   void EmitHandler(Handler handler, std::span<const Value> outputs,
-                   std::span<const Value> inputs, const void* payload);
+                   std::span<const Value> inputs, const void* payload,
+                   Dataflow dataflow);
   void KeepAlive(std::shared_ptr<const void> payload);
   template <typename Predicate>
   std::optional<std::string_view> TakeIf(Predicate matches);

@@ -406,7 +406,17 @@ void FunctionBuilder::WriteCells(uint32_t index, uint64_t offset, Value value) {
   const bool covers =
       offset % kCellBytes == 0 &&
       (bytes == kCellBytes || offset + bytes == module().variables[index].size);
-  Move(*cell, covers ? value : Insert(*cell, offset % kCellBytes, value));
+  if (covers) return Move(*cell, value);
+  // What a call leaves out of a cell is padding, which starts as zeros.
+  std::vector<Node>& entry = ir_.blocks.front().nodes;
+  if (entry.empty() || entry.front().outputs != std::vector{cell->id}) {
+    const Node zero = {.run = kernel_.code().vectors->Copy(WidthOf(cell->type)),
+                       .role = Node::Role::kCopy,
+                       .outputs = {cell->id},
+                       .inputs = {Literal(0, cell->type).id}};
+    entry.insert(entry.begin(), zero);
+  }
+  Move(*cell, Insert(*cell, offset % kCellBytes, value));
 }
 
 }  // namespace mgpu::sim::ptx

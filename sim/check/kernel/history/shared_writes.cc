@@ -26,8 +26,7 @@ SharedWrites::SharedWrites(const LaunchInfo& launch, const SharedLayout& layout)
   });
 }
 
-std::optional<UnwrittenRead> SharedWrites::FindUnwritten(
-    const Pattern& pattern) {
+bool SharedWrites::FindUnwritten(const Pattern& pattern) {
   const uint32_t count = layout_.region_lines();
   for (uint32_t region : SetBits(layout_.RegionsOf(pattern.hull) & ~whole_)) {
     LineMask any = 0;
@@ -36,16 +35,12 @@ std::optional<UnwrittenRead> SharedWrites::FindUnwritten(
     }
     if (any == 0) whole_ |= Regions{1} << region;
   }
-  std::optional<UnwrittenRead> first;
-  if (IsKnownWritten(pattern)) return first;
-  pattern.ForEachTouch([&](uint64_t line, LineMask mask, Owners owners) {
-    if ((mask & unwritten_[line]) == 0 || first) return;
-    ForEachShare(mask & unwritten_[line], owners, owners,
-                 [&](LineMask share, uint32_t thread, uint32_t /*same*/) {
-                   if (!first) first = {FirstRangeOf(line, share), thread};
-                 });
+  if (IsKnownWritten(pattern)) return false;
+  LineMask found = 0;
+  pattern.ForEachTouch([&](uint64_t line, LineMask mask, Owners /*owners*/) {
+    found |= mask & unwritten_[line];
   });
-  return first;
+  return found != 0;
 }
 
 }  // namespace mgpu::sim::kernel

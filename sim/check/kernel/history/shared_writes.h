@@ -4,7 +4,6 @@
 #define MGPU_SIM_CHECK_KERNEL_HISTORY_SHARED_WRITES_H_
 
 #include <cstdint>
-#include <optional>
 #include <vector>
 
 #include "sim/check/kernel/history/pattern.h"
@@ -14,12 +13,6 @@
 
 namespace mgpu::sim::kernel {
 
-// Bytes that a thread read, though nothing had written them.
-struct UnwrittenRead {
-  ByteRange bytes;
-  uint32_t thread = 0;
-};
-
 // Assigning a fresh one is the quick way to start another block.
 class SharedWrites {
  public:
@@ -28,18 +21,28 @@ class SharedWrites {
   void OnWrite(const Pattern& pattern) {
     if (!IsKnownWritten(pattern)) Mark(pattern);
   }
-  // The first such part of the pattern.
-  std::optional<UnwrittenRead> OnRead(const Pattern& pattern) {
-    if (IsKnownWritten(pattern)) return std::nullopt;
-    return FindUnwritten(pattern);
+  bool HasUnwritten(const Pattern& pattern) {
+    return !IsKnownWritten(pattern) && FindUnwritten(pattern);
+  }
+
+  // True only if they have no unwritten byte, though not of all such.
+  bool AreWhole(Regions regions) const { return (regions & ~whole_) == 0; }
+
+  LineMask UnwrittenIn(uint64_t line) const { return unwritten_[line]; }
+  // Of the bytes `mask`, just those of `unwritten` are so from now on.
+  void Set(uint64_t line, LineMask mask, LineMask unwritten) {
+    unwritten_[line] = (unwritten_[line] & ~mask) | unwritten;
+    if (unwritten != 0) {
+      whole_ &= ~layout_.RegionsOf(FirstRangeOf(line, unwritten));
+    }
   }
 
  private:
   bool IsKnownWritten(const Pattern& pattern) const {
-    return (layout_.RegionsOf(pattern.hull) & ~whole_) == 0;
+    return AreWhole(layout_.RegionsOf(pattern.hull));
   }
   void Mark(const Pattern& pattern);
-  std::optional<UnwrittenRead> FindUnwritten(const Pattern& pattern);
+  bool FindUnwritten(const Pattern& pattern);
 
   SharedLayout layout_;
   Regions whole_ = 0;  // Some of those with no unwritten byte.

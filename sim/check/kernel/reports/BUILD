@@ -10,12 +10,14 @@ mgpu_cc_library(
         "async_wording.cc",
         "bug_list.cc",
         "order_advice.cc",
+        "unwritten_list.cc",
         "wording.cc",
     ],
     hdrs = [
         "async_wording.h",
         "bug_list.h",
         "order_advice.h",
+        "unwritten_list.h",
         "wording.h",
     ],
     deps = [
@@ -25,6 +27,7 @@ mgpu_cc_library(
         "//sim/check/kernel/history",
         "//sim/check/kernel/synchronization",
         "//sim/check/shadow:byte_set",
+        "//sim/check/shadow:footprint",
         "//sim/kernel:observer",
         "//sim/memory",
         "//support:format",

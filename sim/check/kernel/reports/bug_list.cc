@@ -18,24 +18,13 @@ void BugList::AddRaces(const Buffer* buffer, std::span<const Conflict> races) {
     const auto [bug, is_new] = races_.try_emplace(key);
     if (is_new) {
       bug->second = DescribeRace(launch_, call_, buffer, race);
+      bug->second.count = std::max<uint64_t>(race.occurrences, 1);
       fresh.push_back(&bug->second);
     } else {
-      ++bug->second.count;
+      bug->second.count += race.occurrences;
     }
   }
   for (Finding* finding : fresh) Report(*finding);
-}
-
-void BugList::AddUnwrittenRead(const AccessRecord& event,
-                               const UnwrittenRead& read) {
-  const std::lock_guard lock(mutex_);
-  const auto [bug, is_new] = unwritten_reads_.try_emplace(
-      KeyOf(nullptr, read.bytes.begin, event, event));
-  if (is_new) {
-    bug->second = DescribeUnwrittenRead(launch_, call_, event, read);
-  } else {
-    ++bug->second.count;
-  }
 }
 
 template <typename Describe>
@@ -77,33 +66,31 @@ void BugList::AddRegisterHazard(uint32_t block, const RegisterHazard& hazard) {
       [&] { return DescribeRegisterHazard(launch_, call_, block, hazard); });
 }
 
-bool BugList::HasRace(const Buffer& buffer) {
+bool BugList::HasRace(const Buffer* buffer, uint64_t offset) {
+  const Memory memory = MemoryOf(buffer, offset);
   const std::lock_guard lock(mutex_);
-  return HasRace(Memory{buffer.number(), 0});
+  const auto next = races_.lower_bound({memory, {}});
+  return next != races_.end() && next->first.memory == memory;
 }
 
 void BugList::Finish() {
   const std::lock_guard lock(mutex_);
   for (auto& [key, finding] : races_) Report(finding);
   for (auto& [key, finding] : hazards_) Report(finding);
-  for (auto& [key, finding] : unwritten_reads_) {
-    if (!HasRace(key.memory)) Report(finding);
-  }
 }
 
 BugList::Key BugList::KeyOf(const Buffer* buffer, uint64_t offset,
                             const AccessRecord& a,
                             const AccessRecord& b) const {
   const KernelInfo& kernel = *launch_.kernel;
-  return {
-      buffer != nullptr ? Memory{buffer->number(), 0}
-                        : Memory{0, SharedVariableStart(kernel, offset)},
-      std::minmax(kernel.sites[a.site()].line, kernel.sites[b.site()].line)};
+  return {MemoryOf(buffer, offset), std::minmax(kernel.sites[a.site()].line,
+                                                kernel.sites[b.site()].line)};
 }
 
-bool BugList::HasRace(const Memory& memory) const {
-  const auto next = races_.lower_bound({memory, {}});
-  return next != races_.end() && next->first.memory == memory;
+BugList::Memory BugList::MemoryOf(const Buffer* buffer, uint64_t offset) const {
+  return buffer != nullptr
+             ? Memory{buffer->number(), 0}
+             : Memory{0, SharedVariableStart(*launch_.kernel, offset)};
 }
 
 void BugList::Report(Finding& finding) {

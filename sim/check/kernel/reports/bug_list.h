@@ -12,7 +12,6 @@
 #include "runtime/call.h"
 #include "runtime/finding.h"
 #include "sim/check/kernel/history/in_flight.h"
-#include "sim/check/kernel/history/shared_writes.h"
 #include "sim/check/kernel/synchronization/event.h"
 #include "sim/kernel/observer.h"
 #include "sim/memory/buffer.h"
@@ -31,13 +30,13 @@ class BugList {
   // The races of one instruction, on `buffer` or else on shared memory. A new
   // bug is reported at once, ahead of whatever it goes on to cause.
   void AddRaces(const Buffer* buffer, std::span<const Conflict> races);
-  void AddUnwrittenRead(const AccessRecord& event, const UnwrittenRead& read);
   void AddMissingProxyFence(const Buffer* buffer, const Conflict& conflict);
   void AddEarlyExit(uint32_t block, const AsyncAccess& visit);
   void AddRegisterHazard(uint32_t block, const RegisterHazard& hazard);
 
-  bool HasRace(const Buffer& buffer);
-  // Reports the repeats, and the unwritten reads that no race explains.
+  // On `buffer`, or else on the shared variable at `offset`.
+  bool HasRace(const Buffer* buffer, uint64_t offset);
+  // Reports the repeats.
   void Finish();
 
  private:
@@ -65,7 +64,7 @@ class BugList {
 
   Key KeyOf(const Buffer* buffer, uint64_t offset, const AccessRecord& a,
             const AccessRecord& b) const;
-  bool HasRace(const Memory& memory) const;
+  Memory MemoryOf(const Buffer* buffer, uint64_t offset) const;
   void Report(Finding& finding);
 
   const LaunchInfo& launch_;
@@ -73,7 +72,6 @@ class BugList {
   FindingSink& sink_;
   std::mutex mutex_;
   Bugs races_;
-  Bugs unwritten_reads_;
   std::map<std::pair<Hazard, Key>, Finding> hazards_;
 };
 

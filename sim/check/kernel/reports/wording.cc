@@ -139,21 +139,4 @@ Finding DescribeRace(const LaunchInfo& launch, const Call& call,
   };
 }
 
-Finding DescribeUnwrittenRead(const LaunchInfo& launch, const Call& call,
-                              const AccessRecord& event,
-                              const UnwrittenRead& read) {
-  return {
-      .kind = Kind::kUninitializedRead,
-      .severity = Severity::kWarning,
-      .subject = "of " + DescribeBytes(*launch.kernel, nullptr, read.bytes),
-      .notes = {DescribeAccess(launch, {event, read.thread}, false),
-                DescribeLaunch(launch, call)},
-      .advice =
-          "No thread of the block had written them, and shared memory starts "
-          "with whatever was there. Write them first, unless the value is "
-          "never used.",
-      .kernels = {launch.kernel->name},
-  };
-}
-
 }  // namespace mgpu::sim::kernel

@@ -8,7 +8,6 @@
 
 #include "runtime/call.h"
 #include "runtime/finding.h"
-#include "sim/check/kernel/history/shared_writes.h"
 #include "sim/check/kernel/synchronization/event.h"
 #include "sim/kernel/observer.h"
 #include "sim/memory/buffer.h"
@@ -31,10 +30,6 @@ Note DescribeLaunch(const LaunchInfo& launch, const Call& call);
 // `buffer` is null for shared memory. `call` made the launch.
 Finding DescribeRace(const LaunchInfo& launch, const Call& call,
                      const Buffer* buffer, const Conflict& conflict);
-
-Finding DescribeUnwrittenRead(const LaunchInfo& launch, const Call& call,
-                              const AccessRecord& event,
-                              const UnwrittenRead& read);
 
 }  // namespace mgpu::sim::kernel
 

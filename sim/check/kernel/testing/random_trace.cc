@@ -41,7 +41,8 @@ RandomTrace::RandomTrace(uint32_t seed, const Chip& chip, FindingSink& sink)
       buffer_(std::make_shared<Buffer>(
           Buffer::Description{.size = kMemoryBytes}, 1, 0, memory_.data())),
       model_(kBlocks, threads_),
-      checker_(sink, {}) {
+      checker_(sink, {}),
+      plain_(seed % 3 == 0) {
   checker_.OnLaunch(launch_);
   for (uint32_t block = 0; block < kBlocks; ++block) {
     observers_.push_back(
@@ -118,7 +119,8 @@ RandomTrace::Proposal RandomTrace::Propose() {
   Proposal proposal{.block = Below(kBlocks), .shared = Below(2) == 0};
   MadeUpAccess& access = proposal.access;
   AccessSite& site = access.site;
-  proposal.mode = static_cast<Mode>(Below(2) == 0 ? Below(2) : Below(5));
+  proposal.mode =
+      static_cast<Mode>(plain_ || Below(2) == 0 ? Below(2) : Below(5));
   site.strong = IsAtomic(proposal.mode);
   site.kind = IsStore(proposal.mode)  ? AccessKind::kStore
               : Writes(proposal.mode) ? AccessKind::kReadModifyWrite
@@ -131,11 +133,39 @@ RandomTrace::Proposal RandomTrace::Propose() {
   access.size = site.strong ? 4 : 1 << Below(5);
   access.lanes = RandomLanes();
   ChooseOffsets(access);
+  if (plain_) Imitate(proposal);
   const bool one_value = Below(3) == 0;
   for (uint32_t lane = 0; lane < threads_; ++lane) {
     access.values.push_back(static_cast<std::byte>(one_value ? 7 : Below(256)));
   }
   return proposal;
+}
+
+void RandomTrace::Imitate(Proposal& proposal) {
+  MadeUpAccess& access = proposal.access;
+  if (recent_.empty() || Below(6) == 0) {
+    if (recent_.size() == 3) recent_.pop_back();
+    recent_.push_back(proposal);
+    return;
+  }
+  Proposal& model = recent_[Below(recent_.size())];
+  MadeUpAccess& earlier = model.access;
+  if (Below(2) == 0) {
+    const uint64_t step = uint64_t{threads_} * earlier.size;
+    if (earlier.affine) earlier.affine->base += step;
+    for (uint32_t lane = 0; lane < threads_; ++lane) {
+      if ((earlier.offsets[lane] += step) >= kMemoryBytes) {
+        earlier.lanes -= LaneMask::OfLane(lane);
+      }
+    }
+    if (Below(3) == 0) model.block = (model.block + 1) % kBlocks;
+  }
+  if (Below(8) != 0) proposal.block = model.block;
+  proposal.shared = model.shared;
+  access.size = earlier.size;
+  access.affine = earlier.affine;
+  access.offsets = earlier.offsets;
+  access.lanes = Below(4) == 0 ? earlier.lanes & RandomLanes() : earlier.lanes;
 }
 
 void RandomTrace::ChooseOffsets(MadeUpAccess& access) {

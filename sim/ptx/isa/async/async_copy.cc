@@ -49,7 +49,7 @@ void LoadShort(Block& block, const Op& op, uint32_t lane, uint32_t bytes,
       op, request, lane, block.ReadLane(op.inputs[kSource], lane));
   if (!place) return;
   const ObservedAccess access(block, request, lane, *place);
-  std::memcpy(data, place->bytes, bytes);
+  std::memcpy(data, block.memory().BytesAt(request, lane, *place), bytes);
 }
 
 void RunCopy(Block& block, const Op& op) {
@@ -114,7 +114,8 @@ void DecodeCopy(Decoder& d) {
   d.Emit<RunCopy>(
       {}, inputs,
       d.Keep(Plan{request(AccessKind::kLoad, AddressSpace::kGlobal),
-                  request(AccessKind::kStore, AddressSpace::kShared)}));
+                  request(AccessKind::kStore, AddressSpace::kShared)}),
+      Dataflow::kMoves);
 }
 
 void DecodeCommit(Decoder& d) { EmitCommit(d, Completion::kCopyGroup); }

@@ -73,7 +73,7 @@ void DecodeCopy(Decoder& d) {
   inputs.insert(inputs.end(),
                 {d.Address(d.Operand(0), to), d.Address(d.Operand(1), from),
                  d.Source(2, Type::kU32)});
-  d.Emit<RunCopy>({}, inputs, d.Keep(route));
+  d.Emit<RunCopy>({}, inputs, d.Keep(route), Dataflow::kMoves);
 }
 
 struct StorePlan {
@@ -124,7 +124,7 @@ void DecodeStore(Decoder& d) {
   for (const Value& value : d.Sources(d.Operand(1), type, plan.count)) {
     inputs.push_back(value);
   }
-  d.Emit<RunStore>({}, inputs, d.Keep(plan));
+  d.Emit<RunStore>({}, inputs, d.Keep(plan), Dataflow::kMoves);
 }
 
 void DecodePrefetch(Decoder& d) {

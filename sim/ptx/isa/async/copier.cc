@@ -159,7 +159,7 @@ const std::byte* Copier::Read(Request request, uint64_t address, uint32_t size,
       block_.memory().Resolve(op_, request, lane_, address);
   if (!place) return nullptr;
   const ObservedAccess access(block_, request, lane_, *place);
-  return place->bytes;
+  return block_.memory().BytesAt(request, lane_, *place);
 }
 
 bool Copier::Write(uint64_t address, std::span<const std::byte> bytes,
@@ -180,6 +180,10 @@ bool Copier::Write(uint64_t address, std::span<const std::byte> bytes,
                  place->rank, request.barrier.rank),
           "The mbarrier must be in the block that gets the data.");
     }
+    if (RehearsedMemory* rehearsed = block_.memory().rehearsed()) {
+      rehearsed->Write(lane_, *place, bytes);
+      return true;
+    }
     const ObservedAccess access(block_, request, lane_, *place, bytes.data());
     if (reduction) {
       reduction->Apply(bytes, place->bytes);
@@ -198,6 +202,7 @@ bool Copier::Write(uint64_t address, std::span<const std::byte> bytes,
 }
 
 bool Copier::Complete(uint32_t bytes) {
+  if (block_.rehearsing()) return true;
   for (BarrierWord& barrier : barriers_) {
     if (!barrier.CompleteBytes(bytes)) return false;
   }

@@ -312,7 +312,7 @@ void DecodeCopy(Decoder& d) {
                      .rank = tensor.size() - 1};
   inputs.push_back(d.Address(d.Operand(store ? 1 : 0), store ? from : to));
   inputs.insert(inputs.end(), tensor.begin(), tensor.end());
-  d.Emit<RunCopy>({}, inputs, d.Keep(plan));
+  d.Emit<RunCopy>({}, inputs, d.Keep(plan), Dataflow::kMoves);
 }
 
 void DecodePrefetch(Decoder& d) {

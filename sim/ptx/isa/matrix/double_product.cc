@@ -88,7 +88,7 @@ void EmitDoubleProduct(Decoder& d, const MatrixShape& shape) {
   AppendSources(d, 2, Element::kF64, plan.k / 4, inputs);
   AppendSources(d, 3, Element::kF64, 2 * plan.row_parts, inputs);
   d.Emit<Run>(FragmentTargets(d, 0, Element::kF64, 2 * plan.row_parts), inputs,
-              d.Keep(plan));
+              d.Keep(plan), Dataflow::kInWave);
 }
 
 }  // namespace mgpu::sim::ptx

@@ -73,7 +73,8 @@ void DecodeTranspose(Decoder& d) {
   RequireEightByEight(d);
   d.Require("trans");
   const std::vector inputs = {d.Source(1, Type::kB32)};
-  d.Emit<RunTranspose>({d.Target(0, Type::kB32)}, inputs);
+  d.Emit<RunTranspose>({d.Target(0, Type::kB32)}, inputs, nullptr,
+                       Dataflow::kMoves);
 }
 
 constexpr std::array kOpcodes = {

@@ -235,7 +235,8 @@ void EmitProduct(Decoder& d, const ProductForm& form) {
   }
   const std::vector<Value> outputs =
       FragmentTargets(d, 0, form.d, plan.tiles * plan.d.size());
-  d.Emit<RunProduct>(outputs, inputs, d.Keep(std::move(plan)));
+  d.Emit<RunProduct>(outputs, inputs, d.Keep(std::move(plan)),
+                     Dataflow::kInWave);
 }
 
 int RequireSelector(Decoder& d, size_t index, const DotForm& form) {

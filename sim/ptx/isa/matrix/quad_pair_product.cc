@@ -100,7 +100,8 @@ void EmitQuadPairProduct(Decoder& d, const ProductForm& form, bool a_by_rows,
   AppendSources(d, 3, form.c, kSums * BitsOf(form.c) / 32, inputs);
   d.Emit<Run>(FragmentTargets(d, 0, form.d, kSums * BitsOf(form.d) / 32),
               inputs,
-              d.Keep(QuadPairPlan{form.c, form.d, a_by_rows, !b_by_rows}));
+              d.Keep(QuadPairPlan{form.c, form.d, a_by_rows, !b_by_rows}),
+              Dataflow::kInWave);
 }
 
 }  // namespace mgpu::sim::ptx

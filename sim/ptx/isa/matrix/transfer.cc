@@ -216,10 +216,10 @@ void EmitTransfer(Decoder& d, const TransferForm& form, Value address,
   if (stride) inputs.push_back(*stride);
   if (form.store) {
     AppendSources(d, 1, form.type, form.layout.size(), inputs);
-    d.Emit<RunStore>({}, inputs, d.Keep(std::move(plan)));
+    d.Emit<RunStore>({}, inputs, d.Keep(std::move(plan)), Dataflow::kMoves);
   } else {
     d.Emit<RunLoad>(FragmentTargets(d, 0, form.type, form.layout.size()),
-                    inputs, d.Keep(std::move(plan)));
+                    inputs, d.Keep(std::move(plan)), Dataflow::kMoves);
   }
 }
 

@@ -335,7 +335,7 @@ void DecodeProduct(Decoder& d) {
   plan.sums = {LayoutOfSums(kPanelRows, 8, dot.sum),
                LayoutOfSums(kPanelRows, 16, dot.sum)};
   d.Emit<RunProduct>(FragmentTargets(d, 0, dot.sum, sums), inputs,
-                     d.Keep(std::move(plan)));
+                     d.Keep(std::move(plan)), Dataflow::kInWave);
   // One warp's wait must mean that all four have read their operands.
   d.ConvergeWarpgroups();
 }

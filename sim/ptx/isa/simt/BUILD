@@ -16,8 +16,6 @@ mgpu_cc_library(
 mgpu_cc_library(
     name = "simt",
     srcs = [
-        "absent_values.cc",
-        "absent_values.h",
         "aligned_barrier.cc",
         "aligned_barrier.h",
         "atomic.cc",

@@ -163,8 +163,7 @@ const Op* RunAtomic(Block& block, const Op* op) {
   return Walk(block, op, [&](AccessWalk& walk, Outcome& outcome) {
     const auto& atomic = op->payload_as<Atomic>();
     const Buffer* buffer = walk.window().buffer;
-    const AtomicRule rule =
-        buffer != nullptr ? atomic.in_global : atomic.rule;
+    const AtomicRule rule = buffer != nullptr ? atomic.in_global : atomic.rule;
     for (uint32_t element = 0; element < atomic.elements; ++element) {
       const auto apply = [rule](T old, T b, T c) -> T {
         return kIsSum ? old + b : rule(old, b, c);

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "sim/machine/launch_context.h"
+#include "sim/machine/undefined/tracker.h"
 #include "sim/ptx/isa/families.h"
 #include "sim/ptx/isa/simt/control.h"
 #include "sim/ptx/isa/simt/stack.h"
@@ -257,6 +258,10 @@ void EmitPrologue(FunctionBuilder& builder) {
     EmitAlloca(builder, builder.frame_pointer(),
                builder.Literal(builder.frame_bytes(), kU64),
                builder.frame_alignment());
+  } else if (!function.is_kernel && builder.frame_bytes() != 0) {
+    builder.Append({.run = undefined::RunNewFrame,
+                    .inputs = {builder.Literal(builder.frame_bytes(), kU64).id},
+                    .immediate = builder.position().frame_base});
   }
   for (uint32_t parameter : function.parameters) {
     if (builder.IsInLocalMemory(parameter) && !builder.kernel().failed()) {

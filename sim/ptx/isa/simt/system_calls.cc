@@ -12,6 +12,7 @@
 
 #include "sim/machine/block.h"
 #include "sim/machine/launch_context.h"
+#include "sim/machine/undefined/tracker.h"
 #include "sim/memory/memory.h"
 #include "sim/ptx/isa/families.h"
 #include "sim/ptx/isa/simt/printf.h"
@@ -63,6 +64,10 @@ class LaneReader final : public PrintfArguments {
     if (window == nullptr) return 0;
     uint64_t value = 0;
     if (window->is_local()) {
+      if (undefined::Tracker* tracker = block_.undefined()) {
+        tracker->OnLocalRead(*request.site, lane_, address - window->origin,
+                             bytes);
+      }
       for (uint32_t i = 0; i < bytes; ++i) {
         value |= static_cast<uint64_t>(
                      *memory.Local(lane_, address - window->origin + i))

@@ -13,10 +13,10 @@
 
 #include "sim/machine/block.h"
 #include "sim/machine/launch_context.h"
+#include "sim/machine/undefined/tracker.h"
 #include "sim/machine/vector_ops.h"
 #include "sim/machine/wave_rendezvous.h"
 #include "sim/ptx/isa/families.h"
-#include "sim/ptx/isa/simt/absent_values.h"
 #include "sim/ptx/lower/decoder.h"
 #include "sim/ptx/lower/function_builder.h"
 
@@ -32,7 +32,7 @@ struct ShuffleSource {
   bool in_range;
 };
 
-ShuffleSource FindSource(Shuffle mode, int lane, uint64_t b, uint64_t c) {
+ShuffleSource FindSource(Shuffle mode, int lane, uint32_t b, uint32_t c) {
   const int delta = b % kWarpLanes;
   const int segment = (c >> 8) % kWarpLanes;
   const int limit = (lane & segment) | (c % kWarpLanes & ~segment);
@@ -77,14 +77,15 @@ uint32_t Matching(uint32_t members, const Exchange& x, uint64_t value) {
 
 enum class Vote { kAll, kAny, kUniform, kBallot };
 
+bool Carries(Vote mode, uint32_t ballot, uint32_t members) {
+  if (mode == Vote::kAny) return ballot != 0;
+  return ballot == members || (mode != Vote::kAll && ballot == 0);
+}
+
 template <Vote kMode>
 uint64_t ComputeVote(uint64_t members, Exchange& x) {
   const uint32_t ballot = Matching(members, x, 1);
-  const bool all = ballot == members;
-  return Broadcast(members, x, ballot,
-                   kMode == Vote::kAll   ? all
-                   : kMode == Vote::kAny ? ballot != 0
-                                         : all || ballot == 0);
+  return Broadcast(members, x, ballot, Carries(kMode, ballot, members));
 }
 
 uint64_t ComputeMatchAny(uint64_t members, Exchange& x) {
@@ -226,51 +227,105 @@ LaneMask Collect(Block& block, const Op& op) {
 void RunCollect(Block& block, const Op& op) { Collect(block, op); }
 
 void ShuffleLaneByLane(Block& block, const Op& op, Shuffle mode) {
-  std::array<uint32_t, kMaxLanes> sources;
+  std::array<uint8_t, kMaxLanes> sources;
   block.active().ForEach([&](uint32_t lane) {
-    const uint32_t i = lane % kWarpLanes;
-    sources[lane] = lane - i +
-                    FindSource(mode, i, block.ReadLane(op.b, lane),
-                               block.ReadLane(op.c, lane))
-                        .lane;
+    sources[lane] =
+        FindSource(mode, lane % kWarpLanes, block.ReadLane(op.b, lane),
+                   block.ReadLane(op.c, lane))
+            .lane;
   });
-  LaneMask absent = Collect(block, op);
+  const LaneMask absent = Collect(block, op);
   // Without a mask, who takes part is up to the scheduler.
-  if (op.source->text.find(".sync") == std::string_view::npos) absent = {};
-  if (absent.empty() && block.FindExtension<AbsentValues>() == nullptr) return;
-  auto& values = block.Extension<AbsentValues>();
-  values.OnShuffle(block, op, sources, absent);
-  block.Trace(values);
+  if (absent.empty() || block.undefined() == nullptr || block.rehearsing() ||
+      op.source->text.find(".sync") == std::string_view::npos) {
+    return;
+  }
+  absent.ForEach([&](uint32_t lane) {
+    block.undefined()->Introduce(lane,
+                                 {.op = &op,
+                                  .bytes = {.offset = sources[lane]},
+                                  .lane = static_cast<uint16_t>(lane),
+                                  .kind = undefined::Cause::Kind::kAbsentLane,
+                                  .computed = true});
+  });
 }
 
-// Full warps that all shuffle alike need only a vector permutation.
-void RunShuffle(Block& block, const Op& op) {
-  const LaneMask& active = block.active();
-  const uint32_t warps = kWarps.WavesIn(active);
+// Whether the active lanes came together, so that registers hold all operands.
+bool AreTogether(Block& block) {
   const WaveRendezvous* rendezvous = block.FindExtension<WaveRendezvous>();
-  bool alike = (block[op.b].form | block[op.c].form) == Form::kUniform &&
-               (rendezvous == nullptr || !rendezvous->HasResults());
-  for (uint32_t warp : SetBits(warps))
-    alike &= kWarps.Get(active, warp) == kWholeWarp;
-  const auto mode =
-      static_cast<Shuffle>(&op.payload_as<Collective>() - kShuffles);
-  if (!alike || block.FindExtension<AbsentValues>() != nullptr) {
-    return ShuffleLaneByLane(block, op, mode);
-  }
+  return rendezvous == nullptr || !rendezvous->HasResults();
+}
 
-  alignas(64) std::array<uint32_t, kWarpLanes> sources;
+// For a whole warp. Returns the lanes whose source is in range.
+template <Shuffle kMode>
+uint32_t FindSources(const uint32_t* b, const uint32_t* c,
+                     uint32_t* __restrict sources) {
+  // With a table in place of a shift, the compiler vectorizes the loop.
+  static constexpr auto kBits = [] {
+    std::array<uint32_t, kWarpLanes> bits{};
+    for (uint32_t i = 0; i < kWarpLanes; ++i) bits[i] = 1U << i;
+    return bits;
+  }();
   uint32_t in_range = 0;
   for (uint32_t lane = 0; lane < kWarpLanes; ++lane) {
-    const ShuffleSource source = FindSource(mode, lane, block[op.b].affine.base,
-                                            block[op.c].affine.base);
+    const ShuffleSource source = FindSource(kMode, lane, b[lane], c[lane]);
     sources[lane] = source.lane;
-    in_range |= uint32_t{source.in_range} << lane;
+    in_range |= kBits[lane] & -uint32_t{source.in_range};
   }
+  return in_range;
+}
+
+// Full warps need only a vector permutation.
+void RunShuffle(Block& block, const Op& op) {
+  using enum Shuffle;
+  constexpr std::array kFinders = {FindSources<kUp>, FindSources<kDown>,
+                                   FindSources<kButterfly>,
+                                   FindSources<kIndex>};
+  const LaneMask& active = block.active();
+  const uint32_t warps = kWarps.WavesIn(active);
+  bool full = AreTogether(block);
+  for (uint32_t warp : SetBits(warps))
+    full &= kWarps.Get(active, warp) == kWholeWarp;
+  const size_t mode = &op.payload_as<Collective>() - kShuffles;
+  if (!full) return ShuffleLaneByLane(block, op, static_cast<Shuffle>(mode));
+
+  const bool alike = (block[op.b].form | block[op.c].form) == Form::kUniform;
   const uint32_t* from = block.Read<uint32_t>(op.a);
-  block.launch().code->vectors->permute(warps, sources, from,
-                                        block.Write<uint32_t>(op.d));
+  const uint32_t* b = block.Read<uint32_t>(op.b);
+  const uint32_t* c = block.Read<uint32_t>(op.c);
+  uint32_t* to = block.Write<uint32_t>(op.d);
   LaneMask flags;
-  for (uint32_t warp : SetBits(warps)) kWarps.Set(flags, warp, in_range);
+  for (uint32_t left = warps; left != 0;) {
+    const uint32_t some = alike ? left : left & -left;
+    const uint32_t first = std::countr_zero(some) * kWarpLanes;
+    alignas(64) std::array<uint32_t, kWarpLanes> sources;
+    const uint32_t in_range =
+        kFinders[mode](b + first, c + first, sources.data());
+    block.launch().code->vectors->permute(some, sources, from, to);
+    for (uint32_t warp : SetBits(some)) kWarps.Set(flags, warp, in_range);
+    left &= ~some;
+  }
+  block.WritePredicate(op.outputs[1], flags);
+}
+
+// A vote needs only a word of its predicate for each warp.
+void RunVote(Block& block, const Op& op) {
+  if (!AreTogether(block)) return RunCollect(block, op);
+  const auto mode = static_cast<Vote>(&op.payload_as<Collective>() - kVotes);
+  const LaneMask trues = block.ReadPredicate(op.a) & block.active();
+  uint32_t* results = block.Write<uint32_t>(op.d);
+  LaneMask flags;
+  for (uint32_t warp : SetBits(kWarps.WavesIn(block.active()))) {
+    const uint32_t members = kWarps.Get(block.active(), warp);
+    const uint32_t ballot = kWarps.Get(trues, warp);
+    uint32_t* lanes = results + warp * kWarpLanes;
+    if (members == kWholeWarp) {
+      std::fill_n(lanes, kWarpLanes, ballot);
+    } else {
+      for (uint32_t i : SetBits(members)) lanes[i] = ballot;
+    }
+    kWarps.Set(flags, warp, Carries(mode, ballot, members) ? kWholeWarp : 0);
+  }
   block.WritePredicate(op.outputs[1], flags);
 }
 
@@ -281,7 +336,8 @@ void EmitMeet(Decoder& d, const Collective& collective,
   d.builder().Close({.run = RunMeet,
                      .role = Node::Role::kWait,
                      .inputs = Ids(operands),
-                     .payload = &collective});
+                     .payload = &collective,
+                     .dataflow = Dataflow::kMeets});
 }
 
 // Operand 0 is `d|p`, or one register of `type`.
@@ -297,7 +353,8 @@ void EmitCollective(Decoder& d, const Collective& collective, bool sync,
   } else {
     outputs[type == kPred ? 1 : 0] = d.Target(result, type);
   }
-  d.Emit<Run>(outputs, operands, &collective);
+  d.Emit<Run>(outputs, operands, &collective,
+              Run == RunShuffle ? Dataflow::kMoves : Dataflow::kInWave);
 }
 
 void RequireOperands(Decoder& d, size_t count) {
@@ -320,7 +377,7 @@ void DecodeVote(Decoder& d) {
   const size_t mode = d.RequireOneOf({"all", "any", "uni", "ballot"});
   const Type type = d.RequireType({Vote(mode) == Vote::kBallot ? kB32 : kPred});
   RequireOperands(d, sync ? 3 : 2);
-  EmitCollective(d, kVotes[mode], sync, {d.Source(1, kPred)}, type);
+  EmitCollective<RunVote>(d, kVotes[mode], sync, {d.Source(1, kPred)}, type);
 }
 
 void DecodeMatch(Decoder& d) {

@@ -8,7 +8,6 @@
 #include <optional>
 #include <set>
 #include <string_view>
-#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -16,7 +15,6 @@
 #include "sim/machine/block.h"
 #include "sim/machine/vector_ops.h"
 #include "sim/ptx/isa/simt/atomic.h"
-#include "sim/ptx/isa/simt/atomic_rules.h"
 
 namespace mgpu::sim::ptx {
 namespace {
@@ -26,9 +24,8 @@ constexpr uint32_t kWordBytes = 4;
 // The bits that an atomic with these operands can change.
 using Reach = uint32_t (*)(uint32_t b, uint32_t c);
 
-// A load has neither a rule nor a reach.
+// A load has no reach.
 struct Masking {
-  AtomicRule rule = nullptr;
   Reach reach = nullptr;
 };
 
@@ -162,19 +159,17 @@ bool AccessesOneWord(const Node& node, std::string_view opcode) {
 
 // Nothing unless the node is an atomic that can leave bytes of its word alone.
 std::optional<Masking> MaskingOf(const Node& node) {
-  using enum AtomicOperation;
-  constexpr std::tuple<std::string_view, AtomicOperation, Reach> kOperations[] =
-      {{".and.", kAnd, [](uint32_t b, uint32_t /*c*/) { return ~b; }},
-       {".or.", kOr, [](uint32_t b, uint32_t /*c*/) { return b; }},
-       {".xor.", kXor, [](uint32_t b, uint32_t /*c*/) { return b; }},
-       {".cas.", kCas, [](uint32_t b, uint32_t c) { return b ^ c; }}};
+  constexpr std::pair<std::string_view, Reach> kOperations[] = {
+      {".and.", [](uint32_t b, uint32_t /*c*/) { return ~b; }},
+      {".or.", [](uint32_t b, uint32_t /*c*/) { return b; }},
+      {".xor.", [](uint32_t b, uint32_t /*c*/) { return b; }},
+      {".cas.", [](uint32_t b, uint32_t c) { return b ^ c; }}};
   if (!AccessesOneWord(node, "atom") && !AccessesOneWord(node, "red")) {
     return std::nullopt;
   }
-  for (const auto& [name, operation, reach] : kOperations) {
+  for (const auto& [name, reach] : kOperations) {
     if (node.source->text.find(name) != std::string_view::npos) {
-      return Masking{FindAtomicRule(operation, Type::kB32, /*global=*/true),
-                     reach};
+      return Masking{reach};
     }
   }
   return std::nullopt;
