@@ -211,7 +211,9 @@ TEST(ForkTest, PagesThatNothingTouchedTakeNoMemory) {
   sysinfo(&system);
   if (system.freeswap != system.totalswap) GTEST_SKIP() << "swap is in use";
   ExpectFindings({}, [] {
-    Word* const data = Shared(1024);
+    // Too large to be filled as unwritten.
+    auto* const data =
+        static_cast<Word*>(mgpuMemAlloc(size_t{1} << 29, nullptr, true));
     Require(Fork([=] { Require(data[0] == 0); }) == 0);
     unsigned char resident = 1;
     Require(mincore(data, 1, &resident) == 0 && (resident & 1) == 0);
