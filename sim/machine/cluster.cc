@@ -82,6 +82,22 @@ Cluster::State Cluster::Run(int64_t& budget) {
   return age_ >= kMaxProbeInterval ? State::kSpinning : state;
 }
 
+Cluster::State Cluster::BackOff(State state) {
+  for (const auto& block : blocks_) {
+    // A tracker must see each op once.
+    if (block->follows() != 0) continue;
+    const LaneMask live = block->flow().live();
+    int64_t budget = 0;
+    block->flow().set_backing_off(true);
+    block->Run(budget);
+    block->flow().set_backing_off(false);
+    if (block->failed()) return State::kFaulted;
+    // Only a run can tell what has become of a cluster whose threads exit.
+    if (block->flow().live() != live) state = State::kOutOfBudget;
+  }
+  return state;
+}
+
 Cluster::State Cluster::RunInTurn(int64_t& budget) {
   // Until every block in a row has had a turn that did nothing for the others.
   bool spinning = false;
@@ -173,6 +189,12 @@ uint64_t Cluster::progress() const {
   return sum;
 }
 
+int64_t Cluster::repeated_ops() const {
+  int64_t sum = 0;
+  for (const auto& block : blocks_) sum += block->flow().repeated_ops();
+  return sum;
+}
+
 Finding Cluster::TakeFault() {
   return *(*std::ranges::find_if(blocks_, &Block::failed))->TakeFault();
 }
@@ -183,6 +205,11 @@ Note Cluster::DescribeSpin() const {
   });
   const Flow::Group& group = block.flow().set_aside().back();
   return block.Describe(*group.next, group.lanes.Lowest(), "repeated for ever");
+}
+
+bool Cluster::SpinPolls() const {
+  return std::ranges::any_of(
+      blocks_, [](const auto& block) { return block->flow().probe_polled(); });
 }
 
 std::string Cluster::ExplainSpin() const {

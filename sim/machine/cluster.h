@@ -32,6 +32,11 @@ class alignas(64) Cluster {
   // Runs about `budget` ops at most, and takes them from it. A barrier that
   // cannot fill is a fault.
   State Run(int64_t& budget);
+  // Follows a run that left it in `state`, unfinished. It runs on to just
+  // before its next attempt at a lock. Where a loop turns, a thread may hold
+  // what a failed attempt took, and two that rest there would shut each other
+  // out.
+  State BackOff(State state);
 
   // Runs each loop for up to `turns` turns. The cluster is stuck if it comes
   // back to a state that it was in without having changed memory: it will then
@@ -40,11 +45,16 @@ class alignas(64) Cluster {
 
   // Grows whenever its threads do something that others may be waiting for.
   uint64_t progress() const;
+  // Grows by the ops of loops that seem to wait.
+  int64_t repeated_ops() const;
   // After kFaulted.
   Finding TakeFault();
   // Where it spins, after it was found stuck.
   Note DescribeSpin() const;
   std::string ExplainSpin() const;
+  // Whether its loops read a flag or wait at an object, or else wait for
+  // nothing.
+  bool SpinPolls() const;
 
   // Threads of one block that stand at one op.
   struct Position {

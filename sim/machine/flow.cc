@@ -142,10 +142,12 @@ const Op* Flow::Pause(const Op* next) {
   return end_;
 }
 
-Flow::Turn Flow::JudgeTurn() {
+Flow::Turn Flow::JudgeTurn(int64_t ops) {
   if (!std::exchange(polled_, false)) return Turn::kWork;
+  probe_polled_ |= probing_;
   const bool same = signature_ == last_signature_;
   last_signature_ = std::exchange(signature_, 0);
+  if (same) repeated_ops_ += ops;
   if (std::exchange(progress_at_turn_, progress_) != progress_) {
     impatience_ = 0;
     busy_repeats_ = same ? busy_repeats_ + 1 : 0;
@@ -163,9 +165,10 @@ Flow::Turn Flow::JudgeTurn() {
   return Turn::kSpin;
 }
 
-const Op* Flow::Review(const Op* next) {
+const Op* Flow::Review(const Op* branch) {
+  const Op* next = branch->target;
   wants_review_ = probing_ || random_.has_value();
-  const Turn turn = JudgeTurn();
+  const Turn turn = JudgeTurn(branch - next + 1);
   if (turn == Turn::kSpin || probing_) {
     spinning_ |= active_;
   } else if (turn == Turn::kBusyWait) {
@@ -247,6 +250,7 @@ const Op* Flow::Resume(int64_t budget) {
 
 void Flow::set_probing(bool probing) {
   probing_ = probing;
+  if (probing) probe_polled_ = false;
   wants_review_ = true;
   spinning_ = {};
 }

@@ -67,7 +67,7 @@ class Flow {
   // All active lanes go back to the start of a loop.
   const Op* Repeat(const Op* op) {
     budget_ -= op - op->target + 1;
-    return budget_ < 0 || wants_review_ ? Review(op->target) : op->target;
+    return budget_ < 0 || wants_review_ ? Review(op) : op->target;
   }
   // All active lanes go anywhere.
   const Op* Jump(const Op* target);
@@ -87,6 +87,8 @@ class Flow {
   const Op* Exit();
   // `lanes`, of the active ones, wait before `next` until they are woken.
   const Op* Wait(const LaneMask& lanes, const Op* next);
+  // The run ends as kOutOfBudget. The active lanes will go on at `next`.
+  const Op* Pause(const Op* next);
 
   // Lets those of `lanes` that wait go on.
   void Wake(const LaneMask& lanes);
@@ -114,6 +116,8 @@ class Flow {
   }
   // While probing, only a real change may count as progress.
   bool probing() const { return probing_; }
+  // While backing off, an op that polls by writing must `Pause` before itself.
+  bool backing_off() const { return backing_off_; }
 
   // For the dispatch loop: it runs ops while it may, and then
   // calls `Next`, until that returns null.
@@ -127,10 +131,15 @@ class Flow {
   int64_t budget() const { return budget_; }
   uint64_t progress() const { return progress_; }
   uint64_t clock_reads() const { return clock_reads_; }
+  // Counts the ops of turns that polled just what the turn before them did.
+  int64_t repeated_ops() const { return repeated_ops_; }
+  void set_backing_off(bool backing_off) { backing_off_ = backing_off; }
 
   // While probing, every loop is set aside at each turn, and the order is not
   // random. So each `Resume` is one round, which depends only on the state.
   void set_probing(bool probing);
+  // Whether a loop polled in the latest probe.
+  bool probe_polled() const { return probe_polled_; }
   // After a run that ended as kOutOfBudget: where the active lanes go on, if
   // any.
   const Op* paused_at() const { return paused_at_; }
@@ -147,10 +156,9 @@ class Flow {
     kSpin,
   };
 
-  const Op* Review(const Op* next);
-  Turn JudgeTurn();
+  const Op* Review(const Op* branch);
+  Turn JudgeTurn(int64_t ops);
   const Op* Leave(const LaneMask& lanes, const Op* next);
-  const Op* Pause(const Op* next);
   static void Add(std::vector<Group>& list, const Op* next,
                   const LaneMask& lanes, uint64_t chunks) {
     auto place = list.end();
@@ -185,6 +193,7 @@ class Flow {
   bool wants_review_ = false;
   bool any_exited_ = false;
   bool probing_ = false;
+  bool backing_off_ = false;
   State state_ = State::kFinished;
 
   // Each has at most one group for an op, and the lowest op last.
@@ -193,6 +202,7 @@ class Flow {
   std::vector<Group> set_aside_;
 
   bool polled_ = false;
+  bool probe_polled_ = false;
   bool waited_busily_ = false;  // Since the block started.
   uint64_t signature_ = 0;
   uint64_t last_signature_ = 0;
@@ -203,6 +213,7 @@ class Flow {
   uint32_t busy_repeats_ = 0;
   uint32_t busy_waits_ = 0;  // Since the block last gave way for them.
   uint64_t clock_reads_ = 0;
+  int64_t repeated_ops_ = 0;
   uint64_t progress_at_turn_ = 0;
   uint64_t progress_at_round_ = 0;
   LaneMask spinning_;  // Set aside for spinning since the last progress.

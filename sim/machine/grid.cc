@@ -20,10 +20,11 @@ namespace {
 // All in ops, of which one takes a few nanoseconds.
 constexpr int64_t kQuantum = 1 << 19;
 constexpr int64_t kSlice = 1 << 12;  // How often a worker looks up.
-constexpr int64_t kWorthHelp = 1 << 12;
 constexpr int64_t kPollingQuantum = 1 << 12;
 
 constexpr uint64_t kMaxBatch = 128;
+// So few that wait, for each worker, may be waiting only because of helpers.
+constexpr size_t kFewWaiting = 4;
 constexpr uint32_t kProbeTurns = 8;
 constexpr int kMaxProbeDoublings = 8;
 constexpr uint64_t kWorkspaceBytes = 64;
@@ -110,11 +111,11 @@ Launch::State Grid::Run() {
   if (std::exchange(found_stuck_, false)) {
     if (const std::optional<State> state = ProveStuck()) return *state;
   }
-  over_ = faulted_;
-  if (wants_help_) machine_.pool.Recruit(*this);
-  Work(0);
-  over_ = true;
-  machine_.pool.Dismiss();
+  if (!faulted_) {
+    Worker caller{0, std::move(machine_.spares[0])};
+    RunRounds(caller);
+    machine_.spares[0] = std::move(caller.spare);
+  }
 
   if (faulted_ ||
       (claimed_ == clusters_ && returned_.empty() && waiting_ == 0)) {
@@ -122,7 +123,6 @@ Launch::State Grid::Run() {
     return faulted_ ? State::kFaulted : State::kFinished;
   }
   if (!paused_.empty() || CanStartMore()) return State::kRunnable;
-  wants_help_ = false;
   if (const std::optional<State> state = ProveStuck()) return *state;
   return progressed_ ? State::kRunnable : State::kPolling;
 }
@@ -188,7 +188,12 @@ std::optional<Launch::State> Grid::ProveStuck() {
       .notes = {spinning_.front()->DescribeSpin()},
       .advice = spinning_.front()->ExplainSpin(),
       .kernels = {context_.info.kernel->name}};
-  if (claimed_ < clusters_) {
+  if (!spinning_.front()->SpinPolls()) {
+    finding_.subject = "in a loop that never ends";
+    finding_.advice =
+        "Each turn leaves the thread as it was. Check the loop's bound and its "
+        "step, which may be 0. A flag must be read atomically or as volatile.";
+  } else if (claimed_ < clusters_) {
     if (!finding_.advice.empty()) finding_.advice += ' ';
     finding_.advice += Format(
         "A GPU holds at most {} of this kernel's blocks at once, so none may "
@@ -198,39 +203,89 @@ std::optional<Launch::State> Grid::ProveStuck() {
   return State::kParkedOnDevice;
 }
 
-void Grid::Work(uint32_t number) {
-  std::optional<numeric::HostStateGuard> guard;
-  if (number != 0) guard.emplace();
-  Worker worker{number, std::move(machine_.spares[number])};
-  while (!IsOver(worker)) {
-    std::unique_ptr<Cluster> cluster = NextCluster(worker);
-    if (cluster == nullptr) break;
-    RunCluster(std::move(cluster), worker);
+void Grid::RunRounds(Worker& caller) {
+  if (context_.info.workers == 1) {
+    RunRound(caller, kQuantum);
+    return;
   }
-  machine_.spares[number] = std::move(worker.spare);
-  const std::lock_guard lock(mutex_);
-  if (!worker.batch.empty()) returned_.push_back(worker.batch);
-  progressed_ |= worker.progressed;
-  ended_blocks_ |= worker.ended_blocks;
+  // Most launches end in this round. It also warms the caches.
+  if (!RunRound(caller, HelpPolicy::kSampleOps)) return;
+  HelpPolicy& policy = machine_.policies[context_.code];
+  int64_t time = ThreadNanoseconds();
+  const auto effort = [&]() -> HelpPolicy::Effort {
+    const int64_t start = std::exchange(time, ThreadNanoseconds());
+    return {time - start, caller.useful};
+  };
+  for (bool more = true; more && caller.spent < kQuantum;) {
+    more = RunRound(caller, policy.AloneOps());
+    policy.NoteAlone(effort());
+    if (!more || caller.spent >= kQuantum) break;
+    // The caller takes one of the clusters that are left.
+    const uint64_t others = std::max<uint64_t>(clusters_ - finished_, 1) - 1;
+    const uint32_t helpers =
+        policy.Helpers(static_cast<double>(useful_) / (finished_ + 1) * others,
+                       std::min<uint64_t>(others, context_.info.workers - 1));
+    if (helpers == 0) continue;
+    const int64_t before = useful_;
+    more = RunRound(caller, policy.HelpedOps(), helpers);
+    const int64_t helper_time = machine_.pool.Dismiss();
+    policy.NoteHelped(effort(),
+                      {helper_time, useful_ - before - caller.useful});
+    more &= !faulted_;
+  }
 }
 
-// The caller's budget is everyone's.
-bool Grid::IsOver(const Worker& worker) {
-  if (worker.number == 0 && worker.spent >= kWorthHelp) {
-    if (worker.spent >= kQuantum) return true;
-    if (!wants_help_ && context_.info.workers > 1 && waiting_ < max_resident_) {
-      wants_help_ = true;
-      machine_.pool.Recruit(*this);
-    }
+// Helpers that it recruits must then be dismissed.
+bool Grid::RunRound(Worker& caller, int64_t ops, uint32_t helpers) {
+  round_ops_ = std::min(ops, kQuantum - caller.spent);
+  context_.helped = helpers != 0;
+  // A worker that is ahead of the others must not pile up clusters.
+  most_waiting_ = context_.helped ? waiting_ + helpers + 1 : SIZE_MAX;
+  over_.store(false, std::memory_order_relaxed);
+  if (context_.helped) machine_.pool.Recruit(*this, helpers);
+  const bool more = RunClusters(caller);
+  over_.store(true, std::memory_order_relaxed);
+  return more;
+}
+
+void Grid::Work(uint32_t number) {
+  const numeric::HostStateGuard guard;
+  Worker helper{number, std::move(machine_.spares[number])};
+  if (RunClusters(helper)) over_ = true;
+  machine_.spares[number] = std::move(helper.spare);
+}
+
+bool Grid::RunClusters(Worker& worker) {
+  worker.limit = worker.spent + round_ops_;
+  worker.useful = 0;
+  worker.finished = 0;
+  bool more = true;
+  while (more && !IsOver(worker)) {
+    std::unique_ptr<Cluster> cluster = NextCluster(worker);
+    more = cluster != nullptr;
+    if (more) RunCluster(std::move(cluster), worker);
   }
-  return over_.load(std::memory_order_relaxed);
+  const std::lock_guard lock(mutex_);
+  if (!worker.batch.empty()) {
+    returned_.push_back(std::exchange(worker.batch, {}));
+  }
+  useful_ += worker.useful;
+  finished_ += worker.finished;
+  progressed_ |= worker.progressed;
+  ended_blocks_ |= worker.finished != 0;
+  return more && !faulted_;
+}
+
+bool Grid::IsOver(const Worker& worker) const {
+  return worker.spent >= worker.limit || over_.load(std::memory_order_relaxed);
 }
 
 std::unique_ptr<Cluster> Grid::NextCluster(Worker& worker) {
   if (waiting_.load(std::memory_order_relaxed) != 0) {
     if (auto cluster = TakeWaiting(paused_, worker)) return cluster;
     // Turns alternate, so that those which wait for a neighbour do not pile up.
-    if (std::exchange(worker.retry_first, false)) {
+    if (worker.retries != 0) {
+      --worker.retries;
       if (auto cluster = TakeWaiting(spinning_, worker)) return cluster;
     }
   }
@@ -249,6 +304,7 @@ std::unique_ptr<Cluster> Grid::TakeWaiting(Clusters& list, Worker& worker) {
   list.pop_front();
   --waiting_;
   lock.unlock();
+  worker.retrying = &list == &spinning_;
   cluster->Resume(worker.number);
   return cluster;
 }
@@ -258,14 +314,18 @@ std::unique_ptr<Cluster> Grid::TakeWaiting(Clusters& list, Worker& worker) {
 bool Grid::Claim(Batch& batch) {
   const std::lock_guard lock(mutex_);
   if (!CanStartMore()) return false;
+  // Clusters that wait for their neighbours must start in order.
+  const uint64_t most = waited_ && context_.helped ? 1 : kMaxBatch;
   if (!returned_.empty()) {
-    batch = returned_.back();
-    returned_.pop_back();
+    const auto first = std::ranges::min_element(returned_, {}, &Batch::begin);
+    batch.begin = first->begin;
+    batch.end = first->begin = std::min(first->end, first->begin + most);
+    if (first->empty()) returned_.erase(first);
     return true;
   }
   const uint64_t share = (clusters_ - claimed_) / (4 * context_.info.workers);
   batch.begin = claimed_;
-  batch.end = claimed_ += std::clamp<uint64_t>(share, 1, kMaxBatch);
+  batch.end = claimed_ += std::clamp<uint64_t>(share, 1, most);
   return true;
 }
 
@@ -287,7 +347,8 @@ std::unique_ptr<Cluster> Grid::StartCluster(Worker& worker) {
   std::unique_ptr<Cluster> cluster = std::move(worker.spare);
   if (cluster == nullptr) cluster = std::make_unique<Cluster>();
   const uint64_t position = worker.batch.begin++;
-  worker.retry_first = true;
+  worker.retries = 1;
+  worker.retrying = false;
   worker.idle_runs = 0;
   if (cluster->Start(context_, seed_ ? Shuffled(position) : position, observer_,
                      worker.number, seed_)) {
@@ -300,30 +361,50 @@ std::unique_ptr<Cluster> Grid::StartCluster(Worker& worker) {
 }
 
 void Grid::RunCluster(std::unique_ptr<Cluster> cluster, Worker& worker) {
+  using enum Cluster::State;
   const uint64_t progress = cluster->progress();
+  const int64_t repeated = cluster->repeated_ops();
+  const int64_t spent = worker.spent;
   Cluster::State state;
   do {
     int64_t budget = kSlice;
     state = cluster->Run(budget);
     worker.spent += kSlice - budget;
-  } while (state == Cluster::State::kOutOfBudget && !IsOver(worker));
-  const bool progressed = cluster->progress() != progress;
+  } while (state == kOutOfBudget && !IsOver(worker));
+  // Only workers that run at once leave two threads in the middle of attempts.
+  if ((state == kOutOfBudget || state == kSpinning) &&
+      context_.info.workers > 1 && cluster->progress() != progress) {
+    state = cluster->BackOff(state);
+  }
+  const bool progressed = state == kFinished || cluster->progress() != progress;
   worker.progressed |= progressed;
   worker.idle_runs = progressed ? 0 : worker.idle_runs + 1;
+  if (progressed || !worker.retrying) {
+    // What seems to wait may not, so it keeps a little weight.
+    worker.useful +=
+        worker.spent - spent - (cluster->repeated_ops() - repeated) * 15 / 16;
+  }
 
-  if (state == Cluster::State::kFinished) {
+  if (state == kFinished) {
     cluster->End();
     worker.spare = std::move(cluster);
-    worker.ended_blocks = true;
-  } else if (state == Cluster::State::kFaulted) {
+    ++worker.finished;
+  } else if (state == kFaulted) {
     Fault(cluster->TakeFault());
     cluster->End();
   } else {
     cluster->Pause();
     const std::lock_guard lock(mutex_);
-    (state == Cluster::State::kSpinning ? spinning_ : paused_)
-        .push_back(std::move(cluster));
-    ++waiting_;
+    (state == kSpinning ? spinning_ : paused_).push_back(std::move(cluster));
+    waited_ |= state == kSpinning;
+    if (++waiting_ > most_waiting_) over_ = true;
+  }
+  // A queue that helpers have caused is emptied before it can grow: all in it
+  // get a turn when one joins it, and when one leaves it.
+  if (state == (worker.retrying ? kFinished : kSpinning) &&
+      context_.info.workers > 1 &&
+      waiting_ <= kFewWaiting * context_.info.workers) {
+    worker.retries = waiting_;
   }
 }
 

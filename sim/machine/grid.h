@@ -12,11 +12,13 @@
 #include <mutex>
 #include <optional>
 #include <span>
+#include <unordered_map>
 #include <vector>
 
 #include "runtime/finding.h"
 #include "sim/kernel/launch.h"
 #include "sim/machine/cluster.h"
+#include "sim/machine/help_policy.h"
 #include "sim/machine/launch_context.h"
 #include "sim/machine/worker_pool.h"
 
@@ -32,11 +34,15 @@ struct MachineState {
   WorkerPool pool;
   DeviceState device;
   std::vector<std::unique_ptr<Cluster>> spares;  // By worker; may be null.
+  std::unordered_map<const Code*, HelpPolicy> policies;
   uint64_t launches = 0;
 };
 
 // A cluster normally runs from its start to its end on one worker. One that
 // spins is put aside, and another starts, up to what a GPU holds at once.
+//
+// A quantum is made of rounds, in each of which the caller works alone or with
+// helpers.
 class Grid final : public Launch, private WorkerPool::Job {
  public:
   // `context` lacks what is known only at `Start`.
@@ -64,22 +70,30 @@ class Grid final : public Launch, private WorkerPool::Job {
     uint32_t number;
     // Kept here while it works, since the machine's spares share a cache line.
     std::unique_ptr<Cluster> spare;
-    int64_t spent = 0;  // In ops.
+    // In ops.
+    int64_t spent = 0;
+    int64_t limit = 0;      // Of `spent`, at which it ends the round.
+    int64_t useful = 0;     // In this round, and not on waiting.
+    uint64_t finished = 0;  // Clusters, in this round.
     Batch batch;
-    size_t idle_runs = 0;  // In a row, of clusters that only spun.
-    bool retry_first = false;
+    size_t idle_runs = 0;   // In a row, of clusters that only spun.
+    size_t retries = 0;     // That come before it starts another cluster.
+    bool retrying = false;  // Whether the cluster at hand was spinning.
     bool progressed = false;
-    bool ended_blocks = false;
   };
   using Clusters = std::list<std::unique_ptr<Cluster>>;
 
+  void RunRounds(Worker& caller);
+  // These return false if the worker has run out of clusters.
+  bool RunRound(Worker& caller, int64_t ops, uint32_t helpers = 0);
+  bool RunClusters(Worker& worker);
   void Work(uint32_t number) override;
   std::unique_ptr<Cluster> NextCluster(Worker& worker);
   std::unique_ptr<Cluster> TakeWaiting(Clusters& list, Worker& worker);
   bool Claim(Batch& batch);
   std::unique_ptr<Cluster> StartCluster(Worker& worker);
   void RunCluster(std::unique_ptr<Cluster> cluster, Worker& worker);
-  bool IsOver(const Worker& worker);
+  bool IsOver(const Worker& worker) const;
   uint64_t Shuffled(uint64_t position) const;
   void Fault(Finding finding);
   bool CanStartMore() const;
@@ -97,11 +111,13 @@ class Grid final : public Launch, private WorkerPool::Job {
   Buffer* workspace_ = nullptr;
   FindingLog log_;
 
-  bool wants_help_ = false;
   bool found_stuck_ = false;  // By the last quantum.
   uint64_t probes_ = 0;
 
-  std::atomic<bool> over_ = false;  // Whether the quantum is.
+  // Of the round.
+  int64_t round_ops_ = 0;
+  size_t most_waiting_ = 0;
+  std::atomic<bool> over_ = false;
   // How many clusters have been put aside. It spares workers the mutex.
   std::atomic<size_t> waiting_ = 0;
 
@@ -110,6 +126,9 @@ class Grid final : public Launch, private WorkerPool::Job {
   [[maybe_unused]] std::array<std::byte, 64> padding_;
   std::mutex mutex_;  // For the rest, while helpers work.
   uint64_t claimed_ = 0;
+  uint64_t finished_ = 0;
+  int64_t useful_ = 0;   // In ops.
+  bool waited_ = false;  // Whether any cluster has been found spinning.
   std::vector<Batch> returned_;
   Clusters paused_;
   Clusters spinning_;

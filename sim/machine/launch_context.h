@@ -55,6 +55,8 @@ struct LaunchContext {
   uint64_t number = 0;  // Counts launches from 1.
   // In a cooperative launch, the words at which the whole grid meets. Else 0.
   uint64_t grid_workspace = 0;
+  // Whether other workers may be running blocks. It changes while none does.
+  bool helped = false;
 
   std::span<const std::byte> arguments;
   const MemoryView* memory = nullptr;

@@ -4,8 +4,10 @@
 
 #include <chrono>
 #include <cstdint>
+#include <ctime>
 #include <mutex>
 #include <optional>
+#include <utility>
 
 #include "runtime/report/boundary.h"
 
@@ -13,7 +15,7 @@ namespace mgpu::sim {
 namespace {
 
 // Waking a thread takes about this long, so it pays to stay awake as long.
-constexpr std::chrono::microseconds kAwakeTime{100};
+constexpr std::chrono::microseconds kAwakeTime{50};
 
 template <typename Condition>
 void Await(std::unique_lock<std::mutex>& lock, std::condition_variable& changed,
@@ -26,11 +28,17 @@ void Await(std::unique_lock<std::mutex>& lock, std::condition_variable& changed,
 
 }  // namespace
 
+int64_t ThreadNanoseconds() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return time.tv_sec * 1'000'000'000 + time.tv_nsec;
+}
+
 WorkerPool::~WorkerPool() {
   {
     const std::lock_guard lock(mutex_);
     ending_ = true;
-    ++calls_;
+    wanted_ = workers_;
   }
   called_.notify_all();
   for (const pthread_t thread : threads_) pthread_join(thread, nullptr);
@@ -45,39 +53,37 @@ void WorkerPool::StartThreads() {
   }
 }
 
-void WorkerPool::Recruit(Job& job) {
-  if (workers_ == 1 || recruited_) return;
-  if (calls_ == 0) StartThreads();
-  recruited_ = true;
+void WorkerPool::Recruit(Job& job, uint32_t helpers) {
+  if (!std::exchange(started_, true)) StartThreads();
   {
     const std::lock_guard lock(mutex_);
     job_ = &job;
-    ++calls_;
+    wanted_ = helpers;
   }
-  called_.notify_all();
+  for (uint32_t i = 0; i < helpers; ++i) called_.notify_one();
 }
 
-void WorkerPool::Dismiss() {
-  if (!recruited_) return;
-  recruited_ = false;
+int64_t WorkerPool::Dismiss() {
   std::unique_lock lock(mutex_);
-  job_ = nullptr;
+  wanted_ = 0;
   lock.unlock();
   Await(lock, left_, [this] { return working_ == 0; });
+  return std::exchange(nanoseconds_, 0);
 }
 
 void WorkerPool::Serve(uint32_t worker) {
-  for (uint64_t seen = 0;;) {
+  for (int64_t counted = ThreadNanoseconds();;) {
     std::unique_lock lock(mutex_, std::defer_lock);
-    Await(lock, called_, [&] { return calls_ != seen; });
+    Await(lock, called_, [this] { return wanted_ != 0; });
     if (ending_) return;
-    seen = calls_;
-    Job* const job = job_;
-    if (job == nullptr) continue;
+    Job& job = *job_;
+    --wanted_;
     ++working_;
     lock.unlock();
-    job->Work(worker);
+    job.Work(worker);
+    const int64_t now = ThreadNanoseconds();
     lock.lock();
+    nanoseconds_ += now - std::exchange(counted, now);
     if (--working_ == 0) left_.notify_one();
   }
 }

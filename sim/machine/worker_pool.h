@@ -13,6 +13,9 @@
 
 namespace mgpu::sim {
 
+// The CPU time that the calling thread has used.
+int64_t ThreadNanoseconds();
+
 // One thread at a time may use it.
 class WorkerPool {
  public:
@@ -30,11 +33,12 @@ class WorkerPool {
 
   uint32_t workers() const { return workers_; }
 
-  // Lets each helper call `job.Work` once, if it wakes before `Dismiss`. The
+  // Lets up to `helpers` call `job.Work`, if they wake before `Dismiss`. The
   // job must not depend on any of them. Starts the threads the first time.
-  void Recruit(Job& job);
-  // Returns when no helper is in the job.
-  void Dismiss();
+  void Recruit(Job& job, uint32_t helpers);
+  // Returns when no helper is in the job. Gives the CPU nanoseconds that those
+  // who came have used, also on waiting for it.
+  int64_t Dismiss();
 
  private:
   void StartThreads();
@@ -42,15 +46,16 @@ class WorkerPool {
 
   const uint32_t workers_;
   std::vector<pthread_t> threads_;
-  bool recruited_ = false;
+  bool started_ = false;
 
   std::mutex mutex_;
   std::condition_variable called_;
   std::condition_variable left_;
   Job* job_ = nullptr;
   bool ending_ = false;
+  int64_t nanoseconds_ = 0;
   // Written under the mutex, and read without it by those who wait a moment.
-  std::atomic<uint64_t> calls_ = 0;
+  std::atomic<uint32_t> wanted_ = 0;
   std::atomic<uint32_t> working_ = 0;
 };
 

@@ -1,0 +1,50 @@
+// Decides when the caller of a kernel gets help from other threads.
+//
+// Blocks that wait for each other, or that update the same words, can run many
+// times slower on several threads than on one. Nothing in the code tells, so
+// the caller measures: it runs a short round alone before each round with help,
+// and compares what an op costs. Help that does not pay stays away for a
+// multiple of the time that it lost.
+
+#ifndef MGPU_SIM_MACHINE_HELP_POLICY_H_
+#define MGPU_SIM_MACHINE_HELP_POLICY_H_
+
+#include <cstdint>
+
+namespace mgpu::sim {
+
+// It serves all launches of one kernel.
+class HelpPolicy {
+ public:
+  // Enough to tell what an op costs.
+  static constexpr int64_t kSampleOps = 1 << 11;
+
+  struct Effort {
+    int64_t nanoseconds = 0;  // Of CPU time.
+    int64_t ops = 0;          // Without those that only waited.
+  };
+
+  // How long the next round alone is, in ops.
+  int64_t AloneOps() const;
+  void NoteAlone(Effort caller);
+
+  // How many helpers the next round gets, of at most `most`. It follows a round
+  // alone.
+  uint32_t Helpers(double ops_left, uint64_t most) const;
+  // How long that round is, in the ops of one worker.
+  int64_t HelpedOps() const;
+  void NoteHelped(Effort caller, Effort helpers);
+
+ private:
+  static constexpr double kFirstRound = 100e3;  // In nanoseconds.
+  static constexpr double kFirstPenalty = 4;
+
+  double op_cost_ = 0;  // In nanoseconds, alone. 0 if unknown.
+  double round_ = kFirstRound;
+  double penalty_ = kFirstPenalty;  // Time alone for each unit of time lost.
+  double ban_ = 0;                  // Nanoseconds until help may be tried.
+};
+
+}  // namespace mgpu::sim
+
+#endif  // MGPU_SIM_MACHINE_HELP_POLICY_H_
