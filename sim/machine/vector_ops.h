@@ -32,16 +32,19 @@ enum class LaneType : uint16_t {
 // is no number is 0x7FFFFFFF.
 enum class VectorOpcode : uint8_t {
   kCopy, kSelect,  // c ? a : b
-  kNot, kAnd, kOr, kXor, kCountOnes, kCountLeadingZeros,
+  kNot, kAnd, kOr, kXor, kCountOnes, kCountLeadingZeros, kReverseBits,
   kShiftLeft, kShiftRight,              // By too much, they shift every bit out.
   kFunnelShiftLeft, kFunnelShiftRight,  // Of b:a, by c modulo 32.
   kExtractBits,                         // From bit b of a, c of them.
   kPermuteBytes,  // Each nibble of c picks a byte of b:a, or with 8 its sign.
   kAdd, kSubtract, kNegate, kAbsolute, kMinimum, kMaximum,
+  kCopySign,  // b with the sign of a.
+  kAddTowardZero, kMultiplyAddTowardZero,
   kMultiply, kMultiplyAdd, kMultiplyAddDown,  // The last rounds down.
   kMultiplyHigh, kMultiplyWide, kMultiplyAddWide,  // Keyed by the factors' type.
   kDivide, kRemainder, kFastDivide,  // The last leaves huge divisors alone.
   kReciprocal, kSquareRoot, kReciprocalRoot, kExp2, kLog2,
+  kExp, kLog, kSine, kCosine, kTanh,
   kConvert, kRoundEven, kFloor, kCeiling, kTruncate, kSaturate,  // To [0, 1].
   // Keyed by the type that they compare. These are false of a NaN,
   kOrdered, kEqual, kNotEqual, kLess, kAtMost, kGreater, kAtLeast,

@@ -186,7 +186,24 @@ uint64_t SaturatedMagnitude(const Real& x) {
 
 uint64_t Convert(FloatFormat to, FloatFormat from, uint64_t bits,
                  Rounding rounding) {
-  return Encode(to, Decode(from, bits), rounding);
+  // From one normal number to another, the fields only shift.
+  const auto biased =
+      static_cast<int>(from.Magnitude(bits) >> from.fraction_bits);
+  const int rebiased = biased - from.bias() + to.bias();
+  if (rounding != Rounding::kNearestEven || std::min(biased, rebiased) < 1 ||
+      biased > 2 * from.bias() || rebiased >= 2 * to.bias()) {
+    return Encode(to, Decode(from, bits), rounding);
+  }
+  uint64_t fraction = bits & (from.min_normal() - 1);
+  const int shift = from.fraction_bits - to.fraction_bits;
+  if (shift <= 0) {
+    fraction <<= -shift;
+  } else {
+    fraction += (uint64_t{1} << (shift - 1)) - 1 + (fraction >> shift & 1);
+    fraction >>= shift;
+  }
+  return (from.IsNegative(bits) ? to.sign() : 0) + rebiased * to.min_normal() +
+         fraction;
 }
 
 double ToDouble(FloatFormat format, uint64_t bits) {

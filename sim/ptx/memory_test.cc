@@ -55,6 +55,32 @@ TEST(Memory, NarrowLoadsExtend) {
                 [](uint32_t t) { return ((9 - t) & 0xFF) - (t > 9); });
 }
 
+TEST(Memory, EachLaneIndexesItsOwnLocalArray) {
+  ExpectResults({R"(.local .align 16 .b8 array[64];
+      mov.u64 %x, array; and.b32 %a, %t, 3; mad.wide.u32 %x, %a, 16, %x;
+      mul.wide.u32 %y, %t, 0x80808081; not.b64 %z, %y;
+      st.local.v2.u64 [%x], {%y, %z}; st.local.u8 [%x+1], 0xFE;
+      ld.local.v2.u32 {%b, %c}, [%x+8]; ld.local.s8 %d, [%x+1];
+      ld.local.u64 %y, [%x]; shr.u64 %y, %y, 8; cvt.u32.u64 %r, %y;
+      mad.lo.u32 %r, %b, 3, %r; mad.lo.u32 %r, %c, 5, %r; add.u32 %r, %r, %d;)"},
+                [](uint32_t t) -> uint32_t {
+                  const uint64_t y = t * uint64_t{0x80808081};
+                  return (y >> 16 << 8 | 0xFE) + 3 * ~y + 5 * (~y >> 32) - 2;
+                });
+}
+
+TEST(Memory, VolatileAccessesMoveEachLanesValue) {
+  for (const char* base :
+       {"mov.u64 %x, %memory;",
+        ".shared .align 16 .b8 s[1024]; cvta.shared.u64 %x, s;"}) {
+    ExpectResults({std::string(base) + R"(mad.wide.u32 %x, %t, 16, %x;
+        sub.u32 %a, 20, %t; st.volatile.u16 [%x+2], %a; st.volatile.v2.u32 [%x+8], {%t, %a};
+        ld.volatile.s16 %r, [%x+2]; ld.volatile.v2.u32 {%b, %c}, [%x+8];
+        mad.lo.u32 %r, %b, 3, %r; mad.lo.u32 %r, %c, 7, %r;)"},
+                  [](uint32_t t) { return 8 * (20 - t) + 3 * t; });
+  }
+}
+
 TEST(Memory, BoundsAreExactInEverySpace) {
   EXPECT_EQ(Fault("ld.u8 %r, [%memory+4095]; ld.shared.u8 %r, [first+99];"
                   "ld.shared.u8 %r, [dynamic+47]; ld.local.u8 %r, [own+9];"),

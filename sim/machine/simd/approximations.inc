@@ -21,7 +21,21 @@ struct Nearest : InDoubles, MayGiveUp {
   }
 };
 
+// The sum of x^n / `divisors[n]`.
+template <typename V, size_t kTerms>
+MGPU_INLINE V Series(V x, const double (&divisors)[kTerms]) {
+  V sum = V{} + 1 / divisors[kTerms - 1];
+#pragma GCC unroll 16
+  for (size_t n = kTerms - 1; n > 0; --n) {
+    const V term = V{} + 1 / divisors[n - 1];
+    sum = kLevel == Simd::kPortable ? sum * x + term
+                                    : FusedMultiplyAdd(sum, x, term);
+  }
+  return sum;
+}
+
 struct ReciprocalRoot {
+  static MGPU_INLINE auto Apply(auto x) { return Estimate(x); }
   static MGPU_INLINE auto Estimate(auto x) { return 1 / SquareRoot(x); }
 };
 
@@ -34,9 +48,8 @@ struct PowerOfTwo {
     constexpr double kLarge = 0x1.8p52;
     const V whole = x + kLarge;
     const V rest = (x - (whole - kLarge)) * std::numbers::ln2;
-    V series = V{} + 1;
-#pragma GCC unroll 10
-    for (int n = 10; n > 0; --n) series = 1 + rest * (1.0 / n) * series;
+    const V series = Series(rest, {1., 1., 2., 6., 24., 120., 720., 5040.,
+                                   40320., 362880., 3628800.});
     return series * As<double>((As<uint64_t>(whole) + 1023) << 52);
   }
 };
@@ -51,11 +64,55 @@ struct BinaryLogarithm {
     const V m = As<double>(As<uint64_t>(x) - scale);
     // ln m = 2 artanh s
     const V s = (m - 1) / (m + 1);
-    V series = {};
-#pragma GCC unroll 8
-    for (int n = 15; n > 0; n -= 2) series = 1.0 / n + s * s * series;
+    const V series = Series(s * s, {1., 3., 5., 7., 9., 11., 13., 15.});
     return ((x > 0) & (x < HUGE_VAL))
                ? exponent + 2 * std::numbers::log2e * s * series
+               : Splat<V>(~uint64_t{0});
+  }
+};
+
+struct Exponential {
+  static MGPU_INLINE auto Estimate(auto x) {
+    return PowerOfTwo::Estimate(x * std::numbers::log2e);
+  }
+};
+
+struct NaturalLogarithm {
+  static MGPU_INLINE auto Estimate(auto x) {
+    return BinaryLogarithm::Estimate(x) * std::numbers::ln2;
+  }
+};
+
+struct HyperbolicTangent {
+  template <typename V>
+  static MGPU_INLINE V Estimate(V x) {
+    const V power = Exponential::Estimate(x + x);
+    // Near 0 the difference would cancel.
+    return x * x < 0x1p-20 ? x * (1 - x * x * (1.0 / 3))
+                           : (power - 1) / (power + 1);
+  }
+};
+
+// sin x, or with `kQuarterTurn` cos x.
+template <bool kQuarterTurn>
+struct Sine {
+  template <typename V>
+  static MGPU_INLINE V Estimate(V x) {
+    // Pi in two parts. The first is so short that its multiples are exact.
+    constexpr double kHigh = 0x1.921FB54p1;
+    constexpr double kLow = 0x1.10B4611A62633p-29;
+    constexpr double kShift = kQuarterTurn ? 0.5 : 0;
+    constexpr double kLarge = 0x1.8p52;
+    const V whole = (x * std::numbers::inv_pi + kShift) + kLarge;
+    const V half_turns = (whole - kLarge) - kShift;
+    const V rest = (x - half_turns * kHigh) - half_turns * kLow;
+    const V series =
+        Series(-rest * rest, {1., 6., 120., 5040., 362880., 39916800.,
+                              6227020800., 1307674368000., 355687428096000.});
+    const auto bits = As<uint64_t>(rest * series) ^ As<uint64_t>(whole) << 63;
+    // Too little may be left of a large angle.
+    return ((x * x < 0x1p40) & (rest * rest >= x * x * 0x1p-72))
+               ? As<double>(bits)
                : Splat<V>(~uint64_t{0});
   }
 };

@@ -21,9 +21,11 @@
 
 #if MGPU_VECTOR_BYTES == 64
 #define MGPU_VECTOR_TARGET \
-  "avx2,fma,bmi,bmi2,avx512f,avx512bw,avx512dq,avx512vl"
+  "avx2,fma,f16c,bmi,bmi2,lzcnt,avx512f,avx512bw,avx512dq,avx512vl"
+#define MGPU_INTRINSIC(name) _mm512_##name
 #elif MGPU_VECTOR_BYTES == 32
-#define MGPU_VECTOR_TARGET "avx2,fma,bmi,bmi2"
+#define MGPU_VECTOR_TARGET "avx2,fma,f16c,bmi,bmi2,lzcnt"
+#define MGPU_INTRINSIC(name) _mm256_##name
 #endif
 
 #if defined(MGPU_VECTOR_TARGET) && defined(__clang__)

@@ -4,6 +4,9 @@
 //   Apply(sources...)  Computes a vector of results.
 //   Known(last, result, affines...)
 //                      Optional. Computes an affine result, or returns false.
+//   KnownMask(shape, mask, affines...)
+//                      Optional, for a test that `Known` does not decide.
+//                      Computes all lanes at once, or returns false.
 //   IsOdd(result, sources...)
 //                      Optional. Marks the lanes that `Apply` may have got
 //                      wrong, which the op's scalar function then computes.
@@ -112,7 +115,7 @@ struct alignas(kVectorBytes) InputRoom {
 };
 
 // Reads a register of any form through one kind of load: a uniform one is a
-// single step's lanes, for which the step's position is masked to 0.
+// single step's lanes, from which it never advances.
 template <typename T>
 class Input {
  public:
@@ -130,10 +133,17 @@ class Input {
     }
   }
 
-  // The lanes from `first + i` on, where a step starts at `first`.
+  // A copy whose step starts at lane `first`.
+  MGPU_INLINE Input From(size_t first) const {
+    Input input = *this;
+    input.Advance(first);
+    return input;
+  }
+  MGPU_INLINE void Advance(size_t lanes) { lanes_ += lanes & mask_; }
+  // The step's lanes from `i` on.
   template <size_t kLanes = kLanesOf<T>>
-  MGPU_INLINE Vec<T, kLanes> At(size_t first, size_t i) const {
-    return Load<Vec<T, kLanes>>(lanes_ + (first & mask_) + i);
+  MGPU_INLINE Vec<T, kLanes> At(size_t i) const {
+    return Load<Vec<T, kLanes>>(lanes_ + i);
   }
 
  private:
@@ -195,6 +205,7 @@ class Elementwise {
   static constexpr size_t kStep = kStepLanes<kLanes>;
   static constexpr size_t kVectors = kStep / kLanes;
   static constexpr bool kIsTest = std::is_same_v<Result, bool>;
+  using Lanes = std::conditional_t<kIsTest, LaneMask, Result>;
   // The bits that a step's lanes have in a `LaneMask`.
   using StepMask = std::conditional_t<kStep == 32, uint32_t, uint16_t>;
 
@@ -216,8 +227,19 @@ class Elementwise {
         }
       }
       if (form == Form::kUniform) return RunOnce(block, op, kIndices);
+      if constexpr (requires { &Operation::KnownMask; }) {
+        return RunAffineTest(block, op);
+      }
     }
     return RunLanes(block, op, kIndices);
+  }
+
+  [[gnu::noinline]] static const Op* RunAffineTest(Block& block, const Op* op) {
+    const Output<LaneMask> output(block, op);
+    return Operation::KnownMask(block.shape(), *output.lanes(),
+                                block[op->a].affine, block[op->b].affine)
+               ? output.Commit(block, op)
+               : RunLanes(block, op, kIndices);
   }
 
   // Adds the odd lanes to `odd`, from bit `shift` on.
@@ -252,27 +274,42 @@ class Elementwise {
 
   static MGPU_INLINE const Op* RunChunks(Block& block, const Op* op,
                                          Input<Sources>... inputs) {
-    const Output<std::conditional_t<kIsTest, LaneMask, Result>> output(block,
-                                                                       op);
-    const LaneMask& active = block.active();
+    const Output<Lanes> output(block, op);
     uint64_t chunks = block.flow().active_chunks();
-    if (kStep > kChunkLanes)
-      chunks = (chunks | chunks >> 1) & 0x5555'5555'5555'5555;
-    for (size_t chunk : SetBits(chunks)) {
-      const size_t first = chunk * kChunkLanes;
+    if (kStep > kChunkLanes) {
+      chunks = ((chunks | chunks >> 1) & 0x5555'5555'5555'5555) * 3;
+    }
+    // Active chunks mostly lie side by side, and a run of them needs no search.
+    while (chunks != 0) {
+      const uint64_t carried = chunks + (chunks & -chunks);
+      const size_t first = std::countr_zero(chunks) * kChunkLanes;
+      RunSteps(block, op, first, std::countr_zero(carried) * kChunkLanes,
+               output.lanes(), inputs.From(first)...);
+      chunks &= carried;
+    }
+    return output.Commit(block, op);
+  }
+
+  static MGPU_INLINE void RunSteps(Block& block, const Op* op, size_t first,
+                                   size_t end, Lanes* lanes,
+                                   Input<Sources>... inputs) {
+    const LaneMask& active = block.active();
+    do {
       uint32_t odd = 0;
       decltype(Apply(odd, 0,
-                     inputs.template At<kLanes>(0, 0)...)) results[kVectors];
+                     inputs.template At<kLanes>(0)...)) results[kVectors];
 #pragma GCC unroll 8
       for (size_t i = 0; i < kVectors; ++i) {
-        results[i] = Apply(odd, i * kLanes,
-                           inputs.template At<kLanes>(first, i * kLanes)...);
+        results[i] =
+            Apply(odd, i * kLanes, inputs.template At<kLanes>(i * kLanes)...);
       }
+      (inputs.Advance(kStep), ...);
       if (odd != 0 &&
           (odd & Load<StepMask>(reinterpret_cast<const std::byte*>(&active) +
                                 first / 8)) != 0) [[unlikely]] {
+        const size_t chunk = first / kChunkLanes;
         for (size_t c = chunk; c < chunk + kStep / kChunkLanes; ++c) {
-          RunScalarChunk(block, *op, c, active.chunk(c), output.lanes());
+          RunScalarChunk(block, *op, c, active.chunk(c), lanes);
         }
         continue;
       }
@@ -282,15 +319,13 @@ class Elementwise {
         if constexpr (kIsTest) {
           bits |= Bits(results[i]) << i * kLanes;
         } else {
-          Store(output.lanes() + first + i * kLanes, results[i]);
+          Store(lanes + first + i * kLanes, results[i]);
         }
       }
       if constexpr (kIsTest) {
-        Store<StepMask>(
-            reinterpret_cast<std::byte*>(output.lanes()) + first / 8, bits);
+        Store<StepMask>(reinterpret_cast<std::byte*>(lanes) + first / 8, bits);
       }
-    }
-    return output.Commit(block, op);
+    } while ((first += kStep) != end);
   }
 };
 

@@ -51,11 +51,19 @@ struct OnNumbers {
 };
 
 template <bool kClearSign>
-struct ChangeSign : OnNumbers {
+struct ChangeSign {
   template <typename V>
   static MGPU_INLINE auto Apply(V a) {
     const auto bits = As<Word<ScalarOf<V>>>(a);
-    return kClearSign ? bits & ~SignBits<V>() : bits ^ SignBits<V>();
+    return BitCast<V>(kClearSign ? bits & ~SignBits<V>()
+                                 : bits ^ SignBits<V>());
+  }
+};
+
+struct CopySign {
+  template <typename V>
+  static MGPU_INLINE auto Apply(V a, V b) {
+    return (a & SignBits<V>()) | (b & ~SignBits<V>());
   }
 };
 
@@ -111,8 +119,7 @@ struct RoundToWhole : OnNumbers {
   template <typename V>
   static MGPU_INLINE auto Apply(V a) {
     using T = ScalarOf<V>;
-    static_assert(std::is_same_v<T, float>);
-    constexpr T kLarge = 0x1p23;
+    constexpr T kLarge = sizeof(T) == 4 ? 0x1p23 : 0x1p52;
     const auto sign = As<Word<T>>(a) & SignBits<V>();
     const V size = As<T>(As<Word<T>>(a) ^ sign);
     V whole = size < kLarge ? (size + kLarge) - kLarge : size;
@@ -122,6 +129,20 @@ struct RoundToWhole : OnNumbers {
     if (kDirection == Direction::kDown) whole = a < 0 ? above : below;
     if (kDirection == Direction::kUp) whole = a < 0 ? below : above;
     return As<Word<T>>(whole) | sign;
+  }
+};
+
+template <Direction kDirection>
+struct RoundToInteger {
+  template <typename V>
+  static MGPU_INLINE V Whole(V a) {
+    return As<ScalarOf<V>>(RoundToWhole<kDirection>::Apply(a));
+  }
+  static MGPU_INLINE auto IsOdd(auto result, auto a) {
+    return Truncate<int32_t>::IsOdd(result, Whole(a));
+  }
+  static MGPU_INLINE auto Apply(auto a) {
+    return Truncate<int32_t>::Apply(Whole(a));
   }
 };
 
@@ -145,20 +166,27 @@ MGPU_INLINE auto IsExactSum(auto sum, auto a, auto b) {
   return (sum - a == b) & (sum - b == a);
 }
 
-// A multiply-add that rounds down, as exponentials use. The product is exact.
-struct FusedDown : InDoubles, MayGiveUp {
+// A multiply-add that rounds down or toward zero, as math libraries use. The
+// product is exact.
+template <Direction kDirection>
+struct Directed : InDoubles, MayGiveUp {
   template <typename V>
   static MGPU_INLINE V Apply(V a, V b, V c) {
     const auto product = To<double>(a) * To<double>(b);
     const auto sum = product + To<double>(c);
-    const V nearest = To<float>(sum);
-    const auto bits = As<uint32_t>(nearest);
-    const auto below = nearest < 0 ? bits + 1 : bits - 1;
-    const auto sure = To<int32_t>((To<double>(nearest) != sum) |
-                                  IsExactSum(sum, product, To<double>(c))) &
-                      (nearest != 0);
-    const auto too_high = To<int32_t>(To<double>(nearest) > sum);
-    return sure ? As<float>(too_high ? below : bits) : Splat<V>(kUnsure);
+    // The bits that a normal float lacks.
+    constexpr uint64_t kExtra = (1 << 29) - 1;
+    auto bits = As<uint64_t>(sum);
+    const auto sure =
+        (((bits & kExtra) != 0) | IsExactSum(sum, product, To<double>(c))) &
+        (sum * sum > 0x1p-250) & (sum * sum < 0x1p250);
+    if (kDirection == Direction::kDown) bits += As<uint64_t>(sum < 0) & kExtra;
+    // All ones are a NaN.
+    return To<float>(As<double>((bits & ~kExtra) | ~As<uint64_t>(sure)));
+  }
+  template <typename V>
+  static MGPU_INLINE V Apply(V a, V b) {
+    return Apply(a, V{} + 1, b);
   }
 };
 
@@ -168,7 +196,10 @@ struct MayFlush {};
 template <typename Operation>
 struct Flushing : Operation, MayFlush {
   static MGPU_INLINE auto IsOdd(auto result, auto... sources) {
-    auto odd = (IsTiny(result) | ... | IsTiny(sources));
+    auto odd = (IsTiny(sources) | ...);
+    if constexpr (std::is_floating_point_v<ScalarOf<decltype(result)>>) {
+      odd |= IsTiny(result);
+    }
     if constexpr (requires { Operation::IsOdd(result, sources...); }) {
       odd |= Operation::IsOdd(result, sources...);
     }

@@ -5,11 +5,17 @@ struct FromHalf {
     return (a & 0x7C00) == 0x7C00;
   }
   static MGPU_INLINE auto Apply(auto a) {
+#ifdef MGPU_INTRINSIC
+    using Packed = Vec<long long, kLanesOf<long long> / 2>;
+    return BitCast<decltype(a)>(
+        MGPU_INTRINSIC(cvtph_ps)(BitCast<Packed>(To<uint16_t>(a))));
+#else
     const auto size = a & 0x7FFF;
     const auto subnormal =
         As<uint32_t>(To<float>(As<int32_t>(size)) * 0x1p-24F);
     return (size < 0x400 ? subnormal : (size << 13) + ((127 - 15) << 23)) |
            (a & 0x8000) << 16;
+#endif
   }
 };
 
@@ -18,12 +24,17 @@ struct ToHalf {
     return (a & 0x7FFF'FFFF) >= (127 + 16) << 23;
   }
   static MGPU_INLINE auto Apply(auto a) {
+#ifdef MGPU_INTRINSIC
+    return To<uint32_t>(BitCast<Vec<uint16_t, kLanesOf<float>>>(
+        MGPU_INTRINSIC(cvtps_ph)(As<float>(a), _MM_FROUND_TO_NEAREST_INT)));
+#else
     const auto size = a & 0x7FFF'FFFF;
     // Beside 0.5, a float's last bit is worth as much as a subnormal half's.
     const auto subnormal = As<uint32_t>(As<float>(size) + 0.5F) & 0xFFFF;
     const auto normal =
         (size - ((127 - 15) << 23) + 0xFFF + (size >> 13 & 1)) >> 13;
     return (size < (127 - 14) << 23 ? subnormal : normal) | (a >> 16 & 0x8000);
+#endif
   }
 };
 
@@ -83,6 +94,28 @@ struct FusedShort {
     return ((As<uint32_t>(sum) & 0xFFF) != 0) | IsExactSum(sum, a * b, c)
                ? sum
                : Splat<V>(MayGiveUp::kUnsure);
+  }
+};
+
+template <typename Test, typename Format>
+struct CompareShortFloats {
+  static MGPU_INLINE auto IsOdd(auto result, auto a, auto b) {
+    return Format::From::IsOdd(result, a) | Format::From::IsOdd(result, b);
+  }
+  static MGPU_INLINE auto Apply(auto a, auto b) {
+    return Test::Apply(As<float>(Format::From::Apply(a)),
+                       As<float>(Format::From::Apply(b)));
+  }
+};
+
+// Two floats become a pair, with `a` in its upper half.
+template <typename Format>
+struct ToPair {
+  static MGPU_INLINE auto IsOdd(auto result, auto a, auto b) {
+    return Format::To::IsOdd(result, a) | Format::To::IsOdd(result, b);
+  }
+  static MGPU_INLINE auto Apply(auto a, auto b) {
+    return Format::To::Apply(a) << 16 | Format::To::Apply(b);
   }
 };
 

@@ -78,7 +78,15 @@ struct Cut {
 template <typename T>
 struct MultiplyWide {
   static MGPU_INLINE auto Apply(auto a, auto b) {
+#ifdef MGPU_INTRINSIC
+    const auto x = As<long long>(To<uint64_t>(a));
+    const auto y = As<long long>(To<uint64_t>(b));
+    return BitCast<Vec<uint64_t>>(std::is_signed_v<T>
+                                      ? MGPU_INTRINSIC(mul_epi32)(x, y)
+                                      : MGPU_INTRINSIC(mul_epu32)(x, y));
+#else
     return To<uint64_t>(a) * To<uint64_t>(b);
+#endif
   }
   static MGPU_INLINE bool Known(const Index3& last, Affine& result,
                                 const Affine& a, const Affine& b) {
@@ -126,16 +134,21 @@ struct MultiplyHigh {
 // A double holds a quotient of 32-bit numbers closely enough.
 template <typename T, bool kRemainder>
 struct Quotient : InDoubles {
+  using Small = std::conditional_t<sizeof(T) == 4, T, int32_t>;
+
+  // The quotient must fit in an int32_t.
   static MGPU_INLINE auto IsOdd(auto /*result*/, auto a, auto b) {
-    return (As<Word<T>>(a | b | (b - 1)) >> 31) != 0;
+    if constexpr (sizeof(T) == 8) {
+      return ((a | b | (b - 1)) >> 31) != 0;
+    } else {
+      return (b == 0) |
+             ((a >> 31 != 0) & (b == (std::is_signed_v<T> ? ~0U : 1)));
+    }
   }
   static MGPU_INLINE auto Apply(auto a, auto b) {
-    constexpr Word<T> kSmall = 0x7FFF'FFFF;
-    const auto x = To<int32_t>(a & kSmall);
-    const auto y = To<int32_t>((((b - 1) & kSmall) + 1) & kSmall);
-    const auto whole = To<int32_t>(
-        To<double>(x) /
-        To<double>(y == 0 ? Splat<std::remove_const_t<decltype(y)>>(1) : y));
+    const auto divisor = IsOdd(a, a, b) ? Splat<decltype(b)>(2) : b;
+    const auto whole =
+        To<int32_t>(To<double>(To<Small>(a)) / To<double>(To<Small>(divisor)));
     const auto quotient = To<Word<T>>(whole);
     if constexpr (kRemainder) return a - quotient * b;
     return quotient;
@@ -187,11 +200,16 @@ struct ShiftRight {
       return true;
     }
     Affine exact;
+    Affine quotient;  // Not `result`, which can then stay in registers.
     Affine remainder;
     Range range;
-    return IsUniform(b) && amount < kBits - 2 &&
-           Exactly<T>(a, last, exact, range) &&
-           Divide(exact, int64_t{1} << amount, last, result, remainder);
+    if (!IsUniform(b) || amount >= kBits - 2 ||
+        !Exactly<T>(a, last, exact, range) ||
+        !Divide(exact, int64_t{1} << amount, last, quotient, remainder)) {
+      return false;
+    }
+    result = Extend<uint64_t>(quotient);
+    return true;
   }
 };
 
@@ -303,6 +321,17 @@ struct CountLeadingZeros {
 #pragma GCC unroll 5
     for (int i = 0; i < 5; ++i) a |= a >> (1 << i);
     return CountOnes::Apply(~a);
+  }
+};
+
+struct ReverseBits {
+  static MGPU_INLINE auto Apply(auto a) {
+#pragma GCC unroll 5
+    for (int i = 0; i < 5; ++i) {
+      const uint32_t low = UINT32_MAX / ((1U << (1 << i)) + 1);
+      a = (a & low) << (1 << i) | (a >> (1 << i) & low);
+    }
+    return a;
   }
 };
 

@@ -10,6 +10,15 @@ MGPU_INLINE void SetPart(LaneMask& mask, size_t at, MaskPart part) {
   Store(reinterpret_cast<std::byte*>(&mask) + at, part);
 }
 
+// Part of the set of the lanes from `first` on.
+MGPU_INLINE MaskPart LanesFrom(int32_t first, size_t at) {
+  using Words = Vec<int32_t>;
+  const Words skipped = first - (Load<Words>(&kIota<int32_t>) * 32 +
+                                 static_cast<int32_t>(8 * at));
+  const auto shift = As<uint32_t>((skipped > 0) & skipped & 31);
+  return BitCast<MaskPart>(As<uint32_t>(skipped < 32) << shift);
+}
+
 // As `LaneMask::Chunks`.
 MGPU_INLINE uint64_t ChunksOf(const LaneMask& lanes) {
 #if MGPU_VECTOR_BYTES == 64
@@ -18,6 +27,20 @@ MGPU_INLINE uint64_t ChunksOf(const LaneMask& lanes) {
   const auto high = Load<__m512i>(halves + kVectorBytes);
   return _mm512_test_epi16_mask(low, low) |
          uint64_t{_mm512_test_epi16_mask(high, high)} << 32;
+#elif MGPU_VECTOR_BYTES == 32
+  uint64_t idle = 0;
+#pragma GCC unroll 2
+  for (size_t at = 0; at < sizeof(LaneMask); at += 2 * kVectorBytes) {
+    const auto low = BitCast<Vec<int16_t>>(PartOf(lanes, at)) == 0;
+    const auto high =
+        BitCast<Vec<int16_t>>(PartOf(lanes, at + kVectorBytes)) == 0;
+    const __m256i bytes = _mm256_permute4x64_epi64(
+        _mm256_packs_epi16(BitCast<__m256i>(low), BitCast<__m256i>(high)),
+        0xD8);
+    idle |= uint64_t{static_cast<uint32_t>(_mm256_movemask_epi8(bytes))}
+            << at / 2;
+  }
+  return ~idle;
 #else
   return lanes.Chunks();
 #endif
@@ -100,7 +123,7 @@ const Op* Choose(Block& block, const Op* op) {
     for (size_t i = 0; i < kChunkLanes; i += kLanesOf<T>) {
       const size_t first = chunk * kChunkLanes;
       Store(output.lanes() + first + i,
-            Select(bits >> i, a.At(first, i), b.At(first, i)));
+            Select(bits >> i, a.From(first).At(i), b.From(first).At(i)));
     }
   }
   return output.Commit(block, op);
@@ -142,6 +165,34 @@ struct Compare : Test {
     return Test::Apply(range.max, 0) == holds &&
            Test::Apply(std::clamp<int64_t>(0, range.min, range.max), 0) ==
                holds;
+  }
+
+  // Where the difference steps by 1, the lanes before its 0 all agree, and so
+  // do those after it.
+  static MGPU_INLINE bool KnownMask(const BlockShape& shape, LaneMask& mask,
+                                    const Affine& a, const Affine& b) {
+    Affine exact_a;
+    Affine exact_b;
+    Range range;
+    if (!Exactly<T>(a, shape.last, exact_a, range) ||
+        !Exactly<T>(b, shape.last, exact_b, range)) {
+      return false;
+    }
+    const Affine difference = exact_a - exact_b;
+    const auto step = static_cast<int64_t>(shape.LinearStep(difference));
+    if (!shape.IsLinear(difference) || (step != 1 && step != -1)) return false;
+    const auto zero = static_cast<int32_t>(std::clamp<int64_t>(
+        -static_cast<int64_t>(difference.base) * step, -1, kMaxLanes));
+    const uint64_t before = -uint64_t{Test::Apply(-step, 0)};
+    const uint64_t at_zero = -uint64_t{Test::Apply(0, 0)};
+    const uint64_t after = -uint64_t{Test::Apply(step, 0)};
+#pragma GCC unroll 8
+    for (size_t at = 0; at < sizeof(LaneMask); at += kVectorBytes) {
+      SetPart(mask, at,
+              before ^ (LanesFrom(zero, at) & (before ^ at_zero)) ^
+                  (LanesFrom(zero + 1, at) & (at_zero ^ after)));
+    }
+    return true;
   }
 };
 

@@ -24,6 +24,7 @@ Result<const VectorOps*> FindVectorOps(Simd choice) {
   };
 #ifdef __x86_64__
   __builtin_cpu_init();
+  // Every processor that has these has F16C and LZCNT too.
   const bool avx2 =
       __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
       __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2");

@@ -93,26 +93,68 @@ consteval auto FloatOps(LaneType type) {
       Binary<Rounded<Ratio>, T>(kDivide, type),
       Unary<Rounded<Reciprocal>, T>(kReciprocal, type),
       Unary<Rounded<Root>, T>(kSquareRoot, type),
-      Unary<ChangeSign<false>, T>(kNegate, type),
-      Unary<ChangeSign<true>, T>(kAbsolute, type),
+      Unary<Rounded<ChangeSign<false>>, T>(kNegate, type),
+      Unary<Rounded<ChangeSign<true>>, T>(kAbsolute, type),
       Binary<FloatExtreme<true>, T>(kMinimum, type),
       Binary<FloatExtreme<false>, T>(kMaximum, type),
-      Test<Equal, T>(kEqual, type),
-      Test<Unless<Equal>, T>(kUnorderedOrNotEqual, type),
-      Test<LessOrGreater, T>(kNotEqual, type),
-      Test<Unless<LessOrGreater>, T>(kUnorderedOrEqual, type),
-      Test<Less, T>(kLess, type),
-      Test<Unless<Less>, T>(kUnorderedOrAtLeast, type),
-      Test<AtMost, T>(kAtMost, type),
-      Test<Unless<AtMost>, T>(kUnorderedOrGreater, type),
-      Test<Greater, T>(kGreater, type),
-      Test<Unless<Greater>, T>(kUnorderedOrAtMost, type),
-      Test<AtLeast, T>(kAtLeast, type),
-      Test<Unless<AtLeast>, T>(kUnorderedOrLess, type),
-      Test<Ordered, T>(kOrdered, type),
-      Test<Unless<Ordered>, T>(kUnordered, type),
-      Entry<Truncate<S32>, S32, T>(kTruncate, kS32, type),
-      Entry<Truncate<U32>, U32, T>(kTruncate, kU32, type),
+      Binary<CopySign, Word<T>>(kCopySign, type),
+  });
+}
+
+// `Wrap<Operation>` is what runs for each of these.
+template <typename Operation>
+using Plain = Operation;
+
+template <typename T, template <typename> typename Wrap>
+consteval auto FloatTests(LaneType type) {
+  return std::to_array({
+      Test<Wrap<Equal>, T>(kEqual, type),
+      Test<Wrap<Unless<Equal>>, T>(kUnorderedOrNotEqual, type),
+      Test<Wrap<LessOrGreater>, T>(kNotEqual, type),
+      Test<Wrap<Unless<LessOrGreater>>, T>(kUnorderedOrEqual, type),
+      Test<Wrap<Less>, T>(kLess, type),
+      Test<Wrap<Unless<Less>>, T>(kUnorderedOrAtLeast, type),
+      Test<Wrap<AtMost>, T>(kAtMost, type),
+      Test<Wrap<Unless<AtMost>>, T>(kUnorderedOrGreater, type),
+      Test<Wrap<Greater>, T>(kGreater, type),
+      Test<Wrap<Unless<Greater>>, T>(kUnorderedOrAtMost, type),
+      Test<Wrap<AtLeast>, T>(kAtLeast, type),
+      Test<Wrap<Unless<AtLeast>>, T>(kUnorderedOrLess, type),
+      Test<Wrap<Ordered>, T>(kOrdered, type),
+      Test<Wrap<Unless<Ordered>>, T>(kUnordered, type),
+  });
+}
+
+template <typename T, template <typename> typename Wrap>
+consteval auto Roundings(LaneType type) {
+  using enum Direction;
+  return std::to_array({
+      Unary<Wrap<RoundToWhole<kNearest>>, T>(kRoundEven, type),
+      Unary<Wrap<RoundToWhole<kDown>>, T>(kFloor, type),
+      Unary<Wrap<RoundToWhole<kUp>>, T>(kCeiling, type),
+      Unary<Wrap<RoundToWhole<kTowardZero>>, T>(kTruncate, type),
+      Entry<Wrap<RoundToInteger<kNearest>>, S32, T>(kRoundEven, kS32, type),
+      Entry<Wrap<RoundToInteger<kDown>>, S32, T>(kFloor, kS32, type),
+      Entry<Wrap<Truncate<S32>>, S32, T>(kTruncate, kS32, type),
+      Entry<Wrap<Truncate<U32>>, U32, T>(kTruncate, kU32, type),
+  });
+}
+
+// `Wrap` is `Plain`, or `OnPairs`.
+template <typename Format, template <typename> typename Wrap>
+consteval auto ShortFloatArithmetic(LaneType type) {
+  return std::to_array({
+      Binary<Wrap<OnShortFloats<Add, Format>>, U32>(kAdd, type),
+      Binary<Wrap<OnShortFloats<Subtract, Format>>, U32>(kSubtract, type),
+      Binary<Wrap<OnShortFloats<Multiply, Format>>, U32>(kMultiply, type),
+      Ternary<Wrap<OnShortFloats<FusedShort, Format>>, U32>(kMultiplyAdd, type),
+      Unary<Wrap<OnShortFloats<ChangeSign<false>, Format>>, U32>(kNegate, type),
+      Unary<Wrap<OnShortFloats<ChangeSign<true>, Format>>, U32>(kAbsolute,
+                                                                type),
+      Binary<Wrap<OnShortFloats<FloatExtreme<true>, Format>>, U32>(kMinimum,
+                                                                   type),
+      Binary<Wrap<OnShortFloats<FloatExtreme<false>, Format>>, U32>(kMaximum,
+                                                                    type),
   });
 }
 
@@ -121,15 +163,31 @@ consteval auto ShortFloatOps(LaneType type, LaneType pair) {
   return std::to_array({
       Unary<typename Format::From, U32>(kConvert, kF32, type),
       Unary<typename Format::To, U32>(kConvert, type, kF32),
-      Binary<OnShortFloats<Add, Format>, U32>(kAdd, type),
-      Binary<OnShortFloats<Subtract, Format>, U32>(kSubtract, type),
-      Binary<OnShortFloats<Multiply, Format>, U32>(kMultiply, type),
-      Ternary<OnShortFloats<FusedShort, Format>, U32>(kMultiplyAdd, type),
-      Binary<OnPairs<OnShortFloats<Add, Format>>, U32>(kAdd, pair),
-      Binary<OnPairs<OnShortFloats<Subtract, Format>>, U32>(kSubtract, pair),
-      Binary<OnPairs<OnShortFloats<Multiply, Format>>, U32>(kMultiply, pair),
-      Ternary<OnPairs<OnShortFloats<FusedShort, Format>>, U32>(kMultiplyAdd,
-                                                               pair),
+      Binary<ToPair<Format>, U32>(kConvert, pair, kF32),
+      Test<CompareShortFloats<Equal, Format>, U32>(kEqual, type),
+      Test<CompareShortFloats<Unequal, Format>, U32>(kUnorderedOrNotEqual,
+                                                     type),
+      Test<CompareShortFloats<Less, Format>, U32>(kLess, type),
+      Test<CompareShortFloats<AtMost, Format>, U32>(kAtMost, type),
+      Test<CompareShortFloats<Greater, Format>, U32>(kGreater, type),
+      Test<CompareShortFloats<AtLeast, Format>, U32>(kAtLeast, type),
+  });
+}
+
+// Of 16-bit integers, where the upper bits matter.
+template <typename T>
+consteval auto ShortIntegerOps(LaneType type) {
+  return std::to_array({
+      Test<OnHalves<Less, T>, U32>(kLess, type),
+      Test<OnHalves<AtMost, T>, U32>(kAtMost, type),
+      Test<OnHalves<Greater, T>, U32>(kGreater, type),
+      Test<OnHalves<AtLeast, T>, U32>(kAtLeast, type),
+      Binary<OnHalves<Extreme<T, true>, T>, U32>(kMinimum, type),
+      Binary<OnHalves<Extreme<T, false>, T>, U32>(kMaximum, type),
+      Binary<ShiftHalfRight<T>, U32>(kShiftRight, type),
+      Binary<OnHalves<Multiply, T>, U32>(kMultiplyWide, type),
+      Binary<OnHalves<UpperHalfOfProduct, T>, U32>(kMultiplyHigh, type),
+      Entry<OnHalves<ToFloat<float>, T>, float, U32>(kConvert, kF32, type),
   });
 }
 
@@ -160,6 +218,7 @@ constexpr auto kOtherOps = std::to_array<VectorOp>({
     Ternary<FunnelShift<false>, U32>(kFunnelShiftRight, kU32),
     Unary<CountOnes, U32>(kCountOnes, kU32),
     Unary<CountLeadingZeros, U32>(kCountLeadingZeros, kU32),
+    Unary<ReverseBits, U32>(kReverseBits, kU32),
     Ternary<PermuteBytes, U32>(kPermuteBytes, kU32),
 
     // Conversions between integers.
@@ -175,29 +234,13 @@ constexpr auto kOtherOps = std::to_array<VectorOp>({
     Unary<Cut<int16_t, U32>, U32>(kConvert, kI32, kS16),
     Unary<Cut<int16_t, U32>, U32>(kConvert, kS16, kI32),
 
-    // 16-bit integers, where the upper bits matter.
     Test<OnHalves<Equal, U16>, U32>(kEqual, kI16),
     Test<OnHalves<Unequal, U16>, U32>(kNotEqual, kI16),
-    Test<OnHalves<Less, U16>, U32>(kLess, kU16),
-    Test<OnHalves<Greater, U16>, U32>(kGreater, kU16),
-    Test<OnHalves<Less, S16>, U32>(kLess, kS16),
-    Test<OnHalves<Greater, S16>, U32>(kGreater, kS16),
-    Binary<ShiftHalfRight<U16>, U32>(kShiftRight, kU16),
-    Binary<ShiftHalfRight<S16>, U32>(kShiftRight, kS16),
-    Binary<OnHalves<Multiply, U16>, U32>(kMultiplyWide, kU16),
-    Binary<OnHalves<UpperHalfOfProduct, U16>, U32>(kMultiplyHigh, kU16),
-    Entry<OnHalves<ToFloat<float>, U16>, float, U32>(kConvert, kF32, kU16),
-    Entry<OnHalves<ToFloat<float>, S16>, float, U32>(kConvert, kF32, kS16),
 
     // Floats of one precision only.
     Entry<ChangePrecision<double>, double, float>(kConvert, kF64, kF32),
     Entry<ChangePrecision<float>, float, double>(kConvert, kF32, kF64),
-    Unary<RoundToWhole<Direction::kNearest>, float>(kRoundEven, kF32),
-    Unary<RoundToWhole<Direction::kDown>, float>(kFloor, kF32),
-    Unary<RoundToWhole<Direction::kUp>, float>(kCeiling, kF32),
-    Unary<RoundToWhole<Direction::kTowardZero>, float>(kTruncate, kF32),
-    Unary<Saturate, float>(kSaturate, kF32),
-    Ternary<FusedDown, float>(kMultiplyAddDown, kF32),
+    Unary<Rounded<ReciprocalRoot>, double>(kReciprocalRoot, kF64),
 
     // Single precision that may flush, or that is approximate.
     Binary<Flushing<Rounded<Add>>, float>(kAdd, kF32),
@@ -210,6 +253,20 @@ constexpr auto kOtherOps = std::to_array<VectorOp>({
     Unary<Flushing<Rounded<Root>>, float>(kSquareRoot, kF32),
     Binary<Flushing<FloatExtreme<true>>, float>(kMinimum, kF32),
     Binary<Flushing<FloatExtreme<false>>, float>(kMaximum, kF32),
+    Unary<Flushing<Rounded<ChangeSign<false>>>, float>(kNegate, kF32),
+    Unary<Flushing<Rounded<ChangeSign<true>>>, float>(kAbsolute, kF32),
+    Unary<Flushing<Saturate>, float>(kSaturate, kF32),
+    Ternary<Flushing<Directed<Direction::kDown>>, float>(kMultiplyAddDown,
+                                                         kF32),
+    Ternary<Flushing<Directed<Direction::kTowardZero>>, float>(
+        kMultiplyAddTowardZero, kF32),
+    Binary<Flushing<Directed<Direction::kTowardZero>>, float>(kAddTowardZero,
+                                                              kF32),
+    Unary<Flushing<Nearest<Exponential>>, float>(kExp, kF32),
+    Unary<Flushing<Nearest<NaturalLogarithm>>, float>(kLog, kF32),
+    Unary<Flushing<Nearest<Sine<false>>>, float>(kSine, kF32),
+    Unary<Flushing<Nearest<Sine<true>>>, float>(kCosine, kF32),
+    Unary<Flushing<Nearest<HyperbolicTangent>>, float>(kTanh, kF32),
     Unary<Flushing<Nearest<ReciprocalRoot>>, float>(kReciprocalRoot, kF32),
     Unary<Flushing<Nearest<PowerOfTwo>>, float>(kExp2, kF32),
     Unary<Flushing<Nearest<BinaryLogarithm>>, float>(kLog2, kF32),
@@ -226,6 +283,14 @@ consteval auto Concatenate(const std::array<VectorOp, kSizes>&... parts) {
 // The first that fits is taken, so those that may flush come after the others.
 constexpr auto kOps = Concatenate(
     SignlessOps<U32>(kI32, kI16), SignlessOps<U64>(kI64), FloatOps<float>(kF32),
-    FloatOps<double>(kF64), kOtherOps, IntegerOps<U32>(kU32),
+    FloatOps<double>(kF64), FloatTests<float, Plain>(kF32),
+    FloatTests<double, Plain>(kF64), kOtherOps,
+    FloatTests<float, Flushing>(kF32), Roundings<float, Flushing>(kF32),
+    Roundings<double, Plain>(kF64), IntegerOps<U32>(kU32),
     IntegerOps<S32>(kS32), IntegerOps<U64>(kU64), IntegerOps<S64>(kS64),
+    ShortIntegerOps<U16>(kU16), ShortIntegerOps<S16>(kS16),
+    ShortFloatArithmetic<Half, Plain>(kF16),
+    ShortFloatArithmetic<Half, OnPairs>(kF16x2),
+    ShortFloatArithmetic<Brain, Plain>(kBf16),
+    ShortFloatArithmetic<Brain, OnPairs>(kBf16x2),
     ShortFloatOps<Half>(kF16, kF16x2), ShortFloatOps<Brain>(kBf16, kBf16x2));

@@ -46,8 +46,30 @@ MGPU_INLINE auto As(V vector) {
   return BitCast<Vec<T, kCount<V>>>(vector);
 }
 template <typename T, typename V>
-MGPU_INLINE auto To(V vector) {
-  return __builtin_convertvector(vector, Vec<T, kCount<V>>);
+MGPU_INLINE Vec<T, kCount<V>> To(V vector) {
+  using Result = Vec<T, kCount<V>>;
+#ifdef MGPU_INTRINSIC
+  // GCC widens each half of a vector by itself.
+  using S = ScalarOf<V>;
+  if constexpr (sizeof(Result) == kVectorBytes &&
+                2 * sizeof(V) == kVectorBytes) {
+    using Half = Vec<long long, kLanesOf<long long> / 2>;
+    [[maybe_unused]] const auto half = BitCast<Half>(vector);
+    if constexpr (std::is_same_v<S, float> && std::is_same_v<T, double>) {
+      return MGPU_INTRINSIC(cvtps_pd)(vector);
+    } else if constexpr (std::is_same_v<S, int32_t> &&
+                         std::is_same_v<T, double>) {
+      return MGPU_INTRINSIC(cvtepi32_pd)(half);
+    } else if constexpr (std::is_same_v<S, int32_t>) {
+      return BitCast<Result>(MGPU_INTRINSIC(cvtepi32_epi64)(half));
+    } else if constexpr (std::is_same_v<S, uint32_t> && std::is_integral_v<T>) {
+      return BitCast<Result>(MGPU_INTRINSIC(cvtepu32_epi64)(half));
+    } else if constexpr (std::is_same_v<S, uint16_t> && std::is_integral_v<T>) {
+      return BitCast<Result>(MGPU_INTRINSIC(cvtepu16_epi32)(half));
+    }
+  }
+#endif
+  return __builtin_convertvector(vector, Result);
 }
 
 template <typename V>
@@ -94,6 +116,13 @@ MGPU_INLINE V Select(uint32_t bits, V a, V b) {
   const auto y = BitCast<__m512i>(b);
   return BitCast<V>(kCount<V> == 8 ? _mm512_mask_blend_epi64(bits, y, x)
                                    : _mm512_mask_blend_epi32(bits, y, x));
+#elif MGPU_VECTOR_BYTES == 32
+  using Halves = Vec<uint32_t>;
+  const Halves lanes =
+      Load<Halves>(&kIota<uint32_t>) / (sizeof(ScalarOf<V>) / 4);
+  return BitCast<V>(
+      _mm256_blendv_ps(BitCast<__m256>(b), BitCast<__m256>(a),
+                       BitCast<__m256>(Splat<Halves>(bits) << (31 - lanes))));
 #else
   // Tested in halves, since the oldest vectors compare nothing wider.
   using Halves = Vec<uint32_t>;

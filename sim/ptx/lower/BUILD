@@ -72,9 +72,10 @@ mgpu_cc_test(
     name = "vector_ops_test",
     srcs = ["vector_ops_test.cc"],
     deps = [
+        ":decoder",
         "//sim/machine/simd",
-        "//sim/ptx/lower:decoder",
         "//sim/ptx/testing:harness",
+        "//sim/ptx/testing:snippet",
         "//support:format",
     ],
 )

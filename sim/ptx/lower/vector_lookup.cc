@@ -1,10 +1,13 @@
 #include "sim/ptx/lower/vector_lookup.h"
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <unordered_map>
 
+#include "sim/ptx/lower/function_builder.h"
 #include "sim/ptx/parse/type.h"
 
 namespace mgpu::sim::ptx {
@@ -26,6 +29,15 @@ LaneType TakeLaneType(std::string_view& spelling) {
   const LaneType lane = kTypes[static_cast<size_t>(*type)];
   if (lane != kSame) spelling = spelling.substr(0, dot);
   return lane;
+}
+
+std::string Widths(const FunctionIr& ir, const Node& node) {
+  const auto letter = [&ir](uint32_t id) {
+    return "pwd"[static_cast<int>(ir.values[id].width)];
+  };
+  std::string widths(1, letter(node.outputs.front()));
+  for (uint32_t id : node.inputs) widths += letter(id);
+  return widths;
 }
 
 }  // namespace
@@ -62,6 +74,19 @@ const std::unordered_map<std::string_view, VectorOpcode>& VectorOpcodes() {
     {"setp.equ", kUnorderedOrEqual}, {"setp.neu", kUnorderedOrNotEqual},
     {"setp.ltu", kUnorderedOrLess}, {"setp.leu", kUnorderedOrAtMost},
     {"setp.gtu", kUnorderedOrGreater}, {"setp.geu", kUnorderedOrAtLeast},
+    {"add.rz", kAddTowardZero}, {"fma.rz", kMultiplyAddTowardZero},
+    {"copysign", kCopySign}, {"brev", kReverseBits}, {"sin.approx", kSine},
+    {"cos.approx", kCosine}, {"tanh.approx", kTanh},
+    // Functions of libdevice, without the f that marks single precision.
+    {"__nv_ceil", kCeiling}, {"__nv_floor", kFloor}, {"__nv_trunc", kTruncate},
+    {"__nv_rint", kRoundEven}, {"__nv_nearbyint", kRoundEven},
+    {"__nv_fabs", kAbsolute}, {"__nv_fmax", kMaximum}, {"__nv_fmin", kMinimum},
+    {"__nv_fma", kMultiplyAdd}, {"__nv_fast_fdivide", kDivide},
+    {"__nv_sqrt", kSquareRoot}, {"__nv_rsqrt", kReciprocalRoot},
+    {"__nv_exp", kExp}, {"__nv_fast_exp", kExp}, {"__nv_exp2", kExp2},
+    {"__nv_log", kLog}, {"__nv_fast_log", kLog}, {"__nv_log2", kLog2},
+    {"__nv_fast_log2", kLog2}, {"__nv_sin", kSine}, {"__nv_fast_sin", kSine},
+    {"__nv_cos", kCosine}, {"__nv_fast_cos", kCosine}, {"__nv_tanh", kTanh},
   };
   // clang-format on
   return opcodes;
@@ -72,12 +97,22 @@ const VectorOp* FindVectorOp(const VectorOps& vectors,
   const LaneType last = TakeLaneType(spelling);
   if (last == LaneType::kSame) return nullptr;
   const LaneType first = TakeLaneType(spelling);
-  const bool flush = spelling.ends_with(".ftz");
-  if (flush) spelling.remove_suffix(4);
-  const auto opcode = VectorOpcodes().find(spelling);
+  std::string stem(spelling);
+  const size_t ftz = stem.find(".ftz");
+  const bool flush = ftz != std::string::npos;
+  if (flush) stem.erase(ftz, 4);
+  const auto opcode = VectorOpcodes().find(stem);
   if (opcode == VectorOpcodes().end()) return nullptr;
   return vectors.Find(opcode->second, first == LaneType::kSame ? last : first,
                       last, flush);
+}
+
+void Vectorize(FunctionBuilder& builder, std::string_view spelling) {
+  Node& node = builder.last_node();
+  const VectorOp* op = FindVectorOp(*builder.kernel().code().vectors, spelling);
+  if (op != nullptr && op->widths == Widths(builder.ir(), node)) {
+    node.run = op->run;
+  }
 }
 
 }  // namespace mgpu::sim::ptx

@@ -7,11 +7,13 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "sim/machine/simd/simd.h"
 #include "sim/ptx/lower/vector_lookup.h"
 #include "sim/ptx/testing/harness.h"
+#include "sim/ptx/testing/snippet.h"
 #include "support/format.h"
 
 namespace mgpu::sim::ptx {
@@ -20,10 +22,38 @@ namespace {
 constexpr uint32_t kBlocks = 160;
 constexpr uint32_t kOperands = 3;
 
+// Whether only the low 16 bits of its result count.
+bool IsShort(const std::string& spelling) {
+  return !spelling.starts_with("cvt") && !spelling.starts_with("mul.wide") &&
+         spelling.ends_with("16");
+}
+
+// What runs `spelling`, after the declaration that it needs.
+std::pair<std::string, std::string> Statement(const std::string& spelling,
+                                              std::string_view widths) {
+  std::string sources;
+  std::string formals;
+  const int bits = widths[0] == 'w' ? 32 : 64;
+  for (size_t i = 1; i < widths.size(); ++i) {
+    sources += Format(", %{}{}", widths[i], i);
+    formals += Format(", .param .b{} p{}", bits, i);
+  }
+  if (!spelling.starts_with("__nv_")) {
+    return {"", Format("{} %{}0{}", spelling, widths[0], sources)};
+  }
+  const std::string name =
+      spelling.substr(0, spelling.find('.')) + (bits == 32 ? "f" : "");
+  return {Format(".extern .func (.param .b{} r) {}({});", bits, name,
+                 formals.substr(2)),
+          Format("call (%{}0), {}, ({})", widths[0], name, sources.substr(2))};
+}
+
 // Each block tries one mix of uniform, affine and varying operands, and in some
 // a few lanes must keep their old value.
 std::string Kernel(const std::string& spelling, std::string_view widths) {
+  const auto [declaration, statement] = Statement(spelling, widths);
   std::string text =
+      declaration +
       R"(.entry k(.param .u64 rules, .param .u64 values, .param .u64 out) {
       .reg .b64 %rule, %value, %out, %x, %y, %u, %v, %d<4>; .reg .b32 %g, %n, %w<4>;
       .reg .pred %p<4>, %q;
@@ -31,7 +61,6 @@ std::string Kernel(const std::string& spelling, std::string_view widths) {
       cvt.u64.u32 %x, %tid.x; cvt.u64.u32 %y, %tid.y;
       ld.param.u64 %rule, [rules]; mad.wide.u32 %rule, %ctaid.x, 96, %rule;
       ld.param.u64 %value, [values]; mad.wide.u32 %value, %g, 24, %value;)";
-  std::string operands = Format("%{}0", widths[0]);
   for (size_t i = 1; i < widths.size(); ++i) {
     text += Format(R"(
       ld.v2.u64 {{%d{0}, %u}}, [%rule+{1}]; mad.lo.u64 %d{0}, %u, %x, %d{0};
@@ -39,22 +68,18 @@ std::string Kernel(const std::string& spelling, std::string_view widths) {
       setp.ne.u64 %q, %v, 0; @%q ld.u64 %d{0}, [%value+{2}];
       cvt.u32.u64 %w{0}, %d{0}; setp.lt.s32 %p{0}, %w{0}, 9;)",
                    i, 32 * (i - 1), 8 * (i - 1));
-    operands += Format(", %{}{}", widths[i], i);
   }
-  const bool is_short = !spelling.starts_with("cvt") &&
-                        !spelling.starts_with("mul.wide") &&
-                        spelling.ends_with("16");
   return text + Format(R"(
       mov.u64 %d0, 5; mov.u32 %w0, 5; setp.eq.u32 %p0, %tid.x, 1;
       and.b32 %n, %ctaid.x, 3; mul.lo.u32 %n, %n, %tid.x; setp.ne.u32 %q, %n, 3;
-      @%q {} {};
+      @%q {};
       {}
       ld.param.u64 %out, [out]; mad.wide.u32 %out, %g, 8, %out; st.u64 [%out], %d0; }})",
-                       spelling, operands,
-                       widths[0] == 'p'   ? "selp.u64 %d0, 1, 0, %p0;"
-                       : widths[0] == 'd' ? ""
-                       : is_short         ? "cvt.u64.u16 %d0, %w0;"
-                                          : "cvt.u64.u32 %d0, %w0;");
+                       statement,
+                       widths[0] == 'p'    ? "selp.u64 %d0, 1, 0, %p0;"
+                       : widths[0] == 'd'  ? ""
+                       : IsShort(spelling) ? "cvt.u64.u16 %d0, %w0;"
+                                           : "cvt.u64.u32 %d0, %w0;");
 }
 
 uint64_t AwkwardValue(std::mt19937_64& random) {
@@ -132,6 +157,8 @@ std::set<std::string> Spellings(const VectorOps& vectors) {
   std::set<std::string> spellings;
   for (const auto& [stem, opcode] : VectorOpcodes()) {
     for (const std::string& first : types) {
+      if (stem.starts_with("__nv_") && first != ".f32" && first != ".f64")
+        continue;
       for (const std::string& second : types) {
         if (!second.empty() && !stem.starts_with("cvt")) continue;
         for (const char* flush : {"", ".ftz"}) {
@@ -146,15 +173,20 @@ std::set<std::string> Spellings(const VectorOps& vectors) {
   return spellings;
 }
 
+// No instruction has these widths, so each gets its scalar function.
+struct ScalarOps {
+  ScalarOps() {
+    for (VectorOp& op : unfit) op.widths = "";
+    ops.elementwise = unfit;
+  }
+
+  VectorOps ops = *FindVectorOps(Simd::kPortable).value();
+  std::vector<VectorOp> unfit{ops.elementwise.begin(), ops.elementwise.end()};
+};
+
 TEST(VectorOps, GiveWhatTheScalarFunctionsGive) {
   const VectorOps& portable = *FindVectorOps(Simd::kPortable).value();
-  // No instruction has these widths, so each gets its scalar function.
-  std::vector<VectorOp> unfit(portable.elementwise.begin(),
-                              portable.elementwise.end());
-  for (VectorOp& op : unfit) op.widths = "";
-  VectorOps scalar = portable;
-  scalar.elementwise = unfit;
-
+  const ScalarOps scalar;
   std::set<const VectorOp*> tried;
   for (const std::string& spelling : Spellings(portable)) {
     const VectorOp* op = FindVectorOp(portable, spelling);
@@ -172,7 +204,7 @@ TEST(VectorOps, GiveWhatTheScalarFunctionsGive) {
       harness.vectors = vectors;
       return harness.Run(ptx, {{kBlocks}, block}, arguments);
     };
-    if (!run(&scalar).empty()) continue;  // PTX has no such instruction.
+    if (!run(&scalar.ops).empty()) continue;  // PTX has no such instruction.
     tried.insert(op);
     const std::vector<uint64_t> expected = harness.Download<uint64_t>(out);
     for (Simd simd : AvailableSimd()) {
@@ -188,6 +220,72 @@ TEST(VectorOps, GiveWhatTheScalarFunctionsGive) {
   for (const VectorOp& op : portable.elementwise) {
     EXPECT_TRUE(tried.contains(&op))
         << "no instruction ran entry " << &op - portable.elementwise.data();
+  }
+}
+
+// One odd lane sends its whole chunk to the scalar function, so these come in
+// runs of like values, which the vector code keeps.
+TEST(VectorOps, AgreeOnRunsOfNeighbouringValues) {
+  constexpr uint32_t kThreads = 1 << 16;
+  const ScalarOps scalar;
+  std::mt19937 random(1);
+  std::vector<uint32_t> values(3 * kThreads);
+  for (size_t i = 0; i < values.size(); ++i) {
+    values[i] = i % 32 == 0 ? random() : values[i - 1] + random() % 64 * 0x1001;
+  }
+  const VectorOps& portable = *FindVectorOps(Simd::kPortable).value();
+  for (const std::string& spelling : Spellings(portable)) {
+    const std::string_view widths = FindVectorOp(portable, spelling)->widths;
+    if (widths.find_first_not_of('w') != std::string_view::npos ||
+        spelling.find(".ftz") != std::string::npos) {
+      continue;
+    }
+    const auto [declaration, statement] = Statement(spelling, widths);
+    const std::string ptx =
+        declaration +
+        Format(R"(
+      .entry k(.param .u64 values, .param .u64 out) {{
+        .reg .b64 %at; .reg .b32 %g, %w<4>;
+        mad.lo.u32 %g, %ctaid.x, %ntid.x, %tid.x;
+        ld.param.u64 %at, [values]; mad.wide.u32 %at, %g, 4, %at;
+        ld.u32 %w1, [%at]; ld.u32 %w2, [%at+{}]; ld.u32 %w3, [%at+{}];
+        {}; {}
+        ld.param.u64 %at, [out]; mad.wide.u32 %at, %g, 4, %at; st.u32 [%at], %w0; }})",
+               4 * kThreads, 8 * kThreads, statement,
+               IsShort(spelling) ? "and.b32 %w0, %w0, 0xFFFF;" : "");
+    Harness harness;
+    const uint64_t out = harness.Allocate(4 * kThreads);
+    const std::vector<Argument> arguments = {harness.Upload(values), out};
+    const auto run = [&](const VectorOps* vectors) {
+      harness.vectors = vectors;
+      return harness.Run(ptx, {{kThreads / 256}, {256}}, arguments);
+    };
+    if (!run(&scalar.ops).empty()) continue;
+    const std::vector<uint32_t> expected = harness.Download<uint32_t>(out);
+    for (Simd simd : AvailableSimd()) {
+      ASSERT_EQ(run(FindVectorOps(simd).value()), "") << ptx;
+      EXPECT_TRUE(harness.Download<uint32_t>(out) == expected)
+          << spelling << " with vector set " << static_cast<int>(simd);
+    }
+  }
+}
+
+TEST(VectorOps, CompareAThreadIndexWithEveryBound) {
+  // Block n has the bound n - 3, which falls on every lane and beyond them.
+  for (const char* index : {"%t", "%a"}) {
+    const std::string body = Format(
+        R"(sub.u32 %b, %ctaid.x, 3; sub.u32 %a, 299, %t;
+           setp.lt.s32 %p, {0}, %b; selp.u32 %r, 1, 0, %p;
+           setp.eq.s32 %p, {0}, %b; @%p or.b32 %r, %r, 2;
+           setp.le.s32 %p, %b, {0}; @%p or.b32 %r, %r, 4;
+           setp.gt.u32 %p, {0}, %b; @%p or.b32 %r, %r, 8;)",
+        index);
+    ExpectResults({body, {100, 3}, {306}}, [&](uint32_t g) {
+      const int i = index[1] == 't' ? g % 300 : 299 - g % 300;
+      const int bound = g / 300 - 3;
+      return (i < bound) + 2 * (i == bound) + 4 * (bound <= i) +
+             8 * (bound >= 0 && i > bound);
+    });
   }
 }
 

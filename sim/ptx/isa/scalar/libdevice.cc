@@ -6,6 +6,7 @@
 #include <bit>
 #include <cmath>
 #include <cstdint>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -15,6 +16,7 @@
 #include "sim/ptx/lower/decoder.h"
 #include "sim/ptx/lower/family.h"
 #include "sim/ptx/lower/function_builder.h"
+#include "sim/ptx/lower/vector_lookup.h"
 #include "sim/ptx/parse/type.h"
 
 namespace mgpu::sim::ptx {
@@ -173,6 +175,13 @@ uint64_t Fma(const X& x) {
 
 uint64_t Abs(const X& x) { return std::min(x.a, -x.a); }
 
+// Follows the `EmitScalar` of a call of the function `name`.
+void VectorizeCall(Decoder& d, std::string_view name, Type type) {
+  if (d.failed()) return;
+  if (type == kF32) name.remove_suffix(1);
+  Vectorize(d.builder(), std::string(name) + (type == kF32 ? ".f32" : ".f64"));
+}
+
 template <typename T>
 void DecodeCall(Decoder& d, const LibdeviceFunction& function) {
   const Type type = sizeof(T) == 4 ? kF32 : kF64;
@@ -204,14 +213,19 @@ void DecodeCall(Decoder& d, const LibdeviceFunction& function) {
         d.EmitScalar(
             Call<T>, result, {x},
             reinterpret_cast<uintptr_t>(output == 1 ? Unary<sin> : Unary<cos>));
+        if (type == kF32) {
+          VectorizeCall(d, output == 1 ? "__nv_sinf" : "__nv_cosf", type);
+        }
         d.builder().EmitTransfer({.kind = AccessKind::kStore},
                                  AddressSpace::kGeneric,
                                  d.Argument(output, kU64), 0, {&result, 1});
       }
-      break;
+      return;
     default:
       d.EmitScalar(Call<T>, d.Returned(type), {x}, config);
   }
+  VectorizeCall(d, type == kF32 ? function.for_float : function.for_double,
+                type);
 }
 
 bool DecodeExtern(Decoder& d, std::string_view name) {

@@ -48,10 +48,8 @@ Word Extreme(Word old, Word b, Word /*c*/) {
 template <const FloatFormat& kFormat, AtomicOperation kOperation>
 Word Half(Word old, Word b, Word /*c*/) {
   if (kOperation == kAdd) {
-    constexpr numeric::Rounding kRounding = numeric::Rounding::kNearestEven;
-    return Encode(kFormat,
-                  Sum(Decode(kFormat, old), Decode(kFormat, b), kRounding),
-                  kRounding);
+    // A double has so many more bits that the sum may be rounded twice.
+    return FromDouble(kFormat, ToDouble(kFormat, old) + ToDouble(kFormat, b));
   }
   if (kFormat.IsNan(old)) return kFormat.IsNan(b) ? kFormat.nan() : b;
   if (kFormat.IsNan(b)) return old;
