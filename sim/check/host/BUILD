@@ -1,4 +1,4 @@
-load("//bazel:cc.bzl", "mgpu_cc_library")
+load("//bazel:cc.bzl", "mgpu_cc_library", "mgpu_cc_test")
 
 package(default_visibility = ["//bazel/layers:above_checkers"])
 
@@ -8,6 +8,7 @@ mgpu_cc_library(
         "faulting_access.cc",
         "faulting_access.h",
         "host_checker.cc",
+        "page_coverage.cc",
         "page_guard.cc",
         "pageable_downloads.cc",
         "shared_memory_guards.cc",
@@ -17,6 +18,7 @@ mgpu_cc_library(
     ],
     hdrs = [
         "host_checker.h",
+        "page_coverage.h",
         "page_guard.h",
         "pageable_downloads.h",
         "shared_memory_guards.h",
@@ -37,6 +39,17 @@ mgpu_cc_library(
         "//sim/memory",
         "//sim/stream:observer",
         "//support:format",
+        "//support:probe",
+        "//support:signal_layers",
+    ],
+)
+
+mgpu_cc_test(
+    name = "shared_memory_guards_test",
+    srcs = ["shared_memory_guards_test.cc"],
+    deps = [
+        ":host",
+        "//sim/memory",
         "//support:probe",
     ],
 )

@@ -46,36 +46,23 @@ ByteSet FirstRanges(const ByteSet& pages, size_t& total) {
 }  // namespace
 
 PageGuard::PageGuard(const Buffer& buffer)
-    : buffer_(buffer), page_count_(PagesOf({0, buffer.size()}).end) {}
+    : buffer_(buffer),
+      page_count_(PagesOf({0, buffer.size()}).end),
+      used_(buffer.size()),
+      written_(buffer.size()) {}
 
 void PageGuard::Add(const ByteSet& bytes, Use use) {
   if (bytes.empty() || (use != Use::kRead && use != Use::kWritten)) return;
-  Extend(used_, bytes);
-  if (use == Use::kWritten) Extend(written_, bytes);
-}
-
-void PageGuard::Extend(Coverage& coverage, const ByteSet& bytes) const {
-  coverage.bytes.Add(bytes);
-  const ByteRange near = PagesOf(bytes.Hull());
-  ByteSet covered = coverage.bytes.Intersection(
-      ByteSet({near.begin * PageBytes(), near.end * PageBytes()}));
-  // No correct program touches the rest of the last page.
-  covered.Add(ByteRange{buffer_.size(), page_count_ * PageBytes()});
-  const uint64_t lines = PageBytes() / kLineBytes;
-  for (const ByteSet::Run& run : covered.runs()) {
-    const ByteRange pages{(run.begin + lines - 1) / lines, run.end / lines};
-    if (run.mask == kWholeLine && pages.begin < pages.end) {
-      coverage.pages.Add(pages);
-    }
-  }
+  used_.Add(bytes);
+  if (use == Use::kWritten) written_.Add(bytes);
 }
 
 void PageGuard::Apply() {
   ranges_ = 0;
   const ByteSet was_inaccessible =
-      std::exchange(inaccessible_, FirstRanges(written_.pages, ranges_));
+      std::exchange(inaccessible_, FirstRanges(written_.pages(), ranges_));
   const ByteSet was_read_only = std::exchange(
-      read_only_, FirstRanges(Without(used_.pages, inaccessible_), ranges_));
+      read_only_, FirstRanges(Without(used_.pages(), inaccessible_), ranges_));
   ByteSet opened = was_inaccessible;
   opened.Add(was_read_only);
   opened.Remove(inaccessible_);
@@ -92,6 +79,7 @@ void PageGuard::Apply() {
 
 void PageGuard::Open() {
   Clear();
+  was_opened_ = true;
   read_only_ = inaccessible_ = {};
   ranges_ = 0;
   Protect(ByteSet({0, page_count_}), PROT_READ | PROT_WRITE);

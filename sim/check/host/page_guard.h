@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "sim/check/host/page_coverage.h"
 #include "sim/check/shadow/byte_set.h"
 #include "sim/check/shadow/footprint.h"
 #include "sim/memory/buffer.h"
@@ -24,8 +25,16 @@ class PageGuard {
   // Unawaited work has used `bytes` as `use`.
   void Add(const ByteSet& bytes, Use use);
   // Forgets all that `Add` was given.
-  void Clear() { used_ = written_ = {}; }
-  bool wants_faults() const { return !used_.pages.empty(); }
+  void Clear() {
+    used_ = written_ = PageCoverage(buffer_.size());
+    was_opened_ = false;
+  }
+  // No unawaited work has written `bytes` any longer, or used them at all.
+  void RemoveWritten(const ByteSet& bytes) { written_.Remove(bytes); }
+  void RemoveUsed(const ByteSet& bytes) { used_.Remove(bytes); }
+  // Whether `Open` has dropped bytes since the last `Clear`.
+  bool was_opened() const { return was_opened_; }
+  bool wants_faults() const { return !used_.pages().empty(); }
 
   void Apply();
   // Clears it, and lets every access through at once.
@@ -41,22 +50,17 @@ class PageGuard {
   size_t ranges() const { return ranges_; }
 
  private:
-  // Sets of pages hold their numbers, counted from the buffer's first.
-  struct Coverage {
-    ByteSet bytes;
-    ByteSet pages;  // Those that `bytes` fills.
-  };
-
-  void Extend(Coverage& coverage, const ByteSet& bytes) const;
   bool Protect(const ByteSet& pages, int protection) const;
 
   const Buffer& buffer_;
   const uint64_t page_count_;
-  Coverage used_;
-  Coverage written_;
+  PageCoverage used_;
+  PageCoverage written_;
+  // Sets of pages hold their numbers, counted from the buffer's first.
   ByteSet read_only_;
   ByteSet inaccessible_;
   size_t ranges_ = 0;
+  bool was_opened_ = false;
 };
 
 }  // namespace mgpu::sim::host

@@ -1,6 +1,7 @@
 #include "sim/check/host/shared_memory_guards.h"
 
 #include <iterator>
+#include <utility>
 
 #include "runtime/report/output.h"
 
@@ -17,34 +18,61 @@ void SharedMemoryGuards::Remove(const Buffer& buffer) {
   closed_.erase(buffer.number());
 }
 
-void SharedMemoryGuards::NoteTouches(const BufferFootprint& footprint,
-                                     order::Epoch epoch) {
+void SharedMemoryGuards::NoteTouches(const BufferFootprint& footprint) {
   const uintptr_t key = footprint.buffer->address();
   PageGuard* const guard = Find(key);
   if (guard == nullptr) return;
   for (const Use use : {Use::kRead, Use::kWritten}) {
     guard->Add(footprint[use], use);
   }
-  unawaited_.emplace(epoch, key);
   changed_.insert(key);
 }
 
 void SharedMemoryGuards::NoteAwaited(order::Epoch last) {
-  auto next = unawaited_.lower_bound({{last.chain, 0}, 0});
-  for (; next != unawaited_.end() && next->first <= last;
-       next = unawaited_.erase(next)) {
-    stale_.insert(next->second);
-  }
+  if (guards_.empty()) return;
+  const uint64_t step = std::exchange(awaited_steps_[last.chain], last.step);
+  history_.ForEachAfter(step, last, [&](const order::Touch& touch) {
+    const Buffer* const buffer = touch.access->buffer();
+    if (buffer != nullptr && buffer->kind() == BufferKind::kHostShared) {
+      newly_awaited_[buffer->address()].push_back(touch);
+    }
+  });
+}
+
+// Gives up those of `bytes` that no unawaited work has used.
+void SharedMemoryGuards::Release(PageGuard& guard, ByteSet bytes) const {
+  const auto drop_unawaited = [&](Use use) {
+    while (const auto touch =
+               history_.AnyUnawaited(guard.buffer(), use, bytes)) {
+      bytes.Remove(touch->bytes());
+    }
+  };
+  drop_unawaited(Use::kWritten);
+  guard.RemoveWritten(bytes);
+  drop_unawaited(Use::kRead);
+  guard.RemoveUsed(bytes);
 }
 
 void SharedMemoryGuards::Apply(const std::function<void()>& before_closing) {
+  for (const auto& [key, touches] : std::exchange(newly_awaited_, {})) {
+    PageGuard* const guard = Find(key);
+    if (guard == nullptr) continue;
+    // Works through the touches that went or those that stay, whichever are
+    // fewer.
+    if (guard->was_opened() ||
+        history_.CountTouchesOf(&guard->buffer()) <= touches.size()) {
+      stale_.insert(key);
+      continue;
+    }
+    for (const order::Touch& touch : touches) Release(*guard, touch.bytes());
+    changed_.insert(key);
+  }
   for (const uintptr_t key : std::exchange(stale_, {})) {
     PageGuard* const guard = Find(key);
     if (guard == nullptr) continue;
     guard->Clear();
     for (const order::Touch& touch : history_.Unawaited(guard->buffer())) {
       guard->Add(touch.bytes(), touch.use);
-      unawaited_.emplace(touch.access->epoch, key);
     }
     changed_.insert(key);
   }

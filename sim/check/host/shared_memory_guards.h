@@ -11,7 +11,7 @@
 #include <map>
 #include <mutex>
 #include <set>
-#include <utility>
+#include <vector>
 
 #include "sim/check/host/page_guard.h"
 #include "sim/check/order/history.h"
@@ -34,9 +34,11 @@ class SharedMemoryGuards {
   // Leaves the buffer closed for good.
   void Remove(const Buffer& buffer);
 
-  // Work has touched a host-shared buffer, at `epoch` or later in its chain.
-  void NoteTouches(const BufferFootprint& footprint, order::Epoch epoch);
-  // The host has waited for the chain of `last`, up to and including it.
+  // Work has touched a host-shared buffer. It is in the history by the next
+  // `Apply`.
+  void NoteTouches(const BufferFootprint& footprint);
+  // The host has waited for the chain of `last`, up to and including it. The
+  // history has not forgotten that yet.
   void NoteAwaited(order::Epoch last);
 
   // Brings the protection up to date. Calls `before_closing` first if any page
@@ -55,11 +57,13 @@ class SharedMemoryGuards {
  private:
   PageGuard* Find(uintptr_t address);
   void Open(PageGuard& guard);
+  void Release(PageGuard& guard, ByteSet bytes) const;
 
   const order::History& history_;
   std::map<uintptr_t, PageGuard> guards_;
+  std::map<uint32_t, uint64_t> awaited_steps_;  // By chain.
   // These hold keys of `guards_`, some of buffers that have been removed since.
-  std::set<std::pair<order::Epoch, uintptr_t>> unawaited_;
+  std::map<uintptr_t, std::vector<order::Touch>> newly_awaited_;
   std::set<uintptr_t> stale_;  // To be worked out afresh from the history.
   std::set<uintptr_t> changed_;
 

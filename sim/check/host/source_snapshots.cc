@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <set>
 #include <utility>
 
 #include "runtime/report/output.h"
@@ -97,7 +98,7 @@ void SourceSnapshots::AfterWrites(const BufferFootprint& footprint) {
   for (const Use use : {Use::kWritten, Use::kAtomicWritten}) {
     const ByteSet& written = footprint[use];
     if (written.empty()) continue;
-    for (const Key& key : Overlapping(Shifted(written.Hull(), base))) {
+    for (const Key& key : Overlapping(written, base)) {
       Snapshot& snapshot = snapshots_.at(key);
       const ByteRange watched{std::max(snapshot.addresses.begin, base) - base,
                               snapshot.addresses.end - base};
@@ -147,6 +148,23 @@ std::vector<SourceSnapshots::Key> SourceSnapshots::Overlapping(
     return true;
   });
   return found;
+}
+
+// All that have some of `offsets`, and perhaps others within their hull.
+std::vector<SourceSnapshots::Key> SourceSnapshots::Overlapping(
+    const ByteSet& offsets, uint64_t base) const {
+  const ByteRange hull = Shifted(offsets.Hull(), base);
+  if (by_address_.IsNearAtMost(hull, offsets.runs().size())) {
+    return Overlapping(hull);
+  }
+  std::set<Key> found;
+  for (const ByteSet::Run& run : offsets.runs()) {
+    const ByteRange lines{run.begin * kLineBytes, run.end * kLineBytes};
+    for (const Key& key : Overlapping(Shifted(lines, base))) {
+      if (snapshots_.at(key).addresses.Overlaps(hull)) found.insert(key);
+    }
+  }
+  return {found.begin(), found.end()};
 }
 
 // As offsets in the buffer. A source that was unmapped has changed throughout.

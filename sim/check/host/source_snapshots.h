@@ -59,6 +59,7 @@ class SourceSnapshots {
 
   std::vector<Key> SourcesOf(OperationId operation) const;
   std::vector<Key> Overlapping(ByteRange addresses) const;
+  std::vector<Key> Overlapping(const ByteSet& offsets, uint64_t base) const;
   static ByteSet Changes(const Snapshot& snapshot);
   void Compare(Key key);
   void Drop(Key key);

@@ -39,10 +39,15 @@ class RangeIndex {
 
   bool empty() const { return entries_.empty(); }
 
+  // Ranges are visited in the order of this, then of group, then of insertion.
+  static Key KeyOf(ByteRange range, uint64_t group) {
+    return {static_cast<int>(std::bit_width(range.size() - 1)), range.begin,
+            group};
+  }
+
   // `range` is not empty, and ends at or below 2^63.
   Handle Insert(ByteRange range, uint64_t group, T value) {
-    const int size_bits = std::bit_width(range.size() - 1);
-    return entries_.emplace(Key{size_bits, range.begin, group},
+    return entries_.emplace(KeyOf(range, group),
                             Entry{range.end, std::move(value)});
   }
 
@@ -64,6 +69,27 @@ class RangeIndex {
   // Goes on while `visit(value)`, which must not change the index, is true.
   template <typename Visit>
   void ForEachOverlap(ByteRange range, Visit visit) const {
+    ForEachNear(range, [&](const Entry& entry) {
+      return entry.end <= range.begin || visit(entry.value);
+    });
+  }
+
+  // Whether `ForEachOverlap` would look at no more than `count` entries.
+  bool IsNearAtMost(ByteRange range, size_t count) const {
+    if (entries_.size() <= count) return true;
+    size_t near = 0;
+    ForEachNear(range, [&](const Entry&) { return ++near <= count; });
+    return near <= count;
+  }
+
+  template <typename Visit>
+  void ForEach(Visit visit) const {
+    for (const auto& [key, entry] : entries_) visit(entry.value);
+  }
+
+ private:
+  template <typename Visit>
+  void ForEachNear(ByteRange range, Visit visit) const {
     for (auto next = entries_.begin(); next != entries_.end();) {
       const int size_bits = next->first.size_bits;
       const uint64_t reach = (uint64_t{1} << size_bits) - 1;
@@ -71,14 +97,12 @@ class RangeIndex {
       next = entries_.lower_bound(
           {size_bits, range.begin - std::min(range.begin, reach)});
       for (; next != entries_.end() && next->first < past; ++next) {
-        const Entry& entry = next->second;
-        if (entry.end > range.begin && !visit(entry.value)) return;
+        if (!visit(next->second)) return;
       }
       next = entries_.lower_bound({size_bits + 1});
     }
   }
 
- private:
   Entries entries_;
 };
 

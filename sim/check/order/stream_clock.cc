@@ -65,6 +65,18 @@ Tree Merge(const Tree& a, const Tree& b, const Knows& a_knows,
   return std::make_shared<const StreamClock::Entries>(std::move(merged));
 }
 
+// Whether the clock that `a` belongs to knows all of `b`, at the same place.
+template <typename Knows>
+bool Covers(const StreamClock::Entries* a, const StreamClock::Entries* b,
+            const Knows& knows) {
+  if (b == nullptr || a == b || (b->witness && knows(*b->witness))) return true;
+  const auto covers_child = [&](int i) {
+    return Covers(a == nullptr ? nullptr : a->children[i].get(),
+                  b->children[i].get(), knows);
+  };
+  return knows(b->epoch) && covers_child(0) && covers_child(1);
+}
+
 }  // namespace
 
 StreamClock Chains::Start(StreamClock before) {
@@ -162,6 +174,12 @@ bool Chains::HappensBefore(Epoch epoch, const StreamClock& clock) const {
          HostKnew(epoch, clock.host_time_) ||
          (epoch.chain != Epoch::kHostChain &&
           epoch.step <= StepIn(clock.others_.get(), epoch.chain));
+}
+
+bool Chains::Follows(const StreamClock& clock, const StreamClock& other) const {
+  const auto knows = [&](Epoch epoch) { return HappensBefore(epoch, clock); };
+  return other.host_time_ <= clock.host_time_ && knows(other.own_) &&
+         Covers(clock.others_.get(), other.others_.get(), knows);
 }
 
 std::optional<Epoch> Chains::Settle(HostTime horizon) {

@@ -48,6 +48,13 @@ class StreamClock {
     if (time > host_time_) host_time_ = time;
   }
 
+  // What this moment has from other chains and from the host.
+  StreamClock WithoutOwnChain() const {
+    StreamClock past = *this;
+    past.own_ = {};
+    return past;
+  }
+
  private:
   friend class Chains;
 
@@ -80,6 +87,8 @@ class Chains {
   void Await(const StreamClock& clock);
 
   bool HappensBefore(Epoch epoch, const StreamClock& clock) const;
+  // True only if all that happens before `other` happens before `clock`.
+  bool Follows(const StreamClock& clock, const StreamClock& other) const;
   bool IsAwaited(Epoch epoch) const { return HostKnew(epoch, now_); }
 
   // Takes the next epoch up to which a chain is *settled*: the host had waited

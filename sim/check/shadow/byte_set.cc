@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace mgpu::sim {
 namespace {
@@ -45,6 +46,17 @@ bool Zip(Runs left_runs, Runs right_runs, Combine combine, Visit visit) {
     right.MoveTo(line);
   }
   return true;
+}
+
+// Drops the runs that end by `line`, in time logarithmic in their number.
+Runs RunsFrom(Runs runs, uint64_t line) {
+  size_t reach = 1;
+  while (reach < runs.size() && runs[reach].end <= line) reach *= 2;
+  const Runs candidates =
+      runs.first(std::min(reach, runs.size())).subspan(reach / 2);
+  return {std::ranges::partition_point(
+              candidates, [&](const Run& run) { return run.end <= line; }),
+          runs.end()};
 }
 
 LineMask Both(LineMask a, LineMask b) { return a & b; }
@@ -119,7 +131,19 @@ bool ByteSet::Contains(const ByteSet& other) const {
 }
 
 bool ByteSet::Intersects(const ByteSet& other) const {
-  return !Zip(RunsAt(other), other.RunsAt(*this), Both, Stop);
+  Runs left = runs_;
+  Runs right = other.runs_;
+  while (!left.empty() && !right.empty()) {
+    if (left.front().end > right.front().end) std::swap(left, right);
+    if (left.front().end <= right.front().begin) {
+      left = RunsFrom(left, right.front().begin);
+    } else if ((left.front().mask & right.front().mask) == 0) {
+      left = left.subspan(1);
+    } else {
+      return true;
+    }
+  }
+  return false;
 }
 
 std::optional<ByteRange> ByteSet::FirstRange() const {
