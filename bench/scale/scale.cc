@@ -1,5 +1,6 @@
 // Runs programs on the simulator, checks on, at one size and at ten times that.
-// Prints the processor time for each unit of work and the peak memory.
+// Prints the processor time for each unit of work and the peak memory, as a
+// table for the manual.
 //
 //   bazel run //bench/scale [-- PART_OF_A_NAME]
 
@@ -87,6 +88,43 @@ void Interleaved(int kibibytes) {
   Synchronize({streams[0], streams[1]});
 }
 
+// Each launch updates a column of one matrix. They take turns on two streams,
+// or have one each.
+template <bool kSharesStreams>
+void Columns(int columns) {
+  Word* const matrix = Device(size_t{kThreads} * columns);
+  std::vector<MgpuStream> streams(kSharesStreams ? 2 : columns);
+  std::ranges::generate(streams, mgpuStreamCreate);
+  for (int i = 0; i < columns; ++i) {
+    Step(streams[i % streams.size()], matrix + i, matrix + i, kThreads,
+         columns);
+  }
+  std::ranges::for_each(streams, mgpuStreamSynchronize);
+}
+
+// Launches on streams of their own count in one word.
+template <bool kLocks>
+void Counting(int launches) {
+  Word* const words = Device(2);
+  std::vector<MgpuStream> streams(launches);
+  std::ranges::generate(streams, mgpuStreamCreate);
+  for (const MgpuStream stream : streams) {
+    Launch(kLocks ? "count_under_lock" : "count", stream, 1,
+           {words, words + 1});
+  }
+  std::ranges::for_each(streams, mgpuStreamSynchronize);
+}
+
+// The host waits for the slices of a host-shared buffer one by one.
+void SharedSlices(int count) {
+  Word* const data = Shared(count * kThreads);
+  std::vector<MgpuStream> streams(count);
+  std::ranges::generate(streams, mgpuStreamCreate);
+  for (int i = 0; i < count; ++i)
+    Fill(streams[i], data + i * kThreads, kThreads);
+  std::ranges::for_each(streams, mgpuStreamSynchronize);
+}
+
 struct Scenario {
   const char* name;
   const char* unit;
@@ -102,6 +140,11 @@ constexpr std::array kScenarios = {
     Scenario{"forks", "launch", 100'000, Forked<false>},
     Scenario{"forks, leaked", "launch", 100'000, Forked<true>},
     Scenario{"unordered streams", "stream", 10'000, Wide},
+    Scenario{"columns, two streams", "launch", 4'000, Columns<true>},
+    Scenario{"columns, a stream each", "launch", 4'000, Columns<false>},
+    Scenario{"one counter", "launch", 4'000, Counting<false>},
+    Scenario{"one lock", "launch", 4'000, Counting<true>},
+    Scenario{"host-shared slices", "fill", 4'000, SharedSlices},
     Scenario{"even and odd words", "KiB", 100 << 10, Interleaved},
 };
 
@@ -140,11 +183,10 @@ void Compare(const Scenario& scenario) {
     }
   }
   const auto [small, large] = best;
-  std::printf("%-21s %7d %-7s %6.2f %6.2f %5.2f %8.1f %7.1f %5.2f %11.0f\n",
-              scenario.name, scenario.size, scenario.unit, small.microseconds,
+  std::printf("| %s | %s | %d | %.2f | %.2f | %.2f | %.0f | %.0f |\n",
+              scenario.name, scenario.unit, scenario.size, small.microseconds,
               large.microseconds, large.microseconds / small.microseconds,
-              small.bytes / (1 << 20), large.bytes / (1 << 20),
-              large.bytes / small.bytes,
+              large.bytes / (1 << 20),
               std::max(large.bytes - small.bytes, 0.0) / (9.0 * scenario.size));
 }
 
@@ -154,10 +196,10 @@ void Compare(const Scenario& scenario) {
 int main(int argc, char** argv) {
   setenv("MGPU_BACKEND", "sim", /*replace=*/1);
   setenv("MGPU_CHECK", "error", /*replace=*/1);
-  std::printf(
-      "%-29s %-7s %-20s  %-21s %s\n%28s %15s %6s %5s %8s %7s %5s %11s\n", "",
-      "", " microseconds a unit", "       peak MiB", " more bytes", "n", "n",
-      "10 n", "ratio", "n", "10 n", "ratio", "a unit");
+  std::puts(
+      "| Program | Unit | n | µs a unit at n | At 10 n | Growth "
+      "| Peak MiB at 10 n | More bytes a unit |\n"
+      "| --- | --- | --: | --: | --: | --: | --: | --: |");
   for (const auto& scenario : mgpu::sim::test::kScenarios) {
     if (argc < 2 || std::string_view(scenario.name).find(argv[1]) !=
                         std::string_view::npos) {
