@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "sim/check/kernel/history/transfer_batch.h"
+
 namespace mgpu::sim::kernel {
 
 namespace {
@@ -56,36 +58,36 @@ ClusterState::Barrier& ClusterState::BarrierAt(const SyncObject& object) {
                   static_cast<uint64_t>(object.kind) << 32 | object.id];
 }
 
-bool ClusterState::EndTransfers(
-    const std::function<bool(const AsyncAccess&)>& ended,
-    const ThreadOrder* engine) {
+template <typename Ended>
+bool ClusterState::EndTransfers(const Ended& ended, const ThreadOrder* engine) {
   bool any = global.EndReads(ended, now, engine);
   std::vector<Conflict> none;
+  TransferBatch batch;
   for (uint32_t rank = 0; rank < size(); ++rank) {
     BlockState* const owner = blocks[rank].get();
+    const auto flush = [&] {
+      if (batch.empty()) return;
+      owner->history.Record(batch.event(), batch.pattern(), nullptr, none);
+      batch.Clear();
+    };
     owner->in_flight.RemoveIf([&](const AsyncAccess& transfer) {
       if (!ended(transfer)) return false;
       any = true;
       AccessRecord event = transfer.event;
       event.time = now;
-      Tile tile{.offset = transfer.bytes.begin,
-                .count = 1,
-                .rows = 1,
-                .thread = static_cast<uint16_t>(transfer.thread)};
+      uint32_t thread = transfer.thread;
       if (engine != nullptr) {
         event.block = engine->block();
-        tile.thread = engine->copy_engine();
+        thread = engine->copy_engine();
       }
       if (event.block != owner->order.block()) {
-        visits.Add(rank, {transfer.bytes, event, tile.thread});
+        visits.Add(rank, {transfer.bytes, event, thread});
       }
-      const Pattern pattern{
-          .tiles = {&tile, 1},
-          .hull = transfer.bytes,
-          .size = static_cast<uint32_t>(transfer.bytes.size())};
-      owner->history.Record(event, pattern, nullptr, none);
+      if (!batch.Takes(event, transfer.bytes)) flush();
+      batch.Add(event, transfer.bytes, thread);
       return true;
     });
+    flush();
   }
   return any;
 }
@@ -152,6 +154,7 @@ void SyncObserver::OnScopedWait(const SyncObject& object, const LaneMask& lanes,
     barrier.completed.Join(block_.order.SendCopies());
   }
   block_.order.Wait(lanes, barrier.completed, ordering);
+  if (lanes.Count() == cluster_.threads) block_.history.Forget(block_.order);
 }
 
 void SyncObserver::OnExit(const LaneMask& lanes) {
@@ -173,13 +176,12 @@ void SyncObserver::OnIssue(const Access& access, const AccessRecord& event,
   const uint32_t* closed = ClosedGroups(transfer.completion);
   access.lanes->ForEach([&](uint32_t lane) {
     const uint64_t offset = patterns.OffsetOf(access, lane);
-    transfer.bytes = {offset, offset + access.size};
-    transfer.thread = lane;
-    transfer.group = closed[lane];
+    const ByteRange bytes{offset, offset + access.size};
     if (buffer != nullptr) {
-      cluster_.global.Add(*buffer, transfer);
+      cluster_.global.Add(*buffer, transfer, bytes, lane, closed[lane]);
     } else {
-      cluster_.block(access.rank).in_flight.Add(transfer);
+      cluster_.block(access.rank)
+          .in_flight.Add(transfer, bytes, lane, closed[lane]);
     }
   });
 }
@@ -236,9 +238,9 @@ uint32_t* SyncObserver::ClosedGroups(Completion sort) {
   return &block_.closed_groups[static_cast<int>(sort) * cluster_.threads];
 }
 
-void SyncObserver::EndGroups(
-    Completion sort, const LaneMask& lanes, bool reads_only,
-    const std::function<bool(const AsyncAccess&)>& old_enough) {
+template <typename OldEnough>
+void SyncObserver::EndGroups(Completion sort, const LaneMask& lanes,
+                             bool reads_only, OldEnough old_enough) {
   const auto ended = [&](const AsyncAccess& transfer) {
     return transfer.completion == sort &&
            transfer.event.block == block_.order.block() &&

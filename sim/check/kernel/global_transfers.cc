@@ -4,8 +4,7 @@
 #include <cstdint>
 #include <span>
 
-#include "sim/check/kernel/history/pattern.h"
-#include "sim/kernel/lanes.h"
+#include "sim/check/kernel/history/transfer_batch.h"
 
 namespace mgpu::sim::kernel {
 namespace {
@@ -17,46 +16,23 @@ class Batch {
 
   void Add(BufferState& buffer, const AccessRecord& event, ByteRange bytes,
            uint16_t thread) {
-    if (&buffer != buffer_ || event != event_ || bytes.size() != size_ ||
-        tiles_.size() == kMaxLanes) {
-      Flush();
-      buffer_ = &buffer;
-      event_ = event;
-      size_ = bytes.size();
-    }
-    hull_ = hull_.Hull(bytes);
-    if (!tiles_.empty()) {
-      Tile& row = tiles_.back();
-      if (thread == row.thread + row.count &&
-          bytes.begin == row.offset + uint64_t{row.count} * size_) {
-        ++row.count;
-        return;
-      }
-    }
-    tiles_.push_back({.offset = bytes.begin,
-                      .stride = size_,
-                      .count = 1,
-                      .rows = 1,
-                      .thread = thread,
-                      .step = 1});
+    if (&buffer != buffer_ || !batch_.Takes(event, bytes)) Flush();
+    buffer_ = &buffer;
+    batch_.Add(event, bytes, thread);
   }
 
   void Flush() {
-    if (tiles_.empty()) return;
-    buffer_->history.Record(
-        event_, {.tiles = tiles_, .hull = hull_, .size = size_}, nullptr,
-        {worker_.number, worker_.arena, worker_.conflicts});
-    tiles_.clear();
-    hull_ = {};
+    if (batch_.empty()) return;
+    buffer_->history.Record(batch_.event(), batch_.pattern(), nullptr,
+                            {worker_.number, worker_.arena, worker_.conflicts,
+                             /*asynchronous=*/true});
+    batch_.Clear();
   }
 
  private:
   Worker& worker_;
   BufferState* buffer_ = nullptr;
-  AccessRecord event_ = {};
-  uint32_t size_ = 0;
-  ByteRange hull_;
-  std::vector<Tile> tiles_;
+  TransferBatch batch_;
 };
 
 }  // namespace
@@ -67,12 +43,19 @@ void GlobalTransfers::Clear() {
   private_sources_.clear();
 }
 
-void GlobalTransfers::Add(BufferState& buffer, const AsyncAccess& access) {
-  if (Writes(access.event.mode())) {
-    writes_.push_back({access, &buffer, buffer.transfers.Add(access)});
+void GlobalTransfers::Add(BufferState& buffer, const AsyncAccess& common,
+                          ByteRange bytes, uint32_t thread, uint32_t group) {
+  const bool writes = Writes(common.event.mode());
+  Transfer& transfer = (writes ? writes_ : reads_).emplace_back();
+  transfer.buffer = &buffer;
+  transfer.access = common;
+  transfer.access.bytes = {bytes.begin, bytes.end};
+  transfer.access.thread = thread;
+  transfer.access.group = group;
+  if (writes) {
+    transfer.handle = buffer.transfers.Add(transfer.access);
     return;
   }
-  reads_.push_back({access, &buffer});
   if (std::ranges::count(private_sources_, &buffer) == 0) {
     private_sources_.push_back(&buffer);
   }

@@ -28,7 +28,9 @@ class GlobalTransfers {
   void Clear();
   void OnResume(Worker& worker) { worker_ = &worker; }
 
-  void Add(BufferState& buffer, const AsyncAccess& access);
+  // As `InFlight::Add`.
+  void Add(BufferState& buffer, const AsyncAccess& common, ByteRange bytes,
+           uint32_t thread, uint32_t group);
   // Comes before the check of each of the cluster's accesses to a buffer.
   void BeforeAccess(const BufferState& buffer, Mode mode) {
     if (!private_sources_.empty() && Writes(mode)) BeforeWrite(buffer, mode);

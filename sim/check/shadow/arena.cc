@@ -1,5 +1,7 @@
 #include "sim/check/shadow/arena.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <mutex>
 #include <new>
@@ -8,12 +10,19 @@
 namespace mgpu::sim {
 namespace {
 
-constexpr size_t kSlabBytes = size_t{64} << 10;
-constexpr size_t kMostPooledSlabs = 1024;
+// With their headers.
+constexpr size_t kSmallSlab = size_t{64} << 10;
+constexpr size_t kHugeSlab = size_t{2} << 20;
+constexpr size_t kMostSmallSlabs = 16;  // In one arena.
+constexpr size_t kMostPooledBytes = size_t{64} << 20;
+
+std::align_val_t AlignmentOf(size_t size) {
+  return std::align_val_t{size == kHugeSlab ? size : alignof(std::max_align_t)};
+}
 
 }  // namespace
 
-// Its `size` bytes follow it.
+// It is the start of its `size` bytes.
 struct Arena::Slab {
   Slab* previous;
   size_t size;
@@ -28,43 +37,51 @@ class Arena::Pool {
   }
 
   Slab* Take(size_t size) {
-    if (size <= kSlabBytes) {
+    if (Slab** free = ListOf(size)) {
       const std::lock_guard lock(mutex_);
-      if (free_ != nullptr) {
-        --count_;
-        return std::exchange(free_, free_->previous);
+      if (*free != nullptr) {
+        bytes_ -= size;
+        return std::exchange(*free, (*free)->previous);
       }
     }
-    size = std::max(size, kSlabBytes);
-    return new (::operator new(sizeof(Slab) + size)) Slab{nullptr, size};
+    void* bytes = ::operator new(size, AlignmentOf(size));
+    if (size == kHugeSlab) madvise(bytes, size, MADV_HUGEPAGE);
+    return new (bytes) Slab{nullptr, size};
   }
 
   void Give(Slab* slab) {
-    if (slab->size == kSlabBytes) {
+    if (Slab** free = ListOf(slab->size)) {
       const std::lock_guard lock(mutex_);
-      if (count_ < kMostPooledSlabs) {
-        ++count_;
-        slab->previous = std::exchange(free_, slab);
+      if (bytes_ + slab->size <= kMostPooledBytes) {
+        bytes_ += slab->size;
+        slab->previous = std::exchange(*free, slab);
         return;
       }
     }
-    ::operator delete(slab);
+    ::operator delete(slab, AlignmentOf(slab->size));
   }
 
  private:
+  Slab** ListOf(size_t size) {
+    return size == kSmallSlab ? &small_ : size == kHugeSlab ? &huge_ : nullptr;
+  }
+
   std::mutex mutex_;
-  Slab* free_ = nullptr;
-  size_t count_ = 0;
+  Slab* small_ = nullptr;
+  Slab* huge_ = nullptr;
+  size_t bytes_ = 0;
 };
 
 void Arena::Rewind() {
   if (first_ == nullptr) return;
   ReleaseUpTo(first_);
   Enter(first_);
+  slabs_ = 1;
 }
 
 void Arena::AddSlab(size_t size) {
-  Slab* slab = Pool::Get().Take(size);
+  const size_t usual = ++slabs_ > kMostSmallSlabs ? kHugeSlab : kSmallSlab;
+  Slab* slab = Pool::Get().Take(std::max(usual, sizeof(Slab) + size));
   slab->previous = std::exchange(last_, slab);
   if (first_ == nullptr) first_ = slab;
   Enter(slab);
@@ -72,7 +89,7 @@ void Arena::AddSlab(size_t size) {
 
 void Arena::Enter(Slab* slab) {
   next_ = reinterpret_cast<std::byte*>(slab + 1);
-  end_ = next_ + slab->size;
+  end_ = next_ + (slab->size - sizeof(Slab));
 }
 
 void Arena::ReleaseUpTo(const Slab* kept) {

@@ -10,7 +10,8 @@
 namespace mgpu::sim {
 
 // Its slabs come from a bounded pool of the process, so that a launch does not
-// pay again for the page faults of the one before. For one thread at a time.
+// pay again for the page faults of the one before. A large arena has huge
+// pages, if the system gives them. For one thread at a time.
 class Arena {
  public:
   Arena() = default;
@@ -49,6 +50,7 @@ class Arena {
 
   Slab* first_ = nullptr;
   Slab* last_ = nullptr;
+  size_t slabs_ = 0;
   std::byte* next_ = nullptr;
   std::byte* end_ = nullptr;
 };

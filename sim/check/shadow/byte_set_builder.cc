@@ -1,8 +1,40 @@
 #include "sim/check/shadow/byte_set_builder.h"
 
 #include <algorithm>
+#include <bit>
+#include <cstddef>
+#include <span>
+#include <utility>
 
 namespace mgpu::sim {
+namespace {
+
+// Lines are skipped in groups of this many, so a page with few costs little.
+constexpr size_t kGroupLines = 8;
+// Fewer are quicker to store than to add to `Page::whole`.
+constexpr uint64_t kFewLines = 4;
+
+void MoveGroup(uint64_t first, std::span<LineMask, kGroupLines> lines,
+               ByteSet& to) {
+  LineMask any = 0;
+  LineMask all = kWholeLine;
+#pragma GCC unroll 8
+  for (const LineMask mask : lines) {
+    any |= mask;
+    all &= mask;
+  }
+  if (any == 0) return;
+  if (any == all) {
+    to.Append({first, first + kGroupLines, all});
+  } else {
+    for (size_t i = 0; i < kGroupLines; ++i) {
+      to.Append({first + i, first + i + 1, lines[i]});
+    }
+  }
+  std::ranges::fill(lines, 0);
+}
+
+}  // namespace
 
 void ByteSetBuilder::Add(ByteRange range, Arena& arena) {
   while (!range.empty()) {
@@ -13,11 +45,22 @@ void ByteSetBuilder::Add(ByteRange range, Arena& arena) {
     if (part.size() == kPageBytes) {
       GetOrMake(table_.At(index, arena), [] { return &whole_page_; });
     }
-    if (Page* page = PartialPage(index, arena)) {
-      ForEachLine(part, [page](uint64_t line, LineMask mask) {
-        page->Add(line % kPageLines, mask);
-      });
+    Page* page = PartialPage(index, arena);
+    if (page == nullptr) continue;
+    const auto add = [page](uint64_t line, LineMask mask) {
+      page->Add(line % kPageLines, mask);
+    };
+    const uint64_t first = part.begin / kLineBytes + 1;
+    const uint64_t last = (part.end - 1) / kLineBytes;
+    if (last < first + kFewLines) {
+      ForEachLine(part, add);
+      continue;
     }
+    ForEachLine({part.begin, first * kLineBytes}, add);
+    std::atomic_ref(page->whole)
+        .fetch_or(FirstBytes(last - first) << first % kPageLines,
+                  std::memory_order_relaxed);
+    ForEachLine({last * kLineBytes, part.end}, add);
   }
 }
 
@@ -25,7 +68,11 @@ bool ByteSetBuilder::Contains(ByteRange range, Arena& arena) {
   LineMask missing = 0;
   ForEachLine(range, [&](uint64_t line, LineMask mask) {
     if (missing != 0) return;
-    if (Page* page = PartialPage(line / kPageLines, arena)) {
+    Page* page = PartialPage(line / kPageLines, arena);
+    if (page != nullptr &&
+        (std::atomic_ref(page->whole).load(std::memory_order_relaxed) >>
+             line % kPageLines &
+         1) == 0) {
       missing = mask & ~std::atomic_ref(page->lines[line % kPageLines])
                             .load(std::memory_order_relaxed);
     }
@@ -43,23 +90,21 @@ ByteSet ByteSetBuilder::Take(ByteRange hull) {
       slot.store(nullptr, std::memory_order_relaxed);
       return;
     }
-    LineMask any = 0;
-    LineMask all = kWholeLine;
-    for (LineMask mask : page->lines) {
-      any |= mask;
-      all &= mask;
-    }
-    if (any == 0) return;
-    if (any == all) {
-      taken.Append({first, first + kPageLines, all});
-    } else {
-      for (uint64_t line = 0, next = 0; line < kPageLines; line = next) {
-        const LineMask mask = page->lines[line];
-        while (next < kPageLines && page->lines[next] == mask) ++next;
-        taken.Append({first + line, first + next, mask});
+    const uint64_t whole = std::exchange(page->whole, 0);
+    for (uint64_t line = 0; line < kPageLines; line += kGroupLines) {
+      const auto group =
+          std::span(page->lines).subspan(line).first<kGroupLines>();
+      uint64_t bits = whole >> line & FirstBytes(kGroupLines);
+      if (bits == FirstBytes(kGroupLines)) {
+        taken.Append({first + line, first + line + kGroupLines, kWholeLine});
+        std::ranges::fill(group, 0);
+        continue;
       }
+      for (; bits != 0; bits &= bits - 1) {
+        group[std::countr_zero(bits)] = kWholeLine;
+      }
+      MoveGroup(first + line, group, taken);
     }
-    page->lines = {};
   });
   return taken;
 }

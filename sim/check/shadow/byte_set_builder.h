@@ -27,6 +27,13 @@ class ByteSetBuilder {
     }
   }
 
+  // Comes some time before an `Add` that would miss the processor's cache.
+  void Prefetch(uint64_t line, Arena& arena) {
+    if (const Page* page = PartialPage(line / kPageLines, arena)) {
+      PrefetchToWrite(&page->lines[line % kPageLines]);
+    }
+  }
+
   // Whether all of `range` was added. Thread-safe, as `Add` is.
   bool Contains(ByteRange range, Arena& arena);
 
@@ -44,6 +51,7 @@ class ByteSetBuilder {
       }
     }
 
+    uint64_t whole;  // Lines that are all there, whatever `lines` has.
     std::array<LineMask, kPageLines> lines;
   };
 

@@ -27,6 +27,16 @@ T* GetOrMake(std::atomic<T*>& slot, Make make) {
   return slot.compare_exchange_strong(present, made) ? made : present;
 }
 
+// Asks for a cache line that is about to be written, perhaps under a lock.
+inline void PrefetchToWrite(const void* address) {
+#ifdef __x86_64__
+  // The builtin would take it for a read, since early processors ignore this.
+  asm volatile("prefetchw (%0)" : : "r"(address));
+#else
+  __builtin_prefetch(address, 1);
+#endif
+}
+
 // A pointer for each page, null at first. Thread-safe. It takes nothing before
 // its first use, and lives no longer than the arenas that it is given.
 template <typename Page>

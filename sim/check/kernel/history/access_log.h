@@ -1,79 +1,120 @@
-// Accesses that are put aside unchecked, since nothing so far conflicts with
-// them. Most are never looked at again.
+// One worker's accesses to a buffer that are put aside unchecked, since nothing
+// so far conflicts with them. Most are never looked at again.
 
 #ifndef MGPU_SIM_CHECK_KERNEL_HISTORY_ACCESS_LOG_H_
 #define MGPU_SIM_CHECK_KERNEL_HISTORY_ACCESS_LOG_H_
 
+#include <array>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 
 #include "sim/check/kernel/history/pattern.h"
+#include "sim/check/kernel/history/saved_access.h"
 #include "sim/check/kernel/synchronization/event.h"
 #include "sim/check/shadow/arena.h"
 
 namespace mgpu::sim::kernel {
 
-// One thread appends. Others may read meanwhile.
+// An instruction mostly comes back, in its next block or iteration, with the
+// same pattern moved by the same step. Such a series takes one entry, however
+// long it is. One thread appends, and others may call `ForEach` meanwhile.
 class AccessLog {
  public:
-  // It is full once it has taken `capacity` bytes.
-  explicit AccessLog(size_t capacity) : capacity_(capacity) {}
+  // Accesses are numbered as they come.
+  using Serial = uint64_t;
 
-  bool full() const { return size_ >= capacity_; }
-  // The entry lives in `arena`. Returns its size.
-  size_t Append(const AccessRecord& event, const Pattern& pattern,
-                Arena& arena);
-  // Others that are reading may still see it.
-  void RemoveNewest() {
-    newest_ = newest_.load(std::memory_order_relaxed)->previous;
-    --count_;
-  }
-  void Clear() {
-    newest_.store(nullptr, std::memory_order_relaxed);
-    size_ = 0;
-    count_ = 0;
-  }
-  size_t count() const { return count_; }
+  // The bytes that it has taken.
+  size_t size() const { return size_; }
 
-  // Calls `visit(event, pattern)` for the `most` newest, newest first.
-  template <typename Visit>
-  void ForEach(Visit visit, size_t most = SIZE_MAX) const {
-    for (const Entry* entry = newest_.load(std::memory_order_acquire);
-         entry != nullptr && most > 0; entry = entry->previous, --most) {
-      visit(entry->event, entry->pattern());
+  // Fails if that would take memory, and `size()` has reached `capacity`.
+  bool Append(const AccessRecord& event, const Pattern& pattern,
+              size_t capacity, Arena& arena) {
+    Series* series = open_[event.site() % kSlots];
+    if (series == nullptr || !series->Extend(event, pattern, next_)) {
+      if (size_ >= capacity) return false;
+      Open(event, pattern, arena);
     }
+    ++next_;
+    return true;
   }
+  // Takes back the last `Append`, after which no other may come. Others that
+  // are reading may still see it.
+  void RemoveNewest(const AccessRecord& event) {
+    --open_[event.site() % kSlots]->count;
+  }
+
+  // An access before `end` by the same threads to the same bytes, or null. It
+  // looks only at each instruction's latest few series.
+  const AccessRecord* FindPrecedent(const AccessRecord& event,
+                                    const Pattern& pattern,
+                                    Serial end = UINT64_MAX) const;
+
+  // Newest first.
+  void ForEach(const std::function<void(const AccessRecord&, const Pattern&,
+                                        Serial)>& visit) const;
 
  private:
-  // Its tiles, scattered pieces and offsets follow it.
-  struct Entry {
-    Pattern pattern() const {
-      const auto* first_tile = reinterpret_cast<const Tile*>(this + 1);
-      const auto* first_piece =
-          reinterpret_cast<const Piece*>(first_tile + tiles);
-      return {
-          .tiles = {first_tile, tiles},
-          .scattered = {first_piece, pieces},
-          .offsets = reinterpret_cast<const uint64_t*>(first_piece + pieces),
-          .hull = hull,
-          .size = size,
-      };
-    }
+  static constexpr uint32_t kSlots = 64;
 
-    const Entry* previous;
-    ByteRange hull;
-    AccessRecord event;
-    uint32_t size;
-    uint32_t tiles;
-    uint32_t pieces;
+  struct Series {
+    // What each access adds to the one before. Sums wrap.
+    struct Step {
+      bool operator==(const Step&) const = default;
+
+      uint64_t offset = 0;
+      Serial serial = 0;
+      uint32_t block = 0;
+      Time time = 0;
+    };
+
+    bool Extend(const AccessRecord& event, const Pattern& pattern, Serial now);
+    // From the first access to that of this index.
+    Step StepTo(uint32_t index) const;
+    // Whether one of its accesses before `end` is by the same threads to the
+    // same bytes, and perhaps more.
+    bool Covers(uint32_t block, const Pattern& pattern, Serial end) const;
+
+    const SavedAccess first;
+    const Serial serial;
+    const Series* const previous;   // In the log.
+    const Series* const displaced;  // In its slot.
+    Step step = {};                 // Set when `count` gets to 2.
+    std::atomic<uint32_t> count = 1;
   };
 
-  const size_t capacity_;
+  void Open(const AccessRecord& event, const Pattern& pattern, Arena& arena);
+
   size_t size_ = 0;
-  size_t count_ = 0;
-  std::atomic<const Entry*> newest_ = nullptr;
+  Serial next_ = 0;
+  std::atomic<const Series*> newest_ = nullptr;
+  uint64_t used_slots_ = 0;
+  std::array<Series*, kSlots> open_ = {};  // By site.
 };
+
+inline bool AccessLog::Series::Extend(const AccessRecord& event,
+                                      const Pattern& pattern, Serial now) {
+  const Pattern start = first.pattern();
+  const uint32_t index = count.load(std::memory_order_relaxed);
+  const Step moved{pattern.hull.begin - start.hull.begin, now - serial,
+                   event.block - first.event().block,
+                   event.time - first.event().time};
+  if ((index > 1 && moved != StepTo(index)) || index == UINT32_MAX ||
+      !event.IsRepeatOf(first.event()) ||
+      !pattern.IsMoved(start, moved.offset)) {
+    return false;
+  }
+  if (index == 1) step = moved;
+  count.store(index + 1, std::memory_order_release);
+  return true;
+}
+
+inline AccessLog::Series::Step AccessLog::Series::StepTo(uint32_t index) const {
+  if (index == 0) return {};
+  return {index * step.offset, index * step.serial, index * step.block,
+          index * step.time};
+}
 
 }  // namespace mgpu::sim::kernel
 

@@ -1,72 +1,34 @@
 #include "sim/check/kernel/history/buffer_history.h"
 
 #include <new>
-#include <thread>
 
 #include "runtime/report/output.h"
+#include "sim/check/kernel/history/page_lock.h"
 
 namespace mgpu::sim::kernel {
 namespace {
 
-// A buffer's pages take 5/8 of its size. With these its history stays below
-// twice its size, plus a constant that lets small buffers be exact. Logged
-// stores count as touches.
+// These bound a buffer's history by a multiple of its size, plus a constant
+// that lets small buffers be exact.
 constexpr uint64_t LogBytes(uint64_t size) { return size / 4 + (8 << 20); }
 constexpr uint64_t TouchBytes(uint64_t size) { return size + (64 << 20); }
-
-// Holds the lock of one page at a time.
-class PageLock {
- public:
-  PageLock() = default;
-  PageLock(const PageLock&) = delete;
-  PageLock& operator=(const PageLock&) = delete;
-  ~PageLock() { Release(); }
-
-  void MoveTo(std::atomic<bool>& locked) {
-    Release();
-    while (locked.exchange(true, std::memory_order_acquire)) {
-      for (int spins = 0; locked.load(std::memory_order_relaxed); ++spins) {
-        if (spins > kSpinsBeforeYield) std::this_thread::yield();
-      }
-    }
-    held_ = &locked;
-  }
-
- private:
-  static constexpr int kSpinsBeforeYield = 1000;
-
-  void Release() {
-    if (held_ != nullptr) held_->store(false, std::memory_order_release);
-  }
-
-  std::atomic<bool>* held_ = nullptr;
-};
 
 }  // namespace
 
 BufferHistory::BufferHistory(uint64_t size, uint32_t workers, Arena& arena)
     : size_(size),
       workers_(workers),
+      read_capacity_(LogBytes(size) / workers),
+      mark_capacity_(TouchBytes(size) / workers),
       accounts_(arena.New<std::atomic<Account*>>(workers)),
-      written_(size),
+      marks_(size, /*locking=*/workers > 1),
       lines_(size) {}
 
 void BufferHistory::Record(const AccessRecord& event, const Pattern& pattern,
                            const ThreadOrder* order, const Writer& writer) {
   Account& account = AccountOf(writer);
   if (state_.load(std::memory_order_acquire) != State::kByLine) {
-    if (MayLog(event)) {
-      // A read or update that comes too late for another worker's move is lost.
-      if (!IsStore(event.mode())) {
-        if (account.log.full()) {
-          dropped_.store(true, std::memory_order_relaxed);
-        } else {
-          account.log.Append(event, pattern, writer.arena);
-        }
-        return;
-      }
-      if (LogWrite(event, pattern, account, writer.arena)) return;
-    }
+    if (TryToLog(event, pattern, account, writer)) return;
     MoveLogs({nullptr, writer.conflicts, writer.arena, account.budget});
   }
   RecordByLine(event, pattern,
@@ -76,34 +38,105 @@ void BufferHistory::Record(const AccessRecord& event, const Pattern& pattern,
 BufferHistory::Account& BufferHistory::AccountOf(const Writer& writer) {
   return *GetOrMake(accounts_[writer.worker], [&] {
     return new (writer.arena.Allocate(sizeof(Account)))
-        Account{AccessLog(LogBytes(size_) / workers_),
-                static_cast<int64_t>(TouchBytes(size_) / workers_)};
+        Account{static_cast<int64_t>(mark_capacity_)};
   });
 }
 
-bool BufferHistory::MayLog(const AccessRecord& event) {
+inline bool BufferHistory::TryToLog(const AccessRecord& event,
+                                    const Pattern& pattern, Account& account,
+                                    const Writer& writer) {
   if (event.observes()) return false;
-  if (event.mode() == Mode::kAtomicUpdate) {
-    const Manner manner = event.manner();
-    uint8_t size = update_size_.load(std::memory_order_relaxed);
-    if (size == 0 && update_size_.compare_exchange_strong(size, manner.size)) {
-      size = manner.size;
+  const bool updates = event.mode() == Mode::kAtomicUpdate;
+  if (updates && !FitsUpdates(event.manner())) return false;
+  const State wanted = updates ? State::kLoggingUpdates : State::kLoggingReads;
+  if (!IsStore(event.mode()) && Enter(wanted)) {
+    if (!account.log.Append(event, pattern, read_capacity_, writer.arena)) {
+      dropped_.store(true, std::memory_order_relaxed);
     }
-    if (!manner.IsAtomicWith({.size = size}, Reach::kDevice)) return false;
+    // An access that comes just too late for another worker's move is lost.
+    return updates || state_.load(std::memory_order_relaxed) == wanted ||
+           (StartMarks(account, writer.arena) &&
+            marks_.Mark(ByteMarks::Change::kRead, pattern, account.spares,
+                        writer.arena));
   }
-  const State wanted = IsStore(event.mode())  ? State::kLoggingWrites
-                       : Writes(event.mode()) ? State::kLoggingUpdates
-                                              : State::kLoggingReads;
+  return !updates &&
+         (state_.load(std::memory_order_acquire) == State::kMarking ||
+          StartMarks(account, writer.arena)) &&
+         LogAndMark(event, pattern, account, writer);
+}
+
+inline bool BufferHistory::Enter(State wanted) {
   State state = state_.load(std::memory_order_relaxed);
   return (state == State::kUntouched &&
           state_.compare_exchange_strong(state, wanted)) ||
          state == wanted;
 }
 
-void BufferHistory::MoveLogs(const Recording& recording) {
+bool BufferHistory::FitsUpdates(Manner manner) {
+  uint8_t size = update_size_.load(std::memory_order_relaxed);
+  if (size == 0 && update_size_.compare_exchange_strong(size, manner.size)) {
+    size = manner.size;
+  }
+  return manner.IsAtomicWith({.size = size}, Reach::kDevice);
+}
+
+bool BufferHistory::StartMarks(Account& account, Arena& arena) {
+  const std::lock_guard lock(moving_);
+  if (Enter(State::kMarking)) return true;
+  if (state_ != State::kLoggingReads || dropped_) return false;
+  state_ = State::kStartingMarks;
+  for (uint32_t worker = 0; worker < workers_; ++worker) {
+    const Account* reader = accounts_[worker];
+    if (reader == nullptr) continue;
+    reader->log.ForEach([&](const AccessRecord& event, const Pattern& pattern,
+                            AccessLog::Serial serial) {
+      if (reader != &account ||
+          account.log.FindPrecedent(event, pattern, serial) == nullptr) {
+        marks_.Mark(ByteMarks::Change::kRead, pattern, account.spares, arena);
+      }
+    });
+  }
+  state_ = State::kMarking;
+  return true;
+}
+
+bool BufferHistory::LogAndMark(const AccessRecord& event,
+                               const Pattern& pattern, Account& account,
+                               const Writer& writer) {
+  using Change = ByteMarks::Change;
+  const bool stores = IsStore(event.mode());
+  // Even a thread's own store may not be visible to these.
+  const bool wary =
+      writer.asynchronous || event.manner().role == Manner::Role::kReadOnly;
+  const AccessRecord* precedent =
+      wary ? nullptr : account.log.FindPrecedent(event, pattern);
+  // Whoever finds these bytes marked must find the entry too, so it comes
+  // first. Reads leave room for stores, which are never dropped.
+  const bool logged = account.log.Append(
+      event, pattern, stores ? 2 * mark_capacity_ : mark_capacity_,
+      writer.arena);
+  if (!logged) {
+    if (stores) return false;
+    dropped_.store(true, std::memory_order_relaxed);
+  }
+  const bool marked =
+      precedent != nullptr && (!stores || IsStore(precedent->mode()));
+  const Change change = !stores                ? Change::kRead
+                        : precedent != nullptr ? Change::kOverwrite
+                                               : Change::kStore;
+  if ((marked || marks_.Mark(change, pattern, account.spares, writer.arena)) &&
+      state_ == State::kMarking) {
+    return true;
+  }
+  // It goes by line instead, and must not crowd out what it may race with.
+  if (logged) account.log.RemoveNewest(event);
+  return false;
+}
+
+void BufferHistory::MoveLogs(Recording recording) {
   const std::lock_guard lock(moving_);
   if (state_ == State::kByLine) return;
-  state_ = State::kMovingLogs;
+  recording.backwards = state_.exchange(State::kMovingLogs) == State::kMarking;
   if (dropped_) {
     NoteUnchecked(
         "races with some of a kernel's reads and atomics of a buffer, because "
@@ -112,25 +145,24 @@ void BufferHistory::MoveLogs(const Recording& recording) {
   for (uint32_t worker = 0; worker < workers_; ++worker) {
     const Account* account = accounts_[worker];
     if (account == nullptr) continue;
-    account->log.ForEach(
-        [&](const AccessRecord& event, const Pattern& pattern) {
-          RecordByLine(event, pattern, recording);
-        });
+    account->log.ForEach([&](const AccessRecord& event, const Pattern& pattern,
+                             AccessLog::Serial /*serial*/) {
+      RecordByLine(event, pattern, recording);
+    });
   }
   state_ = State::kByLine;
 }
 
-template <typename Line, typename Visit>
-void BufferHistory::Walk(PageTable<Page<Line>>& table, const Pattern& pattern,
-                         Arena& arena, Visit visit) {
+template <typename Visit>
+void BufferHistory::Walk(const Pattern& pattern, Arena& arena, Visit visit) {
   PageLock lock;
   uint64_t index = UINT64_MAX;
-  Page<Line>* page = nullptr;
+  Page* page = nullptr;
   pattern.ForEachTouch([&](uint64_t line, LineMask mask, Owners owners) {
     if (line / kPageLines != index) {
       index = line / kPageLines;
-      page = GetOrMake(table.At(index, arena),
-                       [&] { return arena.New<Page<Line>>(); });
+      page =
+          GetOrMake(lines_.At(index, arena), [&] { return arena.New<Page>(); });
       if (workers_ > 1) lock.MoveTo(page->locked);
     }
     visit(*page, line, mask, owners);
@@ -142,9 +174,8 @@ std::vector<Conflict> BufferHistory::WritesUnder(const AccessRecord& read,
                                                  Arena& arena) {
   std::vector<Conflict> writes;
   if (state_ != State::kByLine) return writes;
-  Walk(lines_, pattern, arena,
-       [&](Page<LineHistory>& page, uint64_t line, LineMask mask,
-           Owners owners) {
+  Walk(pattern, arena,
+       [&](Page& page, uint64_t line, LineMask mask, Owners owners) {
          if ((page.made >> line % kPageLines & 1) == 0) return;
          for (const LineAccess& old : page.lines[line % kPageLines].kept()) {
            if (!Writes(old.event.mode())) continue;
@@ -159,34 +190,11 @@ std::vector<Conflict> BufferHistory::WritesUnder(const AccessRecord& read,
   return writes;
 }
 
-[[gnu::flatten]] bool BufferHistory::LogWrite(const AccessRecord& event,
-                                              const Pattern& pattern,
-                                              Account& account, Arena& arena) {
-  if (account.budget <= 0) return false;
-  // Whoever finds these bytes marked must find the entry too, so it comes
-  // first.
-  account.budget -= account.log.Append(event, pattern, arena);
-  LineMask again = 0;
-  Walk(written_, pattern, arena,
-       [&](Page<LineMask>& page, uint64_t line, LineMask mask,
-           Owners /*owners*/) {
-         LineMask& written = page.lines[line % kPageLines];
-         const LineMask before = page.Claim(line) ? 0 : written;
-         again |= before & mask;
-         written = before | mask;
-       });
-  if (again == 0 && state_ == State::kLoggingWrites) return true;
-  // It goes by line instead, and must not crowd out what it may race with.
-  account.log.RemoveNewest();
-  return false;
-}
-
 [[gnu::flatten]] void BufferHistory::RecordByLine(const AccessRecord& event,
                                                   const Pattern& pattern,
                                                   const Recording& recording) {
-  Walk(lines_, pattern, recording.arena,
-       [&](Page<LineHistory>& page, uint64_t line, LineMask mask,
-           Owners owners) {
+  Walk(pattern, recording.arena,
+       [&](Page& page, uint64_t line, LineMask mask, Owners owners) {
          LineHistory* history = &page.lines[line % kPageLines];
          if (page.Claim(line)) {
            new (history) LineHistory({mask, event, owners});

@@ -5,12 +5,14 @@
 
 #include <array>
 #include <atomic>
+#include <cstddef>
 #include <cstdint>
 #include <mutex>
 #include <utility>
 #include <vector>
 
 #include "sim/check/kernel/history/access_log.h"
+#include "sim/check/kernel/history/byte_marks.h"
 #include "sim/check/kernel/history/line_history.h"
 #include "sim/check/kernel/history/pattern.h"
 #include "sim/check/kernel/synchronization/event.h"
@@ -20,10 +22,11 @@
 
 namespace mgpu::sim::kernel {
 
-// While a launch only reads the buffer, only updates it atomically, or only
-// writes each byte once, nothing can race, and its accesses just go to a log.
-// The first access of another sort moves the logs into a history for each line,
-// where all later ones go too. Workers may record at once.
+// While a launch only reads the buffer or only updates it atomically, nothing
+// can race, and its accesses just go to a log. So they do while `ByteMarks`
+// show that each byte is only read, or is one thread's alone. The first access
+// of another sort moves the logs into a history for each line, where all later
+// ones go too. Workers may record at once.
 class BufferHistory {
  public:
   // What one worker brings. Its arena must outlive the history.
@@ -31,6 +34,7 @@ class BufferHistory {
     uint32_t worker;
     Arena& arena;
     std::vector<Conflict>& conflicts;
+    bool asynchronous = false;  // `WritesUnder` may follow.
   };
 
   BufferHistory(uint64_t size, uint32_t workers, Arena& arena);
@@ -48,12 +52,12 @@ class BufferHistory {
     kUntouched,
     kLoggingReads,
     kLoggingUpdates,
-    kLoggingWrites,
+    kStartingMarks,
+    kMarking,
     kMovingLogs,
     kByLine,
   };
   // Each of its lines is made on first use, so that a fresh page is not read.
-  template <typename Line>
   struct Page {
     Page() {}  // Not `= default`, which the union would delete.
 
@@ -66,39 +70,46 @@ class BufferHistory {
     std::atomic<bool> locked = false;
     uint64_t made = 0;
     union {
-      std::array<Line, kPageLines> lines;
+      std::array<LineHistory, kPageLines> lines;
     };
   };
   // A worker's share of the memory that the history may take.
   struct Account {
-    AccessLog log;
     int64_t budget;
+    AccessLog log = {};
+    ByteMarks::Spares spares = {};
   };
 
   Account& AccountOf(const Writer& writer);
-  bool MayLog(const AccessRecord& event);
-  // Logs the store and returns true, if it writes no byte that was written
-  // before.
-  bool LogWrite(const AccessRecord& event, const Pattern& pattern,
-                Account& account, Arena& arena);
+  // Logs the access and returns true, if it races with nothing so far.
+  bool TryToLog(const AccessRecord& event, const Pattern& pattern,
+                Account& account, const Writer& writer);
+  // Whether the state is `wanted`, as it becomes if it was kUntouched.
+  bool Enter(State wanted);
+  bool FitsUpdates(Manner manner);
+  // Returns whether the state is now kMarking.
+  bool StartMarks(Account& account, Arena& arena);
+  bool LogAndMark(const AccessRecord& event, const Pattern& pattern,
+                  Account& account, const Writer& writer);
   // Calls `visit(page, line, mask, owners)` for each touch, with the page
   // locked.
-  template <typename Line, typename Visit>
-  void Walk(PageTable<Page<Line>>& table, const Pattern& pattern, Arena& arena,
-            Visit visit);
-  void MoveLogs(const Recording& recording);
+  template <typename Visit>
+  void Walk(const Pattern& pattern, Arena& arena, Visit visit);
+  void MoveLogs(Recording recording);
   void RecordByLine(const AccessRecord& event, const Pattern& pattern,
                     const Recording& recording);
 
   const uint64_t size_;
   const uint32_t workers_;
+  const size_t read_capacity_;  // Of each log, until there are marks.
+  const size_t mark_capacity_;
   std::atomic<Account*>* const accounts_;
   std::atomic<State> state_ = State::kUntouched;
   std::atomic<uint8_t> update_size_ = 0;  // `Manner::size` of those logged.
   std::atomic<bool> dropped_ = false;     // An access found its log full.
   std::mutex moving_;
-  PageTable<Page<LineMask>> written_;  // By the stores in the logs.
-  PageTable<Page<LineHistory>> lines_;
+  ByteMarks marks_;  // Of the accesses in the logs.
+  PageTable<Page> lines_;
 };
 
 }  // namespace mgpu::sim::kernel

@@ -12,30 +12,38 @@ constexpr size_t kMostTransfers = size_t{1} << 16;
 
 }  // namespace
 
-void InFlight::Add(const AsyncAccess& transfer) {
+void InFlight::Add(const AsyncAccess& common, ByteRange bytes, uint32_t thread,
+                   uint32_t group) {
   if (transfers_.size() == kMostTransfers) {
     return NoteUnchecked(
         "races with some asynchronous accesses to shared memory, because a "
         "block began too many without a wait");
   }
   marks_.resize(lines_);
-  transfers_.push_back(transfer);
-  Mark(transfer);
+  AsyncAccess& transfer = transfers_.emplace_back(common);
+  transfer.bytes = {bytes.begin, bytes.end};
+  transfer.thread = thread;
+  transfer.group = group;
+  Mark(bytes, common.event.mode());
 }
 
-void InFlight::RemoveIf(const std::function<bool(const AsyncAccess&)>& ended) {
-  if (std::erase_if(transfers_, ended) == 0) return;
+void InFlight::MarkAgain() {
   std::ranges::fill(marks_, Line{});
-  for (const AsyncAccess& transfer : transfers_) Mark(transfer);
+  hull_ = {};
+  for (const AsyncAccess& transfer : transfers_) {
+    Mark(transfer.bytes, transfer.event.mode());
+  }
 }
 
 void InFlight::Clear() {
   transfers_.clear();
   marks_.clear();
+  hull_ = {};
 }
 
 void InFlight::Check(const AccessRecord& event, const Pattern& pattern,
                      std::vector<Conflict>& conflicts) const {
+  if (!pattern.hull.Overlaps(hull_)) return;
   const bool writes = Writes(event.mode());
   pattern.ForEachTouch([&](uint64_t line, LineMask mask, Owners owners) {
     mask &= writes ? marks_[line].touched : marks_[line].written;
@@ -62,10 +70,11 @@ void InFlight::Check(const AccessRecord& event, const Pattern& pattern,
   });
 }
 
-void InFlight::Mark(const AsyncAccess& transfer) {
-  ForEachLine(transfer.bytes, [&](uint64_t line, LineMask mask) {
+inline void InFlight::Mark(ByteRange bytes, Mode mode) {
+  hull_ = hull_.Hull(bytes);
+  ForEachLine(bytes, [&](uint64_t line, LineMask mask) {
     marks_[line].touched |= mask;
-    if (Writes(transfer.event.mode())) marks_[line].written |= mask;
+    if (Writes(mode)) marks_[line].written |= mask;
   });
 }
 

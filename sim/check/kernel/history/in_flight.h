@@ -5,7 +5,6 @@
 #define MGPU_SIM_CHECK_KERNEL_HISTORY_IN_FLIGHT_H_
 
 #include <cstdint>
-#include <functional>
 #include <optional>
 #include <span>
 #include <vector>
@@ -37,8 +36,13 @@ class InFlight {
   // Their bytes and events must not be changed.
   std::span<AsyncAccess> transfers() { return transfers_; }
 
-  void Add(const AsyncAccess& transfer);
-  void RemoveIf(const std::function<bool(const AsyncAccess&)>& ended);
+  // `common` has all but these three.
+  void Add(const AsyncAccess& common, ByteRange bytes, uint32_t thread,
+           uint32_t group);
+  template <typename Ended>
+  void RemoveIf(Ended ended) {
+    if (std::erase_if(transfers_, ended) != 0) MarkAgain();
+  }
   void Clear();
 
   // Adds to `conflicts` those of the event with the transfers.
@@ -51,11 +55,13 @@ class InFlight {
     LineMask written = 0;
   };
 
-  void Mark(const AsyncAccess& transfer);
+  void Mark(ByteRange bytes, Mode mode);
+  void MarkAgain();
 
   const uint32_t lines_;
   std::vector<AsyncAccess> transfers_;
   std::vector<Line> marks_;
+  ByteRange hull_;
 };
 
 }  // namespace mgpu::sim::kernel

@@ -1,9 +1,11 @@
 #include "sim/check/kernel/history/line_history.h"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <memory>
 #include <span>
+#include <utility>
 
 #include "runtime/report/output.h"
 
@@ -29,16 +31,28 @@ class Tally {
   std::array<LineMask, N> at_least_ = {};
 };
 
-// The bytes at which `touch` is after the atomic writes so far.
-LineMask Observed(const LineAccess& touch) {
-  if (!touch.event.observes()) return 0;
-  if (!touch.event.sees_word()) return touch.mask;
-  const LineMask pairs = touch.mask | touch.mask >> 1;
-  return ((pairs | pairs >> 2) & 0x1111'1111'1111'1111) * 0xf;
-}
-
 bool SameThreads(const LineAccess& a, const LineAccess& b) {
   return a.event.block == b.event.block && a.owners == b.owners;
+}
+
+// Calls `visit(index)` for those that have a byte of `mask`, or the same
+// owners. They are few among many, so they are sought without a branch.
+template <typename Visit>
+void ForEachNear(std::span<const LineAccess> all, LineMask mask, Owners owners,
+                 Visit visit) {
+  for (size_t first = 0; first < all.size(); first += 64) {
+    uint64_t near = 0;
+    for (size_t i = std::min(all.size(), first + 64); i-- > first;) {
+      near =
+          2 * near + (((all[i].mask & mask) != 0) | (all[i].owners == owners));
+    }
+    for (uint32_t i : SetBits(near)) visit(first + i);
+  }
+}
+
+bool IsLater(const AccessRecord& old, const AccessRecord& event,
+             bool backwards) {
+  return old.time > event.time || (backwards && old.time == event.time);
 }
 
 // The wave that has all the bytes of `mask`, or kMaxWaves if there is none.
@@ -120,13 +134,13 @@ void LineHistory::Record(uint64_t line, LineMask mask,
   if (count_ == 0) {
     *touches() = {mask, event, owners};
     count_ = 1;
-  } else if (!Renew(mask, event, owners)) {
+  } else if (!Renew(mask, event, owners, recording.backwards)) {
     RecordAmongOthers(line, {mask, event, owners}, recording);
   }
 }
 
 inline bool LineHistory::Renew(LineMask mask, const AccessRecord& event,
-                               Owners owners) {
+                               Owners owners, bool backwards) {
   LineAccess* same = nullptr;
   for (LineAccess& old : std::span(touches(), count_)) {
     if (old.owners != owners || old.event.block != event.block) return false;
@@ -134,7 +148,7 @@ inline bool LineHistory::Renew(LineMask mask, const AccessRecord& event,
     if (old.mask == mask && old.event.IsLike(event)) same = &old;
   }
   if (same == nullptr || event.observes()) return false;
-  if (same->event.time <= event.time) same->event = event;
+  if (!IsLater(same->event, event, backwards)) same->event = event;
   return true;
 }
 
@@ -145,39 +159,50 @@ void LineHistory::RecordAmongOthers(uint64_t line, LineAccess touch,
   LineMask known = 0;  // Where a later touch of the same threads is kept.
   LineAccess* const all = touches();
   LineAccess* twin = nullptr;
-  const LineMask observed = Observed(touch);
-  for (uint32_t i = 0; i < count_; ++i) {
-    LineAccess& old = all[i];
-    const LineMask common = old.mask & touch.mask;
-    const Mode old_mode = old.event.mode();
-    if (common == 0 && old.owners == touch.owners && old.event == touch.event) {
-      twin = &old;
-    } else if ((old.mask & observed) != 0 && IsAtomic(old_mode) &&
-               Writes(old_mode) && !MayRace(old, touch, recording)) {
-      old.mask &= ~observed;
-    } else if (common == 0) {
-      continue;
-    } else if (!old.event.IsLike(touch.event)) {
-      Compare(line, common, old, touch, recording);
-    } else if (SameThreads(old, touch) && old.event.time > touch.event.time) {
-      known |= common;
-    } else {
-      const LineMask unordered = Unordered(line, common, old, touch, recording);
-      old.mask &= ~common | unordered;
-      if (old.event.block == touch.event.block) {
-        from_block.Add(unordered);
-      } else {
-        from_others.Add(unordered);
-      }
-    }
-    if (old.mask == 0) all[i--] = all[--count_];
-  }
+  const LineMask observed = recording.order != nullptr ? Observed(touch) : 0;
+  uint32_t first_dead = count_;
+  uint32_t dead = 0;
+  ForEachNear(
+      {all, count_}, touch.mask | observed, touch.owners, [&](uint32_t i) {
+        LineAccess& old = all[i];
+        const LineMask common = old.mask & touch.mask;
+        const Mode old_mode = old.event.mode();
+        if (common == 0 && old.owners == touch.owners &&
+            old.event == touch.event) {
+          twin = &old;
+        } else if ((old.mask & observed) != 0 && IsAtomic(old_mode) &&
+                   Writes(old_mode) && !MayRace(old, touch, recording)) {
+          old.mask &= ~observed;
+        } else if (common == 0) {
+          return;
+        } else if (!old.event.IsLike(touch.event)) {
+          Compare(line, common, old, touch, recording);
+        } else if (SameThreads(old, touch) &&
+                   IsLater(old.event, touch.event, recording.backwards)) {
+          known |= common;
+        } else {
+          const LineMask unordered =
+              Unordered(line, common, old, touch, recording);
+          old.mask &= ~common | unordered;
+          if (old.event.block == touch.event.block) {
+            from_block.Add(unordered);
+          } else {
+            from_others.Add(unordered);
+          }
+        }
+        if (old.mask != 0) return;
+        first_dead = std::min(first_dead, i);
+        ++dead;
+      });
   touch.mask &= ~(known | from_block.full() | from_others.full());
-  if (twin != nullptr) {
-    twin->mask |= touch.mask;
-  } else if (touch.mask != 0) {
-    Append(touch, recording);
+  if (twin != nullptr) twin->mask |= std::exchange(touch.mask, 0);
+  for (uint32_t i = first_dead; dead != 0; ++i) {
+    while (dead != 0 && all[i].mask == 0) {
+      all[i] = all[--count_];
+      --dead;
+    }
   }
+  if (touch.mask != 0) Append(touch, recording);
 }
 
 void LineHistory::Append(const LineAccess& touch, const Recording& recording) {

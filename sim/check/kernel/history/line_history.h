@@ -21,7 +21,17 @@ struct Recording {
   std::vector<Conflict>& conflicts;
   Arena& arena;
   int64_t& budget;  // The bytes that histories may still take from the arena.
+  // Of a thread's touches at one time, the first to be recorded is the latest.
+  bool backwards = false;
 };
+
+// The bytes at which `touch` is after the atomic writes so far.
+inline LineMask Observed(const LineAccess& touch) {
+  if (!touch.event.observes()) return 0;
+  if (!touch.event.sees_word()) return touch.mask;
+  const LineMask pairs = touch.mask | touch.mask >> 1;
+  return ((pairs | pairs >> 2) & 0x1111'1111'1111'1111) * 0xf;
+}
 
 // A touch takes the place of those like it that happen before it. Of those
 // that are not, a byte keeps a few from each block; and with no budget left, a
@@ -46,7 +56,8 @@ class LineHistory {
   LineAccess* touches() { return capacity_ == 0 ? &only_ : many_; }
   // Succeeds if the same threads come back, in the same mode, to bytes that are
   // theirs alone.
-  bool Renew(LineMask mask, const AccessRecord& event, Owners owners);
+  bool Renew(LineMask mask, const AccessRecord& event, Owners owners,
+             bool backwards);
   void RecordAmongOthers(uint64_t line, LineAccess touch,
                          const Recording& recording);
   void Append(const LineAccess& touch, const Recording& recording);

@@ -19,6 +19,15 @@ void ForEachRun(uint64_t bits, Visit visit) {
   }
 }
 
+// For the lanes of a whole chunk.
+bool AreEvenlySpaced(const uint64_t* offsets) {
+  const uint64_t stride = offsets[1] - offsets[0];
+  for (uint32_t i = kChunkLanes - 1; i > 1; --i) {
+    if (offsets[i] != offsets[0] + i * stride) return false;
+  }
+  return true;
+}
+
 // Gives one of a tile's axes a stride that is not negative.
 void Ascend(Tile& tile, int64_t& stride, uint16_t count, int16_t& step) {
   if (count == 1) {
@@ -45,23 +54,34 @@ void Normalize(Tile& tile) {
 
 }  // namespace
 
-[[gnu::flatten]] Pattern PatternBuilder::Build(const Access& access) {
-  const uint64_t* offsets = access.offsets;
+[[gnu::flatten]] Pattern PatternBuilder::BuildAny(const Access& access) {
+  const Affine* affine = access.affine;
   tile_count_ = 0;
   scattered_count_ = 0;
-  if (access.affine != nullptr && access.all_lanes) {
-    AddWholeBlock(*access.affine);
-  } else if (access.buffer == nullptr && !access.all_lanes &&
-             IsFragmented(*access.lanes)) {
-    // Tiles would save nothing that shared memory keeps for long.
-    AddEachLane(access);
-    offsets = access.affine != nullptr ? offsets_.data() : offsets;
-  } else if (access.affine == nullptr) {
-    AddPieces(access);
-  } else {
-    AddAffineLanes(*access.affine, *access.lanes);
-  }
   ByteRange hull{UINT64_MAX, 0};
+  // A tile for each run of lanes would be slower, and take more room.
+  if (!access.all_lanes && IsFragmented(*access.lanes)) {
+    if (affine == nullptr) {
+      return {.scattered = access.pieces,
+              .offsets = access.offsets,
+              .hull = {access.begin, access.end},
+              .size = access.size};
+    }
+    const bool by_piece = (affine->x == 0 || affine->x == access.size) &&
+                          (block_.x % kChunkLanes == 0 || IsLinear(*affine));
+    hull = by_piece ? AddAffinePieces(access) : AddEachLane(access);
+    return {.scattered = {scattered_.data(), scattered_count_},
+            .offsets = offsets_.data(),
+            .hull = hull,
+            .size = access.size};
+  }
+  if (affine == nullptr) {
+    AddPieces(access);
+  } else if (access.all_lanes) {
+    AddWholeBlock(*affine);
+  } else {
+    AddAffineLanes(*affine, *access.lanes);
+  }
   for (Tile& tile : std::span(tiles_.data(), tile_count_)) {
     Normalize(tile);
     const uint64_t last = tile.offset + (tile.count - 1) * tile.stride +
@@ -72,7 +92,7 @@ void Normalize(Tile& tile) {
   return {
       .tiles = {tiles_.data(), tile_count_},
       .scattered = {scattered_.data(), scattered_count_},
-      .offsets = offsets,
+      .offsets = access.offsets,
       .hull =
           scattered_count_ == 0 ? hull : ByteRange{access.begin, access.end},
       .size = access.size,
@@ -82,29 +102,36 @@ void Normalize(Tile& tile) {
 Pattern PatternBuilder::BuildInOrder(const Access& access,
                                      const LaneMask& lanes) {
   scattered_count_ = 0;
-  uint32_t last = kMaxLanes;
-  const auto keep = [&](uint32_t lane) {
-    const auto chunk = static_cast<uint16_t>(lane - lane % kChunkLanes);
-    if (scattered_count_ == 0 ||
-        scattered_[scattered_count_ - 1].first_lane != chunk) {
-      scattered_[scattered_count_++] = {0, chunk, 0, Piece::Step::kScattered};
-    }
-    scattered_[scattered_count_ - 1].mask |= 1 << (lane - chunk);
-  };
+  const uint64_t* offsets = access.offsets;
+  if (access.affine != nullptr) {
+    lanes.ForEach(
+        [&](uint32_t lane) { offsets_[lane] = OffsetOf(access, lane); });
+    offsets = offsets_.data();
+  }
+  // A lane is left out if those before and after it have its offset.
+  LaneMask kept = lanes;
+  uint64_t before = UINT64_MAX;
+  uint32_t repeater = kMaxLanes;
   lanes.ForEach([&](uint32_t lane) {
-    offsets_[lane] = OffsetOf(access, lane);
-    if (last == kMaxLanes) {
-      keep(lane);
-    } else if (offsets_[lane] != offsets_[last]) {
-      keep(last);
-      keep(lane);
+    if (std::exchange(before, offsets[lane]) != offsets[lane]) {
+      repeater = kMaxLanes;
+      return;
     }
-    last = lane;
+    if (repeater != kMaxLanes) {
+      kept.set_word(repeater / 64,
+                    kept.word(repeater / 64) & ~(uint64_t{1} << repeater % 64));
+    }
+    repeater = lane;
   });
-  if (last != kMaxLanes) keep(last);
+  for (uint32_t first = 0; first < threads_; first += kChunkLanes) {
+    if (const uint16_t mask = kept.chunk(first / kChunkLanes); mask != 0) {
+      scattered_[scattered_count_++] = {0, static_cast<uint16_t>(first), mask,
+                                        Piece::Step::kScattered};
+    }
+  }
   return {
       .scattered = {scattered_.data(), scattered_count_},
-      .offsets = offsets_.data(),
+      .offsets = offsets,
       .hull = {access.begin, access.end},
       .size = access.size,
   };
@@ -160,17 +187,40 @@ void PatternBuilder::AddAffineLanes(const Affine& affine,
   add(begin, end);
 }
 
-void PatternBuilder::AddEachLane(const Access& access) {
+ByteRange PatternBuilder::AddAffinePieces(const Access& access) {
+  const uint64_t stride = access.affine->x;
+  ByteRange hull{UINT64_MAX, 0};
+  for (uint32_t first = 0; first < threads_; first += kChunkLanes) {
+    const auto mask =
+        static_cast<uint16_t>(access.lanes->chunk(first / kChunkLanes));
+    if (mask == 0) continue;
+    const uint64_t offset = OffsetOf(access, first);
+    scattered_[scattered_count_++] = {
+        offset, static_cast<uint16_t>(first), mask,
+        stride == 0 ? Piece::Step::kSame : Piece::Step::kNext};
+    const uint64_t last = offset + (std::bit_width(mask) - 1) * stride;
+    hull = {std::min(hull.begin, offset + std::countr_zero(mask) * stride),
+            std::max(hull.end, last + access.size)};
+  }
+  return hull;
+}
+
+ByteRange PatternBuilder::AddEachLane(const Access& access) {
+  ByteRange hull{UINT64_MAX, 0};
   for (uint32_t first = 0; first < threads_; first += kChunkLanes) {
     const auto mask =
         static_cast<uint16_t>(access.lanes->chunk(first / kChunkLanes));
     if (mask == 0) continue;
     scattered_[scattered_count_++] = {0, static_cast<uint16_t>(first), mask,
                                       Piece::Step::kScattered};
-    if (access.affine == nullptr) continue;
-    for (uint32_t bit : SetBits(mask))
-      offsets_[first + bit] = OffsetOf(access, first + bit);
+    for (uint32_t bit : SetBits(mask)) {
+      const uint64_t offset = OffsetOf(access, first + bit);
+      offsets_[first + bit] = offset;
+      hull = {std::min(hull.begin, offset),
+              std::max(hull.end, offset + access.size)};
+    }
   }
+  return hull;
 }
 
 bool PatternBuilder::IsFragmented(const LaneMask& lanes) const {
@@ -195,13 +245,19 @@ void PatternBuilder::AddPieces(const Access& access) {
     if (row.count != 0) AddRow(row.offset, row.stride, row.thread, row.count);
   };
   for (const Piece& piece : access.pieces) {
+    uint64_t start = piece.offset;
+    int64_t stride = piece.step == Piece::Step::kNext ? access.size : 0;
     if (piece.step == Piece::Step::kScattered) {
-      scattered_[scattered_count_++] = piece;
-      continue;
+      const uint64_t* offsets = access.offsets + piece.first_lane;
+      if (piece.mask != kWholeChunk || !AreEvenlySpaced(offsets)) {
+        scattered_[scattered_count_++] = piece;
+        continue;
+      }
+      start = offsets[0];
+      stride = static_cast<int64_t>(offsets[1] - start);
     }
-    const int64_t stride = piece.step == Piece::Step::kNext ? access.size : 0;
     ForEachRun(piece.mask, [&](uint32_t first, uint32_t count) {
-      const uint64_t offset = piece.offset + first * stride;
+      const uint64_t offset = start + first * stride;
       const uint32_t thread = piece.first_lane + first;
       if (stride != row.stride || thread != row.thread + row.count ||
           offset != row.offset + row.count * stride) {

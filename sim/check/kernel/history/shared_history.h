@@ -3,42 +3,102 @@
 #ifndef MGPU_SIM_CHECK_KERNEL_HISTORY_SHARED_HISTORY_H_
 #define MGPU_SIM_CHECK_KERNEL_HISTORY_SHARED_HISTORY_H_
 
+#include <array>
+#include <cstddef>
 #include <cstdint>
 #include <vector>
 
-#include "sim/check/kernel/history/access_log.h"
+#include "sim/check/kernel/history/cell_owners.h"
 #include "sim/check/kernel/history/line_history.h"
 #include "sim/check/kernel/history/pattern.h"
+#include "sim/check/kernel/history/saved_access.h"
 #include "sim/check/kernel/history/shared_layout.h"
-#include "sim/check/kernel/history/word_owners.h"
 #include "sim/check/kernel/synchronization/event.h"
 #include "sim/check/kernel/synchronization/thread_order.h"
 #include "sim/check/shadow/arena.h"
 
 namespace mgpu::sim::kernel {
 
-// Between two barriers most bytes are only read, only updated atomically, or
-// one thread's alone. Accesses that quick tests show to be such just go to a
-// log, which moves into a history for each line when another access meets it.
+// An access just goes to a log if a quick test shows that it cannot race. There
+// are three, the cheapest first: by coarse regions, by comparing patterns, and
+// by cells. When they all fail, the log moves into a history for each line.
 class SharedHistory {
  public:
-  // `long_lived` says that `Clear` will be rare, so that a log would fill up.
+  // `long_lived` says that other blocks access it too, and `Clear` is rare.
   SharedHistory(const SharedLayout& layout, bool long_lived);
 
   // Adds to `conflicts` those of the event with earlier ones. Without an
-  // `order`, the event is only remembered.
+  // `order`, it is the end of a transfer, and is only remembered.
   void Record(const AccessRecord& event, const Pattern& pattern,
-              const ThreadOrder* order, std::vector<Conflict>& conflicts);
+              const ThreadOrder* order, std::vector<Conflict>& conflicts) {
+    const Regions regions = layout_.RegionsOf(pattern.hull);
+    const bool alone = Claim(event, pattern, regions);
+    if (alone && order != nullptr && !long_lived_ && !event.observes() &&
+        log_bytes_ < capacity_) {
+      Log(event, pattern, regions);
+    } else {
+      RecordOtherwise(event, pattern, alone, order, conflicts);
+    }
+  }
+  // Whether a read there would race with nothing so far.
+  bool IsOnlyRead(Regions regions) const {
+    return (regions & (stored_ | updated_)) == 0;
+  }
   // For when all that was recorded happens before all that is to come.
   void Clear();
+  // Drops what happens before all that the block's threads do next.
+  void Forget(const ThreadOrder& order);
 
  private:
+  struct Entry {
+    Entry(const AccessRecord& event, const Pattern& pattern, Regions where,
+          Arena& arena)
+        : access(event, pattern, arena), regions(where) {}
+
+    size_t bytes() const { return sizeof(Entry) + access.array_bytes(); }
+
+    SavedAccess access;
+    Regions regions;
+    CellOwners::Serial serial = 0;  // 0 unless it is in `cells_`.
+    bool ends_transfer = false;
+    bool observed = false;  // Later entries have observed all its bytes.
+  };
+
   // Notes the event's regions. Returns whether they show that it cannot race.
   bool Claim(const AccessRecord& event, const Pattern& pattern,
-             Regions regions);
-  // Whether it is plain that the event races with nothing in the log.
-  bool FitsLog(const AccessRecord& event, const Pattern& pattern);
+             Regions regions) {
+    if (event.mode() != Mode::kRead) return ClaimOther(event, pattern, regions);
+    read_ |= regions;
+    return IsOnlyRead(regions);
+  }
+  bool ClaimOther(const AccessRecord& event, const Pattern& pattern,
+                  Regions regions);
+  // `serial` is the access's number in `cells_`, if it is there.
+  Entry& Log(const AccessRecord& event, const Pattern& pattern, Regions regions,
+             CellOwners::Serial serial = 0) {
+    Entry& entry = log_.emplace_back(event, pattern, regions, arenas_[arena_]);
+    entry.serial = serial;
+    log_bytes_ += entry.bytes();
+    (serial != 0 ? in_cells_ : not_in_cells_) |= regions;
+    return entry;
+  }
+  void RecordOtherwise(const AccessRecord& event, const Pattern& pattern,
+                       bool alone, const ThreadOrder* order,
+                       std::vector<Conflict>& conflicts);
+  // Logs the event and returns true, if it races with nothing in the log.
+  bool TryToLog(const AccessRecord& event, const Pattern& pattern,
+                Regions regions, const ThreadOrder& order);
+  // Adds to `cells_` the entries that may conflict with an access.
+  bool FillCells();
+  bool CanCompact() const { return in_cells_ != 0 || has_observers_; }
+  // Drops the entries that later ones supersede. Returns whether there is room.
+  bool MakeRoom();
+  // Keeps the entries that are `needed`, and frees the others' memory.
+  template <typename Needed>
+  void Compact(Needed needed);
+  void MoveLog(std::vector<Conflict>& conflicts);
   void ClearLog();
+  void ClearLines();
   void RecordByLine(const AccessRecord& event, const Pattern& pattern,
                     const Recording& recording);
 
@@ -46,18 +106,27 @@ class SharedHistory {
   const bool long_lived_;
 
   Regions read_ = 0;
+  Regions polled_ = 0;  // By atomic reads.
   Regions updated_ = 0;
   Regions stored_ = 0;
-  uint32_t update_sizes_ = 0;  // A bit for each `Manner::size` but 0.
+  // A bit for each `Manner::size` but 0.
+  uint32_t poll_sizes_ = 0;
+  uint32_t update_sizes_ = 0;
 
-  Regions logged_ = 0;
+  std::vector<Entry> log_;  // Oldest first.
+  size_t log_bytes_ = 0;
+  size_t capacity_;
+  std::array<Arena, 2> arenas_;
+  uint32_t arena_ = 0;  // The one in use.
+  // Of the log's entries.
+  Regions in_cells_ = 0;
+  Regions not_in_cells_ = 0;
+  bool has_observers_ = false;
+  CellOwners cells_;
   Regions dropped_ = 0;  // Where an access found the log full.
-  Arena log_arena_;
-  AccessLog log_;
-  WordOwners owners_;
-  size_t in_owners_ = 0;  // How many of the log's entries, from the oldest on.
 
   Regions in_lines_ = 0;
+  Time latest_elsewhere_ = 0;  // Of what is in lines, or was dropped.
   Arena line_arena_;
   int64_t budget_;
   std::vector<LineHistory> lines_;

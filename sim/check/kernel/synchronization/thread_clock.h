@@ -52,7 +52,7 @@ class ThreadClock {
   const BlockTimes* Find(uint32_t block) const;
   void Set(uint32_t block, BlockTimes times);
   void Join(const ThreadClock& other) {
-    root_ = Joined(root_, other.root_);
+    if (other.root_ != nullptr && other.root_ != root_) JoinTree(other.root_);
     external_ |= other.external_;
   }
 
@@ -70,7 +70,9 @@ class ThreadClock {
   struct Node;
   using Tree = std::shared_ptr<const Node>;
 
-  static Tree Joined(const Tree& a, const Tree& b);
+  void JoinTree(const Tree& other);
+  // Returns one of the three. A copy would cost two atomic instructions.
+  static const Tree& Joined(const Tree& a, const Tree& b, Tree& made);
   static Tree With(const Tree& tree, uint32_t block, BlockTimes& times);
 
   Tree root_;

@@ -42,8 +42,14 @@ void WaveMeetings::MeetPart(uint32_t wave, uint64_t bits, Time time) {
   }
   Time* const rows = &partial_[width_.FirstLane(wave) * lanes];
   std::array<Time, kMaxWaveLanes> pooled = {};
+  Time pooled_at = 0;
   for (uint32_t lane : SetBits(bits)) {
     const Time* const row = rows + lane * lanes;
+    // Lanes whose last meeting was the same have the same row.
+    if (std::exchange(pooled_at, row[lane]) == row[lane] &&
+        time != UINT32_MAX) {
+      continue;
+    }
     for (uint32_t mate = 0; mate < lanes; ++mate) {
       pooled[mate] = std::max(pooled[mate], row[mate]);
     }

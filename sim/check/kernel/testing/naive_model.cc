@@ -37,8 +37,12 @@ NaiveModel::Verdict NaiveModel::Judge(uint64_t byte, const Access& access,
               return store.mode == Mode::kWrite && store.thread == read.thread;
             });
     if (IsStore(old.mode) && IsStore(access.mode)) {
+      // Another lane of this instruction may have come in between.
       const bool gone =
-          old.instruction != access.instruction && old.value != before;
+          old.instruction != access.instruction &&
+          (old.value != before ||
+           (old.value != access.value &&
+            found->second.back().instruction == access.instruction));
       if (old.value == access.value && !gone) continue;
       open |= gone;
     }

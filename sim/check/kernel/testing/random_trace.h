@@ -51,6 +51,8 @@ class RandomTrace {
   void Synchronize();
   Proposal Propose();
   void ChooseOffsets(MadeUpAccess& access);
+  // Gives it some of the lanes of an earlier one, at the same or moved offsets.
+  void Imitate(Proposal& proposal);
   // Leaves out the lanes that race, but for the first if `keep_one`.
   NaiveModel::Verdict Apply(Proposal proposal, bool keep_one);
   void PassFlags(const Proposal& proposal);
@@ -66,6 +68,8 @@ class RandomTrace {
   NaiveModel model_;
   KernelChecker checker_;
   std::vector<BlockObserver*> observers_;
+  const bool plain_;  // Its accesses are plain, and mostly like earlier ones.
+  std::vector<Proposal> recent_;
   uint32_t instructions_ = 0;
   BufferFootprint used_;
 };
