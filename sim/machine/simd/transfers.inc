@@ -168,8 +168,10 @@ class WeakAccess {
           block.memory().Advance(*request.site, offsets.base);
       const uint64_t length = spread.max - spread.min + request.size;
       // A shorter step stays in the same lines, and a longer one is a jump.
-      // The processor follows an unbroken stream better by itself.
-      if (advance - kMinAdvance <= kMaxAdvance && advance != length) {
+      // The processor follows an unbroken stream better by itself, unless an
+      // observer's work comes between its parts.
+      if (advance - kMinAdvance <= kMaxAdvance &&
+          (advance != length || block.observer() != nullptr)) {
         Prefetch(block, origin + offsets.base + kStepsAhead * advance,
                  offsets.x, offsets.y, offsets.z);
       }
