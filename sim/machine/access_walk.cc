@@ -79,15 +79,19 @@ uint64_t Element(const LoadOrStore& transfer, const std::byte* bytes) {
 
 // One element of type `M` of each lane's access, in a buffer or in shared
 // memory.
-template <typename M>
+template <typename M, bool kAtomic>
 struct FlatElements {
   M Get(uint32_t /*lane*/, uint64_t offset) const {
-    return __atomic_load_n(reinterpret_cast<const M*>(first + offset),
-                           __ATOMIC_ACQUIRE);
+    const M* cell = reinterpret_cast<const M*>(first + offset);
+    if (kAtomic) return __atomic_load_n(cell, __ATOMIC_ACQUIRE);
+    M value;
+    std::memcpy(&value, cell, sizeof value);
+    return value;
   }
   void Set(uint32_t /*lane*/, uint64_t offset, M value) const {
-    __atomic_store_n(reinterpret_cast<M*>(first + offset), value,
-                     __ATOMIC_RELEASE);
+    M* cell = reinterpret_cast<M*>(first + offset);
+    if (kAtomic) return __atomic_store_n(cell, value, __ATOMIC_RELEASE);
+    std::memcpy(cell, &value, sizeof value);
   }
 
   std::byte* first;
@@ -117,22 +121,42 @@ struct LocalElements {
   uint64_t first;
 };
 
+// As `AccessWalk::ForEachLane`, but inlined, so that what `visit` holds stays
+// in the processor's registers.
+template <typename Visit>
+[[gnu::always_inline]] inline void ForEachLaneOf(const Access& access,
+                                                 Visit visit) {
+  for (const Piece& piece : access.pieces) {
+    if (piece.step != Piece::Step::kNext || piece.mask != kWholeChunk) {
+      ForEachLane(access, piece, visit);
+      continue;
+    }
+    const uint32_t first = piece.first_lane;
+    const uint64_t offset = piece.offset;
+    const uint64_t step = access.size;
+#pragma GCC unroll 4
+    for (uint32_t i = 0; i < kChunkLanes; ++i)
+      visit(first + i, offset + i * step);
+  }
+}
+
 // Calls `visit(index, elements, lane_type)` for each element of the walk's
 // accesses. Returns false instead if each lane's must move in one step.
 template <typename Visit>
 bool ForEachElement(Block& block, const LoadOrStore& transfer,
                     const Window& window, Visit visit) {
   const uint32_t count = transfer.request.size / transfer.element_bytes;
-  if (count > 1 && transfer.request.site->strong && window.buffer != nullptr) {
-    return false;
-  }
+  const bool atomic = transfer.request.site->strong && window.buffer != nullptr;
+  if (atomic && count > 1) return false;
   WithUnit(transfer.element_bytes, [&]<typename M>(M) {
     using Lane = std::conditional_t<sizeof(M) == 8, uint64_t, uint32_t>;
     for (uint32_t i = 0; i < count; ++i) {
       if (window.is_local()) {
         visit(i, LocalElements<M>{block.memory(), i * sizeof(M)}, Lane());
+      } else if (atomic) {
+        visit(i, FlatElements<M, true>{window.memory}, Lane());
       } else {
-        visit(i, FlatElements<M>{window.memory + i * sizeof(M)}, Lane());
+        visit(i, FlatElements<M, false>{window.memory + i * sizeof(M)}, Lane());
       }
     }
   });
@@ -348,7 +372,7 @@ const Op* LoadLaneByLane(Block& block, const Op* op) {
     const auto load = [&]<typename Lane>(uint32_t i, auto elements, Lane) {
       Lane* lanes = block.Write<Lane>(op->outputs[i]);
       uint64_t sum = 0;
-      walk.ForEachLane([=, &sum](uint32_t lane, uint64_t offset) {
+      ForEachLaneOf(walk.access(), [=, &sum](uint32_t lane, uint64_t offset) {
         uint64_t value = elements.Get(lane, offset);
         if (sizeof(elements.Get(0, 0)) < 4) value = extend(value);
         lanes[lane] = value;
@@ -386,7 +410,7 @@ const Op* StoreLaneByLane(Block& block, const Op* op) {
   walk.access().values = &values;
   const auto store = [&]<typename Lane>(uint32_t i, auto elements, Lane) {
     const Lane* lanes = block.Read<Lane>(op->inputs[1 + i]);
-    walk.ForEachLane([=](uint32_t lane, uint64_t offset) {
+    ForEachLaneOf(walk.access(), [=](uint32_t lane, uint64_t offset) {
       elements.Set(lane, offset, lanes[lane]);
     });
   };

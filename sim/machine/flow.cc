@@ -147,7 +147,7 @@ Flow::Turn Flow::JudgeTurn(int64_t ops) {
   probe_polled_ |= probing_;
   const bool same = signature_ == last_signature_;
   last_signature_ = std::exchange(signature_, 0);
-  if (same) repeated_ops_ += ops;
+  if (same || progress_at_turn_ == progress_) repeated_ops_ += ops;
   if (std::exchange(progress_at_turn_, progress_) != progress_) {
     impatience_ = 0;
     busy_repeats_ = same ? busy_repeats_ + 1 : 0;

@@ -131,7 +131,7 @@ class Flow {
   int64_t budget() const { return budget_; }
   uint64_t progress() const { return progress_; }
   uint64_t clock_reads() const { return clock_reads_; }
-  // Counts the ops of turns that polled just what the turn before them did.
+  // Counts the ops of turns that polled in vain, or just what the last one did.
   int64_t repeated_ops() const { return repeated_ops_; }
   void set_backing_off(bool backing_off) { backing_off_ = backing_off; }
 

@@ -212,13 +212,13 @@ void Grid::RunRounds(Worker& caller) {
   if (!RunRound(caller, HelpPolicy::kSampleOps)) return;
   HelpPolicy& policy = machine_.policies[context_.code];
   int64_t time = ThreadNanoseconds();
-  const auto effort = [&]() -> HelpPolicy::Effort {
+  const auto lap = [&time] {
     const int64_t start = std::exchange(time, ThreadNanoseconds());
-    return {time - start, caller.useful};
+    return time - start;
   };
   for (bool more = true; more && caller.spent < kQuantum;) {
     more = RunRound(caller, policy.AloneOps());
-    policy.NoteAlone(effort());
+    policy.NoteAlone({lap(), caller.useful});
     if (!more || caller.spent >= kQuantum) break;
     // The caller takes one of the clusters that are left.
     const uint64_t others = std::max<uint64_t>(clusters_ - finished_, 1) - 1;
@@ -227,9 +227,9 @@ void Grid::RunRounds(Worker& caller) {
                        std::min<uint64_t>(others, context_.info.workers - 1));
     if (helpers == 0) continue;
     const int64_t before = useful_;
-    more = RunRound(caller, policy.HelpedOps(), helpers);
+    more = RunRound(caller, policy.HelpedOps(helpers), helpers);
     const int64_t helper_time = machine_.pool.Dismiss();
-    policy.NoteHelped(effort(),
+    policy.NoteHelped(helpers, {lap(), caller.useful},
                       {helper_time, useful_ - before - caller.useful});
     more &= !faulted_;
   }
@@ -379,11 +379,13 @@ void Grid::RunCluster(std::unique_ptr<Cluster> cluster, Worker& worker) {
   const bool progressed = state == kFinished || cluster->progress() != progress;
   worker.progressed |= progressed;
   worker.idle_runs = progressed ? 0 : worker.idle_runs + 1;
-  if (progressed || !worker.retrying) {
-    // What seems to wait may not, so it keeps a little weight.
-    worker.useful +=
-        worker.spent - spent - (cluster->repeated_ops() - repeated) * 15 / 16;
-  }
+  // What seems to wait may not, so it keeps a little weight.
+  int64_t useful =
+      worker.spent - spent - (cluster->repeated_ops() - repeated) * 15 / 16;
+  // Each run is charged for the whole code, which must not flatter helpers.
+  if (worker.retrying && context_.helped)
+    useful -= std::ssize(context_.code->ops);
+  worker.useful += std::max<int64_t>(useful, 0);
 
   if (state == kFinished) {
     cluster->End();

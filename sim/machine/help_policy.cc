@@ -8,7 +8,8 @@ namespace {
 
 // In nanoseconds.
 constexpr double kWorthAWorker = 40e3;
-constexpr double kLongestRound = 10e6;
+constexpr double kShortestRound = 200e3;
+constexpr double kMostCredit = 20e6;  // For each worker.
 
 // Help pays if it takes at most this many times the CPU time,
 constexpr double kMostCost = 1.6;
@@ -35,22 +36,32 @@ uint32_t HelpPolicy::Helpers(double ops_left, uint64_t most) const {
   return static_cast<uint32_t>(std::clamp<double>(workers - 1, 0, most));
 }
 
-int64_t HelpPolicy::HelpedOps() const {
-  return std::max(kSampleOps, static_cast<int64_t>(round_ / op_cost_));
+// A round stakes half the credit.
+int64_t HelpPolicy::HelpedOps(uint32_t helpers) const {
+  const double time = std::max(kShortestRound, credit_ / 2 / (helpers + 1));
+  return std::max(kSampleOps, static_cast<int64_t>(time / op_cost_));
 }
 
-void HelpPolicy::NoteHelped(Effort caller, Effort helpers) {
-  const double alone = op_cost_ * (caller.ops + helpers.ops);
-  const double together = caller.nanoseconds + helpers.nanoseconds;
-  if (together > kMostCost * alone &&
-      caller.nanoseconds * kAmpleSpeedup > alone) {
+void HelpPolicy::NoteHelped(uint32_t helpers, Effort caller, Effort others) {
+  const double workers = helpers + 1;
+  const double alone = op_cost_ * (caller.ops + others.ops);
+  const double together = caller.nanoseconds + others.nanoseconds;
+  const double busy = together / std::max<int64_t>(caller.nanoseconds, 1);
+  double gain =
+      std::max(kMostCost, std::min(busy, workers) / kAmpleSpeedup) * alone -
+      together;
+  // A round that one side all but missed proves little. Yet rounds must grow,
+  // on a busy host, until the helpers get there in time.
+  if (gain > 0 && (caller.ops == 0 || others.ops < caller.ops / 4)) {
+    gain /= 4;
+  }
+  credit_ = std::min(credit_ + gain, kMostCredit * workers);
+  if (credit_ < 0) {
+    credit_ = 0;
     ban_ = penalty_ * (together - alone);
     penalty_ = std::min(2 * penalty_, kMostPenalty);
-    round_ = kFirstRound;
-  } else if (std::min(caller.ops, helpers.ops) * op_cost_ >= round_ / 4) {
-    // Only a round in which both sides ran for a while proves anything.
-    penalty_ = std::max(penalty_ / 2, kFirstPenalty);
-    round_ = std::min(2 * round_, kLongestRound);
+  } else if (credit_ > 8 * kShortestRound * workers) {
+    penalty_ = kFirstPenalty;
   }
 }
 

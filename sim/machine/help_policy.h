@@ -3,8 +3,9 @@
 // Blocks that wait for each other, or that update the same words, can run many
 // times slower on several threads than on one. Nothing in the code tells, so
 // the caller measures: it runs a short round alone before each round with help,
-// and compares what an op costs. Help that does not pay stays away for a
-// multiple of the time that it lost.
+// and compares what an op costs. One such sample says little, so rounds that
+// pay build up credit and the others use it. Help that has none left stays away
+// for a multiple of the time that it lost.
 
 #ifndef MGPU_SIM_MACHINE_HELP_POLICY_H_
 #define MGPU_SIM_MACHINE_HELP_POLICY_H_
@@ -17,7 +18,7 @@ namespace mgpu::sim {
 class HelpPolicy {
  public:
   // Enough to tell what an op costs.
-  static constexpr int64_t kSampleOps = 1 << 11;
+  static constexpr int64_t kSampleOps = 1 << 10;
 
   struct Effort {
     int64_t nanoseconds = 0;  // Of CPU time.
@@ -32,17 +33,18 @@ class HelpPolicy {
   // alone.
   uint32_t Helpers(double ops_left, uint64_t most) const;
   // How long that round is, in the ops of one worker.
-  int64_t HelpedOps() const;
-  void NoteHelped(Effort caller, Effort helpers);
+  int64_t HelpedOps(uint32_t helpers) const;
+  void NoteHelped(uint32_t helpers, Effort caller, Effort others);
 
  private:
-  static constexpr double kFirstRound = 100e3;  // In nanoseconds.
   static constexpr double kFirstPenalty = 4;
 
-  double op_cost_ = 0;  // In nanoseconds, alone. 0 if unknown.
-  double round_ = kFirstRound;
+  // In nanoseconds.
+  double op_cost_ = 0;  // Alone. 0 if unknown.
+  double credit_ = 0;
+  double ban_ = 0;  // Until help may be tried.
+
   double penalty_ = kFirstPenalty;  // Time alone for each unit of time lost.
-  double ban_ = 0;                  // Nanoseconds until help may be tried.
 };
 
 }  // namespace mgpu::sim

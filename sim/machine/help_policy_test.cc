@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <random>
 
 namespace mgpu::sim {
 namespace {
@@ -17,20 +18,27 @@ struct Outcome {
   double wall;
 };
 
-// Each of `workers` takes `slowdown` times as long for an op as one alone.
-Outcome Simulate(HelpPolicy& policy, uint32_t workers, double slowdown) {
+// Each of `workers` takes `slowdown` times as long for an op as one alone. A
+// sample alone is off by up to the fraction `noise`.
+Outcome Simulate(HelpPolicy& policy, uint32_t workers, double slowdown,
+                 double noise = 0) {
+  std::mt19937 random(1);
   double ops = 0;
   Outcome sum = {0, 0};
   while (ops < 1000.0 * kQuantum || policy.AloneOps() > kQuantum) {
     const int64_t alone = std::min(policy.AloneOps(), kQuantum);
-    policy.NoteAlone({alone * kOpCost, alone});
+    const double error = alone > 2 * HelpPolicy::kSampleOps
+                             ? 0
+                             : noise * (random() % 201 / 100.0 - 1);
+    policy.NoteAlone(
+        {static_cast<int64_t>(alone * kOpCost * (1 + error)), alone});
     ops += alone;
     sum = {sum.cpu + alone * kOpCost, sum.wall + alone * kOpCost};
     const uint32_t helpers = policy.Helpers(1e12, workers - 1);
     if (helpers == 0) continue;
-    const int64_t each = std::min(policy.HelpedOps(), kQuantum);
+    const int64_t each = std::min(policy.HelpedOps(helpers), kQuantum);
     const auto time = static_cast<int64_t>(each * kOpCost * slowdown);
-    policy.NoteHelped({time, each}, {time * helpers, each * helpers});
+    policy.NoteHelped(helpers, {time, each}, {time * helpers, each * helpers});
     ops += each * (helpers + 1);
     sum = {sum.cpu + time * (helpers + 1), sum.wall + time};
   }
@@ -42,6 +50,11 @@ TEST(HelpPolicy, KeepsHelpThatPays) {
     HelpPolicy policy;
     EXPECT_LT(Simulate(policy, workers, 1.1).wall, 1.2 / workers);
   }
+}
+
+TEST(HelpPolicy, KeepsHelpWhereBlocksDifferMuch) {
+  HelpPolicy policy;
+  EXPECT_LT(Simulate(policy, 2, 1.1, /*noise=*/0.8).wall, 0.62);
 }
 
 TEST(HelpPolicy, KeepsCostlyHelpThatIsMuchFaster) {
@@ -73,7 +86,7 @@ TEST(HelpPolicy, AsksOnlyForHelpersThatHaveWorkEnough) {
   EXPECT_EQ(policy.Helpers(1e9, 63), 63);
 }
 
-TEST(HelpPolicy, AsksForNoneWhileEveryBlockWaits) {
+TEST(HelpPolicy, AsksForNoneWithoutASample) {
   HelpPolicy policy;
   policy.NoteAlone({1'000'000, 0});
   EXPECT_EQ(policy.Helpers(1e9, 63), 0);
