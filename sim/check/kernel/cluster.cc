@@ -46,11 +46,13 @@ void ClusterState::BeginBlock(const BlockInfo& info) {
   }
   BlockState& state = block(info.rank);
   state.order.Begin(static_cast<uint32_t>(info.index));
-  state.history.Clear();
+  state.history.BeginBlock();
   state.writes = nothing_written;
   state.in_flight.Clear();
   state.flags.Clear();
   state.closed_groups.clear();
+  state.new_barriers.clear();
+  state.exited = 0;
 }
 
 ClusterState::Barrier& ClusterState::BarrierAt(const SyncObject& object) {
@@ -83,8 +85,8 @@ bool ClusterState::EndTransfers(const Ended& ended, const ThreadOrder* engine) {
       if (event.block != owner->order.block()) {
         visits.Add(rank, {transfer.bytes, event, thread});
       }
-      if (!batch.Takes(event, transfer.bytes)) flush();
-      batch.Add(event, transfer.bytes, thread);
+      if (!batch.Takes(event, transfer)) flush();
+      batch.Add(event, transfer, engine);
       return true;
     });
     flush();
@@ -94,8 +96,8 @@ bool ClusterState::EndTransfers(const Ended& ended, const ThreadOrder* engine) {
 
 void SyncObserver::OnBlockBarrier() {
   block_.order.OnBarrier();
-  // Other blocks of a cluster are not past this barrier.
-  if (cluster_.size() == 1) block_.history.Clear();
+  if (cluster_.size() == 1) block_.new_barriers.clear();
+  block_.history.OnBarrier();
 }
 
 void SyncObserver::OnArrive(const SyncObject& object, const LaneMask& lanes) {
@@ -124,6 +126,9 @@ void SyncObserver::OnComplete(const SyncObject& object) {
   ClusterState::Barrier& barrier = cluster_.BarrierAt(object);
   barrier.completed.Join(barrier.arrived);
   cluster_.visits.OnComplete(object);
+  if (object.kind == SyncObject::Kind::kClusterBarrier) {
+    for (const auto& block : cluster_.blocks) block->new_barriers.clear();
+  }
   if (!barrier.has_transfers) return;
   cluster_.global.ForEachRead([&](AsyncAccess& transfer) {
     transfer.phase_complete |= transfer.barrier == object;
@@ -174,19 +179,38 @@ void SyncObserver::OnIssue(const Access& access, const AccessRecord& event,
     if (buffer != nullptr) transfer.completion = Completion::kBulkGroup;
   }
   const uint32_t* closed = ClosedGroups(transfer.completion);
+  const auto add = [&] {
+    if (buffer != nullptr) {
+      cluster_.global.Add(*buffer, transfer);
+    } else {
+      cluster_.block(access.rank).in_flight.Add(transfer);
+    }
+  };
+  const bool in_runs =
+      access.completion == Completion::kCopyGroup && cluster_.size() == 1;
+  transfer.threads = 0;
   access.lanes->ForEach([&](uint32_t lane) {
     const uint64_t offset = patterns.OffsetOf(access, lane);
-    const ByteRange bytes{offset, offset + access.size};
-    if (buffer != nullptr) {
-      cluster_.global.Add(*buffer, transfer, bytes, lane, closed[lane]);
-    } else {
-      cluster_.block(access.rank)
-          .in_flight.Add(transfer, bytes, lane, closed[lane]);
+    if (transfer.threads != 0) {
+      if (in_runs && lane == transfer.thread + transfer.threads &&
+          lane % 64 != 0 && offset == transfer.bytes.end &&
+          closed[lane] == transfer.group) {
+        transfer.bytes.end += access.size;
+        ++transfer.threads;
+        return;
+      }
+      add();
     }
+    transfer.bytes = {offset, offset + access.size};
+    transfer.thread = lane;
+    transfer.threads = 1;
+    transfer.group = closed[lane];
   });
+  if (transfer.threads != 0) add();
 }
 
 void SyncObserver::OnAsyncCommit(Completion sort, const LaneMask& lanes) {
+  if (sort == Completion::kCopyGroup) SplitTransfers(lanes);
   uint32_t* closed = ClosedGroups(sort);
   lanes.ForEach([&](uint32_t lane) { ++closed[lane]; });
 }
@@ -194,6 +218,7 @@ void SyncObserver::OnAsyncCommit(Completion sort, const LaneMask& lanes) {
 void SyncObserver::OnAsyncWait(Completion sort, const LaneMask& lanes,
                                uint32_t pending, bool reads_only) {
   const uint32_t* closed = ClosedGroups(sort);
+  if (sort == Completion::kCopyGroup) SplitTransfers(lanes);
   if (sort != Completion::kMatrixGroup) {
     EndGroups(sort, lanes, reads_only, [&](const AsyncAccess& transfer) {
       return closed[transfer.thread] - transfer.group > pending;
@@ -222,6 +247,7 @@ void SyncObserver::OnAsyncArrive(const SyncObject& barrier,
                                  const LaneMask& lanes) {
   cluster_.BarrierAt(barrier).has_transfers = true;
   OnArrive(barrier, lanes);
+  SplitTransfers(lanes);
   const auto tie = [&](AsyncAccess& transfer) {
     if (transfer.completion == Completion::kCopyGroup &&
         transfer.event.block == block_.order.block() &&
@@ -231,6 +257,12 @@ void SyncObserver::OnAsyncArrive(const SyncObject& barrier,
   };
   std::ranges::for_each(block_.in_flight.transfers(), tie);
   cluster_.global.ForEachRead(tie);
+}
+
+void SyncObserver::SplitTransfers(const LaneMask& lanes) {
+  if (lanes.Count() == cluster_.threads) return;
+  block_.in_flight.Split(lanes);
+  cluster_.global.Split(lanes);
 }
 
 uint32_t* SyncObserver::ClosedGroups(Completion sort) {

@@ -38,6 +38,10 @@ struct BlockState {
   // For each sort of asynchronous group and each thread, how many it has
   // closed.
   std::vector<uint32_t> closed_groups;
+  // The setting up of each barrier in its shared memory, until a barrier of the
+  // whole cluster has followed.
+  std::vector<AsyncAccess> new_barriers;
+  uint32_t exited = 0;
 };
 
 // Serves one cluster after another.
@@ -86,6 +90,7 @@ class SyncObserver : public BlockObserver {
   void OnWait(const SyncObject& object, const LaneMask& lanes) final;
   void OnWaveSync(const LaneMask& lanes) final {
     block_.order.OnWaveSync(lanes);
+    block_.history.OnWaveSync(block_.order, lanes);
   }
   void OnWaveExchange(const LaneMask& lanes) final {
     block_.order.OnWaveExchange(lanes);
@@ -117,6 +122,8 @@ class SyncObserver : public BlockObserver {
   const uint32_t rank_;
 
  private:
+  // Comes before an event of these lanes' copy groups.
+  void SplitTransfers(const LaneMask& lanes);
   uint32_t* ClosedGroups(Completion sort);
   template <typename OldEnough>
   void EndGroups(Completion sort, const LaneMask& lanes, bool reads_only,

@@ -14,11 +14,11 @@ class Batch {
  public:
   explicit Batch(Worker& worker) : worker_(worker) {}
 
-  void Add(BufferState& buffer, const AccessRecord& event, ByteRange bytes,
-           uint16_t thread) {
-    if (&buffer != buffer_ || !batch_.Takes(event, bytes)) Flush();
+  void Add(BufferState& buffer, const AccessRecord& event,
+           const AsyncAccess& transfer, const ThreadOrder* engine) {
+    if (&buffer != buffer_ || !batch_.Takes(event, transfer)) Flush();
     buffer_ = &buffer;
-    batch_.Add(event, bytes, thread);
+    batch_.Add(event, transfer, engine);
   }
 
   void Flush() {
@@ -43,19 +43,12 @@ void GlobalTransfers::Clear() {
   private_sources_.clear();
 }
 
-void GlobalTransfers::Add(BufferState& buffer, const AsyncAccess& common,
-                          ByteRange bytes, uint32_t thread, uint32_t group) {
-  const bool writes = Writes(common.event.mode());
-  Transfer& transfer = (writes ? writes_ : reads_).emplace_back();
-  transfer.buffer = &buffer;
-  transfer.access = common;
-  transfer.access.bytes = {bytes.begin, bytes.end};
-  transfer.access.thread = thread;
-  transfer.access.group = group;
-  if (writes) {
-    transfer.handle = buffer.transfers.Add(transfer.access);
+void GlobalTransfers::Add(BufferState& buffer, const AsyncAccess& access) {
+  if (Writes(access.event.mode())) {
+    writes_.push_back({access, &buffer, buffer.transfers.Add(access)});
     return;
   }
+  reads_.push_back({access, &buffer});
   if (std::ranges::count(private_sources_, &buffer) == 0) {
     private_sources_.push_back(&buffer);
   }
@@ -66,14 +59,15 @@ void GlobalTransfers::BeforeWrite(const BufferState& buffer, Mode mode) {
     return;
   }
   private_sources_.clear();
+  SplitRuns(reads_, [](const Transfer& run) { return run.threads > 1; });
   for (Transfer& read : reads_) {
-    if (!read.handle) read.handle = read.buffer->transfers.Add(read.access);
+    if (!read.handle) read.handle = read.buffer->transfers.Add(read);
   }
 }
 
 void GlobalTransfers::ForEachRead(
     const std::function<void(AsyncAccess&)>& visit) {
-  for (Transfer& read : reads_) visit(read.access);
+  for (Transfer& read : reads_) visit(read);
 }
 
 bool GlobalTransfers::End(std::vector<Transfer>& transfers, const Ended& ended,
@@ -81,13 +75,11 @@ bool GlobalTransfers::End(std::vector<Transfer>& transfers, const Ended& ended,
   Batch batch(*worker_);
   std::vector<Transfer> listed;
   const auto count = std::erase_if(transfers, [&](const Transfer& transfer) {
-    if (!ended(transfer.access)) return false;
-    AccessRecord event = transfer.access.event;
+    if (!ended(transfer)) return false;
+    AccessRecord event = transfer.event;
     event.time = now;
     if (engine != nullptr) event.block = engine->block();
-    batch.Add(
-        *transfer.buffer, event, transfer.access.bytes,
-        engine != nullptr ? engine->copy_engine() : transfer.access.thread);
+    batch.Add(*transfer.buffer, event, transfer, engine);
     if (transfer.handle) listed.push_back(transfer);
     return true;
   });

@@ -13,6 +13,7 @@
 #include "sim/check/kernel/launch_state.h"
 #include "sim/check/kernel/synchronization/event.h"
 #include "sim/check/kernel/synchronization/thread_order.h"
+#include "sim/kernel/lanes.h"
 
 namespace mgpu::sim::kernel {
 
@@ -28,9 +29,11 @@ class GlobalTransfers {
   void Clear();
   void OnResume(Worker& worker) { worker_ = &worker; }
 
-  // As `InFlight::Add`.
-  void Add(BufferState& buffer, const AsyncAccess& common, ByteRange bytes,
-           uint32_t thread, uint32_t group);
+  void Add(BufferState& buffer, const AsyncAccess& access);
+  // As `InFlight::Split`. Only reads come in runs.
+  void Split(const LaneMask& lanes) {
+    SplitRuns(reads_, [&](const Transfer& run) { return run.IsCutBy(lanes); });
+  }
   // Comes before the check of each of the cluster's accesses to a buffer.
   void BeforeAccess(const BufferState& buffer, Mode mode) {
     if (!private_sources_.empty() && Writes(mode)) BeforeWrite(buffer, mode);
@@ -47,8 +50,7 @@ class GlobalTransfers {
   }
 
  private:
-  struct Transfer {
-    AsyncAccess access;
+  struct Transfer : AsyncAccess {
     BufferState* buffer = nullptr;
     std::optional<BufferTransfers::Handle> handle;
   };

@@ -137,6 +137,57 @@ TEST(SharedLog, ForgetsOnlyWhatCameBeforeAnArrival) {
   }
 }
 
+// Neighbours exchange words twice. `change` finds %q set in block 2.
+std::string ExchangeTwice(std::string_view change) {
+  return Format(R"(
+      setp.eq.u32 %q, %block, 2;
+      xor.b32 %r0, %s, 4;
+      mov.u32 %r1, -1;
+      mov.u32 %r3, %r0;
+      {}
+      st.shared.u32 [%s], %t;
+      bar.warp.sync -1;
+      ld.shared.u32 %r2, [%r0];
+      bar.warp.sync -1;
+      st.shared.u32 [%s], %r2;
+      @!%p bar.warp.sync %r1;
+      ld.shared.u32 %r2, [%r3];)",
+                change);
+}
+
+TEST(SharedLog, ChecksABlockThatDepartsFromTheFirst) {
+  constexpr LaunchConfig kConfig{.grid = {4}, .block = {64}};
+  const auto racers = [&](std::string_view change) {
+    return Racers(
+        ExchangeTwice(std::string("setp.eq.u32 %p, %t, 99;").append(change)),
+        kConfig);
+  };
+  EXPECT_THAT(racers(""), IsEmpty());
+  EXPECT_THAT(racers("@%q xor.b32 %r3, %s, 8;"), IsEmpty());
+  // Another address, no barrier, a barrier of one wave, and one of each thread.
+  EXPECT_THAT(racers("@%q xor.b32 %r3, %s, 128;"),
+              ElementsAre(testing::StartsWith("2.")));
+  EXPECT_THAT(racers("mov.pred %p, %q;"), ElementsAre("2.1"));
+  EXPECT_THAT(racers("setp.ge.and.u32 %p, %t, 32, %q;"), ElementsAre("2.33"));
+  EXPECT_THAT(racers("@%q mov.u32 %r1, %lanemask_eq;"), ElementsAre("2.1"));
+}
+
+TEST(Copies, EndOnlyForTheThreadsThatWait) {
+  const auto racers = [](std::string_view commit, std::string_view wait) {
+    return Racers(Format(R"(
+        setp.ne.u32 %p, %t, 40;
+        cp.async.ca.shared.global [%s], [%own], 4;
+        {} cp.async.commit_group;
+        {} cp.async.wait_group 0;
+        bar.sync 0;
+        ld.shared.u32 %r2, [%s];)",
+                         commit, wait));
+  };
+  EXPECT_THAT(racers("", ""), IsEmpty());
+  EXPECT_THAT(racers("@%p", ""), ElementsAre("0.40"));
+  EXPECT_THAT(racers("", "@%p"), ElementsAre("0.40"));
+}
+
 TEST(BufferLog, KnowsTheBlockAndThreadOfEachUpdateInASeries) {
   const auto body = [](std::string_view last) {
     return Format(R"(

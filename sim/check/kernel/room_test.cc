@@ -78,10 +78,25 @@ TEST(Room, ForTheHistoryOfALine) {
   });
 }
 
+// Eight blocks read a word, and the last of them to say so overwrites it.
+TEST(Room, ForTheReadersOfAByte) {
+  ExpectOneNote("readers of a byte", [] {
+    EXPECT_THAT(RunChecked(R"(
+        ld.global.u32 %r0, [%data+64];
+        st.global.u32 [%own], %r0;
+        atom.acq_rel.gpu.global.add.u32 %r1, [%flags], 1;
+        setp.eq.u32 %p, %r1, 7;
+        @%p st.global.u32 [%data+64], 1;)",
+                           {.grid = {8}, .block = {1}})
+                    .findings,
+                testing::IsEmpty());
+  });
+}
+
 TEST(Room, ForCopiesInFlight) {
   ExpectOneNote("asynchronous accesses", [] {
     InFlight in_flight(1);
-    for (int i = 0; i <= 1 << 16; ++i) in_flight.Add({}, {0, 4}, 0, 0);
+    for (int i = 0; i <= 1 << 16; ++i) in_flight.Add({{0, 4}});
   });
 }
 

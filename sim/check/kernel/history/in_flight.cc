@@ -12,19 +12,24 @@ constexpr size_t kMostTransfers = size_t{1} << 16;
 
 }  // namespace
 
-void InFlight::Add(const AsyncAccess& common, ByteRange bytes, uint32_t thread,
-                   uint32_t group) {
-  if (transfers_.size() == kMostTransfers) {
+AsyncAccess AsyncAccess::Part(uint32_t index) const {
+  AsyncAccess part = *this;
+  part.bytes.begin += index * bytes_per_thread();
+  part.bytes.end = part.bytes.begin + bytes_per_thread();
+  part.thread += index;
+  part.threads = 1;
+  return part;
+}
+
+void InFlight::Add(const AsyncAccess& transfer) {
+  if (transfers_.size() >= kMostTransfers) {
     return NoteUnchecked(
         "races with some asynchronous accesses to shared memory, because a "
         "block began too many without a wait");
   }
   marks_.resize(lines_);
-  AsyncAccess& transfer = transfers_.emplace_back(common);
-  transfer.bytes = {bytes.begin, bytes.end};
-  transfer.thread = thread;
-  transfer.group = group;
-  Mark(bytes, common.event.mode());
+  transfers_.push_back(transfer);
+  Mark(transfer.bytes, transfer.event.mode());
 }
 
 void InFlight::MarkAgain() {
@@ -51,18 +56,21 @@ void InFlight::Check(const AccessRecord& event, const Pattern& pattern,
         mask, owners, owners,
         [&](LineMask share, uint32_t thread, uint32_t /*same*/) {
           const ByteRange bytes = FirstRangeOf(line, share);
-          const auto other =
+          const auto run =
               std::ranges::find_if(transfers_, [&](const AsyncAccess& t) {
                 return t.bytes.Overlaps(bytes) &&
                        Conflicts(t.event.mode(), event.mode());
               });
-          if (other == transfers_.end()) return;
-          ForEachLine({std::max(bytes.begin, other->bytes.begin),
-                       std::min(bytes.end, other->bytes.end)},
+          if (run == transfers_.end()) return;
+          const AsyncAccess other = run->Part(
+              (std::max(bytes.begin, run->bytes.begin) - run->bytes.begin) /
+              run->bytes_per_thread());
+          ForEachLine({std::max(bytes.begin, other.bytes.begin),
+                       std::min(bytes.end, other.bytes.end)},
                       [&](uint64_t /*same*/, LineMask common) {
                         conflicts.push_back({line,
                                              common,
-                                             {other->event, other->thread},
+                                             {other.event, other.thread},
                                              {event, thread},
                                              /*in_flight=*/true});
                       });

@@ -4,20 +4,37 @@
 #ifndef MGPU_SIM_CHECK_KERNEL_HISTORY_IN_FLIGHT_H_
 #define MGPU_SIM_CHECK_KERNEL_HISTORY_IN_FLIGHT_H_
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "sim/check/kernel/history/pattern.h"
 #include "sim/check/kernel/synchronization/event.h"
 #include "sim/check/shadow/line.h"
+#include "sim/kernel/lanes.h"
 #include "sim/kernel/observer.h"
 
 namespace mgpu::sim::kernel {
 
-// One thread's asynchronous access.
+// One thread's asynchronous access, or those of a run of threads that go on
+// where the one before ends. A run lies in one word of a `LaneMask`.
 struct AsyncAccess {
+  uint64_t bytes_per_thread() const {
+    return threads == 1 ? bytes.size() : bytes.size() / threads;
+  }
+  // That of thread `thread + index`.
+  AsyncAccess Part(uint32_t index) const;
+  // Whether `lanes` has some of its threads, and not all.
+  bool IsCutBy(const LaneMask& lanes) const {
+    if (threads == 1) return false;
+    const uint64_t run = FirstBytes(threads) << thread % 64;
+    const uint64_t some = lanes.word(thread / 64) & run;
+    return some != 0 && some != run;
+  }
+
   ByteRange bytes;
   AccessRecord event = {};
   uint32_t thread = 0;
@@ -26,7 +43,21 @@ struct AsyncAccess {
   // Waiting for this ends it too, once that has completed a phase.
   std::optional<SyncObject> barrier;
   bool phase_complete = false;
+  uint32_t threads = 1;
 };
+
+// Replaces each of `transfers` that `is_cut` by one for each of its threads.
+template <typename Transfer, typename IsCut>
+void SplitRuns(std::vector<Transfer>& transfers, IsCut is_cut) {
+  if (std::ranges::none_of(transfers, is_cut)) return;
+  for (const Transfer& run : std::exchange(transfers, {})) {
+    const uint32_t parts = is_cut(run) ? run.threads : 1;
+    for (uint32_t i = 0; i < parts; ++i) {
+      AsyncAccess& part = transfers.emplace_back(run);
+      if (parts > 1) part = run.Part(i);
+    }
+  }
+}
 
 class InFlight {
  public:
@@ -36,9 +67,12 @@ class InFlight {
   // Their bytes and events must not be changed.
   std::span<AsyncAccess> transfers() { return transfers_; }
 
-  // `common` has all but these three.
-  void Add(const AsyncAccess& common, ByteRange bytes, uint32_t thread,
-           uint32_t group);
+  void Add(const AsyncAccess& transfer);
+  // Afterwards `lanes` has all or none of each transfer's threads.
+  void Split(const LaneMask& lanes) {
+    SplitRuns(transfers_,
+              [&](const AsyncAccess& run) { return run.IsCutBy(lanes); });
+  }
   template <typename Ended>
   void RemoveIf(Ended ended) {
     if (std::erase_if(transfers_, ended) != 0) MarkAgain();

@@ -89,6 +89,24 @@ bool Pattern::IsWithin(const Pattern& other, uint64_t distance) const {
   return within;
 }
 
+bool Pattern::EqualsScattered(const Pattern& other) const {
+  const auto equal = [&](const Piece& a, const Piece& b) {
+    if (a.first_lane != b.first_lane || a.mask != b.mask || a.step != b.step) {
+      return false;
+    }
+    if (a.step != Piece::Step::kScattered) return a.offset == b.offset;
+    uint64_t differences = 0;
+    for (uint32_t bit : SetBits(a.mask)) {
+      differences |=
+          OffsetAt(a.first_lane + bit) ^ other.OffsetAt(a.first_lane + bit);
+    }
+    return differences == 0;
+  };
+  return size == other.size && every_thread == other.every_thread &&
+         std::ranges::equal(tiles, other.tiles) &&
+         std::ranges::equal(scattered, other.scattered, equal);
+}
+
 bool Pattern::Repeats() const {
   return std::ranges::any_of(tiles,
                              [](const Tile& tile) {

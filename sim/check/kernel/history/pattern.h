@@ -94,6 +94,10 @@ struct Pattern {
     }
     return true;
   }
+  // True only if the two have the same accesses, though not of all such.
+  bool Equals(const Pattern& other) const {
+    return scattered.empty() ? IsMoved(other, 0) : EqualsScattered(other);
+  }
   // True only if each of its threads accesses the same bytes in `other`, moved
   // by `distance`.
   bool IsWithin(const Pattern& other, uint64_t distance) const;
@@ -118,6 +122,7 @@ struct Pattern {
   bool packed = false;
 
  private:
+  bool EqualsScattered(const Pattern& other) const;
   uint64_t OffsetAt(uint32_t lane) const {
     return packed ? hull.begin + static_cast<const uint32_t*>(offsets)[lane]
                   : static_cast<const uint64_t*>(offsets)[lane];

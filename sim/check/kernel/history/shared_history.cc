@@ -26,24 +26,66 @@ SharedHistory::SharedHistory(const SharedLayout& layout, bool long_lived)
       cells_(layout.lines() * kLineBytes),
       budget_(kTouchBytes) {}
 
+void SharedHistory::BeginBlock() {
+  Clear();
+  if (!long_lived_) first_block_.BeginBlock();
+}
+
+void SharedHistory::OnBarrier() {
+  if (long_lived_) return;
+  Clear();
+  first_block_.BeginPhase();
+}
+
+void SharedHistory::OnWaveSync(const ThreadOrder& order,
+                               const LaneMask& lanes) {
+  if (first_block_.recording()) {
+    first_block_.RecordWaveSync(order.now(), lanes);
+  } else if (!first_block_.FollowWaveSync(order.now(), lanes)) {
+    LeaveFirstBlock(order.block());
+  }
+}
+
+void SharedHistory::RecordAndTeach(const AccessRecord& event,
+                                   const Pattern& pattern, bool alone,
+                                   const ThreadOrder* order,
+                                   std::vector<Conflict>& conflicts) {
+  // Another block may not get the order that this one has from messages.
+  if (order == nullptr || order->has_received() || IsAtomic(event.mode()) ||
+      !first_block_.recording()) {
+    LeaveFirstBlock(event.block);
+  }
+  RecordOtherwise(event, pattern, alone, order, conflicts);
+  if ((in_lines_ | dropped_) != 0) LeaveFirstBlock(event.block);
+  if (first_block_.recording()) first_block_.Record(event, pattern);
+}
+
+void SharedHistory::LeaveFirstBlock(uint32_t block) {
+  first_block_.Leave(
+      block, [&](const AccessRecord& event, const Pattern& pattern) {
+        Log(event, pattern, layout_.RegionsOf(pattern.hull)).supersedes = true;
+      });
+}
+
 void SharedHistory::Clear() {
   read_ = polled_ = updated_ = stored_ = 0;
   poll_sizes_ = update_sizes_ = 0;
-  ClearLog();
+  if (!log_.empty()) ClearLog();
   if ((in_lines_ | dropped_) != 0) ClearLines();
 }
 
 void SharedHistory::Forget(const ThreadOrder& order) {
   if (long_lived_) return;
+  LeaveFirstBlock(order.block());
   if (order.BeforeAll({order.block(), latest_elsewhere_, 0, {}, false})) {
     ClearLines();
   }
   const auto needed = [&](const Entry& entry) {
     const AccessRecord& event = entry.access.event();
-    return !order.BeforeAll(event) &&
-           !(entry.ends_transfer &&
-             entry.access.pattern().tiles[0].thread == order.copy_engine() &&
-             order.BeforeAll(event, order.copy_engine()));
+    const std::span<const Tile> tiles = entry.access.pattern().tiles;
+    return !tiles.empty() && tiles[0].thread == order.copy_engine()
+               ? !order.BeforeAll(event, order.copy_engine())
+               : !order.BeforeAll(event);
   };
   // An entry that observes hides earlier ones, and so must not go before them.
   if (std::ranges::none_of(log_, needed)) {
@@ -99,7 +141,7 @@ void SharedHistory::RecordOtherwise(const AccessRecord& event,
         return;
       }
     } else if (room) {
-      Log(event, pattern, regions).ends_transfer = order == nullptr;
+      Log(event, pattern, regions).supersedes = order == nullptr;
       has_observers_ |= event.observes();
       return;
     } else if (!IsStore(event.mode()) && !event.observes() && !CanCompact()) {
@@ -154,7 +196,7 @@ bool SharedHistory::FillCells() {
       continue;
     }
     if (!cells_.Assume(entry.access.event(), entry.access.pattern(),
-                       entry.ends_transfer)) {
+                       entry.supersedes)) {
       return false;
     }
     entry.serial = cells_.latest();

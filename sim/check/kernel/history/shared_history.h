@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "sim/check/kernel/history/cell_owners.h"
+#include "sim/check/kernel/history/first_block.h"
 #include "sim/check/kernel/history/line_history.h"
 #include "sim/check/kernel/history/pattern.h"
 #include "sim/check/kernel/history/saved_access.h"
@@ -22,9 +23,11 @@ namespace mgpu::sim::kernel {
 // An access just goes to a log if a quick test shows that it cannot race. There
 // are three, the cheapest first: by coarse regions, by comparing patterns, and
 // by cells. When they all fail, the log moves into a history for each line.
+// An access needs not even the log while its block does as the first did.
 class SharedHistory {
  public:
-  // `long_lived` says that other blocks access it too, and `Clear` is rare.
+  // `long_lived` says that other blocks access it too, and barriers clear
+  // nothing.
   SharedHistory(const SharedLayout& layout, bool long_lived);
 
   // Adds to `conflicts` those of the event with earlier ones. Without an
@@ -33,8 +36,11 @@ class SharedHistory {
               const ThreadOrder* order, std::vector<Conflict>& conflicts) {
     const Regions regions = layout_.RegionsOf(pattern.hull);
     const bool alone = Claim(event, pattern, regions);
-    if (alone && order != nullptr && !long_lived_ && !event.observes() &&
-        log_bytes_ < capacity_) {
+    if (order != nullptr && first_block_.Follow(event, pattern)) return;
+    if (first_block_.in_use()) {
+      RecordAndTeach(event, pattern, alone, order, conflicts);
+    } else if (alone && order != nullptr && !long_lived_ && !event.observes() &&
+               log_bytes_ < capacity_) {
       Log(event, pattern, regions);
     } else {
       RecordOtherwise(event, pattern, alone, order, conflicts);
@@ -44,8 +50,11 @@ class SharedHistory {
   bool IsOnlyRead(Regions regions) const {
     return (regions & (stored_ | updated_)) == 0;
   }
+  void BeginBlock();
   // For when all that was recorded happens before all that is to come.
-  void Clear();
+  void OnBarrier();
+  // Comes after `order` has heard of it.
+  void OnWaveSync(const ThreadOrder& order, const LaneMask& lanes);
   // Drops what happens before all that the block's threads do next.
   void Forget(const ThreadOrder& order);
 
@@ -60,7 +69,7 @@ class SharedHistory {
     SavedAccess access;
     Regions regions;
     CellOwners::Serial serial = 0;  // 0 unless it is in `cells_`.
-    bool ends_transfer = false;
+    bool supersedes = false;        // As for `CellOwners::Assume`.
     bool observed = false;  // Later entries have observed all its bytes.
   };
 
@@ -82,6 +91,11 @@ class SharedHistory {
     (serial != 0 ? in_cells_ : not_in_cells_) |= regions;
     return entry;
   }
+  // For an access that `first_block_` did not follow.
+  void RecordAndTeach(const AccessRecord& event, const Pattern& pattern,
+                      bool alone, const ThreadOrder* order,
+                      std::vector<Conflict>& conflicts);
+  void LeaveFirstBlock(uint32_t block);
   void RecordOtherwise(const AccessRecord& event, const Pattern& pattern,
                        bool alone, const ThreadOrder* order,
                        std::vector<Conflict>& conflicts);
@@ -97,6 +111,7 @@ class SharedHistory {
   template <typename Needed>
   void Compact(Needed needed);
   void MoveLog(std::vector<Conflict>& conflicts);
+  void Clear();
   void ClearLog();
   void ClearLines();
   void RecordByLine(const AccessRecord& event, const Pattern& pattern,
@@ -104,6 +119,7 @@ class SharedHistory {
 
   const SharedLayout layout_;
   const bool long_lived_;
+  FirstBlock first_block_;
 
   Regions read_ = 0;
   Regions polled_ = 0;  // By atomic reads.

@@ -6,8 +6,10 @@
 #include <cstdint>
 #include <vector>
 
+#include "sim/check/kernel/history/in_flight.h"
 #include "sim/check/kernel/history/pattern.h"
 #include "sim/check/kernel/synchronization/event.h"
+#include "sim/check/kernel/synchronization/thread_order.h"
 #include "sim/check/shadow/line.h"
 
 namespace mgpu::sim::kernel {
@@ -16,31 +18,36 @@ class TransferBatch {
  public:
   bool empty() const { return tiles_.empty(); }
   // Whether such a transfer may be added before the next `Clear`.
-  bool Takes(const AccessRecord& event, ByteRange bytes) const {
-    return empty() || (event == event_ && bytes.size() == size_ &&
-                       tiles_.size() < kMaxLanes);
+  bool Takes(const AccessRecord& event, const AsyncAccess& transfer) const {
+    return empty() ||
+           (event == event_ && tiles_.size() < kMaxLanes &&
+            transfer.bytes.size() == size_ * uint64_t{transfer.threads});
   }
 
-  void Add(const AccessRecord& event, ByteRange bytes, uint16_t thread) {
-    hull_ = hull_.Hull(bytes);
-    if (!empty()) {
-      Tile& row = tiles_.back();
-      if (row.count == 1 && thread == row.thread) row.step = 0;
-      if (thread == row.thread + row.count * row.step &&
-          row.count < kMaxLanes &&
-          bytes.begin == row.offset + uint64_t{row.count} * size_) {
-        ++row.count;
-        return;
-      }
+  // As made by `engine`'s copy engine, or else by its own threads.
+  void Add(const AccessRecord& event, const AsyncAccess& transfer,
+           const ThreadOrder* engine) {
+    const auto thread = static_cast<uint16_t>(
+        engine != nullptr ? engine->copy_engine() : transfer.thread);
+    const auto count = static_cast<uint16_t>(transfer.threads);
+    hull_ = hull_.Hull(transfer.bytes);
+    if (empty()) {
+      event_ = event;
+      size_ = transfer.bytes_per_thread();
+    } else if (Tile& row = tiles_.back();
+               thread == row.thread + row.count * row.step &&
+               row.count < kMaxLanes &&
+               transfer.bytes.begin ==
+                   row.offset + uint64_t{row.count} * size_) {
+      row.count += count;
+      return;
     }
-    event_ = event;
-    size_ = bytes.size();
-    tiles_.push_back({.offset = bytes.begin,
+    tiles_.push_back({.offset = transfer.bytes.begin,
                       .stride = size_,
-                      .count = 1,
+                      .count = count,
                       .rows = 1,
                       .thread = thread,
-                      .step = 1});
+                      .step = static_cast<int16_t>(engine == nullptr)});
   }
   void Clear() {
     tiles_.clear();

@@ -40,7 +40,11 @@ void BlockTimes::Raise(uint32_t thread, Time time) {
     times_.insert(times_.begin(), first_ - thread, 0);
     first_ = thread;
   }
-  if (thread - first_ >= times_.size()) times_.resize(thread - first_ + 1);
+  if (thread - first_ == times_.size()) {
+    times_.push_back(0);
+  } else if (thread - first_ > times_.size()) {
+    times_.resize(thread - first_ + 1);
+  }
   times_[thread - first_] = time;
   latest_ = std::max(latest_, time);
 }

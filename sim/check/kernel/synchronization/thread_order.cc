@@ -13,16 +13,29 @@ namespace {
 template <typename Clocks>
 void JoinEach(std::vector<Clocks>& all, const LaneMask& lanes,
               const Clocks& more) {
-  Clocks before;
-  Clocks after = more;
+  // The first of a run is joined last, since the others are compared with it.
+  Clocks* first = nullptr;
+  const Clocks* joined = nullptr;
+  const auto finish = [&] {
+    if (joined != nullptr) {
+      *first = *std::exchange(joined, nullptr);
+    } else if (first != nullptr) {
+      first->Join(more);
+    }
+  };
   lanes.ForEach([&](uint32_t lane) {
     Clocks& own = all[lane];
-    if (!own.SameAs(before)) {
-      before = after = own;
-      after.Join(more);
+    if (first == nullptr || !own.SameAs(*first)) {
+      finish();
+      first = &own;
+    } else if (joined == nullptr) {
+      own.Join(more);
+      joined = &own;
+    } else {
+      own = *joined;
     }
-    if (!own.SameAs(after)) own = after;
   });
+  finish();
 }
 
 template <typename Clocks>

@@ -74,6 +74,8 @@ class ThreadOrder {
            event.time < ordering_meetings_.OfWhole(wave);
   }
   const WaveMeetings& ordering_meetings() const { return ordering_meetings_; }
+  // If not, all order comes from barriers of the block and of waves.
+  bool has_received() const { return has_received_; }
   // Whether the threads of each wave are after the same accesses of others.
   // Then two threads, the first and the last, can stand for any set.
   bool WavesAgree() const {
