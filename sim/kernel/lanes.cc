@@ -39,7 +39,10 @@ LaneMask LaneMask::OfLane(uint32_t lane) {
 
 uint32_t LaneMask::Count() const {
   uint32_t count = 0;
-  for (uint64_t word : words_) count += word == 0 ? 0 : std::popcount(word);
+  // Without the processor's instruction, `popcount` is a call.
+  for (uint64_t word : words_) {
+    if (word != 0) count += ~word == 0 ? 64 : std::popcount(word);
+  }
   return count;
 }
 

@@ -206,6 +206,18 @@ TEST(BufferLog, KnowsTheBlockAndThreadOfEachUpdateInASeries) {
               ElementsAre("100.5"));
 }
 
+TEST(BufferLog, KeepsAnotherBlocksReadBehindThoseOfTheWriter) {
+  for (const std::string first : {"", "st.global.u32 [%own+4], %t;"}) {
+    EXPECT_THAT(Racers(first + R"(
+        ld.global.u32 %r0, [%data];
+        bar.sync 0;
+        setp.eq.u32 %p, %i, 511;
+        @%p st.global.u32 [%data], %r0;)",
+                       {.grid = {8}, .block = {64}}),
+                ElementsAre(testing::StartsWith("6.")));
+  }
+}
+
 TEST(BufferLog, FindsAnotherReaderOfBytesThatAreUpdatedInPlace) {
   EXPECT_THAT(Racers(R"(
       setp.eq.u32 %p, %i, 70;

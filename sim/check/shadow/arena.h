@@ -37,6 +37,13 @@ class Arena {
     return objects;
   }
 
+  // Likewise, in cache lines of their own, for what other threads often read.
+  template <typename T>
+  T* NewApart(size_t count) {
+    constexpr size_t kGap = 64 / sizeof(T);
+    return New<T>(kGap + count + kGap) + kGap;
+  }
+
   // Frees everything, but keeps one slab at hand.
   void Rewind();
 

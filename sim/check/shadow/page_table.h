@@ -47,10 +47,11 @@ class PageTable {
   explicit PageTable(uint64_t bytes) : pages_(bytes / kPageBytes + 1) {}
 
   Slot& At(uint64_t page, Arena& arena) {
-    Group* groups = GetOrMake(
-        groups_, [&] { return arena.New<Group>(pages_ / kGroupPages + 1); });
+    Group* groups = GetOrMake(groups_, [&] {
+      return arena.NewApart<Group>(pages_ / kGroupPages + 1);
+    });
     Slot* slots = GetOrMake(groups[page / kGroupPages], [&] {
-      return arena.New<Slot>(std::min(pages_, kGroupPages));
+      return arena.NewApart<Slot>(std::min(pages_, kGroupPages));
     });
     return slots[page % kGroupPages];
   }

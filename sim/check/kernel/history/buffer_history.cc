@@ -20,12 +20,14 @@ BufferHistory::BufferHistory(uint64_t size, uint32_t workers, Arena& arena)
       workers_(workers),
       read_capacity_(LogBytes(size) / workers),
       mark_capacity_(TouchBytes(size) / workers),
-      accounts_(arena.New<std::atomic<Account*>>(workers)),
+      accounts_(arena.NewApart<std::atomic<Account*>>(workers)),
       marks_(size, /*locking=*/workers > 1),
       lines_(size) {}
 
-void BufferHistory::Record(const AccessRecord& event, const Pattern& pattern,
-                           const ThreadOrder* order, const Writer& writer) {
+[[gnu::flatten]] void BufferHistory::Record(const AccessRecord& event,
+                                            const Pattern& pattern,
+                                            const ThreadOrder* order,
+                                            const Writer& writer) {
   Account& account = AccountOf(writer);
   if (state_.load(std::memory_order_acquire) != State::kByLine) {
     if (TryToLog(event, pattern, account, writer)) return;
@@ -35,7 +37,7 @@ void BufferHistory::Record(const AccessRecord& event, const Pattern& pattern,
                {order, writer.conflicts, writer.arena, account.budget});
 }
 
-BufferHistory::Account& BufferHistory::AccountOf(const Writer& writer) {
+inline BufferHistory::Account& BufferHistory::AccountOf(const Writer& writer) {
   return *GetOrMake(accounts_[writer.worker], [&] {
     return new (writer.arena.Allocate(sizeof(Account)))
         Account{static_cast<int64_t>(mark_capacity_)};
@@ -80,7 +82,8 @@ bool BufferHistory::FitsUpdates(Manner manner) {
   return manner.IsAtomicWith({.size = size}, Reach::kDevice);
 }
 
-bool BufferHistory::StartMarks(Account& account, Arena& arena) {
+[[gnu::noinline]] bool BufferHistory::StartMarks(Account& account,
+                                                 Arena& arena) {
   const std::lock_guard lock(moving_);
   if (Enter(State::kMarking)) return true;
   if (state_ != State::kLoggingReads || dropped_) return false;
@@ -100,9 +103,10 @@ bool BufferHistory::StartMarks(Account& account, Arena& arena) {
   return true;
 }
 
-bool BufferHistory::LogAndMark(const AccessRecord& event,
-                               const Pattern& pattern, Account& account,
-                               const Writer& writer) {
+[[gnu::noinline]] bool BufferHistory::LogAndMark(const AccessRecord& event,
+                                                 const Pattern& pattern,
+                                                 Account& account,
+                                                 const Writer& writer) {
   using Change = ByteMarks::Change;
   const bool stores = IsStore(event.mode());
   // Even a thread's own store may not be visible to these.
@@ -133,7 +137,7 @@ bool BufferHistory::LogAndMark(const AccessRecord& event,
   return false;
 }
 
-void BufferHistory::MoveLogs(Recording recording) {
+[[gnu::noinline]] void BufferHistory::MoveLogs(Recording recording) {
   const std::lock_guard lock(moving_);
   if (state_ == State::kByLine) return;
   recording.backwards = state_.exchange(State::kMovingLogs) == State::kMarking;
@@ -190,9 +194,9 @@ std::vector<Conflict> BufferHistory::WritesUnder(const AccessRecord& read,
   return writes;
 }
 
-[[gnu::flatten]] void BufferHistory::RecordByLine(const AccessRecord& event,
-                                                  const Pattern& pattern,
-                                                  const Recording& recording) {
+[[gnu::flatten, gnu::noinline]] void BufferHistory::RecordByLine(
+    const AccessRecord& event, const Pattern& pattern,
+    const Recording& recording) {
   Walk(pattern, recording.arena,
        [&](Page& page, uint64_t line, LineMask mask, Owners owners) {
          LineHistory* history = &page.lines[line % kPageLines];

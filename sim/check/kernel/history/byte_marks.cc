@@ -36,10 +36,13 @@ class ByteMarks::Cursor {
   LineMask Mark(uint64_t line, LineMask mask) {
     if (line / kPageLines != index_) Enter(line / kPageLines);
     const uint64_t bit = uint64_t{1} << line % kPageLines;
-    Line& place = lines_->lines[line % kPageLines];
-    const Line& old = (made_ & bit) != 0 ? place : page_->usual;
-    Line marks{old.once, old.again};
+    if (mask == kWholeLine && (made_ & bit) == 0 && !has_usual_) {
+      return whole_.Mark<kChange>(bit);
+    }
+    if (lines_ == nullptr) TakeLines();
+    Line marks = At(line % kPageLines);
     const LineMask unexpected = marks.Mark<kChange>(mask);
+    Line& place = lines_->lines[line % kPageLines];
     place.once = marks.once;
     place.again = marks.again;
     made_ |= bit;
@@ -47,6 +50,12 @@ class ByteMarks::Cursor {
   }
 
  private:
+  Line At(uint64_t index) const {
+    if ((made_ >> index & 1) != 0) return lines_->lines[index];
+    if (has_usual_) return page_->usual;
+    return {-(whole_.once >> index & 1), -(whole_.again >> index & 1)};
+  }
+
   void Enter(uint64_t index) {
     Leave();
     index_ = index;
@@ -54,7 +63,11 @@ class ByteMarks::Cursor {
     if (marks_.locking_) lock_.MoveTo(page_->locked);
     made_ = page_->made;
     lines_ = page_->own.load(std::memory_order_relaxed);
-    if (lines_ != nullptr) return;
+    whole_ = {page_->whole.once, page_->whole.again};
+    has_usual_ = (page_->usual.once | page_->usual.again) != 0;
+  }
+
+  void TakeLines() {
     Lines*& spare = spares_.first_;
     lines_ = spare != nullptr ? std::exchange(spare, spare->next_spare)
                               : new (arena_.Allocate(sizeof(Lines))) Lines;
@@ -64,12 +77,19 @@ class ByteMarks::Cursor {
   void Leave() {
     if (page_ == nullptr) return;
     page_->made = made_;
-    if (!shrinks_ || made_ != ~uint64_t{0}) return;
-    const Line& last = lines_->lines.back();
-    for (const Line& line : lines_->lines) {
-      if (line != last) return;
+    page_->whole.once = whole_.once;
+    page_->whole.again = whole_.again;
+    if (!shrinks_ || made_ == 0 ||
+        (made_ | whole_.once | whole_.again) != ~uint64_t{0}) {
+      return;
     }
-    page_->usual = last;
+    const Line last = At(kPageLines - 1);
+    for (uint64_t index = 0; index < kPageLines - 1; ++index) {
+      if (At(index) != last) return;
+    }
+    const bool is_whole = last == Line{-(last.once & 1), -(last.again & 1)};
+    page_->whole = is_whole ? last : Line{};
+    page_->usual = is_whole ? Line{} : last;
     page_->made = 0;
     page_->own.store(nullptr, std::memory_order_relaxed);
     lines_->next_spare = std::exchange(spares_.first_, lines_);
@@ -84,6 +104,8 @@ class ByteMarks::Cursor {
   Page* page_ = nullptr;
   Lines* lines_ = nullptr;
   uint64_t made_ = 0;
+  Line whole_ = {};
+  bool has_usual_ = false;
 };
 
 template <ByteMarks::Change kChange>

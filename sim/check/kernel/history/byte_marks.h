@@ -15,7 +15,8 @@
 namespace mgpu::sim::kernel {
 
 // Two bits for each byte: it is untouched, read once, read again, or written.
-// A page whose lines are all alike gives its room to the next. Thread-safe.
+// Lines that are marked whole take no room, nor does a page whose lines are all
+// alike. Thread-safe.
 class ByteMarks {
  private:
   struct Lines;
@@ -57,8 +58,10 @@ class ByteMarks {
   };
   struct Page {
     std::atomic<bool> locked;
-    uint64_t made;  // The lines that are in `own`. The others are `usual`.
+    uint64_t made;  // The lines that are in `own`.
     std::atomic<Lines*> own;
+    // One of these two is empty, and the other has the rest of the lines.
+    Line whole;  // With a bit for each line, and not for each byte.
     Line usual;
   };
 

@@ -31,6 +31,29 @@ class Tally {
   std::array<LineMask, N> at_least_ = {};
 };
 
+// Finds the bytes at which another block's touch is one too many.
+class OtherBlocks {
+ public:
+  void Add(uint32_t block, LineMask mask) {
+    if (of_first_ == 0) first_ = block;
+    (block == first_ ? of_first_ : of_rest_) |= mask;
+    few_.Add(mask);
+    many_.Add(mask);
+  }
+  // A log comes newest first, and so begins with blocks that may yet write. So
+  // there the touches must be of two blocks.
+  LineMask full(bool of_log) const {
+    return of_log ? (of_first_ & of_rest_) | many_.full() : few_.full();
+  }
+
+ private:
+  uint32_t first_ = 0;
+  LineMask of_first_ = 0;
+  LineMask of_rest_ = 0;
+  Tally<kMostFromOthers> few_;
+  Tally<kMostFromBlock + 1> many_;
+};
+
 bool SameThreads(const LineAccess& a, const LineAccess& b) {
   return a.event.block == b.event.block && a.owners == b.owners;
 }
@@ -136,6 +159,10 @@ void LineHistory::Record(uint64_t line, LineMask mask,
     count_ = 1;
   } else if (!Renew(mask, event, owners, recording.backwards)) {
     RecordAmongOthers(line, {mask, event, owners}, recording);
+    if (refused_read_ != 0 && Writes(event.mode()) &&
+        recording.order != nullptr && recording.conflicts.empty()) {
+      NoteRefusedReads({mask, event, owners}, *recording.order);
+    }
   }
 }
 
@@ -155,7 +182,7 @@ inline bool LineHistory::Renew(LineMask mask, const AccessRecord& event,
 void LineHistory::RecordAmongOthers(uint64_t line, LineAccess touch,
                                     const Recording& recording) {
   Tally<kMostFromBlock> from_block;
-  Tally<kMostFromOthers> from_others;
+  OtherBlocks from_others;
   LineMask known = 0;  // Where a later touch of the same threads is kept.
   LineAccess* const all = touches();
   LineAccess* twin = nullptr;
@@ -187,14 +214,19 @@ void LineHistory::RecordAmongOthers(uint64_t line, LineAccess touch,
           if (old.event.block == touch.event.block) {
             from_block.Add(unordered);
           } else {
-            from_others.Add(unordered);
+            from_others.Add(old.event.block, unordered);
           }
         }
         if (old.mask != 0) return;
         first_dead = std::min(first_dead, i);
         ++dead;
       });
-  touch.mask &= ~(known | from_block.full() | from_others.full());
+  const LineMask refused =
+      from_block.full() | from_others.full(recording.order == nullptr);
+  if (touch.event.mode() == Mode::kRead && (refused & ~known) != 0) {
+    refused_read_ = 1;
+  }
+  touch.mask &= ~(known | refused);
   if (twin != nullptr) twin->mask |= std::exchange(touch.mask, 0);
   for (uint32_t i = first_dead; dead != 0; ++i) {
     while (dead != 0 && all[i].mask == 0) {
@@ -203,6 +235,22 @@ void LineHistory::RecordAmongOthers(uint64_t line, LineAccess touch,
     }
   }
   if (touch.mask != 0) Append(touch, recording);
+}
+
+// The reads that a byte keeps stand for those that it refused only if they are
+// all behind a barrier of the writer's block.
+void LineHistory::NoteRefusedReads(const LineAccess& write,
+                                   const ThreadOrder& order) const {
+  if (std::ranges::any_of(kept(), [&](const LineAccess& old) {
+        return old.event.mode() == Mode::kRead &&
+               (old.mask & write.mask) != 0 &&
+               (old.event.block != write.event.block ||
+                !order.BeforeAll(old.event));
+      })) {
+    NoteUnchecked(
+        "races of a write with some of the many threads that had read its "
+        "bytes, because only a few readers of a byte are kept");
+  }
 }
 
 void LineHistory::Append(const LineAccess& touch, const Recording& recording) {

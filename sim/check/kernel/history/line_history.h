@@ -50,7 +50,7 @@ class LineHistory {
   }
 
   // Keeps its room.
-  void Clear() { count_ = 0; }
+  void Clear() { count_ = refused_read_ = 0; }
 
  private:
   LineAccess* touches() { return capacity_ == 0 ? &only_ : many_; }
@@ -62,7 +62,11 @@ class LineHistory {
                          const Recording& recording);
   void Append(const LineAccess& touch, const Recording& recording);
 
-  uint32_t count_ = 0;
+  void NoteRefusedReads(const LineAccess& write,
+                        const ThreadOrder& order) const;
+
+  uint32_t count_ : 31 = 0;
+  uint32_t refused_read_ : 1 = 0;
   uint32_t capacity_ = 0;  // Of `many_`; 0 while `only_` is in use.
   union {
     LineAccess only_ = {};
