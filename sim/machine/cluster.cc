@@ -40,6 +40,7 @@ bool Cluster::Start(const LaunchContext& launch, uint64_t index,
     launch_number_ = launch.number;
     block_seed_.reset();
   }
+  worker_ = worker;
   age_ = 0;
   next_probe_ = kFirstProbeAge;
   next_ = seed ? Mix(*seed + index) % blocks_.size() : 0;
@@ -250,6 +251,7 @@ void Cluster::Pause() {
 }
 
 void Cluster::Resume(uint32_t worker) {
+  worker_ = worker;
   for (const auto& block : blocks_) {
     if (block->observer() != nullptr) block->observer()->OnResume(worker);
   }

@@ -70,6 +70,8 @@ class alignas(64) Cluster {
   void Pause();
   void Resume(uint32_t worker);
   void End();
+  // The number of the worker that ran it last.
+  uint32_t worker() const { return worker_; }
 
  private:
   State RunInTurn(int64_t& budget);
@@ -81,7 +83,8 @@ class alignas(64) Cluster {
   // stores.
   std::optional<uint64_t> block_seed_;
   uint64_t index_ = 0;
-  Index3 place_;     // Among the clusters of the grid.
+  Index3 place_;  // Among the clusters of the grid.
+  uint32_t worker_ = 0;
   size_t next_ = 0;  // The block whose turn it is.
   int64_t age_ = 0;  // In ops.
   int64_t next_probe_ = 0;

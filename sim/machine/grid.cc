@@ -112,7 +112,7 @@ Launch::State Grid::Run() {
     if (const std::optional<State> state = ProveStuck()) return *state;
   }
   if (!faulted_) {
-    Worker caller{0, std::move(machine_.spares[0])};
+    Worker caller{true, std::move(machine_.spares[0])};
     RunRounds(caller);
     machine_.spares[0] = std::move(caller.spare);
   }
@@ -248,11 +248,20 @@ bool Grid::RunRound(Worker& caller, int64_t ops, uint32_t helpers) {
   return more;
 }
 
-void Grid::Work(uint32_t number) {
+void Grid::Work(uint32_t thread) {
   const numeric::HostStateGuard guard;
-  Worker helper{number, std::move(machine_.spares[number])};
+  Worker helper{false, std::move(machine_.spares[thread])};
   if (RunClusters(helper)) over_ = true;
-  machine_.spares[number] = std::move(helper.spare);
+  machine_.spares[thread] = std::move(helper.spare);
+}
+
+uint32_t Grid::NumberOf(Worker& worker) {
+  if (worker.number) return *worker.number;
+  const std::lock_guard lock(mutex_);
+  if (free_numbers_.empty()) return worker.number.emplace(numbers_++);
+  worker.number = free_numbers_.back();
+  free_numbers_.pop_back();
+  return *worker.number;
 }
 
 bool Grid::RunClusters(Worker& worker) {
@@ -271,6 +280,9 @@ bool Grid::RunClusters(Worker& worker) {
   }
   useful_ += worker.useful;
   finished_ += worker.finished;
+  if (worker.number && finished_ < clusters_) {
+    free_numbers_.push_back(*std::exchange(worker.number, {}));
+  }
   progressed_ |= worker.progressed;
   ended_blocks_ |= worker.finished != 0;
   return more && !faulted_;
@@ -291,7 +303,7 @@ std::unique_ptr<Cluster> Grid::NextCluster(Worker& worker) {
   }
   if (!worker.batch.empty() || Claim(worker.batch)) return StartCluster(worker);
   if (worker.idle_runs >= waiting_ &&
-      (worker.number != 0 || worker.spent >= kPollingQuantum)) {
+      (!worker.is_caller || worker.spent >= kPollingQuantum)) {
     return nullptr;
   }
   return TakeWaiting(spinning_, worker);
@@ -303,9 +315,13 @@ std::unique_ptr<Cluster> Grid::TakeWaiting(Clusters& list, Worker& worker) {
   std::unique_ptr<Cluster> cluster = std::move(list.front());
   list.pop_front();
   --waiting_;
-  lock.unlock();
   worker.retrying = &list == &spinning_;
-  cluster->Resume(worker.number);
+  if (!worker.retrying) {
+    if (worker.number) free_numbers_.push_back(*worker.number);
+    worker.number = cluster->worker();
+  }
+  lock.unlock();
+  cluster->Resume(NumberOf(worker));
   return cluster;
 }
 
@@ -351,7 +367,7 @@ std::unique_ptr<Cluster> Grid::StartCluster(Worker& worker) {
   worker.retrying = false;
   worker.idle_runs = 0;
   if (cluster->Start(context_, seed_ ? Shuffled(position) : position, observer_,
-                     worker.number, seed_)) {
+                     NumberOf(worker), seed_)) {
     return cluster;
   }
   Fault(
@@ -398,6 +414,7 @@ void Grid::RunCluster(std::unique_ptr<Cluster> cluster, Worker& worker) {
     cluster->Pause();
     const std::lock_guard lock(mutex_);
     (state == kSpinning ? spinning_ : paused_).push_back(std::move(cluster));
+    if (state != kSpinning) worker.number.reset();
     waited_ |= state == kSpinning;
     if (++waiting_ > most_waiting_) over_ = true;
   }

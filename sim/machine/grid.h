@@ -33,7 +33,7 @@ struct MachineState {
 
   WorkerPool pool;
   DeviceState device;
-  std::vector<std::unique_ptr<Cluster>> spares;  // By worker; may be null.
+  std::vector<std::unique_ptr<Cluster>> spares;  // By thread; may be null.
   std::unordered_map<const Code*, HelpPolicy> policies;
   uint64_t launches = 0;
 };
@@ -67,9 +67,12 @@ class Grid final : public Launch, private WorkerPool::Job {
     uint64_t end = 0;
   };
   struct Worker {
-    uint32_t number;
+    bool is_caller;
     // Kept here while it works, since the machine's spares share a cache line.
     std::unique_ptr<Cluster> spare;
+    // What observers know it by. A paused cluster takes the number with it, so
+    // that they see the cluster run on one worker, whichever thread goes on.
+    std::optional<uint32_t> number;
     // In ops.
     int64_t spent = 0;
     int64_t limit = 0;      // Of `spent`, at which it ends the round.
@@ -87,7 +90,8 @@ class Grid final : public Launch, private WorkerPool::Job {
   // These return false if the worker has run out of clusters.
   bool RunRound(Worker& caller, int64_t ops, uint32_t helpers = 0);
   bool RunClusters(Worker& worker);
-  void Work(uint32_t number) override;
+  void Work(uint32_t thread) override;
+  uint32_t NumberOf(Worker& worker);
   std::unique_ptr<Cluster> NextCluster(Worker& worker);
   std::unique_ptr<Cluster> TakeWaiting(Clusters& list, Worker& worker);
   bool Claim(Batch& batch);
@@ -130,6 +134,8 @@ class Grid final : public Launch, private WorkerPool::Job {
   int64_t useful_ = 0;   // In ops.
   bool waited_ = false;  // Whether any cluster has been found spinning.
   std::vector<Batch> returned_;
+  uint32_t numbers_ = 0;  // Of workers, that have been given out.
+  std::vector<uint32_t> free_numbers_;
   Clusters paused_;
   Clusters spinning_;
   bool progressed_ = false;    // In this quantum.

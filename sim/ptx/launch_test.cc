@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <atomic>
 #include <cfenv>
 #include <cstddef>
 #include <cstdint>
@@ -197,6 +198,59 @@ TEST(Grids, RunEachBlockOnceOnAnyWorkerInAnyOrder) {
     ASSERT_EQ(harness.Run(kCount, config, {out}), "");
     EXPECT_TRUE(harness.Download<uint32_t>(out) == expected);
   }
+}
+
+// Fails if two blocks have one worker at once, or if a block changes its
+// worker.
+class WorkerWatch final : public LaunchObserver {
+ public:
+  WorkerWatch(size_t blocks, size_t workers)
+      : blocks_(blocks), busy_(workers) {}
+
+  BlockObserver* BeginBlock(const BlockInfo& block, uint32_t worker) override {
+    Stay& stay = blocks_.at(block.index);
+    stay.worker = worker;
+    stay.busy = &busy_.at(worker);
+    EXPECT_FALSE(stay.busy->exchange(true));
+    return &stay;
+  }
+
+  int resumptions() const {
+    int sum = 0;
+    for (const Stay& stay : blocks_) sum += stay.resumptions;
+    return sum;
+  }
+
+ private:
+  struct Stay : BlockObserver {
+    void OnResume(uint32_t number) override {
+      EXPECT_EQ(number, worker);
+      ++resumptions;
+    }
+    void OnEnd() override { *busy = false; }
+
+    uint32_t worker = 0;
+    std::atomic<bool>* busy = nullptr;
+    int resumptions = 0;
+  };
+
+  std::vector<Stay> blocks_;
+  std::vector<std::atomic<bool>> busy_;
+};
+
+TEST(Grids, KeepABlockThatDoesNotWaitWithOneWorker) {
+  const Snippet snippet{
+      "mov.u32 %r, 0; again: add.u32 %r, %r, 1; setp.lt.u32 %p, %r, 50000; @%p "
+      "bra again;",
+      {1},
+      {40}};
+  Harness harness(Simd::kAuto, 3);
+  WorkerWatch watch(40, 3);
+  harness.observer = &watch;
+  ASSERT_EQ(
+      harness.Run(snippet.Ptx(), snippet.Config(), {harness.Allocate(160), 0}),
+      "");
+  EXPECT_GT(watch.resumptions(), 0);
 }
 
 TEST(Grids, ASeedChoosesOneOrder) {
