@@ -103,6 +103,31 @@ TEST(WidenedAtomic, ReachesTheLastByteAndNoFurther) {
   }
 }
 
+// As PyTorch rounds it, and as compilers reorder that.
+TEST(WidenedAtomic, MayHaveItsOffsetSubtracted) {
+  for (const char* rounding :
+       {"sub.s64 %b, %a, %low;", "neg.s64 %sum, %low; add.s64 %b, %a, %sum;",
+        "sub.s64 %sum, %index, %low; add.s64 %b, %start, %sum;"}) {
+    const std::string body =
+        std::string(R"(
+        .shared .align 4 .b8 odd[7];
+        .reg .b64 %start, %index, %low, %sum;
+        cvta.shared.u64 %start, odd; cvt.u64.u32 %index, %t;
+        add.s64 %a, %start, %index;
+        setp.lt.u32 %q, %t, 7;
+        @%q st.u8 [%a], 0x11;
+        and.b64 %low, %a, 3;
+        cvt.u32.u64 %r0, %low; shl.b32 %r0, %r0, 3; shl.b32 %r1, 1, %r0;)") +
+        rounding + std::string(kUpdates[3]) +
+        "ld.u8 %r0, [%a]; setp.ne.u32 %p, %r0, 0x12; @%p trap;";
+    const CheckedRun run = RunChecked(body, {.block = {7}});
+    EXPECT_EQ(run.fault, "") << rounding;
+    EXPECT_THAT(run.findings, IsEmpty()) << rounding;
+    EXPECT_THAT(RunChecked(body, {.block = {8}}).fault,
+                HasSubstr("bytes [7, 8) of shared variable"));
+  }
+}
+
 TEST(WidenedAtomic, MayNotChangeBytesPastTheEnd) {
   for (const std::string_view update :
        {"red.or.b32 [%b], 0x10000;", "red.and.b32 [%b], 0xfe00;"}) {

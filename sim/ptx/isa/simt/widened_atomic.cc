@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <map>
 #include <optional>
 #include <set>
@@ -175,7 +176,9 @@ std::optional<Masking> MaskingOf(const Node& node) {
   return std::nullopt;
 }
 
-bool RoundsDown(const FunctionIr& function, const Node& node) {
+// Whether `node` is an `and` of an address with one of `masks`.
+bool Masks(const FunctionIr& function, const Node& node,
+           std::initializer_list<uint64_t> masks) {
   if (!node.is_pure() || node.inputs.size() != 2 || node.source == nullptr) {
     return false;
   }
@@ -184,14 +187,45 @@ bool RoundsDown(const FunctionIr& function, const Node& node) {
   const bool wide = function.values[node.outputs[0]].width == Width::k64;
   return spelling == (wide ? "and.b64" : "and.b32") &&
          mask.kind == Origin::Kind::kLiteral &&
-         mask.value == (wide ? ~uint64_t{3} : ~uint32_t{3});
+         std::ranges::any_of(masks, [&](uint64_t bits) {
+           return mask.value == (wide ? bits : bits & UINT32_MAX);
+         });
+}
+
+// For each value that only one node writes, that node.
+using Writers = std::vector<const Node*>;
+
+// Finds `offset = address & 3` in a sum that stands for `address - offset`.
+// Compilers reorder such sums, and a half's offset is `address & 2`.
+std::optional<uint32_t> FindOffset(const FunctionIr& function,
+                                   const Writers& writers, uint32_t id,
+                                   bool subtracted = false, int depth = 4) {
+  const Node* node = writers[id];
+  if (node == nullptr || !node->is_pure() || node->source == nullptr) {
+    return std::nullopt;
+  }
+  if (subtracted && Masks(function, *node, {2, 3})) return id;
+  const std::string_view spelling = node->source->text;
+  const bool negates = spelling == "sub.s64" || spelling == "neg.s64";
+  if (depth == 0 ||
+      !(negates || spelling == "add.s64" || node->role == Node::Role::kCopy)) {
+    return std::nullopt;
+  }
+  for (size_t i = 0; i < node->inputs.size(); ++i) {
+    const bool flips = negates && i + 1 == node->inputs.size();
+    if (const auto offset = FindOffset(function, writers, node->inputs[i],
+                                       subtracted != flips, depth - 1)) {
+      return offset;
+    }
+  }
+  return std::nullopt;
 }
 
 // A register that masking atomics take their address from.
 struct Base {
   std::set<uint64_t> cas_offsets;
-  uint32_t writes = 0;
-  std::optional<uint32_t> exact;  // What it was before it was rounded.
+  std::optional<uint32_t> offset;  // What was subtracted to round it.
+  std::optional<uint32_t> exact;   // What it was before it was rounded.
 };
 
 template <typename Visit>
@@ -199,6 +233,17 @@ void ForEachNode(FunctionIr& function, Visit visit) {
   for (BasicBlock& block : function.blocks) {
     for (Node& node : block.nodes) visit(node);
   }
+}
+
+Writers FindWriters(FunctionIr& function) {
+  Writers writers(function.values.size());
+  std::vector<uint32_t> writes(function.values.size());
+  ForEachNode(function, [&](const Node& node) {
+    for (const uint32_t id : node.outputs) {
+      writers[id] = ++writes[id] == 1 ? &node : nullptr;
+    }
+  });
+  return writers;
 }
 
 std::map<uint32_t, Base> FindBases(FunctionIr& function) {
@@ -209,36 +254,43 @@ std::map<uint32_t, Base> FindBases(FunctionIr& function) {
       if (node.site->is_cas) base.cas_offsets.insert(node.immediate);
     }
   });
-  ForEachNode(function, [&](const Node& node) {
-    for (const uint32_t id : node.outputs) {
-      if (const auto base = bases.find(id); base != bases.end()) {
-        ++base->second.writes;
-      }
-    }
-  });
-  std::erase_if(bases,
-                [](const auto& base) { return base.second.writes != 1; });
+  if (bases.empty()) return bases;
+  const Writers writers = FindWriters(function);
+  std::erase_if(
+      bases, [&](const auto& base) { return writers[base.first] == nullptr; });
+  for (auto& [id, base] : bases)
+    base.offset = FindOffset(function, writers, id);
   return bases;
 }
 
-// Copies each address as it is rounded, since its register may change later.
+// Keeps each address as it is rounded, since its register may change later.
 void KeepExactAddresses(const VectorOps& vectors, FunctionIr& function,
                         std::map<uint32_t, Base>& bases) {
   for (BasicBlock& block : function.blocks) {
     for (Node& node : std::exchange(block.nodes, {})) {
-      const auto base = RoundsDown(function, node) ? bases.find(node.outputs[0])
-                                                   : bases.end();
-      if (base != bases.end()) {
-        const Width width = function.values[base->first].width;
-        const uint32_t exact = function.values.size();
-        function.values.push_back({.width = width});
-        base->second.exact = exact;
-        block.nodes.push_back({.run = vectors.Copy(width),
-                               .role = Node::Role::kCopy,
-                               .outputs = {exact},
-                               .inputs = {node.inputs[0]},
-                               .source = node.source});
+      const auto base =
+          node.is_pure() ? bases.find(node.outputs[0]) : bases.end();
+      if (base == bases.end() ||
+          !(base->second.offset || Masks(function, node, {~uint64_t{3}}))) {
+        block.nodes.push_back(std::move(node));
+        continue;
       }
+      const Width width = function.values[base->first].width;
+      const uint32_t exact = function.values.size();
+      function.values.push_back({.width = width});
+      base->second.exact = exact;
+      Node keep{.run = vectors.Copy(width),
+                .role = Node::Role::kCopy,
+                .outputs = {exact},
+                .inputs = {node.inputs[0]},
+                .source = node.source};
+      if (const std::optional<uint32_t> offset = base->second.offset) {
+        keep.run = vectors.Find(VectorOpcode::kAdd, LaneType::kU64)->run;
+        keep.role = Node::Role::kPure;
+        keep.inputs = {base->first, *offset};
+        std::swap(keep, node);  // It needs the rounded address.
+      }
+      block.nodes.push_back(std::move(keep));
       block.nodes.push_back(std::move(node));
     }
   }
