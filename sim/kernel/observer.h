@@ -74,6 +74,8 @@ struct AccessSite {
   bool acquire = false;
   bool release = false;
   bool is_cas = false;
+  // An atomic update that cannot change anything, such as an addition of 0.
+  bool only_reads = false;
   // False for an atomic whose result nothing reads.
   bool result_used = true;
   // A plain load whose value reaches the comparand of a compare-and-swap.
@@ -258,6 +260,11 @@ class BlockObserver {
   // instruction.
   virtual void BeforeArrive(const SyncObject& /*object*/,
                             const LaneMask& /*lanes*/, uint32_t /*site*/) {}
+  // One instruction of `lanes` sets up a barrier in shared memory, or needs it
+  // to have been set up.
+  virtual void OnBarrierAccess(const SyncObject& /*object*/,
+                               const LaneMask& /*lanes*/, uint32_t /*site*/,
+                               bool /*initializes*/) {}
   virtual void OnExit(const LaneMask& /*lanes*/) {}
 
   // Each lane closes its open group of asynchronous accesses.

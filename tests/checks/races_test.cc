@@ -359,6 +359,17 @@ TEST(RaceTest, ACopyThatSetsAFlagReleasesWhatCameBeforeIt) {
   }
 }
 
+TEST(RaceTest, AnAtomicThatChangesNothingMayPollWhatACopySets) {
+  for (const char* kernel : {"gate_by_adding", "gate_by_swapping"}) {
+    ExpectFindings({}, OnTwoStreams([&](MgpuStream a, MgpuStream b) {
+                     Word* const flag = Device(1);
+                     Word one = 1;
+                     Launch(kernel, a, 1, {flag});
+                     Copy(b, flag, &one, 1);
+                   }));
+  }
+}
+
 TEST(RaceTest, ACopyThatPollsAFlagAcquiresWhatWasReleased) {
   for (const bool fence : {false, true}) {
     ExpectFindings(fence ? Findings{} : Findings{"race"},

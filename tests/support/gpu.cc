@@ -32,6 +32,17 @@ constexpr std::array kKernels = {
     Kernel{"gate", R"(
       again: ld.volatile.global.u32 %v, [%a];
       setp.eq.u32 %p, %v, 0; @%p bra again;)"},
+    Kernel{"gate_by_adding", R"(
+      again: atom.global.add.u32 %v, [%a], 0;
+      setp.eq.u32 %p, %v, 0; @%p bra again;)"},
+    Kernel{"gate_by_swapping", R"(
+      again: atom.global.cas.b32 %v, [%a], 1, 1;
+      setp.eq.u32 %p, %v, 0; @%p bra again;)"},
+    // Stores a register that only the even threads have written.
+    Kernel{"store_if_found", R"(
+      .reg .b32 %found;
+      and.b32 %v, %i, 1; setp.eq.u32 %p, %v, 0; @%p add.u32 %found, %i, 1;
+      mad.wide.u32 %at, %i, 4, %a; st.global.u32 [%at], %found;)"},
     Kernel{"store_then_gate", R"(
       st.global.u32 [%b], 7;
       again: ld.volatile.global.u32 %v, [%a];

@@ -342,7 +342,9 @@ void BlockChecker::NoteBytes(const Access& access, const AccessRecord& event,
   if (access.buffer != nullptr) {
     FootprintRecorder::Trail& trail = TrailOf(access);
     if (access.site->scope != MemoryScope::kSystem) trail.set_within_device();
-    if (!worker_->footprint.Add(trail, event, pattern)) return;
+    const Mode mode =
+        access.site->only_reads ? Mode::kAtomicRead : event.mode();
+    if (!worker_->footprint.Add(trail, mode, pattern)) return;
   } else {
     SharedWrites& writes = cluster_.block(access.rank).writes;
     if (IsStore(event.mode())) return writes.OnWrite(pattern);

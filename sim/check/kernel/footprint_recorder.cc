@@ -48,24 +48,22 @@ bool FootprintRecorder::Trail::Area::Absorb(const Area& next) {
   return false;
 }
 
-bool FootprintRecorder::Add(Trail& trail, const AccessRecord& event,
-                            const Pattern& pattern) {
+bool FootprintRecorder::Add(Trail& trail, Mode mode, const Pattern& pattern) {
   if (trail.hull_.empty()) {
     changed_.push_back(&trail);
     trail.releases_before_ = traffic_.releases.load(std::memory_order_relaxed);
   }
   trail.after_flag_read_ = traffic_.any_read.load(std::memory_order_relaxed);
-  if (!trail.after_flag_read_ && IsAtomic(event.mode()) &&
-      !IsStore(event.mode())) {
+  if (!trail.after_flag_read_ && IsAtomic(mode) && !IsStore(mode)) {
     traffic_.any_read = trail.after_flag_read_ = true;
   }
   trail.acquired_ = traffic_.acquired.load(std::memory_order_relaxed);
   trail.hull_ = trail.hull_.Hull(pattern.hull);
-  trail.mode_ = event.mode();
+  trail.mode_ = mode;
   for (const Tile& tile : pattern.tiles) AddTile(trail, tile, pattern.size);
   if (!pattern.scattered.empty()) AddScattered(trail, pattern);
   return pattern.hull.end > trail.state_->initialized.prefix() &&
-         UpdateInitialized(trail, event, pattern);
+         UpdateInitialized(trail, mode, pattern);
 }
 
 void FootprintRecorder::AddReleased(Trail& trail, ByteRange bytes) {
@@ -197,9 +195,9 @@ void FootprintRecorder::CloseArea(Trail& trail) {
 }
 
 [[gnu::flatten]] bool FootprintRecorder::UpdateInitialized(
-    Trail& trail, const AccessRecord& event, const Pattern& pattern) {
+    Trail& trail, Mode mode, const Pattern& pattern) {
   InitializedBytes& initialized = trail.state_->initialized;
-  const bool stores = IsStore(event.mode());
+  const bool stores = IsStore(mode);
   LineMask missing = 0;
   pattern.ForEachTouch([&](uint64_t line, LineMask mask, Owners /*owners*/) {
     if (stores) {

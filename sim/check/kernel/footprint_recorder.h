@@ -103,7 +103,7 @@ class FootprintRecorder {
   }
 
   // Returns whether it reads an uninitialized byte.
-  bool Add(Trail& trail, const AccessRecord& event, const Pattern& pattern);
+  bool Add(Trail& trail, Mode mode, const Pattern& pattern);
   // For bytes that are added too.
   void AddReleased(Trail& trail, ByteRange bytes);
 
@@ -117,7 +117,7 @@ class FootprintRecorder {
   void AddScattered(Trail& trail, Pattern pattern);
   void AddByLine(Trail& trail, const Pattern& pattern);
   void CloseArea(Trail& trail);
-  static bool UpdateInitialized(Trail& trail, const AccessRecord& event,
+  static bool UpdateInitialized(Trail& trail, Mode mode,
                                 const Pattern& pattern);
 
   BufferStates& states_;

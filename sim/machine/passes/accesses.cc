@@ -1,10 +1,13 @@
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <ranges>
+#include <set>
 #include <span>
 #include <utility>
 #include <vector>
 
+#include "sim/machine/access_walk.h"
 #include "sim/machine/passes/passes.h"
 #include "sim/machine/passes/slice.h"
 
@@ -35,11 +38,30 @@ std::vector<bool> FindRead(const FunctionIr& function) {
   return read;
 }
 
+// Whether an atomic update has constant operands with which it is only a load.
+bool OnlyReads(const FunctionIr& function, const Node& node) {
+  const auto& atomic = *static_cast<const LoadOrStore*>(node.payload);
+  const Origin& b = function.values[node.inputs[1]].origin;
+  const Origin& c = function.values[node.inputs.back()].origin;
+  if (atomic.rule == nullptr || atomic.request.size != atomic.element_bytes ||
+      b.kind != Origin::Kind::kLiteral || c.kind != Origin::Kind::kLiteral) {
+    return false;
+  }
+  const uint64_t all = UINT64_MAX >> (64 - 8 * atomic.element_bytes);
+  return std::ranges::all_of(
+      std::array{uint64_t{0}, all, all / 2, all / 2 + 1, b.value & all},
+      [&](uint64_t old) {
+        return (atomic.rule(old, b.value & all, c.value & all) & all) == old;
+      });
+}
+
 void FindUsedResults(const FunctionIr& function) {
   const std::vector<bool> read = FindRead(function);
   ForEachAccess(function, [&](const Node& node, AccessSite& site) {
     if (site.kind == AccessKind::kReadModifyWrite) {
       site.result_used = HasAny(read, node.outputs);
+      site.only_reads =
+          node.dataflow == Dataflow::kUpdates && OnlyReads(function, node);
       if (node.is_exchange && !site.result_used) site.kind = AccessKind::kStore;
     }
   });
@@ -147,7 +169,7 @@ bool MaySynchronize(const FunctionIr& function) {
 
 // For each value, whether a volatile load that gets it may be testing a flag.
 // It must decide a branch. Where nothing synchronizes, one that is stored too
-// is data, as in a search for a maximum.
+// is data, as in a search for a maximum, even if it is loaded again for that.
 std::vector<bool> FindTested(const FunctionIr& function) {
   std::vector<bool> tested =
       FindDeciders(function, Branches(function, /*all=*/true));
@@ -158,9 +180,20 @@ std::vector<bool> FindTested(const FunctionIr& function) {
     values.insert(values.end(), node.inputs.begin() + 1, node.inputs.end());
   });
   const std::vector<bool> stored = Slice(function, std::move(values), AnyBlock);
-  for (uint32_t id = 0; id < tested.size(); ++id) {
-    if (stored[id]) tested[id] = false;
-  }
+  std::set<std::pair<uint32_t, uint64_t>> data;
+  const auto for_each_load = [&](auto visit) {
+    ForEachAccess(function, [&](const Node& node, const AccessSite& site) {
+      if (site.kind != AccessKind::kLoad || !site.volatile_data) return;
+      visit(node, std::pair(node.inputs.front(), node.immediate));
+    });
+  };
+  for_each_load([&](const Node& load, auto address) {
+    if (HasAny(stored, load.outputs)) data.insert(address);
+  });
+  for_each_load([&](const Node& load, auto address) {
+    if (!data.contains(address)) return;
+    for (uint32_t id : load.outputs) tested[id] = false;
+  });
   return tested;
 }
 
