@@ -27,11 +27,43 @@ LineMask ToLine(uint64_t offset, uint64_t line, uint64_t mask) {
 
 }  // namespace
 
+// The lanes that may read an undefined byte.
+LaneMask BlockDefinedness::FindReaders(const Access& access,
+                                       const PatternBuilder& patterns) {
+  const InitializedBytes* const state =
+      access.buffer != nullptr ? &access.buffer->Attached<InitializedBytes>()
+                               : nullptr;
+  const SharedWrites& shared =
+      cluster_.block(state != nullptr ? rank_ : access.rank).writes;
+  LaneMask lanes;
+  access.lanes->ForEach([&](uint32_t lane) {
+    const uint64_t offset = patterns.OffsetOf(access, lane);
+    const uint64_t line = offset / kLineBytes;
+    const uint64_t first = offset % kLineBytes;
+    const LineMask unwritten = state != nullptr
+                                   ? state->MissingIn(line, kWholeLine)
+                                   : shared.UnwrittenIn(line);
+    if (first + access.size > kLineBytes ||
+        (unwritten >> first & FirstBytes(access.size)) != 0) {
+      lanes.Add(lane);
+    }
+  });
+  return lanes;
+}
+
 // Where nothing follows the value, a load counts as its use. One that has some
 // defined bytes may be of a struct with padding.
 void BlockDefinedness::OnUndefinedRead(const Access& access,
                                        const PatternBuilder& patterns) {
-  if (follower_ != nullptr) return follower_->OnUndefinedRead(access);
+  if (follower_ != nullptr) {
+    if (access.site->kind != AccessKind::kLoad) {
+      return follower_->OnUndefinedRead(access);
+    }
+    const LaneMask lanes = FindReaders(access, patterns);
+    Access narrowed = access;
+    narrowed.lanes = &lanes;
+    return follower_->OnUndefinedRead(narrowed);
+  }
   access.lanes->ForEach([&](uint32_t lane) {
     const UndefinedLoad load = {{access.buffer, access.rank,
                                  std::min<uint32_t>(access.size, kLineBytes),

@@ -33,6 +33,8 @@ class BlockDefinedness final : public DefinedBytes {
   void OnCopy(const UndefinedCopy& copy) override;
 
  private:
+  LaneMask FindReaders(const Access& access, const PatternBuilder& patterns);
+
   LaunchState& launch_;
   ClusterState& cluster_;
   const uint32_t rank_;

@@ -154,6 +154,29 @@ void DotIntegers(const DotForm& form, const DotOperands& x) {
 
 }  // namespace
 
+void Scramble(const DotForm& form, const DotOperands& operands) {
+  const auto mix = [](uint32_t x) {
+    x = (x ^ x >> 15) * 0x9E37'79B1;
+    return (x ^ x >> 13) * 0x85EB'CA6B;
+  };
+  Column rows = {};
+  Column columns = {};
+  for (int word = 0; word < form.k * BitsOf(form.a) / 32; ++word) {
+    for (int i = 0; i < kPanelRows; ++i) {
+      rows[i] = mix(rows[i] + operands.a[word][i]);
+    }
+    for (int n = 0; n < form.n; ++n) {
+      columns[n] = mix(columns[n] ^ ~operands.b[word][n]);
+    }
+  }
+  const int unused = 32 - BitsOf(form.sum);
+  for (int n = 0; n < form.n; ++n) {
+    for (int i = 0; i < kPanelRows; ++i) {
+      operands.d[n][i] = mix(rows[i] + columns[n] + operands.c[n][i]) >> unused;
+    }
+  }
+}
+
 void DotByElements(const DotForm& form, const DotOperands& operands) {
   if (IsFloat(form.sum)) {
     DotFloats(form, operands);

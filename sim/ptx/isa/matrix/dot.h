@@ -49,6 +49,16 @@ struct DotOperands {
 // environment.
 void Dot(Simd simd, const DotForm& form, const DotOperands& operands);
 
+// Whether `Scramble` can stand in for `Dot` when a product is rehearsed.
+// Garbage in a float spoils every sum that it is part of, since it may be a
+// NaN.
+inline bool CanScramble(const DotForm& form, const DotOperands& operands) {
+  return IsFloat(form.sum) && operands.present == nullptr;
+}
+// Makes each element of D a hash of all that its sum depends on. That is far
+// quicker than arithmetic on garbage.
+void Scramble(const DotForm& form, const DotOperands& operands);
+
 // The definition, an element at a time.
 void DotByElements(const DotForm& form, const DotOperands& operands);
 

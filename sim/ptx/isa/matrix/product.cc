@@ -115,8 +115,11 @@ void DotWidened(const ProductPlan& plan, const DotOperands& x) {
   }
 }
 
-void Multiply(const ProductPlan& plan, const DotOperands& x) {
-  if (plan.steps == Steps::kOne) {
+void Multiply(const Block& block, const ProductPlan& plan,
+              const DotOperands& x) {
+  if (block.rehearsing() && CanScramble(plan.dot, x)) {
+    Scramble(plan.dot, x);
+  } else if (plan.steps == Steps::kOne) {
     Dot(plan.simd, plan.dot, x);
   } else if (plan.steps == Steps::kWidened) {
     DotWidened(plan, x);
@@ -156,8 +159,9 @@ void RunProduct(Block& block, const Op& op) {
       }
       GatherSums(plan.c, plan.c_type, c_inputs + tile * plan.c.size(), lane, c);
       ConvertSums(plan.dot.sum, plan.c_type, plan.dot.n, c);
-      Multiply(plan, {a.data(), b.data(), c.data(), d[tile].data(),
-                      plan.selector >= 0 ? &present : nullptr});
+      Multiply(block, plan,
+               {a.data(), b.data(), c.data(), d[tile].data(),
+                plan.selector >= 0 ? &present : nullptr});
       ConvertSums(plan.d_type, plan.dot.sum, plan.dot.n, d[tile]);
     }
     // Only now, since D may share registers with the next tile's operands.

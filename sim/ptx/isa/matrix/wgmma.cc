@@ -218,9 +218,14 @@ bool Multiply(Block& block, const Op& op, uint32_t lane,
     form.n = std::min(plan.dot.n - column, kPanelRows);
     const Layout& layout = plan.sums[form.n / kPanelRows];
     if (accumulate) GatherSums(layout, form.sum, c_lanes, lane, c);
-    Dot(plan.simd, form,
-        {a.data(), work.b[column / kPanelRows].data(), c.data(), d.data(),
-         plan.selector >= 0 ? &present : nullptr});
+    const DotOperands operands = {a.data(), work.b[column / kPanelRows].data(),
+                                  c.data(), d.data(),
+                                  plan.selector >= 0 ? &present : nullptr};
+    if (block.rehearsing() && CanScramble(form, operands)) {
+      Scramble(form, operands);
+    } else {
+      Dot(plan.simd, form, operands);
+    }
     ScatterSums(layout, form.sum, d, d_lanes, lane);
     c_lanes += layout.size();
     d_lanes += layout.size();
