@@ -37,6 +37,8 @@ struct UndefinedCopy {
   std::span<const MemoryBytes> bytes;
   // Some threads stored a defined value where others stored none.
   bool uneven = false;
+  // One was a whole unwritten register, which a compiler makes of no padding.
+  bool has_member = false;
   // Where the first was loaded from, if from a buffer or shared memory.
   std::optional<MemoryBytes> from;
   Note source;

@@ -68,6 +68,18 @@ TEST(UnwrittenResultTest, WhatAKernelMovesCountsOnceItReachesTheHost) {
   ExpectFindings({}, [] { Download(Moved(WrittenUpTo(40)), 40); });
 }
 
+TEST(UnwrittenResultTest, ARegisterCountsOnceItReachesTheHostAndIsNoPadding) {
+  const auto stored = [] {
+    Word* const words = Device(kWords);
+    Launch("store_if_found", nullptr, kWords, {words});
+    mgpuStreamSynchronize(nullptr);
+    return words;
+  };
+  ExpectFindings({}, [&] { Download(stored(), 1); });
+  ExpectFindings({"uninitialized-read"}, [&] { Download(stored()); });
+  ExpectFindings({"uninitialized-read"}, [&] { Download(Moved(stored())); });
+}
+
 TEST(UnwrittenResultTest, NamesTheLoadTheStoreAndTheCopy) {
   EXPECT_THAT(RunProgram({}, [] { Download(Moved(WrittenUpTo(40))); }).output,
               AllOf(HasSubstr("of bytes [160, 256) of device buffer"),

@@ -84,6 +84,17 @@ constexpr Case kCases[] = {
       mad.wide.u32 %a, %r0, 4, %flags; @%p ld.global.u32 %r2, [%a];  // uses
       setp.eq.u32 %q, %r0, 9; @!%p ret; @%q st.global.u32 [%b], 1;  // uses
       @%p st.shared.u32 [tile], %r0;  // uses)"},
+    {"SpareThreadsBranchBetweenValues", 1, 256, R"(
+      ld.global.u32 %r0, [%data];
+      setp.lt.u32 %p, %r0, 5;
+      mov.u32 %r1, 1;
+      @%p bra JOIN;
+      st.global.u32 [%b], 1;  // uses
+      add.u32 %r1, %t, 2;
+    JOIN:
+      @%first st.global.u32 [%data], %r1;
+      setp.eq.u32 %p, %t, 100;
+      @%p st.global.u32 [%b], %r1;  // uses)"},
     {"SpareWarpsReduce", 1, 256, R"(
       and.b32 %r0, %t, 31; mad.wide.u32 %a, %r0, 4, %data;
       ld.global.u32 %r0, [%a];

@@ -76,7 +76,17 @@ TEST(Unwritten, IsReportedWhereItIsUsed) {
       {"max.s32 %r1, %r0, 100000;", kResult},
       {"setp.eq.u32 %p, %r0, 12345; selp.u32 %r1, 1, 2, %p;", kResult},
       {"setp.eq.u32 %p, %r0, 12345; mov.u32 %r1, 0; @%p add.u32 %r1, %t, 1;",
+       kResult},
+      {"setp.ne.u32 %p, %r0, 12345; mov.u32 %r1, 0; @%p bra JOIN;"
+       "setp.eq.u32 %q, %t, 99; @%q bra JOIN; ld.global.u32 %r1, [%data]; "
+       "JOIN:",
+       kResult},
+      {"setp.eq.u32 %p, %r0, 12345; mov.u32 %r1, 0; @%p st.shared.u32 [%s], 1;",
        "used to decide a branch; "},
+      {"mov.u32 %r1, 0; MORE: add.u32 %r1, %r1, 1; and.b32 %r2, %r0, 7;"
+       "setp.lt.u32 %p, %r1, %r2; @%p bra MORE; mov.u32 %r1, 0;",
+       "used to decide a branch; "},
+      {"mad.lo.u32 %r1, %t, %t, %r0;", kResult},
       {"and.b32 %r1, %r0, 4; cvt.u64.u32 %b, %r1; add.u64 %b, %b, %flags;"
        "ld.global.u32 %r1, [%b];",
        "used in an address; "},
@@ -106,6 +116,10 @@ TEST(Unwritten, IsQuietWhereItCannotMatter) {
              "add.u32 %r2, %r0, 1; setp.gt.u32 %p, %t, 99;"
              "selp.u32 %r1, %r2, 0, %p;",
              "shr.u32 %r2, %t, 8; and.b32 %r1, %r0, %r2;",
+             "shr.u32 %r2, %t, 8; mad.lo.u32 %r1, %r0, %r2, %t;",
+             "setp.eq.u32 %p, %r0, 0; @%p bra SMALL; div.u32 %r2, 7, %r0;"
+             "bra JOIN; SMALL: mov.u32 %r2, 1; JOIN: setp.gt.u32 %p, %t, 99;"
+             "selp.u32 %r1, %r2, 0, %p;",
              "shr.u32 %r2, %t, 8; mul.lo.u32 %r1, %r0, %r2;",
              "bfi.b32 %r2, %t, %r0, 3, 5; bfe.u32 %r3, %r2, 3, 5;"
              "add.u32 %r1, %r3, 1;",
@@ -138,6 +152,12 @@ TEST(Unwritten, StaysSoInTheBufferThatItIsCopiedTo) {
   };
   EXPECT_EQ(then_use(0), "copied");
   EXPECT_THAT(then_use(4), StartsWith("loaded from unwritten global memory"));
+}
+
+// As a struct has it, when a flag says whether the member holds a value.
+TEST(Unwritten, ARegisterMayBeStoredAsItIs) {
+  EXPECT_EQ(Verdict(Format("@%first ld.global.u32 %r1, [%data]; {}", kStore)),
+            "copied");
 }
 
 TEST(Unwritten, AWidenedNumberIsNoPadding) {

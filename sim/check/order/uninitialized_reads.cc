@@ -35,6 +35,7 @@ class UninitializedReads::Membership : public Attachment {
   // How a kernel last stored undefined values in the buffer.
   std::vector<Note> stored;
   bool uneven = false;
+  bool has_member = false;
 
   void Unite(Membership& other) {
     std::shared_ptr<CopyGroup> larger = group();
@@ -108,7 +109,12 @@ void UninitializedReads::OnKernel(const TrackedOperation& kernel,
     auto& member = buffer.Attached<Membership>();
     member.stored = copied.notes;
     member.uneven = copied.uneven;
-    if (copied.from) member.Unite(copied.from->Attached<Membership>());
+    member.has_member |= copied.has_member;
+    if (copied.from) {
+      auto& source = copied.from->Attached<Membership>();
+      member.Unite(source);
+      member.has_member |= source.has_member;
+    }
     if (copied.raced) NoteRace(buffer);
     if (!buffer.host_visible()) continue;
     // The host has them already, and may overwrite them unseen.
@@ -132,7 +138,7 @@ void UninitializedReads::ReachHost(const TrackedOperation& operation,
   const ByteSet copied = CopiedOf(buffer, missing);
   if (!copied.empty()) {
     const Holes holes(copied);
-    if (!holes.MayBePaddingIn(size) ||
+    if (member.has_member || !holes.MayBePaddingIn(size) ||
         (member.uneven && (holes.count() < kLeastUnevenHoles ||
                            !holes.RecurThroughout(copied.Hull().size())))) {
       return Hold(

@@ -27,8 +27,9 @@ struct UnwrittenValues {
     std::shared_ptr<const Buffer> from;  // Null unless they came from a buffer.
     ByteRange hull;
     std::vector<Note> notes;
-    bool uneven = false;  // As in `UndefinedCopy`.
-    bool raced = false;   // The launch had a race where they came from.
+    bool uneven = false;      // As in `UndefinedCopy`.
+    bool has_member = false;  // Likewise.
+    bool raced = false;       // The launch had a race where they came from.
   };
 
   std::vector<Used> used;

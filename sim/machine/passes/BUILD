@@ -18,6 +18,8 @@ mgpu_cc_library(
     srcs = [
         "accesses.cc",
         "blocks.cc",
+        "choices.cc",
+        "choices.h",
         "copies.cc",
         "divisions.cc",
         "gates.cc",

@@ -2,13 +2,16 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <unordered_map>
 #include <vector>
 
 #include "sim/machine/block.h"
+#include "sim/machine/passes/choices.h"
 #include "sim/machine/passes/passes.h"
 #include "sim/machine/passes/slots.h"
+#include "sim/machine/undefined/tracker.h"
 #include "sim/machine/vector_ops.h"
 
 namespace mgpu::sim {
@@ -124,6 +127,13 @@ class Linker {
       if (op.run == nullptr) {
         op.run = op.target > &op ? code_.vectors->branch_forward
                                  : code_.vectors->branch_back;
+      }
+      if (const std::optional<Choice> choice = FindChoice(function, b)) {
+        auto join = std::make_shared<undefined::Join>();
+        join->op = Start(function.index, choice->join);
+        for (uint32_t id : choice->outputs) join->chosen.push_back(slots_[id]);
+        op.payload = join.get();
+        code_.payloads.push_back(std::move(join));
       }
     } else if (node.role == Node::Role::kTable) {
       auto table = std::make_shared<JumpTable>();

@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <unordered_map>
 #include <utility>
 #include <vector>
 
 #include "sim/machine/access_walk.h"
 #include "sim/machine/address.h"
+#include "sim/machine/passes/choices.h"
 #include "sim/machine/passes/graph.h"
 #include "sim/machine/passes/slice.h"
 
@@ -46,9 +48,32 @@ bool MayEndInBarrier(const BasicBlock& block) {
          (last.role == Node::Role::kWait && last.dataflow != Dataflow::kMeets);
 }
 
+// By the block that ends in it.
+using Choices = std::map<uint32_t, Choice>;
+
+Choices FindChoices(const FunctionIr& function) {
+  Choices choices;
+  for (uint32_t b = 0; b < function.blocks.size(); ++b) {
+    if (std::optional<Choice> choice = FindChoice(function, b)) {
+      choices.emplace(b, std::move(*choice));
+    }
+  }
+  return choices;
+}
+
+uint32_t ConditionOf(const BasicBlock& block) {
+  return block.nodes.back().inputs[0];
+}
+
 // For each value, whether it can come from a plain load.
-std::vector<bool> FindLoaded(const FunctionIr& function) {
+std::vector<bool> FindLoaded(const FunctionIr& function,
+                             const Choices& choices) {
   Graph results(function.values.size());
+  for (const auto& [block, choice] : choices) {
+    std::vector<uint32_t>& chosen =
+        results[ConditionOf(function.blocks[block])];
+    chosen.insert(chosen.end(), choice.outputs.begin(), choice.outputs.end());
+  }
   std::vector<uint32_t> open;
   ForEachNode(function, [&](const Node& node) {
     for (uint32_t output : node.outputs) {
@@ -92,10 +117,12 @@ class FlowBuilder {
   FlowBuilder(FunctionIr& function, ValueFlow& flow)
       : function_(function),
         flow_(flow),
-        loaded_(FindLoaded(function)),
+        choices_(FindChoices(function)),
+        loaded_(FindLoaded(function, choices_)),
         funnels_(FindFunnels(function)),
         variables_(function.values.size()),
         predecessors_(function.blocks.size()),
+        chosen_(function.blocks.size()),
         written_(function.blocks.size()),
         entry_edges_(function.blocks.size()),
         inner_edges_(function.blocks.size()),
@@ -156,14 +183,23 @@ class FlowBuilder {
         variables_[id].lasting = true;
       }
     }
+    for (const auto& [id, condition] : chosen_[block_]) SurveyWrite(id, true);
     for (const Node& node : block.nodes) {
-      const bool gives = GivesLoaded(node);
-      for (uint32_t id : node.outputs) {
-        Variable& variable = variables_[id];
-        variable.overwritten |= variable.first_block < block_;
-        if (gives)
-          variable.first_block = std::min(variable.first_block, block_);
-      }
+      for (uint32_t id : node.outputs) SurveyWrite(id, GivesLoaded(node));
+    }
+    const auto choice = choices_.find(block_);
+    if (choice == choices_.end() || !loaded_[ConditionOf(block)]) return;
+    const uint32_t condition = conditions_[block_] = NewVertex();
+    for (uint32_t id : choice->second.outputs) {
+      chosen_[choice->second.join].emplace_back(id, condition);
+    }
+  }
+
+  void SurveyWrite(uint32_t id, bool gives_loaded) {
+    Variable& variable = variables_[id];
+    variable.overwritten |= variable.first_block < block_;
+    if (gives_loaded) {
+      variable.first_block = std::min(variable.first_block, block_);
     }
   }
 
@@ -271,6 +307,9 @@ class FlowBuilder {
 
   void AddNode(uint32_t index) {
     const Node& node = function_.blocks[block_].nodes[index];
+    if (node.ends_block() && conditions_.contains(block_)) {
+      return AddInput(index, 0, conditions_[block_]);
+    }
     const uint32_t result =
         PassesOn(node) && GivesLoaded(node) ? NewVertex() : kNone;
     const uint32_t inputs =
@@ -286,6 +325,13 @@ class FlowBuilder {
   void AddBlock() {
     block_gate_ = kNoGate;
     condition_gates_.clear();
+    for (const auto& [id, condition] : chosen_[block_]) {
+      const uint32_t vertex = NewVertex();
+      for (uint32_t from : {VertexOf(id, block_), condition}) {
+        if (from != kNone) inner_edges_[block_].push_back({from, vertex});
+      }
+      Write(id, vertex);
+    }
     for (uint32_t i = 0; i < function_.blocks[block_].nodes.size(); ++i) {
       AddNode(i);
     }
@@ -306,12 +352,17 @@ class FlowBuilder {
 
   FunctionIr& function_;
   ValueFlow& flow_;
+  const Choices choices_;
   const std::vector<bool> loaded_;
   const std::vector<uint32_t> funnels_;
   std::vector<Variable> variables_;
 
   // By block.
   Graph predecessors_;
+  // The vertex of the loaded condition of the choice that it ends in.
+  std::map<uint32_t, uint32_t> conditions_;
+  // The variables of the choices that meet in it, each with such a vertex.
+  std::vector<std::vector<std::pair<uint32_t, uint32_t>>> chosen_;
   std::vector<std::unordered_map<uint32_t, uint32_t>> written_;  // The latest.
   std::vector<std::vector<Edge>> entry_edges_;
   std::vector<std::vector<Edge>> inner_edges_;

@@ -25,6 +25,11 @@ uint32_t ShiftOf(const AccessSite& site, const Place& place) {
   return site.sees_word ? 8 * (place.bytes.offset % kWordBytes) : 0;
 }
 
+bool IsSame(const MemoryBytes& a, const MemoryBytes& b) {
+  return a.offset == b.offset && a.buffer == b.buffer && a.rank == b.rank &&
+         a.size == b.size;
+}
+
 // Setting a bit-field puts its neighbours back where they were.
 bool IsPutBack(const Value& value, const MemoryBytes& to) {
   const MemoryBytes& from = value.cause.bytes;
@@ -140,7 +145,18 @@ void Tracker::FindPlaces(const Op& op) {
 void Tracker::AfterLoad(const Op& op) {
   const auto& load = op.payload_as<LoadOrStore>();
   const uint32_t size = load.element_bytes;
+  const Place* before = nullptr;
   for (const auto& [place, site] : reads_) {
+    // Neighbours often load one element of a tile.
+    if (before != nullptr && !place.local && !before->local &&
+        IsSame(before->bytes, place.bytes)) {
+      for (RegisterShadow& result :
+           std::span(results_).first(op.outputs.size())) {
+        result.Set(place.lane, result.Get(before->lane));
+      }
+      continue;
+    }
+    before = &place;
     for (uint32_t i = 0; i < op.outputs.size(); ++i) {
       Value value =
           Load(place.Part(uint64_t{i} * size, std::min(size, place.bytes.size)),
@@ -167,10 +183,13 @@ void Tracker::AfterStore(const Op& op) {
       if (part.bytes.buffer != nullptr) {
         const bool whole = elements == 1 && value.bits == BitsOfBytes(size);
         whole_scalars += whole ? 1 : 0;
-        // A compiler stores no padding by itself, unless it has loaded it.
-        value.cause.computed |= whole
-                                    ? value.cause.kind == Cause::Kind::kRegister
-                                    : IsWidened(value, part.bytes);
+        if (!whole) {
+          value.cause.computed |= IsWidened(value, part.bytes);
+        } else if (value.cause.kind == Cause::Kind::kRegister) {
+          // Only an observer can follow it through the buffer.
+          uses_.set_has_member();
+          value.cause.computed |= memory_.observed() == nullptr;
+        }
       }
       Store(part, value);
     }

@@ -25,6 +25,13 @@ bool IsStrict(const VectorOp& op) {
          op.opcode <= kLog2;
 }
 
+bool AddsIntegerProduct(const VectorOp& op) {
+  using enum LaneType;
+  constexpr LaneType kIntegers = kU16 | kU32 | kU64 | kS16 | kS32 | kS64;
+  return op.opcode == VectorOpcode::kMultiplyAdd &&
+         (op.types | kIntegers) == kIntegers;
+}
+
 template <typename T>
 LaneMask FindZeros(Block& block, RegisterSlot slot, T bits) {
   const T* lanes = block.Read<T>(slot);
@@ -88,6 +95,7 @@ void Tracker::Bind() {
 }
 
 void Tracker::ClearRegisters() {
+  choosing_.clear();
   for (RegisterSlot slot = 0; busy(); ++slot) {
     if (std::exchange(is_undefined_[slot], 0) == 0) continue;
     registers_[slot].Clear();
@@ -140,7 +148,42 @@ void Tracker::UseInputs(std::span<const RegisterSlot> slots, Use use,
   uses_.Report(block_, op, memory_.observed());
 }
 
+void Tracker::Branch(const Op& op) {
+  if (op.run != block_.launch().code->vectors->branch_forward ||
+      op.payload == nullptr) {
+    return UseInputs(op.inputs, Use::kBranch, op);
+  }
+  Choosing& choosing = choosing_.emplace_back();
+  choosing.join = &op.payload_as<Join>();
+  choosing.conditions.Take(registers_[op.a], block_.active(), [&](Value value) {
+    value.cause.computed = true;
+    if (value.cause.op == nullptr) value.cause.op = &op;
+    return value;
+  });
+}
+
+// What either path could have changed is undefined where they meet.
+void Tracker::FinishChoices(const Op& op) {
+  for (auto& [join, conditions] : choosing_) {
+    if (join->op != &op) continue;
+    const LaneMask lanes = conditions.lanes() & block_.active();
+    for (RegisterSlot slot : join->chosen) {
+      const uint64_t bits = BitsOf(block_[slot].width);
+      registers_[slot].Clear(lanes);
+      registers_[slot].Take(conditions, lanes, [=](const Value& value) {
+        return Value{bits, value.cause};
+      });
+      Recount(slot);
+    }
+    conditions.Clear(lanes);
+  }
+  std::erase_if(choosing_, [](const Choosing& choosing) {
+    return choosing.conditions.lanes().empty();
+  });
+}
+
 const Op* Tracker::Run(const Op* op) {
+  if (!choosing_.empty()) FinishChoices(*op);
   const bool involved = AnyUndefined(op->inputs) || AnyUndefined(op->outputs);
   if (involved) Before(*op);
   const uint64_t follows = block_.follows();
@@ -173,7 +216,7 @@ void Tracker::Before(const Op& op) {
     case Dataflow::kMeets:
       return UseInputs(op.inputs.first(1), Use::kOperand, op);
     case Dataflow::kBranches:
-      return UseInputs(op.inputs, Use::kBranch, op);
+      return Branch(op);
     case Dataflow::kLoads:
     case Dataflow::kStores:
     case Dataflow::kUpdates:
@@ -211,7 +254,9 @@ bool Tracker::TakeShortcut(const Op& op) {
     result.Take(registers_[op.b], active - holds);
     return true;
   }
-  if (!IsStrict(*found)) return false;
+  // Nothing cancels an addend, whatever the factors are.
+  const bool strict = IsStrict(*found);
+  if (!strict && !AddsIntegerProduct(*found)) return false;
   const auto spoil = [&](Value value) {
     value.bits = BitsOf(block_[op.d].width);
     value.cause.computed = true;
@@ -222,6 +267,7 @@ bool Tracker::TakeShortcut(const Op& op) {
   for (RegisterSlot slot : op.inputs) {
     const RegisterShadow& input = registers_[slot];
     any |= input.lanes() & active;
+    if (!strict && slot != op.c) continue;
     result.Take(
         input,
         input.WithAll(BitsOf(block_[slot].width), active - result.lanes()),
@@ -273,11 +319,6 @@ void Tracker::SetOutputs(const Op& op) {
     first.Take(introduced_, introduced_.lanes() - first.lanes(),
                [=](const Value& value) { return Value{bits, value.cause}; });
   }
-  const auto recount = [&](RegisterSlot slot) {
-    const uint8_t is_undefined = !registers_[slot].lanes().empty();
-    undefined_registers_ +=
-        is_undefined - std::exchange(is_undefined_[slot], is_undefined);
-  };
   for (size_t i = 0; i < op.outputs.size(); ++i) {
     RegisterShadow& shadow = registers_[op.outputs[i]];
     if (!block_.MustKeep(block_[op.outputs[i]]) ||
@@ -287,8 +328,14 @@ void Tracker::SetOutputs(const Op& op) {
       shadow.Clear(block_.active());
       shadow.Take(results_[i], block_.active());
     }
-    recount(op.outputs[i]);
+    Recount(op.outputs[i]);
   }
+}
+
+void Tracker::Recount(RegisterSlot slot) {
+  const uint8_t is_undefined = !registers_[slot].lanes().empty();
+  undefined_registers_ +=
+      is_undefined - std::exchange(is_undefined_[slot], is_undefined);
 }
 
 }  // namespace mgpu::sim::undefined

@@ -26,6 +26,12 @@
 
 namespace mgpu::sim::undefined {
 
+// The payload of a forward branch that only chooses between values, else null.
+struct Join {
+  const Op* op = nullptr;  // Where its paths meet.
+  std::vector<RegisterSlot> chosen;
+};
+
 class Tracker final : private UndefinedReads {
  public:
   explicit Tracker(Block& block) : block_(block), rehearsal_(block) {}
@@ -37,8 +43,8 @@ class Tracker final : private UndefinedReads {
   const Op* Run(const Op* op);
   // Catches up with `op`, which has run unwatched and made the block follow.
   void CatchUp(const Op& op);
-  // Whether any register has an undefined value.
-  bool busy() const { return undefined_registers_ != 0; }
+  // Whether any register has an undefined value, or is about to.
+  bool busy() const { return undefined_registers_ != 0 || !choosing_.empty(); }
 
   // For the op that is running.
 
@@ -66,6 +72,13 @@ class Tracker final : private UndefinedReads {
     const AccessSite* site;
   };
 
+  // Lanes whose undefined condition has sent them on one of the paths to
+  // `join`.
+  struct Choosing {
+    const Join* join = nullptr;
+    RegisterShadow conditions;
+  };
+
   void OnUndefinedRead(const Access& access) override;
   MemoryShadow& ShadowOf(const Place& place) const;
   void ClearRegisters();
@@ -73,11 +86,14 @@ class Tracker final : private UndefinedReads {
   void UseInputs(std::span<const RegisterSlot> slots, Use use, const Op& op);
   Value Input(const Op& op, size_t index, uint32_t lane) const;
 
+  void Branch(const Op& op);
+  void FinishChoices(const Op& op);
   void Before(const Op& op);
   void After(const Op& op);
   bool TakeShortcut(const Op& op);
   void Rehearse(const Op& op);
   void SetOutputs(const Op& op);
+  void Recount(RegisterSlot slot);
 
   // In accesses.cc.
   void FindPlaces(const Op& op);
@@ -92,6 +108,7 @@ class Tracker final : private UndefinedReads {
   std::vector<RegisterShadow> registers_;  // By slot.
   std::vector<uint8_t> is_undefined_;      // The same, for a quick look.
   uint32_t undefined_registers_ = 0;
+  std::vector<Choosing> choosing_;
   mutable MemoryShadow memory_;
   Rehearsal rehearsal_;
   Uses uses_;

@@ -118,12 +118,13 @@ void Uses::Report(Block& block, const Op& op, DefinedBytes* observed) {
     ReportCopies(block, op, *observed);
   }
   copied_.clear();
-  uneven_ = false;
+  uneven_ = has_member_ = false;
 }
 
 void Uses::ReportCopies(Block& block, const Op& op, DefinedBytes& observed) {
   const auto& [cause, lane, use] = first_copy_;
   UndefinedCopy copy = {.uneven = uneven_,
+                        .has_member = has_member_,
                         .source = SourceNote(block, op, lane, cause),
                         .store = block.Describe(op, lane, DeedOf(use))};
   if (cause.kind == Cause::Kind::kMemory) copy.from = cause.bytes;

@@ -23,6 +23,7 @@ class Uses {
   // `lane` has stored undefined `bytes` in a buffer, which may be padding.
   void AddCopy(uint32_t lane, const Cause& cause, const MemoryBytes& bytes);
   void set_uneven() { uneven_ = true; }
+  void set_has_member() { has_member_ = true; }
 
   // Reports, and forgets, all that was added. `observed` may be null.
   void Report(Block& block, const Op& op, DefinedBytes* observed);
@@ -40,6 +41,7 @@ class Uses {
   std::vector<MemoryBytes> copied_;
   Used first_copy_;
   bool uneven_ = false;
+  bool has_member_ = false;
 };
 
 }  // namespace mgpu::sim::undefined

@@ -57,6 +57,7 @@ void UnwrittenList::AddCopy(const UndefinedCopy& copy) {
                       : nullptr;
   }
   values.uneven |= copy.uneven;
+  values.has_member |= copy.has_member;
   for (const MemoryBytes& bytes : copy.bytes) {
     values.hull = values.hull.Hull(RangeOf(bytes));
   }
