@@ -59,6 +59,15 @@ TEST_F(RunFile, AnIndexPastItsDimensionIsOutOfBoundsInsideTheBuffer) {
            "memref.atomic_rmw assign %v, %row[%x] : (i32, !row) -> i32",
            "affine.for %e = 0 to 4 {affine.load %fixed[0, %e*2 + 1] : !rows}",
            "vector.load %fixed[%c0, %x] : !rows, vector<1xi32>",
+           "%tile = memref.subview %open[1, %x] [1, 1] [1, 1] : "
+           "memref<?x?xi32> to memref<i32, strided<[], offset: ?>> "
+           "memref.store %v, %tile[] : memref<i32, strided<[], offset: ?>>",
+           "%tile = memref.subview %open[0, %c1] [2, %c8] [1, 2] : "
+           "memref<?x?xi32> to memref<2x?xi32, strided<[?, 2], offset: ?>> "
+           "%in = memref.subview %tile[1, 1] [1, 4] [1, 1] : "
+           "memref<2x?xi32, strided<[?, 2], offset: ?>> to "
+           "memref<4xi32, strided<[2], offset: ?>> "
+           "affine.store %v, %in[2] : memref<4xi32, strided<[2], offset: ?>>",
            "%w = vector.broadcast %v : i32 to vector<8xi32> "
            "vector.store %w, %fixed[%c0, %c0] : !rows, vector<8xi32>",
            "vector.transfer_read %fixed[%c0, %c0], %v {in_bounds = [true]} "

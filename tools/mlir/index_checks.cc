@@ -17,6 +17,8 @@ namespace mgpu::tools {
 namespace {
 
 using Views = std::vector<std::string_view>;
+// The first and last indices that an access reaches in one dimension.
+using Indices = std::vector<std::string>;
 
 // The operations whose first operand is a memref, and those whose second is.
 // Its indices follow it.
@@ -56,6 +58,29 @@ Views SizesOf(std::string_view type) {
   return sizes;
 }
 
+struct Memref {
+  std::string_view value;
+  std::string_view type;
+};
+
+// The offsets, sizes or strides of a `memref.subview`, each a number or a
+// value. The values are taken off the front of `operands`.
+Views MixedOf(const Operation& subview, std::string_view key,
+              std::span<const std::string_view>& operands) {
+  constexpr std::string_view kDynamic = "-9223372036854775808";
+  const std::string_view array = Lookup(subview.properties, key).value_or("");
+  const size_t colon = array.find(':');
+  if (colon == std::string_view::npos) return {};
+  Views mixed =
+      SplitOutside(array.substr(colon + 1, array.size() - colon - 2), ',');
+  for (std::string_view& item : mixed) {
+    if (item != kDynamic || operands.empty()) continue;
+    item = operands.front();
+    operands = operands.subspan(1);
+  }
+  return mixed;
+}
+
 class Rewriter {
  public:
   explicit Rewriter(bool on_host) : on_host_(on_host) {}
@@ -75,6 +100,13 @@ class Rewriter {
     if (operation && !kernel_indent_ &&
         (operation->name == "gpu.launch" || operation->name == "gpu.module")) {
       kernel_indent_ = operation->indent;
+    }
+    if (operation) {
+      // Sibling regions use the same names.
+      subviews_.erase(operation->results);
+      if (operation->name == "memref.subview") {
+        subviews_.emplace(operation->results, *operation);
+      }
     }
     // The region of a `vector.mask` may hold nothing else.
     const bool is_masked = std::exchange(
@@ -114,10 +146,16 @@ class Rewriter {
     const Views sizes = SizesOf(type);
     const std::vector<uint64_t> widths =
         Widths(operation, *memref, sizes.size());
+    const Memref accessed = {operation.operands[*memref], type};
+    std::vector<Indices> reached(sizes.size());
     const auto check = [&](size_t i) {
-      // A size of 0 is how dynamic shared memory is declared.
-      if (widths[i] == 0 || sizes[i] == "0") return;
-      Check(operation, *memref, i, sizes[i], widths[i]);
+      if (widths[i] == 0) return;
+      reached[i] = {Index(operation, *memref, i)};
+      if (widths[i] > 1) {
+        reached[i].push_back(Apply(operation, "addi", reached[i][0],
+                                   std::to_string(widths[i] - 1)));
+      }
+      Check(operation, accessed, i, reached[i]);
     };
     // Unless the memref is a view, its first index is checked last, so that an
     // access which leaves its buffer is reported with the buffer and the bytes.
@@ -125,6 +163,34 @@ class Rewriter {
     for (size_t i = is_view ? 0 : 1; i < sizes.size(); ++i) check(i);
     lines_.emplace_back(line);
     if (!is_view && !sizes.empty()) check(0);
+    CheckSource(operation, accessed, reached);
+  }
+
+  // A subview may reach past the memref that it is cut from, as the last tile
+  // of a row does. An access through it may not.
+  void CheckSource(const Operation& access, const Memref& view,
+                   const std::vector<Indices>& in_view) {
+    const auto found = subviews_.find(view.value);
+    if (found == subviews_.end()) return;
+    const Operation& subview = found->second;
+    const Memref source = {subview.operands[0], Resolve(subview.inputs[0])};
+    auto values = std::span(subview.operands).subspan(1);
+    const Views offsets = MixedOf(subview, "static_offsets", values);
+    const Views sizes = MixedOf(subview, "static_sizes", values);
+    const Views strides = MixedOf(subview, "static_strides", values);
+    const Views kept = SizesOf(view.type);
+    std::vector<Indices> reached(offsets.size());
+    for (size_t i = 0, next = 0; i < offsets.size(); ++i) {
+      const bool is_dropped =
+          next == kept.size() || (sizes[i] == "1" && kept[next] != "1");
+      for (const std::string& index :
+           is_dropped ? Indices{"0"} : in_view[next++]) {
+        reached[i].push_back(Apply(access, "addi", offsets[i],
+                                   Apply(access, "muli", index, strides[i])));
+      }
+      Check(access, source, i, reached[i]);
+    }
+    CheckSource(access, source, reached);
   }
 
   // For each dimension, how many elements from the index on must be inside it.
@@ -189,6 +255,18 @@ class Rewriter {
                value));
   }
 
+  // An operand may be a number.
+  std::string Apply(const Operation& access, std::string_view name,
+                    std::string_view left, std::string_view right) {
+    const auto value = [&](std::string_view operand) {
+      return operand.starts_with('%') ? std::string(operand)
+                                      : Constant(access, operand);
+    };
+    const Indices operands = {value(left), value(right)};
+    return Emit(access, Format(R"("arith.{}"({}) : (index, index) -> index)",
+                               name, Join(operands, ", ")));
+  }
+
   std::string Index(const Operation& access, size_t memref, size_t dimension) {
     const auto indices = std::span(access.operands).subspan(memref + 1);
     if (access.dialect() != "affine") return std::string(indices[dimension]);
@@ -201,27 +279,26 @@ class Rewriter {
                Join(std::span(access.inputs).subspan(memref + 1), ", ")));
   }
 
-  void Check(const Operation& access, size_t memref, size_t dimension,
-             std::string_view size, uint64_t width) {
+  void Check(const Operation& access, const Memref& memref, size_t dimension,
+             const Indices& indices) {
+    const std::string_view size = SizesOf(memref.type).at(dimension);
+    // A size of 0 is how dynamic shared memory is declared.
+    if (size == "0" || indices.empty()) return;
     const auto widen = [&](const std::string& value) {
       return Emit(access,
                   Format(R"("arith.index_cast"({}) : (index) -> i64)", value));
     };
-    const std::string first = Index(access, memref, dimension);
     const std::string end = widen(
         size != "?"
             ? Constant(access, size)
             : Emit(access,
                    Format(R"("memref.dim"({}, {}) : ({}, index) -> index)",
-                          access.operands[memref],
+                          memref.value,
                           Constant(access, std::to_string(dimension)),
-                          access.inputs[memref])));
-    Compare(access, dimension, widen(first), end);
-    if (width == 1) return;
-    const std::string last = Emit(
-        access, Format(R"("arith.addi"({}, {}) : (index, index) -> index)",
-                       first, Constant(access, std::to_string(width - 1))));
-    Compare(access, dimension, widen(last), end);
+                          memref.type)));
+    for (const std::string& index : indices) {
+      Compare(access, dimension, widen(index), end);
+    }
   }
 
   void Compare(const Operation& access, size_t dimension,
@@ -254,6 +331,7 @@ class Rewriter {
   std::vector<OpenModule> modules_;
   bool follows_mask_ = false;
   std::map<std::string_view, std::string_view> aliases_;
+  std::map<std::string_view, Operation> subviews_;  // By their results.
   std::optional<size_t> kernel_indent_;  // Of the operation that holds kernels.
 };
 
