@@ -239,6 +239,17 @@ void AlignedBarrier::ReportSkip(Block& block, Arrival arrival,
                                 "skipped, on the way to this line,");
   skipped.in_kernel.line = PlaceOf(later).line;
   skipped.in_kernel.site = later.line;
+  // Unrolling copies a barrier, and its first copy stands for them all.
+  const auto& barrier = arrival.op->payload_as<AlignedBarrier>();
+  Note reached = block.Describe(*arrival.op, arrival.lane, "reached");
+  reached.in_kernel.site =
+      std::ranges::find_if(barrier.function_.instructions,
+                           [&](const Instruction& other) {
+                             return other.opcode ==
+                                        barrier.instruction_.opcode &&
+                                    AreCopies(other, barrier.instruction_);
+                           })
+          ->line;
   block.Report(
       *arrival.op,
       {.kind = Kind::kDivergence,
@@ -246,7 +257,7 @@ void AlignedBarrier::ReportSkip(Block& block, Arrival arrival,
        .summary = Format("{} of a block's {} threads skip a barrier, and run "
                          "the code after it",
                          lanes.Count(), block.shape().all.Count()),
-       .notes = {block.Describe(*arrival.op, arrival.lane, "reached"), skipped},
+       .notes = {reached, skipped},
        .advice = "Move the barrier out of the condition or the loop that "
                  "depends on the thread."});
 }

@@ -2,7 +2,9 @@
 #include <gtest/gtest.h>
 
 #include <cstdint>
+#include <set>
 #include <string>
+#include <utility>
 
 #include "runtime/finding.h"
 #include "sim/ptx/testing/harness.h"
@@ -87,6 +89,28 @@ TEST(Divergence, WhenThreadsSkipABarrierAndGoOn) {
                     "@%p bra end;\n.loc 1 4 1\nbar.sync 0; add.u32 %a, %a, 64;"
                     "bra turn; end:\n.loc 1 6 1\n"),
               StartsWith("warning: 28 of"));
+}
+
+TEST(Divergence, UnrolledCopiesOfASkippedBarrierAreOneBug) {
+  const Snippet snippet = {
+      .body =
+          "mov.u32 %r, 0; setp.ge.u32 %p, %t, 20; @%p bra skip;\n"
+          ".loc 1 4 1\nbar.sync 0;\nbar.sync 0;\nskip:\n.loc 1 6 1\n",
+      .block = {64},
+      .declarations = ".file 1 \"k.cu\""};
+  struct Sites final : FindingSink {
+    void Report(const Finding& finding) override {
+      seen.emplace(finding.notes[0].in_kernel.site,
+                   finding.notes[1].in_kernel.site);
+    }
+    std::set<std::pair<uint64_t, uint64_t>> seen;
+  } sites;
+  Harness harness;
+  harness.sink = &sites;
+  EXPECT_EQ(harness.Run(snippet.Ptx(), snippet.Config(),
+                        {harness.Allocate(4096), harness.Allocate(4096)}),
+            "");
+  EXPECT_THAT(sites.seen, testing::SizeIs(1));
 }
 
 TEST(Divergence, WhenSomeThreadsSkipABarrierAndOthersReturn) {
