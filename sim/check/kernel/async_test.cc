@@ -201,7 +201,9 @@ constexpr Twins kTwins[] = {
       st.global.u32 [%own+1024], %r0;
       fence.proxy.async;  // fix
       bar.sync 0;
-      LOAD)"},
+      LOAD
+    refill:
+      mbarrier.try_wait.parity.shared.b64 %p, [sync], 1; @!%p bra refill;)"},
     {"ExitBeforeARemoteLoad", "cluster barrier", kError, 4, 32, R"(
       st.shared.u32 [%s], %t;
       barrier.cluster.arrive; barrier.cluster.wait;
@@ -217,6 +219,41 @@ constexpr Twins kTwins[] = {
       barrier.cluster.wait;
       barrier.cluster.arrive.relaxed; barrier.cluster.wait;  // fix
       )",
+     /*cluster=*/2},
+    {"WaitWithNoBarrierAfterIt", "has been waited for", kError, 1, 64, R"(
+      cp.async.ca.shared.global [%s], [%own], 4;
+      bar.sync 0;
+      cp.async.wait_all;
+      bar.sync 0;  // fix
+      ld.shared.u32 %r0, [tile];
+      st.global.u32 [%own+1024], %r0;)"},
+    {"ExitBeforeABulkStoreHasRead", "wait_group before the exit", kWarning, 1,
+     1, R"(
+      st.shared.u32 [%s], 1; fence.proxy.async;
+      STORE
+      cp.async.bulk.wait_group.read 0;  // fix
+      )"},
+    {"ExitBeforeABulkLoadHasEnded", "mbarrier before the exit", kWarning, 2, 64,
+     R"(
+      INIT LOAD
+      @!%first ret;
+      AWAIT  // fix
+      )"},
+    // The flags leave the initialization first in any schedule, but order
+    // nothing.
+    {"BarrierUsedBeforeItIsInitialized", "__syncthreads", kError, 1, 64, R"(
+      @%first mbarrier.init.shared.b64 [sync], 64;
+      @%first st.relaxed.gpu.u32 [%flags], 1;
+      POLL
+      bar.sync 0;  // fix
+      mbarrier.arrive.shared.b64 _, [sync];
+      AWAIT)"},
+    {"RemoteBarrierUsedBeforeItIsInitialized", "cluster barrier", kError, 2, 1,
+     R"(
+      PARTNER INIT LINGER
+      fence.mbarrier_init.release.cluster; barrier.cluster.arrive.relaxed; barrier.cluster.wait;  // fix
+      mbarrier.arrive.shared::cluster.b64 _, [%r0];
+      AWAIT)",
      /*cluster=*/2},
     {"SumsReadThroughAMove", "wgmma.wait_group", kWarning, 1, 128, R"(
       FILL wgmma.fence.sync.aligned;

@@ -1,6 +1,8 @@
 #include "sim/check/kernel/hazard_observer.h"
 
+#include <algorithm>
 #include <optional>
+#include <vector>
 
 namespace mgpu::sim::kernel {
 
@@ -25,12 +27,37 @@ void HazardObserver::BeforeArrive(const SyncObject& object,
       {{object.id, object.id + sizeof(uint64_t)}, event, lanes.Lowest()});
 }
 
-void HazardObserver::OnExit(const LaneMask& lanes) {
-  SyncObserver::OnExit(lanes);
-  if (cluster_.size() == 1 ||
-      cluster_.visits.OnExit(rank_, block_.order, lanes) != cluster_.threads) {
+void HazardObserver::OnBarrierAccess(const SyncObject& object,
+                                     const LaneMask& lanes, uint32_t site,
+                                     bool initializes) {
+  std::vector<AsyncAccess>& barriers = cluster_.block(object.rank).new_barriers;
+  const ThreadOrder& order = block_.order;
+  const auto setup = std::ranges::find(
+      barriers, object.id,
+      [](const AsyncAccess& access) { return access.bytes.begin; });
+  const AccessRecord event(order.block(), order.now(), site,
+                           initializes ? Mode::kWrite : Mode::kAtomicUpdate,
+                           /*observes=*/false);
+  if (initializes) {
+    (setup != barriers.end() ? *setup : barriers.emplace_back()) = {
+        {object.id, object.id + sizeof(uint64_t)}, event, lanes.Lowest()};
     return;
   }
+  if (setup == barriers.end() || order.BeforeAll(setup->event, setup->thread)) {
+    return;
+  }
+  lanes.ForEach([&](uint32_t lane) {
+    if (order.Before(setup->event, setup->thread, lane)) return;
+    launch_.bugs.AddEarlyBarrierUse(
+        *setup, {event, lane}, order.InStep(setup->event, setup->thread, lane));
+  });
+}
+
+void HazardObserver::OnExit(const LaneMask& lanes) {
+  SyncObserver::OnExit(lanes);
+  cluster_.visits.OnExit(rank_, block_.order, lanes);
+  block_.exited += lanes.Count();
+  if (block_.exited != cluster_.threads) return;
   const uint32_t block = block_.order.block();
   std::optional<AsyncAccess> visit = cluster_.visits.FindUnordered(rank_);
   for (const AsyncAccess& transfer : block_.in_flight.transfers()) {
@@ -39,7 +66,13 @@ void HazardObserver::OnExit(const LaneMask& lanes) {
       visit = transfer;
     }
   }
-  if (visit) launch_.bugs.AddEarlyExit(block, *visit);
+  if (visit) return launch_.bugs.AddEarlyExit(block, *visit);
+  for (const AsyncAccess& transfer : block_.in_flight.transfers()) {
+    if (transfer.completion == Completion::kBulkGroup ||
+        transfer.completion == Completion::kBarrierPhase) {
+      return launch_.bugs.AddAbandonedCopy(block, transfer);
+    }
+  }
 }
 
 void HazardObserver::CheckProxy(const Access& access, const AccessRecord& event,

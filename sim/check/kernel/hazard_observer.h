@@ -1,5 +1,6 @@
 // The part of a block's observer that finds what goes wrong although accesses
-// are ordered: a missing proxy fence, an early exit, a product's registers.
+// are ordered, or outside them: a missing proxy fence, an early exit, a
+// barrier's early use, a product's registers.
 
 #ifndef MGPU_SIM_CHECK_KERNEL_HAZARD_OBSERVER_H_
 #define MGPU_SIM_CHECK_KERNEL_HAZARD_OBSERVER_H_
@@ -25,6 +26,8 @@ class HazardObserver : public SyncObserver {
   }
   void BeforeArrive(const SyncObject& object, const LaneMask& lanes,
                     uint32_t site) final;
+  void OnBarrierAccess(const SyncObject& object, const LaneMask& lanes,
+                       uint32_t site, bool initializes) final;
   void OnExit(const LaneMask& lanes) final;
 
  protected:

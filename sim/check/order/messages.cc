@@ -137,7 +137,8 @@ std::string AdviceForOperations(const Touch& first, const Touch& second) {
 
 constexpr std::string_view kNarrowRelease =
     "The kernel releases its flag with a scope that ends at its own device. "
-    "Put a fence of system scope (__threadfence_system) before the write of "
+    "Put a fence of system scope (__threadfence_system, llvm.fence) before the "
+    "write of "
     "the flag, or make that write a release of system scope.";
 
 // Empty unless a flag seems meant to order the two.
@@ -154,7 +155,8 @@ std::string AdviceForRelease(const BufferAccess& writer,
   const bool near =
       !reader.by_host() && reader.operation->device == writer.operation->device;
   return Format(
-      " If a flag is meant to order them, put a fence ({}) before the kernel's "
+      " If a flag is meant to order them, put a fence ({}, llvm.fence) before "
+      "the kernel's "
       "write of the flag, or make that write a release.",
       near ? "__threadfence" : "__threadfence_system");
 }
@@ -256,7 +258,8 @@ Finding MissingAcquireFinding(const Touch& first, const Touch& second,
                 {first, second});
   finding.advice = Format(
       "Only a flag orders them, and the kernel that reads it has no acquire of "
-      "{} scope. Put a fence ({}) after the read of the flag, or make that "
+      "{} scope. Put a fence ({}, llvm.fence) after the read of the flag, or "
+      "make that "
       "read an acquire of this scope.",
       needs_system_scope ? "system" : "device",
       needs_system_scope ? "__threadfence_system" : "__threadfence");

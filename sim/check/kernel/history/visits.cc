@@ -39,11 +39,8 @@ void Visits::OnWait(const SyncObject& object, uint32_t rank) {
   if (any_) owners_[rank].known.Join(BarrierAt(object).completed);
 }
 
-uint32_t Visits::OnExit(uint32_t rank, ThreadOrder& order,
-                        const LaneMask& lanes) {
-  Owner& owner = owners_[rank];
-  if (any_) owner.known.Join(order.Past(lanes));
-  return owner.exited += lanes.Count();
+void Visits::OnExit(uint32_t rank, ThreadOrder& order, const LaneMask& lanes) {
+  if (any_) owners_[rank].known.Join(order.Past(lanes));
 }
 
 std::optional<AsyncAccess> Visits::FindUnordered(uint32_t rank) const {

@@ -34,8 +34,7 @@ class Visits {
                 const LaneMask& lanes);
   void OnComplete(const SyncObject& object);
   void OnWait(const SyncObject& object, uint32_t rank);
-  // Returns how many of the block's threads have exited.
-  uint32_t OnExit(uint32_t rank, ThreadOrder& order, const LaneMask& lanes);
+  void OnExit(uint32_t rank, ThreadOrder& order, const LaneMask& lanes);
   // A visit that none of the block's exited threads is after.
   std::optional<AsyncAccess> FindUnordered(uint32_t rank) const;
 
@@ -44,7 +43,6 @@ class Visits {
     // The latest of each block, thread and mode.
     std::map<std::tuple<uint32_t, uint32_t, Mode>, AsyncAccess> visits;
     ThreadClock known;
-    uint32_t exited = 0;
   };
   struct Barrier {
     SyncObject object;

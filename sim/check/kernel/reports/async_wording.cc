@@ -10,28 +10,43 @@
 namespace mgpu::sim::kernel {
 
 std::optional<std::string> AdviseWait(const LaunchInfo& launch,
-                                      const AccessRecord& earlier) {
+                                      const AccessRecord& earlier,
+                                      bool in_flight) {
   const auto& sites = launch.kernel->asynchronous_sites;
   const auto site = sites.find(earlier.site());
   if (site == sites.end()) return std::nullopt;
   const Chip& chip = *launch.chip;
-  std::string wait = Format("on its {}, for the phase in which it ends,",
-                            chip.shared_barrier_term);
-  if (const Completion sort = site->second.completion;
-      sort != Completion::kBarrierPhase) {
-    wait = Format("for its group with {}{}",
-                  sort == Completion::kCopyGroup   ? chip.copy_wait_term
-                  : sort == Completion::kBulkGroup ? chip.bulk_wait_term
-                                                   : chip.matrix_wait_term,
-                  sort == Completion::kBulkGroup && Writes(earlier.mode())
-                      ? ", and for more than its reads,"
-                      : "");
+  constexpr std::string_view kOthers =
+      "A thread that does not wait itself needs a barrier, or a release and an "
+      "acquire, after another's wait.";
+  const Completion sort = site->second.completion;
+  if (sort == Completion::kBarrierPhase) {
+    return Format(
+        "The asynchronous access may not have ended. Wait on its {}, for the "
+        "phase in which it ends, first. If there is such a wait, check its "
+        "parity, and that the phase expects all the bytes. {}",
+        chip.shared_barrier_term, kOthers);
+  }
+  const std::string_view wait =
+      sort == Completion::kCopyGroup   ? chip.copy_wait_term
+      : sort == Completion::kBulkGroup ? chip.bulk_wait_term
+                                       : chip.matrix_wait_term;
+  if (!in_flight) {
+    return Format(
+        "The asynchronous access has been waited for, but a wait such as {} "
+        "holds back only the thread that runs it. Put a barrier, or a release "
+        "and an acquire, between that wait and the second access.",
+        wait);
   }
   return Format(
-      "The asynchronous access may not have ended. Wait {} first. A thread "
-      "that does not wait itself needs a barrier, or a release and an acquire, "
-      "after another's wait.",
-      wait);
+      "The asynchronous access may not have ended. Commit its group, and wait "
+      "for it with {}{} first. That wait leaves as many groups pending as its "
+      "count says. {}",
+      wait,
+      sort == Completion::kBulkGroup && Writes(earlier.mode())
+          ? ", and for more than its reads,"
+          : "",
+      kOthers);
 }
 
 Finding DescribeMissingProxyFence(const LaunchInfo& launch, const Call& call,
@@ -75,6 +90,44 @@ Finding DescribeEarlyExit(const LaunchInfo& launch, const Call& call,
           "makes it wait for this access. Put a cluster barrier before the "
           "exit, after the waits for any copies between blocks. For an "
           "arrival, a wait for its phase will do.",
+      .kernels = {launch.kernel->name},
+  };
+}
+
+Finding DescribeAbandonedCopy(const LaunchInfo& launch, const Call& call,
+                              uint32_t block, const AsyncAccess& copy) {
+  Finding finding = DescribeEarlyExit(launch, call, block, copy);
+  finding.severity = Severity::kWarning;
+  finding.advice = Format(
+      "A block's shared memory is gone once the block exits, and this copy may "
+      "still use it. Wait {} {} before the exit.",
+      copy.completion == Completion::kBulkGroup ? "with" : "on its",
+      copy.completion == Completion::kBulkGroup
+          ? launch.chip->bulk_wait_term
+          : launch.chip->shared_barrier_term);
+  return finding;
+}
+
+Finding DescribeEarlyBarrierUse(const LaunchInfo& launch, const Call& call,
+                                const AsyncAccess& setup,
+                                const Conflict::Party& use) {
+  const auto note = [&](std::string_view deed, const Conflict::Party& party) {
+    Note described = DescribeAccess(launch, party, false);
+    described.text = Format("{} by <thread>", deed);
+    return described;
+  };
+  return {
+      .kind = Kind::kKernelRace,
+      .subject = "on " + DescribeBytes(*launch.kernel, nullptr, setup.bytes),
+      .notes = {note("initialized", {setup.event, setup.thread}),
+                note("used", use), DescribeLaunch(launch, call)},
+      .advice = Format(
+          "Nothing makes the second thread wait until the {} is initialized. "
+          "Put {} between the two.",
+          launch.chip->shared_barrier_term,
+          setup.event.block == use.event.block
+              ? "a barrier (gpu.barrier, __syncthreads)"
+              : "a cluster barrier"),
       .kernels = {launch.kernel->name},
   };
 }

@@ -16,9 +16,11 @@
 
 namespace mgpu::sim::kernel {
 
-// Names the wait that ends `earlier`, if that is an asynchronous access.
+// Names the wait that ends `earlier`, if that is an asynchronous access, or
+// what must follow that wait if it is no longer `in_flight`.
 std::optional<std::string> AdviseWait(const LaunchInfo& launch,
-                                      const AccessRecord& earlier);
+                                      const AccessRecord& earlier,
+                                      bool in_flight);
 
 Finding DescribeMissingProxyFence(const LaunchInfo& launch, const Call& call,
                                   const Buffer* buffer,
@@ -27,6 +29,15 @@ Finding DescribeMissingProxyFence(const LaunchInfo& launch, const Call& call,
 // `block` has exited, and `visit` was to its shared memory.
 Finding DescribeEarlyExit(const LaunchInfo& launch, const Call& call,
                           uint32_t block, const AsyncAccess& visit);
+
+// `block` has exited with no wait for its own `copy`.
+Finding DescribeAbandonedCopy(const LaunchInfo& launch, const Call& call,
+                              uint32_t block, const AsyncAccess& copy);
+
+// Nothing orders the `use` of a barrier in shared memory after its `setup`.
+Finding DescribeEarlyBarrierUse(const LaunchInfo& launch, const Call& call,
+                                const AsyncAccess& setup,
+                                const Conflict::Party& use);
 
 Finding DescribeRegisterHazard(const LaunchInfo& launch, const Call& call,
                                uint32_t block, const RegisterHazard& hazard);

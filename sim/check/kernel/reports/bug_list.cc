@@ -57,6 +57,23 @@ void BugList::AddEarlyExit(uint32_t block, const AsyncAccess& visit) {
             [&] { return DescribeEarlyExit(launch_, call_, block, visit); });
 }
 
+void BugList::AddAbandonedCopy(uint32_t block, const AsyncAccess& copy) {
+  AddHazard(Hazard::kAbandonedCopy,
+            KeyOf(nullptr, copy.bytes.begin, copy.event, copy.event),
+            [&] { return DescribeAbandonedCopy(launch_, call_, block, copy); });
+}
+
+void BugList::AddEarlyBarrierUse(const AsyncAccess& setup,
+                                 const Conflict::Party& use, bool in_step) {
+  Key key = KeyOf(nullptr, setup.bytes.begin, setup.event, use.event);
+  key.warning = in_step;
+  AddHazard(Hazard::kEarlyBarrierUse, key, [&] {
+    Finding finding = DescribeEarlyBarrierUse(launch_, call_, setup, use);
+    if (in_step) finding.severity = Severity::kWarning;
+    return finding;
+  });
+}
+
 void BugList::AddRegisterHazard(uint32_t block, const RegisterHazard& hazard) {
   const std::vector<KernelLocation>& sites = launch_.kernel->sites;
   AddHazard(

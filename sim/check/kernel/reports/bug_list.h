@@ -32,6 +32,9 @@ class BugList {
   void AddRaces(const Buffer* buffer, std::span<const Conflict> races);
   void AddMissingProxyFence(const Buffer* buffer, const Conflict& conflict);
   void AddEarlyExit(uint32_t block, const AsyncAccess& visit);
+  void AddAbandonedCopy(uint32_t block, const AsyncAccess& copy);
+  void AddEarlyBarrierUse(const AsyncAccess& setup, const Conflict::Party& use,
+                          bool in_step);
   void AddRegisterHazard(uint32_t block, const RegisterHazard& hazard);
 
   // On `buffer`, or else on the shared variable at `offset`.
@@ -55,6 +58,8 @@ class BugList {
     kUnfencedWrite,
     kUnfencedRead,
     kEarlyExit,
+    kAbandonedCopy,
+    kEarlyBarrierUse,
     kProductNotAwaited,
     kProductNotFenced,
   };

@@ -22,7 +22,8 @@ std::string_view Fence(Reach reach) {
 std::string OrderAdvice(const Chip& chip, const Diagnosis& diagnosis) {
   using enum Diagnosis::Lack;
   const std::string_view scope = Scope(diagnosis.distance);
-  const std::string_view fence = Fence(diagnosis.distance);
+  const std::string fence = Format(R"({}, llvm.fence syncscope("{}"))",
+                                   Fence(diagnosis.distance), scope);
   switch (diagnosis.lack) {
     case kOrder:
       break;
@@ -31,7 +32,9 @@ std::string OrderAdvice(const Chip& chip, const Diagnosis& diagnosis) {
           "The second block has read a flag or counter, but no release of the "
           "first access came with it. If that is meant to order them, put a "
           "fence ({}) between the first access and the write of the flag, or "
-          "make that write a release, and acquire it in the reader. Otherwise "
+          "make that write a release, and acquire it in the reader. If another "
+          "thread writes the flag, a barrier must come before its fence. "
+          "Otherwise "
           "give each block its own bytes, or move one access to a later "
           "launch.",
           fence);

@@ -43,9 +43,17 @@ std::string Remedy(const LaunchInfo& launch, const Buffer* buffer,
   const Chip& chip = *launch.chip;
   const auto& [earlier, earlier_thread] = conflict.earlier;
   const auto& [later, later_thread] = conflict.later;
-  if (auto advice = AdviseWait(launch, earlier)) return *std::move(advice);
+  if (auto advice = AdviseWait(launch, earlier, conflict.in_flight)) {
+    return *std::move(advice);
+  }
   if (std::string advice = OrderAdvice(chip, conflict.diagnosis);
       !advice.empty()) {
+    if (conflict.diagnosis.lack == Diagnosis::Lack::kRelease &&
+        IsAtomic(earlier.mode()) != IsAtomic(later.mode())) {
+      advice.insert(0,
+                    "Only one of the two is atomic. If these bytes are a lock, "
+                    "a flag or a counter, make both atomic. ");
+    }
     return advice;
   }
   if (earlier.block != later.block) {
@@ -56,7 +64,8 @@ std::string Remedy(const LaunchInfo& launch, const Buffer* buffer,
                  "one access to a later launch. If their order does not "
                  "matter, make both atomic. A block may wait for another's "
                  "fence and flag only if that one is sure to be running, as in "
-                 "a cooperative launch.";
+                 "a cooperative launch. If one thread waits for its block, the "
+                 "others need a barrier after it.";
   }
   if (earlier.site() == later.site() && earlier.time == later.time) {
     return "Nothing orders them, and they store different values. Give each "

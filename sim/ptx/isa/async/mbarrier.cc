@@ -29,6 +29,7 @@ struct Plan {
   bool drop = false;
   bool expect_bytes = false;  // The value counts bytes, not arrivals.
   bool no_complete = false;
+  bool initializes = false;
   bool by_parity = false;  // The value is a parity, not a state.
   Ordering ordering = {};
 };
@@ -42,6 +43,7 @@ uint64_t ValueOf(Block& block, const Op& op, uint32_t lane) {
 template <typename Use>
 void ForEachBarrier(Block& block, const Op& op, Use use,
                     decltype(BarrierWord::Find)* find = BarrierWord::Find) {
+  const auto& plan = op.payload_as<Plan>();
   const auto* addresses = block.Read<uint64_t>(op.inputs[0]);
   for (LaneMask rest = block.active(); !rest.empty() && !block.failed();) {
     const uint32_t first = rest.Lowest();
@@ -51,8 +53,13 @@ void ForEachBarrier(Block& block, const Op& op, Use use,
     });
     rest -= lanes;
     std::optional<BarrierWord> word =
-        find(block, op, op.payload_as<Plan>().request, first, addresses[first]);
-    if (word) use(*word, lanes);
+        find(block, op, plan.request, first, addresses[first]);
+    if (!word) continue;
+    if (BlockObserver* observer = block.observer()) {
+      observer->OnBarrierAccess(word->object(), lanes, plan.request.site->id,
+                                plan.initializes);
+    }
+    use(*word, lanes);
   }
 }
 
@@ -197,9 +204,9 @@ Value Begin(Decoder& d, size_t index, Plan& plan) {
   return d.Address(d.Operand(index), space);
 }
 
-template <void (*kRun)(Block&, const Op&)>
+template <void (*kRun)(Block&, const Op&), bool kInitializes = false>
 void DecodeChange(Decoder& d) {
-  Plan plan;
+  Plan plan = {.initializes = kInitializes};
   const std::vector inputs = {Begin(d, 0, plan), d.Source(1, Type::kU32)};
   d.Emit<kRun>({}, inputs, d.Keep(plan));
 }
@@ -253,7 +260,8 @@ void DecodeCopyArrive(Decoder& d) {
 constexpr std::array kOpcodes = {
     Opcode{
         "mbarrier.init", "",
-        DecodeChange<RunChange<&BarrierWord::Initialize, BarrierWord::Locate>>},
+        DecodeChange<RunChange<&BarrierWord::Initialize, BarrierWord::Locate>,
+                     true>},
     Opcode{"mbarrier.inval", "", DecodeInvalidate},
     Opcode{"mbarrier.expect_tx", "",
            DecodeChange<RunChange<&BarrierWord::ExpectBytes>>},
