@@ -156,7 +156,6 @@ mgpu_cc_test(
         "kernel_checker_test.cc",
         "log_test.cc",
         "memory_model_test.cc",
-        "room_test.cc",
         "unwritten_test.cc",
         "widened_accesses_test.cc",
     ],
@@ -172,6 +171,20 @@ mgpu_cc_test(
         "//sim/memory",
         "//sim/ptx/testing:harness",
         "//support:format",
+    ],
+)
+
+# A note comes once in a process, so no other test may give it first.
+mgpu_cc_test(
+    name = "room_test",
+    srcs = ["room_test.cc"],
+    deps = [
+        ":checked_run",
+        ":kernel",
+        "//sim/check/kernel/history",
+        "//sim/check/kernel/synchronization",
+        "//sim/device:chips",
+        "//sim/memory",
     ],
 )
 
