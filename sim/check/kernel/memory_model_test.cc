@@ -148,7 +148,8 @@ constexpr Twins kTwins[] = {
      "setp.eq.u32 %p, %block, 0; @%p st$.global.u32 [%data], 5; "
      "red.global.add.u32 [%data], 1;",
      ".volatile", ".relaxed.gpu", kError, "Volatile"},
-    {"NoAcquire", kTwoBlocks, kReader, "", "membar.gl;", kError, "no acquire"},
+    {"NoAcquire", kTwoBlocks, kReader, "", "membar.gl;", kError,
+     R"(llvm.fence syncscope("device"))"},
     {"NarrowAcquire", kTwoBlocks, kReader, "membar.cta;", "fence.acquire.gpu;",
      kError, "no acquire of device scope"},
     {"AcquireOfAnotherWord", kTwoBlocks, kReader,
@@ -184,6 +185,22 @@ constexpr Twins kTwins[] = {
        setp.lt.u32 %p, %r0, %t;
        @%p st.global.u32 [%own], %r0;)",
      "", "bar.sync 0;", kError, "Volatile"},
+    {"VolatileDataThatIsComparedAndLoadedAgain", kTwoWarps, R"(
+       st.volatile.shared.u32 [%s], %t;
+       $
+       ld.volatile.shared.u32 %r0, [tile];
+       setp.ge.u32 %p, %r0, %t;
+       @%p ret;
+       ld.volatile.shared.u32 %r1, [tile];
+       st.global.u32 [%own], %r1;)",
+     "", "bar.sync 0;", kError, "Volatile"},
+    {"PlainStoreOpensALock", kTwoBlocks, R"(
+     lock:
+       atom.acquire.gpu.global.cas.b32 %r0, [%flags], 0, 1;
+       setp.ne.u32 %p, %r0, 0;
+       @%p bra lock;
+       st$.global.u32 [%flags], 0;)",
+     "", ".release.gpu", kError, "make both atomic"},
     {"VolatileInLockstep", kOneWarp, kVolatileTile, "", "bar.warp.sync -1;",
      kWarning, "Volatile"},
     {"ShuffleForBarrier", kOneWarp,
