@@ -360,9 +360,11 @@ void BlockChecker::FindRaces(const Access& access, const AccessRecord& event,
     BufferState& buffer = TrailOf(access).state();
     cluster_.global.BeforeAccess(buffer, event.mode());
     buffer.transfers.Check(event, pattern, conflicts);
-    buffer.history.Record(event, pattern, &block_.order,
-                          {worker_->number, worker_->arena, conflicts,
-                           access.completion != Completion::kNone});
+    buffer.history.Record(
+        event, pattern, &block_.order,
+        {worker_->number, worker_->arena, conflicts,
+         access.completion != Completion::kNone,
+         access.completion == Completion::kNone ? access.values : nullptr});
     if (access.completion != Completion::kNone) {
       CheckBufferProxy(access, event, pattern, buffer, worker_->arena);
     }

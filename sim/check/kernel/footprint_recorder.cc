@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "sim/check/shadow/page_table.h"
+
 namespace mgpu::sim::kernel {
 namespace {
 
@@ -198,6 +200,11 @@ void FootprintRecorder::CloseArea(Trail& trail) {
     Trail& trail, Mode mode, const Pattern& pattern) {
   InitializedBytes& initialized = trail.state_->initialized;
   const bool stores = IsStore(mode);
+  if (stores && pattern.IsFarFlung() && pattern.HasOffsets()) {
+    pattern.ForEachThread([&](uint64_t offset, uint32_t /*thread*/) {
+      PrefetchToWrite(initialized.PlaceOf(offset / kLineBytes));
+    });
+  }
   LineMask missing = 0;
   pattern.ForEachTouch([&](uint64_t line, LineMask mask, Owners /*owners*/) {
     if (stores) {

@@ -218,6 +218,25 @@ TEST(BufferLog, KeepsAnotherBlocksReadBehindThoseOfTheWriter) {
   }
 }
 
+TEST(BufferLog, KeepsStoresOfOneValue) {
+  const auto racers = [](std::string_view last) {
+    return Racers(Format(R"(
+        mad.wide.u32 %a, %t, 4, %data;
+        st.global.u32 [%a], 1;
+        setp.eq.u32 %p, %i, 127;
+        @%p {})",
+                         last),
+                  {.grid = {2}, .block = {64}});
+  };
+  EXPECT_THAT(racers("st.global.u32 [%data+20], 1;"), IsEmpty());
+  EXPECT_THAT(racers("st.global.u32 [%data+256], 2;"), IsEmpty());
+  for (std::string_view last :
+       {"st.global.u32 [%a], 2;", "st.global.u8 [%a+1], 1;",
+        "ld.global.u32 %r0, [%a];"}) {
+    EXPECT_THAT(racers(last), ElementsAre("0.63")) << last;
+  }
+}
+
 TEST(BufferLog, FindsAnotherReaderOfBytesThatAreUpdatedInPlace) {
   EXPECT_THAT(Racers(R"(
       setp.eq.u32 %p, %i, 70;

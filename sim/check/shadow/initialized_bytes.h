@@ -61,6 +61,8 @@ class InitializedBytes : public Attachment {
       Line(line).fetch_or(mask, std::memory_order_relaxed);
     }
   }
+  // Where a line's bits are, for a prefetch.
+  const void* PlaceOf(uint64_t line) const { return lines_ + line; }
   void UnmarkIn(uint64_t line, LineMask mask);
 
  protected:

@@ -4,6 +4,7 @@
 #include <new>
 #include <queue>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 namespace mgpu::sim::kernel {
@@ -11,6 +12,7 @@ namespace {
 
 // A loop's first and last iterations tend to start series of their own.
 constexpr int kRecentSeries = 4;
+constexpr size_t kCountedAtOnce = size_t{16} << 10;
 
 }  // namespace
 
@@ -21,7 +23,8 @@ void AccessLog::Open(const AccessRecord& event, const Pattern& pattern,
   auto* series =
       new (place) Series{SavedAccess(event, pattern, arena), next_,
                          newest_.load(std::memory_order_relaxed), open_[slot]};
-  size_ += sizeof(Series) + series->first.array_bytes();
+  uncounted_ += sizeof(Series) + series->first.array_bytes();
+  if (uncounted_ >= kCountedAtOnce) taken_ += std::exchange(uncounted_, 0);
   open_[slot] = series;
   used_slots_ |= uint64_t{1} << slot;
   newest_.store(series, std::memory_order_release);

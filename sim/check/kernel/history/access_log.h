@@ -25,15 +25,18 @@ class AccessLog {
   // Accesses are numbered as they come.
   using Serial = uint64_t;
 
-  // The bytes that it has taken.
-  size_t size() const { return size_; }
+  // `taken` counts the bytes of all the buffer's logs, with a little delay.
+  explicit AccessLog(std::atomic<size_t>& taken) : taken_(taken) {}
 
-  // Fails if that would take memory, and `size()` has reached `capacity`.
+  // That of the next access.
+  Serial next() const { return next_; }
+
+  // Fails if that would take memory, and the logs have taken `capacity`.
   bool Append(const AccessRecord& event, const Pattern& pattern,
               size_t capacity, Arena& arena) {
     Series* series = open_[event.site() % kSlots];
     if (series == nullptr || !series->Extend(event, pattern, next_)) {
-      if (size_ >= capacity) return false;
+      if (taken_.load(std::memory_order_relaxed) >= capacity) return false;
       Open(event, pattern, arena);
     }
     ++next_;
@@ -86,7 +89,8 @@ class AccessLog {
 
   void Open(const AccessRecord& event, const Pattern& pattern, Arena& arena);
 
-  size_t size_ = 0;
+  std::atomic<size_t>& taken_;
+  size_t uncounted_ = 0;
   Serial next_ = 0;
   std::atomic<const Series*> newest_ = nullptr;
   uint64_t used_slots_ = 0;

@@ -1,5 +1,6 @@
 #include "sim/check/kernel/history/buffer_history.h"
 
+#include <algorithm>
 #include <new>
 
 #include "runtime/report/output.h"
@@ -13,34 +14,36 @@ namespace {
 constexpr uint64_t LogBytes(uint64_t size) { return size / 4 + (8 << 20); }
 constexpr uint64_t TouchBytes(uint64_t size) { return size + (64 << 20); }
 
+ByteMarks::Change FirstChange(const AccessRecord& event) {
+  return IsStore(event.mode()) ? ByteMarks::Change::kStore
+                               : ByteMarks::Change::kRead;
+}
+
 }  // namespace
 
 BufferHistory::BufferHistory(uint64_t size, uint32_t workers, Arena& arena)
     : size_(size),
       workers_(workers),
-      read_capacity_(LogBytes(size) / workers),
-      mark_capacity_(TouchBytes(size) / workers),
       accounts_(arena.NewApart<std::atomic<Account*>>(workers)),
       marks_(size, /*locking=*/workers > 1),
-      lines_(size) {}
+      lines_(size),
+      line_budget_(TouchBytes(size)) {}
 
 [[gnu::flatten]] void BufferHistory::Record(const AccessRecord& event,
                                             const Pattern& pattern,
                                             const ThreadOrder* order,
                                             const Writer& writer) {
-  Account& account = AccountOf(writer);
   if (state_.load(std::memory_order_acquire) != State::kByLine) {
-    if (TryToLog(event, pattern, account, writer)) return;
-    MoveLogs({nullptr, writer.conflicts, writer.arena, account.budget});
+    if (TryToLog(event, pattern, AccountOf(writer), writer)) return;
+    MoveLogs(writer);
   }
-  RecordByLine(event, pattern,
-               {order, writer.conflicts, writer.arena, account.budget});
+  RecordByLine(event, pattern, order, writer);
 }
 
 inline BufferHistory::Account& BufferHistory::AccountOf(const Writer& writer) {
   return *GetOrMake(accounts_[writer.worker], [&] {
     return new (writer.arena.Allocate(sizeof(Account)))
-        Account{static_cast<int64_t>(mark_capacity_)};
+        Account{AccessLog(logged_bytes_)};
   });
 }
 
@@ -52,14 +55,24 @@ inline bool BufferHistory::TryToLog(const AccessRecord& event,
   if (updates && !FitsUpdates(event.manner())) return false;
   const State wanted = updates ? State::kLoggingUpdates : State::kLoggingReads;
   if (!IsStore(event.mode()) && Enter(wanted)) {
-    if (!account.log.Append(event, pattern, read_capacity_, writer.arena)) {
+    if (!account.log.Append(event, pattern, LogBytes(size_), writer.arena)) {
       dropped_.store(true, std::memory_order_relaxed);
+      return state_ == wanted;
     }
     // An access that comes just too late for another worker's move is lost.
     return updates || state_.load(std::memory_order_relaxed) == wanted ||
-           (StartMarks(account, writer.arena) &&
-            marks_.Mark(ByteMarks::Change::kRead, pattern, account.spares,
-                        writer.arena));
+           CatchUp(event, pattern, account, writer.arena);
+  }
+  if (event.mode() == Mode::kWrite && writer.values != nullptr &&
+      FitsEqualStores(pattern.size, *writer.values)) {
+    if (!account.log.Append(event, pattern, 2 * TouchBytes(size_),
+                            writer.arena)) {
+      return false;
+    }
+    // Either a worker that changes the state finds it, or it finds the change.
+    std::atomic_thread_fence(std::memory_order_seq_cst);
+    return state_ == State::kLoggingEqualStores ||
+           CatchUp(event, pattern, account, writer.arena);
   }
   return !updates &&
          (state_.load(std::memory_order_acquire) == State::kMarking ||
@@ -82,23 +95,60 @@ bool BufferHistory::FitsUpdates(Manner manner) {
   return manner.IsAtomicWith({.size = size}, Reach::kDevice);
 }
 
+bool BufferHistory::FitsEqualStores(uint32_t size, const StoredValues& values) {
+  const State state = state_.load(std::memory_order_acquire);
+  if ((state != State::kUntouched && state != State::kLoggingEqualStores) ||
+      size > sizeof(Value::bytes) || !values.IsUniform()) {
+    return false;
+  }
+  Value value{.size = size};
+  values.Get(0, reinterpret_cast<std::byte*>(&value.bytes));
+  if (state == State::kUntouched) {
+    const std::lock_guard lock(moving_);
+    if (state_ == State::kUntouched) stored_ = value;
+    if (!Enter(State::kLoggingEqualStores)) return false;
+  }
+  return value == stored_;
+}
+
+[[gnu::noinline]] bool BufferHistory::CatchUp(const AccessRecord& event,
+                                              const Pattern& pattern,
+                                              Account& account, Arena& arena) {
+  if (StartMarks(account, arena) &&
+      (account.marked_end == account.log.next() ||
+       marks_.Mark(FirstChange(event), pattern, account.spares, arena)) &&
+      state_ == State::kMarking) {
+    return true;
+  }
+  account.log.RemoveNewest(event);
+  return false;
+}
+
 [[gnu::noinline]] bool BufferHistory::StartMarks(Account& account,
                                                  Arena& arena) {
   const std::lock_guard lock(moving_);
   if (Enter(State::kMarking)) return true;
-  if (state_ != State::kLoggingReads || dropped_) return false;
+  if ((state_ != State::kLoggingReads &&
+       state_ != State::kLoggingEqualStores) ||
+      dropped_) {
+    return false;
+  }
   state_ = State::kStartingMarks;
+  bool fits = true;
   for (uint32_t worker = 0; worker < workers_; ++worker) {
-    const Account* reader = accounts_[worker];
-    if (reader == nullptr) continue;
-    reader->log.ForEach([&](const AccessRecord& event, const Pattern& pattern,
-                            AccessLog::Serial serial) {
-      if (reader != &account ||
-          account.log.FindPrecedent(event, pattern, serial) == nullptr) {
-        marks_.Mark(ByteMarks::Change::kRead, pattern, account.spares, arena);
+    Account* owner = accounts_[worker];
+    if (owner == nullptr) continue;
+    owner->log.ForEach([&](const AccessRecord& event, const Pattern& pattern,
+                           AccessLog::Serial serial) {
+      owner->marked_end = std::max(owner->marked_end, serial + 1);
+      if (fits &&
+          (owner != &account ||
+           account.log.FindPrecedent(event, pattern, serial) == nullptr)) {
+        fits = marks_.Mark(FirstChange(event), pattern, account.spares, arena);
       }
     });
   }
+  if (!fits) return false;
   state_ = State::kMarking;
   return true;
 }
@@ -117,17 +167,15 @@ bool BufferHistory::FitsUpdates(Manner manner) {
   // Whoever finds these bytes marked must find the entry too, so it comes
   // first. Reads leave room for stores, which are never dropped.
   const bool logged = account.log.Append(
-      event, pattern, stores ? 2 * mark_capacity_ : mark_capacity_,
-      writer.arena);
+      event, pattern, (stores ? 2 : 1) * TouchBytes(size_), writer.arena);
   if (!logged) {
     if (stores) return false;
     dropped_.store(true, std::memory_order_relaxed);
   }
   const bool marked =
       precedent != nullptr && (!stores || IsStore(precedent->mode()));
-  const Change change = !stores                ? Change::kRead
-                        : precedent != nullptr ? Change::kOverwrite
-                                               : Change::kStore;
+  const Change change =
+      precedent != nullptr ? Change::kOverwrite : FirstChange(event);
   if ((marked || marks_.Mark(change, pattern, account.spares, writer.arena)) &&
       state_ == State::kMarking) {
     return true;
@@ -137,10 +185,11 @@ bool BufferHistory::FitsUpdates(Manner manner) {
   return false;
 }
 
-[[gnu::noinline]] void BufferHistory::MoveLogs(Recording recording) {
+[[gnu::noinline]] void BufferHistory::MoveLogs(const Writer& writer) {
   const std::lock_guard lock(moving_);
   if (state_ == State::kByLine) return;
-  recording.backwards = state_.exchange(State::kMovingLogs) == State::kMarking;
+  const bool backwards =
+      state_.exchange(State::kMovingLogs) >= State::kLoggingEqualStores;
   if (dropped_) {
     NoteUnchecked(
         "races with some of a kernel's reads and atomics of a buffer, because "
@@ -151,7 +200,7 @@ bool BufferHistory::FitsUpdates(Manner manner) {
     if (account == nullptr) continue;
     account->log.ForEach([&](const AccessRecord& event, const Pattern& pattern,
                              AccessLog::Serial /*serial*/) {
-      RecordByLine(event, pattern, recording);
+      RecordByLine(event, pattern, nullptr, writer, backwards);
     });
   }
   state_ = State::kByLine;
@@ -195,8 +244,12 @@ std::vector<Conflict> BufferHistory::WritesUnder(const AccessRecord& read,
 }
 
 [[gnu::flatten, gnu::noinline]] void BufferHistory::RecordByLine(
-    const AccessRecord& event, const Pattern& pattern,
-    const Recording& recording) {
+    const AccessRecord& event, const Pattern& pattern, const ThreadOrder* order,
+    const Writer& writer, bool backwards) {
+  const int64_t before = line_budget_.load(std::memory_order_relaxed);
+  int64_t budget = before;
+  const Recording recording{order, writer.conflicts, writer.arena, budget,
+                            backwards};
   Walk(pattern, recording.arena,
        [&](Page& page, uint64_t line, LineMask mask, Owners owners) {
          LineHistory* history = &page.lines[line % kPageLines];
@@ -206,6 +259,7 @@ std::vector<Conflict> BufferHistory::WritesUnder(const AccessRecord& read,
            history->Record(line, mask, event, owners, recording);
          }
        });
+  if (budget != before) line_budget_ -= before - budget;
 }
 
 }  // namespace mgpu::sim::kernel

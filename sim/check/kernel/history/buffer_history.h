@@ -19,14 +19,16 @@
 #include "sim/check/kernel/synchronization/thread_order.h"
 #include "sim/check/shadow/arena.h"
 #include "sim/check/shadow/page_table.h"
+#include "sim/kernel/observer.h"
 
 namespace mgpu::sim::kernel {
 
-// While a launch only reads the buffer or only updates it atomically, nothing
-// can race, and its accesses just go to a log. So they do while `ByteMarks`
-// show that each byte is only read, or is one thread's alone. The first access
-// of another sort moves the logs into a history for each line, where all later
-// ones go too. Workers may record at once.
+// While a launch only reads the buffer, only updates it atomically or only
+// stores one value, nothing can race, and its accesses just go to a log. So
+// they do while `ByteMarks` show that each byte is only read, or is one
+// thread's alone. The first access of another sort moves the logs into a
+// history for each line, where all later ones go too. Workers may record at
+// once.
 class BufferHistory {
  public:
   // What one worker brings. Its arena must outlive the history.
@@ -35,6 +37,7 @@ class BufferHistory {
     Arena& arena;
     std::vector<Conflict>& conflicts;
     bool asynchronous = false;  // `WritesUnder` may follow.
+    const StoredValues* values = nullptr;
   };
 
   BufferHistory(uint64_t size, uint32_t workers, Arena& arena);
@@ -52,6 +55,7 @@ class BufferHistory {
     kUntouched,
     kLoggingReads,
     kLoggingUpdates,
+    kLoggingEqualStores,
     kStartingMarks,
     kMarking,
     kMovingLogs,
@@ -73,11 +77,17 @@ class BufferHistory {
       std::array<LineHistory, kPageLines> lines;
     };
   };
-  // A worker's share of the memory that the history may take.
+  // What one worker has of its own.
   struct Account {
-    int64_t budget;
-    AccessLog log = {};
+    AccessLog log;
     ByteMarks::Spares spares = {};
+    AccessLog::Serial marked_end = 0;  // Of what `StartMarks` found in the log.
+  };
+  struct Value {
+    bool operator==(const Value&) const = default;
+
+    uint64_t bytes = 0;
+    uint32_t size = 0;
   };
 
   Account& AccountOf(const Writer& writer);
@@ -87,6 +97,11 @@ class BufferHistory {
   // Whether the state is `wanted`, as it becomes if it was kUntouched.
   bool Enter(State wanted);
   bool FitsUpdates(Manner manner);
+  // Whether the state is kLoggingEqualStores, and the store is one of those.
+  bool FitsEqualStores(uint32_t size, const StoredValues& values);
+  // For the access that was just logged, if the state has changed meanwhile.
+  bool CatchUp(const AccessRecord& event, const Pattern& pattern,
+               Account& account, Arena& arena);
   // Returns whether the state is now kMarking.
   bool StartMarks(Account& account, Arena& arena);
   bool LogAndMark(const AccessRecord& event, const Pattern& pattern,
@@ -95,21 +110,24 @@ class BufferHistory {
   // locked.
   template <typename Visit>
   void Walk(const Pattern& pattern, Arena& arena, Visit visit);
-  void MoveLogs(Recording recording);
+  void MoveLogs(const Writer& writer);
   void RecordByLine(const AccessRecord& event, const Pattern& pattern,
-                    const Recording& recording);
+                    const ThreadOrder* order, const Writer& writer,
+                    bool backwards = false);
 
   const uint64_t size_;
   const uint32_t workers_;
-  const size_t read_capacity_;  // Of each log, until there are marks.
-  const size_t mark_capacity_;
   std::atomic<Account*>* const accounts_;
   std::atomic<State> state_ = State::kUntouched;
   std::atomic<uint8_t> update_size_ = 0;  // `Manner::size` of those logged.
   std::atomic<bool> dropped_ = false;     // An access found its log full.
+  Value stored_;  // Set before the state becomes kLoggingEqualStores.
   std::mutex moving_;
   ByteMarks marks_;  // Of the accesses in the logs.
   PageTable<Page> lines_;
+  // The workers share these, since any one of them may do most of the work.
+  alignas(64) std::atomic<size_t> logged_bytes_ = 0;
+  std::atomic<int64_t> line_budget_;
 };
 
 }  // namespace mgpu::sim::kernel

@@ -28,6 +28,11 @@ void MadeUpAccess::Get(uint32_t lane, std::byte* bytes) const {
   std::fill_n(bytes, size, values[lane]);
 }
 
+bool MadeUpAccess::IsUniform() const {
+  return std::ranges::all_of(
+      values, [&](std::byte value) { return value == values[0]; });
+}
+
 void MadeUpAccess::Perform(BlockObserver& observer, const Buffer* buffer,
                            std::byte* memory) const {
   std::vector<Piece> pieces;

@@ -16,6 +16,7 @@ namespace mgpu::sim::kernel {
 
 struct MadeUpAccess final : StoredValues {
   void Get(uint32_t lane, std::byte* bytes) const override;
+  bool IsUniform() const override;
 
   // Tells `observer` of the access, and makes it if it is a store. `memory` is
   // the buffer's bytes, or shared memory if there is no buffer.
