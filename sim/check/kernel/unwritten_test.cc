@@ -161,6 +161,9 @@ TEST(Unwritten, ARegisterMayBeStoredAsItIs) {
 }
 
 TEST(Unwritten, AWidenedNumberIsNoPadding) {
+  EXPECT_THAT(Verdict(Format(
+                  "ld.global.u16 %r0, [%a]; shl.b32 %r1, %r0, 16; {}", kStore)),
+              HasSubstr(kResult));
   EXPECT_THAT(Verdict(Format("ld.global.u8 %r1, [%a]; {}", kStore)),
               HasSubstr(kResult));
 }

@@ -36,13 +36,18 @@ bool IsPutBack(const Value& value, const MemoryBytes& to) {
   return from.buffer == to.buffer && from.offset - to.offset < to.size;
 }
 
-// Whether `to` gets a narrower number with zeros above it. Padding never comes
-// first.
+// Whether `to` gets a narrower number with zeros around it. Padding never comes
+// first, and keeps its place in a word.
 bool IsWidened(const Value& value, const MemoryBytes& to) {
   const Op* load = value.cause.op;
-  if (load->dataflow != Dataflow::kLoads || IsPutBack(value, to)) return false;
-  return (value.bits & 1) != 0 &&
-         load->payload_as<LoadOrStore>().element_bytes < to.size;
+  if (load->dataflow != Dataflow::kLoads || IsPutBack(value, to) ||
+      load->payload_as<LoadOrStore>().element_bytes >= to.size) {
+    return false;
+  }
+  const uint64_t bytes = BytesWithAny(value.bits);
+  return (value.bits & 1) != 0 ||
+         (value.cause.kind == Cause::Kind::kMemory &&
+          (bytes >> value.cause.bytes.offset % to.size & 1) == 0);
 }
 
 // What an atomic leaves in memory that held `old`, if it is no `cas`.
