@@ -95,6 +95,27 @@ TEST(PageProtectionLimitTest, IsNotedOnce) {
   }
 }
 
+TEST(PageProtectionLimitTest, IsNotedForAllBuffersTogether) {
+  const Outcome outcome = RunProgram({}, [] {
+    for (int i = 0; i < 4100; ++i) Fill(nullptr, Shared(1024), 1024);
+    Synchronize({nullptr});
+  });
+  EXPECT_NE(outcome.output.find("more than 4,096 ranges"), std::string::npos)
+      << outcome;
+}
+
+TEST(PageProtectionLimitTest, IsNotedForFreedBuffers) {
+  const Outcome outcome = RunProgram({}, [] {
+    for (int i = 0; i < 17'000; ++i) {
+      mgpuMemAlloc(4, nullptr, true);  // Keeps the freed ones apart.
+      mgpuMemFree(mgpuMemAlloc(4, nullptr, true), nullptr);
+    }
+    Synchronize({nullptr});
+  });
+  EXPECT_NE(outcome.output.find("16,384 separate ranges"), std::string::npos)
+      << outcome;
+}
+
 TEST(SnapshotTest, APageableSourceIsWatchedOnlyUnderStrict) {
   for (const std::string profile : {"cuda", "hip", "strict"}) {
     const auto program = [] {
