@@ -221,9 +221,10 @@ bool SharedHistory::MakeRoom() {
       return !cells_.IsSuperseded(event, entry.access.pattern(), entry.serial);
     }
     if (Writes(event.mode())) return !entry.observed;
-    if (!entry.observed && (event.observes() || !IsOnlyRead(entry.regions) ||
-                            (other_bytes += entry.bytes()) <= kLogBytes)) {
-      return true;
+    if (!entry.observed) {
+      if (event.observes() || !IsOnlyRead(entry.regions)) return true;
+      other_bytes += entry.bytes();
+      if (other_bytes <= kLogBytes) return true;
     }
     dropped_ |= entry.regions;
     latest_elsewhere_ = std::max(latest_elsewhere_, event.time);

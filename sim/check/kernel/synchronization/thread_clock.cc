@@ -11,15 +11,16 @@ constexpr uint32_t kFanOut = 4;
 
 using SharedTimes = std::shared_ptr<const BlockTimes>;
 
-const SharedTimes& JoinedTimes(const SharedTimes& a, const SharedTimes& b,
+const SharedTimes* JoinedTimes(const SharedTimes& a, const SharedTimes& b,
                                SharedTimes& made) {
-  if (a == b || b == nullptr) return a;
+  if (a == b || b == nullptr) return &a;
   // Of two that are equal the second wins, so that clocks come to share more.
-  if (a == nullptr || b->Covers(*a)) return b;
-  if (a->Covers(*b)) return a;
+  if (a == nullptr || b->Covers(*a)) return &b;
+  if (a->Covers(*b)) return &a;
   auto joined = std::make_shared<BlockTimes>(*a);
   joined->Join(*b);
-  return made = std::move(joined);
+  made = std::move(joined);
+  return &made;
 }
 
 }  // namespace
@@ -97,33 +98,34 @@ ThreadClock::Tree ThreadClock::With(const Tree& tree, uint32_t block,
 
 void ThreadClock::JoinTree(const Tree& other) {
   Tree made;
-  const Tree& joined = Joined(root_, other, made);
-  if (&joined == &made) {
+  const Tree* joined = Joined(root_, other, made);
+  if (joined == &made) {
     root_ = std::move(made);
-  } else if (&joined == &other) {
+  } else if (joined == &other) {
     root_ = other;
   }
 }
 
-const ThreadClock::Tree& ThreadClock::Joined(const Tree& a, const Tree& b,
+const ThreadClock::Tree* ThreadClock::Joined(const Tree& a, const Tree& b,
                                              Tree& made) {
-  if (a == b || b == nullptr) return a;
-  if (a == nullptr) return b;
+  if (a == b || b == nullptr) return &a;
+  if (a == nullptr) return &b;
   Node joined;
-  const SharedTimes& times = JoinedTimes(a->times, b->times, joined.times);
+  const SharedTimes& times = *JoinedTimes(a->times, b->times, joined.times);
   bool is_a = times == a->times;
   bool is_b = times == b->times;
   std::array<const Tree*, kFanOut> children;
   for (uint32_t i = 0; i < kFanOut; ++i) {
-    children[i] = &Joined(a->children[i], b->children[i], joined.children[i]);
+    children[i] = Joined(a->children[i], b->children[i], joined.children[i]);
     is_a &= *children[i] == a->children[i];
     is_b &= *children[i] == b->children[i];
   }
-  if (is_b) return b;
-  if (is_a) return a;
+  if (is_b) return &b;
+  if (is_a) return &a;
   joined.times = times;
   for (uint32_t i = 0; i < kFanOut; ++i) joined.children[i] = *children[i];
-  return made = std::make_shared<Node>(std::move(joined));
+  made = std::make_shared<Node>(std::move(joined));
+  return &made;
 }
 
 }  // namespace mgpu::sim::kernel

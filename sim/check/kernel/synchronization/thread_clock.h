@@ -72,7 +72,7 @@ class ThreadClock {
 
   void JoinTree(const Tree& other);
   // Returns one of the three. A copy would cost two atomic instructions.
-  static const Tree& Joined(const Tree& a, const Tree& b, Tree& made);
+  static const Tree* Joined(const Tree& a, const Tree& b, Tree& made);
   static Tree With(const Tree& tree, uint32_t block, BlockTimes& times);
 
   Tree root_;
