@@ -293,8 +293,8 @@ class BlockObserver {
   virtual void OnEnd() {}
 };
 
-// Watches one launch. Worker 0 is the thread that calls `Launch::Run`, and no
-// worker is active outside that call.
+// Watches one launch. One thread at a time uses a worker's number, and no
+// worker is active outside `Launch::Run`.
 class LaunchObserver {
  public:
   virtual ~LaunchObserver() = default;

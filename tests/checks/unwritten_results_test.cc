@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstddef>
 
+#include "mgpu/extensions.h"
 #include "tests/support/gpu.h"
 #include "tests/support/process.h"
 
@@ -92,6 +93,51 @@ TEST(UnwrittenResultTest, NamesTheLoadTheStoreAndTheCopy) {
 TEST(UnwrittenResultTest, OneMissingElementIsNoPadding) {
   ExpectFindings({"warning: uninitialized-read"},
                  [] { Download(WrittenUpTo(kWords - 1)); });
+}
+
+// As instrumented code does it.
+void Touch(Word* words, size_t count, bool is_write = false) {
+  mgpuCheckHostAccess(words, count * sizeof(Word), is_write, nullptr);
+}
+
+Word* DownloadInstrumented(Word* from) {
+  Word* const host = Pageable(kWords);
+  Touch(host, kWords, /*is_write=*/true);
+  Copy(nullptr, host, from, kWords);
+  mgpuStreamSynchronize(nullptr);
+  return host;
+}
+
+TEST(UnwrittenResultTest, AnInstrumentedHostIsJudgedByWhatItReads) {
+  for (const bool moved : {false, true}) {
+    const auto reading = [=](size_t first, size_t count) {
+      return [=] {
+        Word* const words = WrittenUpTo(40);
+        Touch(DownloadInstrumented(moved ? Moved(words) : words) + first,
+              count);
+      };
+    };
+    const char* by_shape =
+        moved ? "uninitialized-read" : "warning: uninitialized-read";
+    ExpectFindings({}, reading(39, 1));
+    ExpectFindings({}, reading(0, 40));
+    ExpectFindings({"uninitialized-read"}, reading(40, 1));
+    ExpectFindings({by_shape}, reading(0, kWords));
+    // It may have read them in code that is not instrumented.
+    ExpectFindings({by_shape}, reading(0, 0));
+  }
+}
+
+TEST(UnwrittenResultTest, WhatLooksLikePaddingCountsIfTheHostReadsItAlone) {
+  ExpectFindings({}, [] {
+    Word* const host = DownloadInstrumented(Padded());
+    Touch(host, kWords);
+    Touch(host + 2, 2);
+    host[3] = 0;
+    Touch(host + 3, 1);
+  });
+  ExpectFindings({"uninitialized-read"},
+                 [] { Touch(DownloadInstrumented(Padded()) + 3, 1); });
 }
 
 TEST(UnwrittenResultTest, HostSharedMemoryIsUnwrittenUntilTheHostWritesIt) {

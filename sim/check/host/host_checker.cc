@@ -77,6 +77,13 @@ void HostChecker::OnAccesses(const order::TrackedOperation& /*tracked*/,
   }
 }
 
+void HostChecker::OnFinish(const order::TrackedOperation& tracked) {
+  snapshots_.AfterFinish(tracked);
+  if (tracked.copies && !order_.uninitialized().downloads().empty()) {
+    generation_ = ++last_generation;
+  }
+}
+
 void HostChecker::OnAwaited(order::Epoch last, bool by_wait) {
   guards_.NoteAwaited(last);
   // A host that saw a flag may have gone on to write the sources already.
@@ -87,7 +94,7 @@ void HostChecker::OnIdle() {
   guards_.Apply([this] { InstallFaultHandler(*this); });
   if (generation_ != 0 && !order_.has_unfinished_work() &&
       !order_.history().has_touches_of_host_memory() &&
-      downloads_.hull().empty()) {
+      downloads_.hull().empty() && order_.uninitialized().downloads().empty()) {
     // Another thread's wait may not count for the thread that comes next.
     if (!HostThreadsAreFollowed() || visible_.empty()) generation_ = 0;
     pageable_ = {};
@@ -100,6 +107,7 @@ void HostChecker::OnExitBegin() {
 }
 
 void HostChecker::OnHostAccess(const HostAccess& access) {
+  order_.uninitialized().NoteInstrumentedHost();
   const uint64_t generation = generation_.load(std::memory_order_acquire);
   if (generation == 0 && !HostThreadsAreFollowed()) return;
   auto& known = quiet_ranges;
@@ -116,6 +124,7 @@ void HostChecker::OnHostAccess(const HostAccess& access) {
   }
   simulation_.Locked([this, &access] {
     Check(access);
+    order_.uninitialized().OnHostAccess(access, order_.has_unfinished_work());
     const ByteRange quiet = QuietAround(access.address);
     if (quiet.empty()) return;
     std::shift_right(quiet_ranges.begin(), quiet_ranges.end(), 1);
@@ -160,14 +169,17 @@ ByteRange HostChecker::QuietAround(uintptr_t address) const {
                buffer.address() + offsets.end};
     }
   }
-  for (const ByteRange watched : {pageable_, downloads_.hull()}) {
-    if (!watched.Overlaps(quiet)) continue;
+  const auto avoid = [&](ByteRange watched) {
+    if (!watched.Overlaps(quiet)) return;
     if (address < watched.begin) {
       quiet.end = watched.begin;
     } else {
       quiet.begin = watched.end;
     }
-  }
+  };
+  avoid(pageable_);
+  avoid(downloads_.hull());
+  order_.uninitialized().downloads().ForEachRange(avoid);
   return quiet.begin <= address ? quiet : ByteRange();
 }
 

@@ -46,9 +46,7 @@ class HostChecker final : private order::Listener, private FaultHandler {
   }
   void OnAccesses(const order::TrackedOperation& tracked,
                   const Footprint& footprint) override;
-  void OnFinish(const order::TrackedOperation& tracked) override {
-    snapshots_.AfterFinish(tracked);
-  }
+  void OnFinish(const order::TrackedOperation& tracked) override;
   void OnAwaited(order::Epoch last, bool by_wait) override;
   void OnHostWaited() override { downloads_.OnHostWaited(); }
   void OnIdle() override;

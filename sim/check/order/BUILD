@@ -17,6 +17,7 @@ mgpu_cc_library(
         "touch_grid.cc",
         "touch_tree.cc",
         "uninitialized_reads.cc",
+        "unwritten_downloads.cc",
     ],
     hdrs = [
         "access.h",
@@ -32,6 +33,7 @@ mgpu_cc_library(
         "touch_grid.h",
         "touch_tree.h",
         "uninitialized_reads.h",
+        "unwritten_downloads.h",
     ],
     deps = [
         "//runtime:backend",

@@ -329,4 +329,11 @@ Finding UnwrittenResultFinding(const TrackedOperation& operation,
   return finding;
 }
 
+Finding UnwrittenHostReadFinding(const TrackedOperation& copy,
+                                 const Buffer& buffer, const ByteSet& bytes,
+                                 const std::vector<Note>& stored) {
+  return stored.empty() ? UnwrittenUseFinding(copy, buffer, bytes, {})
+                        : UnwrittenResultFinding(copy, buffer, bytes, stored);
+}
+
 }  // namespace mgpu::sim::order

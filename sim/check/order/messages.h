@@ -22,11 +22,16 @@ Finding UnawaitedWorkFinding(const Touch& touch);
 Finding UnwrittenUseFinding(const TrackedOperation& operation,
                             const Buffer& buffer, const ByteSet& bytes,
                             const std::vector<Note>& notes);
-// `bytes` of `buffer` reach the host, though nothing gave them a value. `stored`
-// tells how a kernel put them there; without it, this is only a warning.
+// `bytes` of `buffer` reach the host, though nothing gave them a value.
+// `stored` tells how a kernel put them there; without it, this is only a
+// warning.
 Finding UnwrittenResultFinding(const TrackedOperation& operation,
                                const Buffer& buffer, const ByteSet& bytes,
                                const std::vector<Note>& stored);
+// The same, once the host is known to read them.
+Finding UnwrittenHostReadFinding(const TrackedOperation& copy,
+                                 const Buffer& buffer, const ByteSet& bytes,
+                                 const std::vector<Note>& stored);
 
 // Two accesses that only the timing of the host's threads has ordered.
 Finding ThreadRaceFinding(const Touch& first, const Touch& second);

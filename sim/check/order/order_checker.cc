@@ -173,7 +173,10 @@ LaunchObserver* OrderChecker::OnStart(const Operation& operation) {
   listener_->OnStart(*work.tracked, operation);
   // If there are more, they have heard of each other as they paused.
   if (kernels_.size() == 1) kernels_.begin()->second.NoteOverlap();
-  if (!operation.is_kernel()) return nullptr;
+  if (!operation.is_kernel()) {
+    uninitialized_.BeforeTransfer(operation);
+    return nullptr;
+  }
   return &kernels_
               .try_emplace(operation.id, findings_, operation.call,
                            [this] { listener_->BeforeReleaseToHost(); })

@@ -77,6 +77,8 @@ class OrderChecker : public Observer {
   void OnIdle() override;
   void OnExit() override;
 
+  UninitializedReads& uninitialized() { return uninitialized_; }
+
   // The host is about to touch `range`, from the code before `return_address`.
   void AddHostAccess(const MemoryRange& range, bool is_write,
                      const void* return_address);

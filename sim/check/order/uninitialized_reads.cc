@@ -61,6 +61,11 @@ InitializedBytes& StateOf(const MemoryRange& range) {
   return range.buffer->Attached<InitializedBytes>();
 }
 
+auto KeyOf(const TrackedOperation& operation, const Buffer& buffer) {
+  return std::tuple(operation.call.return_address, operation.Describe(),
+                    buffer.number());
+}
+
 // Alignment leaves short holes in a struct, and so throughout an array of them.
 class Holes {
  public:
@@ -125,13 +130,15 @@ void UninitializedReads::OnKernel(const TrackedOperation& kernel,
     });
     missing = CopiedOf(buffer, std::move(missing));
     missing.ForEachRange([&](ByteRange range) { state.Mark(range); });
-    ReachHost(kernel, buffer, missing, buffer.size());
+    if (auto finding = JudgeShape(kernel, buffer, missing, buffer.size())) {
+      Hold(kernel, buffer, *std::move(finding));
+    }
   }
 }
 
-void UninitializedReads::ReachHost(const TrackedOperation& operation,
-                                   const Buffer& buffer, const ByteSet& missing,
-                                   uint64_t size) {
+std::optional<Finding> UninitializedReads::JudgeShape(
+    const TrackedOperation& operation, const Buffer& buffer,
+    const ByteSet& missing, uint64_t size) {
   // Where threads differed, the odd hole or two are no padding.
   constexpr uint64_t kLeastUnevenHoles = 3;
   const auto& member = buffer.Attached<Membership>();
@@ -141,16 +148,73 @@ void UninitializedReads::ReachHost(const TrackedOperation& operation,
     if (member.has_member || !holes.MayBePaddingIn(size) ||
         (member.uneven && (holes.count() < kLeastUnevenHoles ||
                            !holes.RecurThroughout(copied.Hull().size())))) {
-      return Hold(
-          operation, buffer,
-          UnwrittenResultFinding(operation, buffer, copied, member.stored));
+      return UnwrittenResultFinding(operation, buffer, copied, member.stored);
     }
   }
-  if (missing == copied) return;
+  if (missing == copied) return std::nullopt;
   const Holes holes(missing);
-  if (holes.MayBePaddingIn(size) && holes.RecurThroughout(size)) return;
-  Hold(operation, buffer,
-       UnwrittenResultFinding(operation, buffer, missing, {}));
+  if (holes.MayBePaddingIn(size) && holes.RecurThroughout(size)) {
+    return std::nullopt;
+  }
+  return UnwrittenResultFinding(operation, buffer, missing, {});
+}
+
+// The fill tells later whether the host has overwritten its copy.
+void UninitializedReads::BeforeTransfer(const Operation& operation) {
+  if (!sees_host_ || operation.accesses.size() != 2) return;
+  const StridedAccess& source = operation.accesses.front();
+  if (source.mode != StridedAccess::Mode::kCopyFrom || source.rows != 1 ||
+      !IsOnDevice(source.first_row) ||
+      IsOnDevice(operation.accesses.back().first_row)) {
+    return;
+  }
+  filled_ = operation.id;
+  std::byte* const bytes = source.first_row.buffer->bytes();
+  StateOf(source.first_row)
+      .Missing(OffsetsOf(source.first_row))
+      .ForEachRange([&](ByteRange hole) {
+        for (uint64_t at = hole.begin; at < hole.end; ++at) {
+          bytes[at] = FillAt(at);
+        }
+      });
+}
+
+void UninitializedReads::OnDownload(const TrackedOperation& tracked,
+                                    const Operation& operation,
+                                    ByteSet missing) {
+  const StridedAccess& source = operation.accesses.front();
+  const Buffer& buffer = *source.first_row.buffer;
+  std::optional<Finding> by_shape =
+      JudgeShape(tracked, buffer, missing, source.rows * source.first_row.size);
+  if (filled_ != operation.id) {
+    if (by_shape) Hold(tracked, buffer, *std::move(by_shape));
+    return;
+  }
+  auto& member = buffer.Attached<Membership>();
+  const ByteSet copied = CopiedOf(buffer, missing);
+  Finding if_read = UnwrittenHostReadFinding(
+      tracked, buffer, missing,
+      copied.empty() ? std::vector<Note>() : member.stored);
+  const uint64_t address = operation.accesses.back().first_row.address;
+  downloads_.Add({.addresses = {address, address + source.first_row.size},
+                  .offset = OffsetsOf(source.first_row).begin,
+                  .bytes = std::move(missing),
+                  .if_read = std::move(if_read),
+                  .by_shape = std::move(by_shape),
+                  .report = [this, key = KeyOf(tracked, buffer),
+                             id = tracked.id, epoch = tracked.clock.epoch(),
+                             group = member.group()](Finding finding) mutable {
+                    if (may_race_)
+                      return Hold(key, epoch, {std::move(finding), group, id});
+                    if (!CopyGroup::Root(group).had_race)
+                      findings_.Report(finding);
+                  }});
+}
+
+void UninitializedReads::OnHostAccess(const HostAccess& access, bool may_race) {
+  may_race_ = may_race;
+  downloads_.OnHostAccess(access);
+  may_race_ = true;
 }
 
 void UninitializedReads::OnTransfer(const TrackedOperation& tracked,
@@ -187,7 +251,7 @@ void UninitializedReads::OnTransfer(const TrackedOperation& tracked,
     }
     if (missing.empty()) continue;
     if (access.mode == Mode::kCopyFrom) {
-      ReachHost(tracked, buffer, missing, access.rows * access.first_row.size);
+      OnDownload(tracked, operation, std::move(missing));
     } else {
       Hold(tracked, buffer, UnwrittenUseFinding(tracked, buffer, missing, {}));
     }
@@ -200,14 +264,17 @@ void UninitializedReads::NoteRace(const Buffer& buffer) {
 
 void UninitializedReads::Hold(const TrackedOperation& operation,
                               const Buffer& buffer, Finding finding) {
-  const auto [read, is_new] = reads_.try_emplace(
-      {operation.call.return_address, operation.Describe(), buffer.number()},
-      Read{std::move(finding), buffer.Attached<Membership>().group(),
-           operation.id});
-  if (is_new) by_epoch_.emplace(operation.clock.epoch(), read);
-  if (std::exchange(read->second.last_operation, operation.id) !=
-      operation.id) {
-    ++read->second.finding.count;
+  Hold(KeyOf(operation, buffer), operation.clock.epoch(),
+       {std::move(finding), buffer.Attached<Membership>().group(),
+        operation.id});
+}
+
+void UninitializedReads::Hold(const Key& key, Epoch epoch, Read read) {
+  const OperationId operation = read.last_operation;
+  const auto [held, is_new] = reads_.try_emplace(key, std::move(read));
+  if (is_new) by_epoch_.emplace(epoch, held);
+  if (std::exchange(held->second.last_operation, operation) != operation) {
+    ++held->second.finding.count;
   }
 }
 
@@ -220,6 +287,7 @@ void UninitializedReads::Judge(Epoch last) {
 }
 
 void UninitializedReads::JudgeAll() {
+  downloads_.OnExit();
   for (const auto& [epoch, read] : std::exchange(by_epoch_, {})) Judge(read);
 }
 

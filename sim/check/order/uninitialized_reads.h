@@ -4,15 +4,18 @@
 #ifndef MGPU_SIM_CHECK_ORDER_UNINITIALIZED_READS_H_
 #define MGPU_SIM_CHECK_ORDER_UNINITIALIZED_READS_H_
 
+#include <atomic>
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <tuple>
 
 #include "runtime/finding.h"
 #include "sim/check/order/access.h"
 #include "sim/check/order/stream_clock.h"
+#include "sim/check/order/unwritten_downloads.h"
 #include "sim/check/shadow/unwritten_values.h"
 #include "sim/stream/operation.h"
 
@@ -27,6 +30,16 @@ class UninitializedReads {
  public:
   explicit UninitializedReads(FindingSink& findings) : findings_(findings) {}
 
+  // Thread-safe. From now on, downloads are judged by what the host reads.
+  void NoteInstrumentedHost() {
+    if (!sees_host_.load(std::memory_order_relaxed)) sees_host_ = true;
+  }
+  const UnwrittenDownloads& downloads() const { return downloads_; }
+  // `may_race` says that work is pending which could yet explain a finding.
+  void OnHostAccess(const HostAccess& access, bool may_race);
+
+  // Comes before any byte moves.
+  void BeforeTransfer(const Operation& operation);
   // Each comes as its operation ends, before that takes its last step.
   void OnKernel(const TrackedOperation& kernel, const UnwrittenValues& values);
   // Also updates which bytes are initialized.
@@ -50,13 +63,24 @@ class UninitializedReads {
   };
   using Reads = std::map<Key, Read>;
 
-  void ReachHost(const TrackedOperation& operation, const Buffer& buffer,
-                 const ByteSet& missing, uint64_t size);
+  // The verdict on `size` bytes that reach the host, from the shape of their
+  // holes alone.
+  static std::optional<Finding> JudgeShape(const TrackedOperation& operation,
+                                           const Buffer& buffer,
+                                           const ByteSet& missing,
+                                           uint64_t size);
+  void OnDownload(const TrackedOperation& tracked, const Operation& operation,
+                  ByteSet missing);
   void Hold(const TrackedOperation& operation, const Buffer& buffer,
             Finding finding);
+  void Hold(const Key& key, Epoch epoch, Read read);
   void Judge(Reads::iterator read);
 
   FindingSink& findings_;
+  std::atomic<bool> sees_host_ = false;
+  OperationId filled_ = 0;  // The latest download whose holes were filled.
+  bool may_race_ = true;
+  UnwrittenDownloads downloads_;
   Reads reads_;
   std::multimap<Epoch, Reads::iterator> by_epoch_;
 };

@@ -21,9 +21,9 @@ namespace mgpu::sim {
 enum class Use : uint8_t {
   kRead,
   kWritten,
-  kAtomicRead,         // Also the plain load that seeds a compare-and-swap.
-  kAtomicWritten,      // A read-modify-write is both this and kAtomicRead.
-  kReleased,           // Of kAtomicWritten: a release, or after a fence.
+  kAtomicRead,     // Also the plain load that seeds a compare-and-swap.
+  kAtomicWritten,  // A read-modify-write is both this and kAtomicRead.
+  kReleased,       // Of kAtomicWritten: a release, or after a fence.
 };
 inline constexpr size_t kUses = 5;
 

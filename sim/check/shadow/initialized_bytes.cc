@@ -11,9 +11,7 @@
 namespace mgpu::sim {
 namespace {
 
-// A NaN, and a negative integer.
-constexpr uint32_t kUnwrittenWord = 0xFFA5'C3E1;
-constexpr uint64_t kWordBytes = sizeof kUnwrittenWord;
+constexpr uint64_t kWordBytes = sizeof kFillWord;
 // Filling takes memory, which a larger buffer may never need.
 constexpr uint64_t kMaxWatchedBytes = 256 << 20;
 constexpr uint64_t kEverything = UINT64_MAX;
@@ -69,7 +67,7 @@ void InitializedBytes::WatchHost(const Buffer& buffer) {
         "unwritten bytes of host-shared buffers that are larger than 256 MiB");
   }
   auto* const words = reinterpret_cast<uint32_t*>(buffer.bytes());
-  std::fill_n(words, size_ / kWordBytes, kUnwrittenWord);
+  std::fill_n(words, size_ / kWordBytes, kFillWord);
   watched_ = words;
   Unmark({0, size_});
 }
@@ -80,7 +78,7 @@ LineMask InitializedBytes::LookAt(uint64_t line, LineMask missing) {
     const LineMask word = FirstBytes(kWordBytes) << at;
     if ((missing & word) != 0 &&
         __atomic_load_n(&watched_[(line * kLineBytes + at) / kWordBytes],
-                        __ATOMIC_RELAXED) != kUnwrittenWord) {
+                        __ATOMIC_RELAXED) != kFillWord) {
       written |= word;
     }
   }

@@ -4,6 +4,7 @@
 #define MGPU_SIM_CHECK_SHADOW_INITIALIZED_BYTES_H_
 
 #include <atomic>
+#include <cstddef>
 #include <cstdint>
 #include <mutex>
 
@@ -12,6 +13,13 @@
 #include "sim/memory/buffer.h"
 
 namespace mgpu::sim {
+
+// What unwritten memory holds where the host can see it. As a word, that is a
+// NaN and a negative integer.
+inline constexpr uint32_t kFillWord = 0xFFA5'C3E1;
+constexpr std::byte FillAt(uint64_t offset) {
+  return static_cast<std::byte>(kFillWord >> 8 * (offset % sizeof kFillWord));
+}
 
 // Get it as `buffer.Attached<InitializedBytes>()`. Memory that is allocated on
 // the device starts uninitialized, and so does what `WatchHost` was told of.
@@ -22,7 +30,7 @@ class InitializedBytes : public Attachment {
   ~InitializedBytes() override;
 
   // For new host-shared memory. The host's writes go unseen, so this fills it
-  // with a rare word, and a word that has changed counts as written.
+  // with `kFillWord`, and a word that has changed counts as written.
   void WatchHost(const Buffer& buffer);
 
   // For copies and fills: not while a kernel runs.

@@ -45,15 +45,13 @@ struct Node {
     kCall,    // Of function `callee`, if that is known.
   };
 
-  // The operations that those who follow values must tell from the others.
+  // The pure operations that those who follow values must tell from the others.
   enum class Operation : uint8_t {
     kOther,
     kDivide,  // Of integers, by input 1. Also a remainder.
     kSelect,  // Input 0 where input 2 holds, else input 1.
     kAnd,     // Also a product: an input of 0 decides it.
     kOr,
-    // Not pure, but it only computes its outputs from its wave's inputs.
-    kCollective,
   };
 
   bool is_pure() const { return role == Role::kPure || role == Role::kCopy; }

@@ -221,8 +221,8 @@ class WeakAccess {
                                                  const Affine& offsets,
                                                  Range spread) {
     Access access;
-    DescribeAffine(block, op->payload_as<LoadOrStore>().request, offsets, spread,
-                   access);
+    DescribeAffine(block, op->payload_as<LoadOrStore>().request, offsets,
+                   spread, access);
     return RunDescribed(block, op, window, access);
   }
 

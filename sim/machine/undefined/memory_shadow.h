@@ -21,7 +21,8 @@ namespace mgpu::sim::undefined {
 // The bytes that one lane accesses.
 struct Place {
   Place Part(uint64_t start, uint32_t size) const {
-    return {{bytes.buffer, bytes.rank, size, bytes.offset + start}, lane, local};
+    return {
+        {bytes.buffer, bytes.rank, size, bytes.offset + start}, lane, local};
   }
 
   MemoryBytes bytes;

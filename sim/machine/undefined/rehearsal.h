@@ -28,8 +28,8 @@
 namespace mgpu::sim::undefined {
 
 // The garbage of each trial, for the operand at `index`. The first two trials
-// have zeros and ones, and are enough for an op that only moves whole bytes. The
-// third has a marker in each byte.
+// have zeros and ones, and are enough for an op that only moves whole bytes.
+// The third has a marker in each byte.
 inline constexpr uint32_t kTrials = 8;
 inline constexpr uint64_t kMarker = 0x3535'3535'3535'3535;
 uint64_t GarbageOf(uint32_t trial, size_t index);
@@ -49,7 +49,8 @@ class Spread {
   // come out as they went in, and by whole bytes. Those of a sign may follow.
   Value ValueOf(Cause cause) const {
     if (bits_ == 0) return {};
-    const uint64_t first_byte = uint64_t{0xFF} << (std::countr_zero(bits_) & ~7);
+    const uint64_t first_byte = uint64_t{0xFF}
+                                << (std::countr_zero(bits_) & ~7);
     cause.computed |= (bits_ & (of_zeros_ | ~of_ones_ |
                                 (first_byte & (of_marker_ ^ kMarker)))) != 0;
     return {bits_, cause};

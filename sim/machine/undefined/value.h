@@ -14,9 +14,9 @@ namespace mgpu::sim::undefined {
 // Where an undefined value began.
 struct Cause {
   enum class Kind : uint8_t {
-    kRegister,    // Nothing wrote it. `op` is its first reader, once it has one.
-    kLocal,       // `op` loaded a thread's own unwritten memory.
-    kMemory,      // It loaded `bytes`, at `site`.
+    kRegister,  // Nothing wrote it. `op` is its first reader, once it has one.
+    kLocal,     // `op` loaded a thread's own unwritten memory.
+    kMemory,    // It loaded `bytes`, at `site`.
     kAbsentLane,  // It shuffled from the lane `bytes.offset` of the wave.
     kDivision,    // It divided an integer by zero.
   };
