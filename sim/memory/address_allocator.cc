@@ -32,6 +32,8 @@ constexpr uint64_t kMappedFrom = 16 << 10;
 // every array would compete for the same cache set.
 constexpr uint64_t kColours = 8;
 constexpr uint64_t kColourBytes = 512;
+// A kernel streams through such a buffer faster in huge pages.
+constexpr uint64_t kHugePagesFrom = 4 << 20;
 
 uint64_t PageBytes() { return getpagesize(); }
 
@@ -49,7 +51,9 @@ std::byte* NewDeviceBytes(uint64_t size, uint64_t colour) {
   if (size >= kMappedFrom) {
     const uint64_t offset = colour % kColours * kColourBytes;
     std::byte* pages = Map(offset + size, PROT_READ | PROT_WRITE, MAP_PRIVATE);
-    return pages == nullptr ? nullptr : pages + offset;
+    if (pages == nullptr) return nullptr;
+    if (size >= kHugePagesFrom) madvise(pages, offset + size, MADV_HUGEPAGE);
+    return pages + offset;
   }
   const uint64_t padded = RoundUp(size + 1, kBytesAlignment);
   void* bytes = std::aligned_alloc(kBytesAlignment, padded);
