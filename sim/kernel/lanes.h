@@ -76,16 +76,25 @@ class LaneMask {
     }
   }
 
-  LaneMask& operator|=(LaneMask other) {
-    for (uint32_t i = 0; i < kWords; ++i) words_[i] |= other.words_[i];
+  LaneMask& operator|=(const LaneMask& other) {
+#pragma GCC unroll 8
+    for (uint32_t i = 0; i < kParts; ++i) {
+      Set<Part>(i, Get<Part>(i) | other.Get<Part>(i));
+    }
     return *this;
   }
-  LaneMask& operator&=(LaneMask other) {
-    for (uint32_t i = 0; i < kWords; ++i) words_[i] &= other.words_[i];
+  LaneMask& operator&=(const LaneMask& other) {
+#pragma GCC unroll 8
+    for (uint32_t i = 0; i < kParts; ++i) {
+      Set<Part>(i, Get<Part>(i) & other.Get<Part>(i));
+    }
     return *this;
   }
-  LaneMask& operator-=(LaneMask other) {
-    for (uint32_t i = 0; i < kWords; ++i) words_[i] &= ~other.words_[i];
+  LaneMask& operator-=(const LaneMask& other) {
+#pragma GCC unroll 8
+    for (uint32_t i = 0; i < kParts; ++i) {
+      Set<Part>(i, Get<Part>(i) & ~other.Get<Part>(i));
+    }
     return *this;
   }
   friend LaneMask operator|(LaneMask a, const LaneMask& b) { return a |= b; }
@@ -101,6 +110,10 @@ class LaneMask {
   friend class WaveWidth;
 
   static_assert(std::endian::native == std::endian::little);
+
+  // The vector that every processor has.
+  using Part = uint64_t __attribute__((vector_size(16)));
+  static constexpr uint32_t kParts = kMaxLanes / 8 / sizeof(Part);
 
   template <typename T>
   T Get(size_t index) const {

@@ -72,11 +72,15 @@ Block::Block()
 Block::~Block() = default;
 
 bool Block::Bind(const LaunchContext& launch,
-                 std::span<const std::unique_ptr<Block>> cluster) {
+                 std::span<const std::unique_ptr<Block>> cluster,
+                 uint32_t bundled) {
   launch_ = &launch;
   cluster_ = cluster;
   fault_.reset();
-  shape_.Set(launch.info.block, launch.info.chip->waves);
+  bundled_ = bundled;
+  const Index3& size = launch.info.block;
+  shape_.Set(bundled == 1 ? size : Index3{size.x, bundled, size.y},
+             launch.info.chip->waves);
   flow_.set_waves(launch.info.chip->waves);
   const Code& code = *launch.code;
   if (!MakeRegisters(code)) return false;
@@ -88,7 +92,9 @@ bool Block::Bind(const LaunchContext& launch,
     } else if (origin.kind == Origin::Kind::kLaunchBuiltin) {
       code.load_builtin(*this, origin.index, slot);
     } else if (origin.kind == Origin::Kind::kThreadIndex) {
-      LoadThreadIndex(shape_, origin.index, registers_[slot]);
+      // In a bundle, y becomes z, and z is none of the shape's axes.
+      LoadThreadIndex(shape_, bundled == 1 ? origin.index : 2 * origin.index,
+                      registers_[slot]);
     } else {
       registers_[slot].SetUniform(UniformValue(launch, origin));
     }
@@ -265,15 +271,22 @@ uint64_t Block::HashState() {
   return hash;
 }
 
+Actor Block::Identify(uint32_t lane) const {
+  Index3 thread = shape_.Thread(lane);
+  Index3 block = info_.position;
+  if (bundled_ > 1) {
+    block.x += thread.y;
+    thread = {thread.x, thread.z, 0};
+  }
+  return {.block = {block.x, block.y, block.z},
+          .thread = {thread.x, thread.y, thread.z}};
+}
+
 Note Block::Describe(const Op& op, uint32_t lane, std::string_view deed) const {
-  const Index3 thread = shape_.Thread(lane);
-  const Index3& block = info_.position;
-  return {Format("{} by <thread> in <kernel>", deed),
-          launch_->call,
-          op.Locate(),
-          {.kernel = launch_->info.kernel->name,
-           .block = {block.x, block.y, block.z},
-           .thread = {thread.x, thread.y, thread.z}}};
+  Actor actor = Identify(lane);
+  actor.kernel = launch_->info.kernel->name;
+  return {Format("{} by <thread> in <kernel>", deed), launch_->call,
+          op.Locate(), std::move(actor)};
 }
 
 void Block::Fail(const Op& op, uint32_t lane, Kind kind, std::string summary,

@@ -53,6 +53,11 @@ class Block {
   const LaunchContext& launch() const { return *launch_; }
   const BlockInfo& info() const { return info_; }
   const BlockShape& shape() const { return shape_; }
+  // How many blocks it stands for, from `info()` on. In the shape of a bundle,
+  // y counts the blocks, and z is their y.
+  uint32_t bundled() const { return bundled_; }
+  // The lane's block and thread, as the program numbers them.
+  Actor Identify(uint32_t lane) const;
   WaveWidth waves() const { return flow_.waves(); }
   // The blocks of its cluster by rank, itself included.
   std::span<const std::unique_ptr<Block>> cluster() const { return cluster_; }
@@ -154,7 +159,8 @@ class Block {
 
   // Makes it a block of `launch`. Returns false if the host lacks the memory.
   [[nodiscard]] bool Bind(const LaunchContext& launch,
-                          std::span<const std::unique_ptr<Block>> cluster);
+                          std::span<const std::unique_ptr<Block>> cluster,
+                          uint32_t bundled);
   void Start(const BlockInfo& info, BlockObserver* observer,
              std::optional<uint64_t> seed);
   // Runs until about `budget` ops have run, and takes them from it.
@@ -200,6 +206,7 @@ class Block {
       extensions_;
   std::optional<Finding> fault_;
   BlockShape shape_;
+  uint32_t bundled_ = 1;
 };
 
 }  // namespace mgpu::sim

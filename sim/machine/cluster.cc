@@ -26,7 +26,7 @@ constexpr size_t kMaxNotes = 4;
 }  // namespace
 
 bool Cluster::Start(const LaunchContext& launch, uint64_t index,
-                    LaunchObserver* observer, uint32_t worker,
+                    uint32_t bundled, LaunchObserver* observer, uint32_t worker,
                     std::optional<uint64_t> seed) {
   const Index3& size = launch.info.cluster;
   const Index3& grid = launch.info.grid;
@@ -35,7 +35,7 @@ bool Cluster::Start(const LaunchContext& launch, uint64_t index,
     blocks_.resize(size.Volume());
     for (auto& block : blocks_) {
       if (block == nullptr) block = std::make_unique<Block>();
-      if (!block->Bind(launch, blocks_)) return false;
+      if (!block->Bind(launch, blocks_, bundled)) return false;
     }
     launch_number_ = launch.number;
     block_seed_.reset();
@@ -49,8 +49,9 @@ bool Cluster::Start(const LaunchContext& launch, uint64_t index,
   const Index3 clusters =
       alone ? grid : Index3{grid.x / size.x, grid.y / size.y, grid.z / size.z};
   // The next in a row needs no division.
-  if (is_bound && index == index_ + 1 && place_.x + 1 < clusters.x) {
-    ++place_.x;
+  if (is_bound && index == index_ + bundled &&
+      place_.x + bundled < clusters.x) {
+    place_.x += bundled;
   } else {
     place_ = clusters.Position(index);
   }
@@ -182,18 +183,6 @@ Cluster::Verdict Cluster::Probe(uint32_t turns) {
   }
   if (!stuck) return Verdict::kMayGoOn;
   return on_host ? Verdict::kStuckOnHost : Verdict::kStuckOnDevice;
-}
-
-uint64_t Cluster::progress() const {
-  uint64_t sum = 0;
-  for (const auto& block : blocks_) sum += block->flow().progress();
-  return sum;
-}
-
-int64_t Cluster::repeated_ops() const {
-  int64_t sum = 0;
-  for (const auto& block : blocks_) sum += block->flow().repeated_ops();
-  return sum;
 }
 
 Finding Cluster::TakeFault() {

@@ -24,11 +24,12 @@ class alignas(64) Cluster {
   enum class State { kFinished, kFaulted, kOutOfBudget, kSpinning };
   enum class Verdict { kMayGoOn, kStuckOnDevice, kStuckOnHost };
 
-  // Makes it the cluster with linear index `index`. Returns false if the host
-  // lacks the memory.
+  // Makes it the cluster with linear index `index`, or the bundle of `bundled`
+  // blocks that starts there. That number may change only with the launch.
+  // Returns false if the host lacks the memory.
   [[nodiscard]] bool Start(const LaunchContext& launch, uint64_t index,
-                           LaunchObserver* observer, uint32_t worker,
-                           std::optional<uint64_t> seed);
+                           uint32_t bundled, LaunchObserver* observer,
+                           uint32_t worker, std::optional<uint64_t> seed);
   // Runs about `budget` ops at most, and takes them from it. A barrier that
   // cannot fill is a fault.
   State Run(int64_t& budget);
@@ -44,9 +45,18 @@ class alignas(64) Cluster {
   Verdict Probe(uint32_t turns);
 
   // Grows whenever its threads do something that others may be waiting for.
-  uint64_t progress() const;
+  uint64_t progress() const {
+    uint64_t sum = 0;
+    for (const auto& block : blocks_) sum += block->flow().progress();
+    return sum;
+  }
   // Grows by the ops of loops that seem to wait.
-  int64_t repeated_ops() const;
+  int64_t repeated_ops() const {
+    int64_t sum = 0;
+    for (const auto& block : blocks_) sum += block->flow().repeated_ops();
+    return sum;
+  }
+  uint32_t bundled() const { return blocks_.front()->bundled(); }
   // After kFaulted.
   Finding TakeFault();
   // Where it spins, after it was found stuck.

@@ -102,6 +102,11 @@ struct Code {
   std::vector<RegisterSlot> operands;
   std::deque<SourceSite> sources;
   std::vector<std::shared_ptr<const void>> payloads;
+
+  // Whether one `Block` may stand for a bundle: several blocks that follow each
+  // other along x. Its threads are independent, it has no shared variable, and
+  // `load_builtin` can give its built-ins for a bundle.
+  bool may_bundle = false;
 };
 
 }  // namespace mgpu::sim

@@ -48,7 +48,7 @@ void Flow::Start(const Op* entry, const Op* end, const LaneMask& lanes,
   any_exited_ = probing_ = polled_ = waited_busily_ = false;
   signature_ = last_signature_ = impatience_ = 0;
   busy_turns_ = busy_repeats_ = busy_waits_ = 0;
-  spinning_ = {};
+  if (!spinning_.empty()) spinning_ = {};  // Clearing costs more than testing.
   state_ = State::kOutOfBudget;
   random_.reset();
   wants_review_ = seed.has_value();

@@ -23,6 +23,10 @@ constexpr int64_t kSlice = 1 << 12;  // How often a worker looks up.
 constexpr int64_t kPollingQuantum = 1 << 12;
 
 constexpr uint64_t kMaxBatch = 128;
+// Checked blocks run singly, and turning checks on should not cost more than
+// six times. So small blocks, which would gain the most, go only in pairs.
+constexpr uint64_t kSmallBlockThreads = 128;
+constexpr uint64_t kMaxBundle = 4;
 // So few that wait, for each worker, may be waiting only because of helpers.
 constexpr size_t kFewWaiting = 4;
 constexpr uint32_t kProbeTurns = 8;
@@ -145,16 +149,13 @@ std::vector<Note> Grid::DescribeThreads() const {
   }
   std::vector<Note> notes;
   for (const auto& [at, count] : places) {
-    const Index3 thread = at.block->shape().Thread(at.lanes.Lowest());
-    const Index3& block = at.block->info().position;
     notes.push_back(
         {.text =
              Format("<thread> {} {}",
                     count == 1 ? "is" : Format("and {} more are", count - 1),
                     at.activity),
          .in_kernel = at.op->Locate(),
-         .actor = {.block = {block.x, block.y, block.z},
-                   .thread = {thread.x, thread.y, thread.z}}});
+         .actor = at.block->Identify(at.lanes.Lowest())});
   }
   return notes;
 }
@@ -203,6 +204,19 @@ std::optional<Launch::State> Grid::ProveStuck() {
   return State::kParkedOnDevice;
 }
 
+uint32_t Grid::BlocksPerBundle() const {
+  const LaunchInfo& info = context_.info;
+  // Observers and schedules deal with single blocks.
+  if (!context_.code->may_bundle || observer_ != nullptr ||
+      log_.sink != nullptr || seed_ || info.cluster.Volume() != 1 ||
+      info.block.z != 1 || context_.dynamic_shared_bytes != 0) {
+    return 1;
+  }
+  const uint64_t threads = info.block.Volume();
+  return std::min<uint64_t>({kMaxLanes / threads, info.grid.x,
+                             threads < kSmallBlockThreads ? 2 : kMaxBundle});
+}
+
 void Grid::RunRounds(Worker& caller) {
   if (context_.info.workers == 1) {
     RunRound(caller, kQuantum);
@@ -210,6 +224,7 @@ void Grid::RunRounds(Worker& caller) {
   }
   // Most launches end in this round. It also warms the caches.
   if (!RunRound(caller, HelpPolicy::kSampleOps)) return;
+  bundled_ = BlocksPerBundle();
   HelpPolicy& policy = machine_.policies[context_.code];
   int64_t time = ThreadNanoseconds();
   const auto lap = [&time] {
@@ -360,14 +375,20 @@ uint64_t Grid::Shuffled(uint64_t position) const {
 }
 
 std::unique_ptr<Cluster> Grid::StartCluster(Worker& worker) {
-  std::unique_ptr<Cluster> cluster = std::move(worker.spare);
+  const uint64_t position = worker.batch.begin;
+  const uint32_t row = context_.info.grid.x;
+  const bool bundles = bundled_ > 1 &&
+                       position + bundled_ <= worker.batch.end &&
+                       position % row + bundled_ <= row;
+  const uint32_t bundled = bundles ? bundled_ : 1;
+  worker.batch.begin += bundled;
+  std::unique_ptr<Cluster> cluster = std::move(worker.spare.For(bundled));
   if (cluster == nullptr) cluster = std::make_unique<Cluster>();
-  const uint64_t position = worker.batch.begin++;
   worker.retries = 1;
   worker.retrying = false;
   worker.idle_runs = 0;
-  if (cluster->Start(context_, seed_ ? Shuffled(position) : position, observer_,
-                     NumberOf(worker), seed_)) {
+  if (cluster->Start(context_, seed_ ? Shuffled(position) : position, bundled,
+                     observer_, NumberOf(worker), seed_)) {
     return cluster;
   }
   Fault(
@@ -405,8 +426,9 @@ void Grid::RunCluster(std::unique_ptr<Cluster> cluster, Worker& worker) {
 
   if (state == kFinished) {
     cluster->End();
-    worker.spare = std::move(cluster);
-    ++worker.finished;
+    const uint32_t bundled = cluster->bundled();
+    worker.spare.For(bundled) = std::move(cluster);
+    worker.finished += bundled;
   } else if (state == kFaulted) {
     Fault(cluster->TakeFault());
     cluster->End();

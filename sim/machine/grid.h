@@ -27,13 +27,24 @@ namespace mgpu::sim {
 // How many of the launch's clusters its chip holds at once, at most.
 uint64_t ResidentClusters(const LaunchContext& launch);
 
+// What a thread keeps for the next cluster, and for the next bundle. Either may
+// be null.
+struct Spares {
+  std::unique_ptr<Cluster>& For(uint32_t bundled) {
+    return bundled == 1 ? cluster : bundle;
+  }
+
+  std::unique_ptr<Cluster> cluster;
+  std::unique_ptr<Cluster> bundle;
+};
+
 // What launches take turns to use.
 struct MachineState {
   explicit MachineState(uint32_t workers) : pool(workers), spares(workers) {}
 
   WorkerPool pool;
   DeviceState device;
-  std::vector<std::unique_ptr<Cluster>> spares;  // By thread; may be null.
+  std::vector<Spares> spares;  // By thread.
   std::unordered_map<const Code*, HelpPolicy> policies;
   uint64_t launches = 0;
 };
@@ -69,7 +80,7 @@ class Grid final : public Launch, private WorkerPool::Job {
   struct Worker {
     bool is_caller;
     // Kept here while it works, since the machine's spares share a cache line.
-    std::unique_ptr<Cluster> spare;
+    Spares spare;
     // What observers know it by. A paused cluster takes the number with it, so
     // that they see the cluster run on one worker, whichever thread goes on.
     std::optional<uint32_t> number;
@@ -95,6 +106,7 @@ class Grid final : public Launch, private WorkerPool::Job {
   std::unique_ptr<Cluster> NextCluster(Worker& worker);
   std::unique_ptr<Cluster> TakeWaiting(Clusters& list, Worker& worker);
   bool Claim(Batch& batch);
+  uint32_t BlocksPerBundle() const;
   std::unique_ptr<Cluster> StartCluster(Worker& worker);
   void RunCluster(std::unique_ptr<Cluster> cluster, Worker& worker);
   bool IsOver(const Worker& worker) const;
@@ -115,6 +127,7 @@ class Grid final : public Launch, private WorkerPool::Job {
   Buffer* workspace_ = nullptr;
   FindingLog log_;
 
+  uint32_t bundled_ = 1;  // Blocks that start as one, where a batch has them.
   bool found_stuck_ = false;  // By the last quantum.
   uint64_t probes_ = 0;
 

@@ -37,6 +37,7 @@ bool BlockMemory::Bind() {
   const LaunchContext& launch = block_.launch();
   ForgetWindows();
   sites_.assign(launch.info.kernel->sites.size(), {});
+  routes_.resize(std::max(routes_.size(), sites_.size()));
   local_row_bytes_ = block_.shape().padded_lanes * kLocalWordBytes;
   return shared_.Reserve(launch.info.shared_end) &&
          local_.Reserve(launch.code->frame_bytes * block_.shape().padded_lanes);
@@ -62,6 +63,7 @@ void BlockMemory::Start() {
 void BlockMemory::ForgetWindows() {
   std::fill_n(windows_.begin(), std::min(windows_made_, kWindows), Window());
   windows_made_ = 0;
+  ++generation_;
   saw_host_memory_ = false;
 }
 
@@ -90,6 +92,7 @@ const Window* BlockMemory::Find(const Op& op, const Request& request,
           (buffer != nullptr && buffer->kind() == BufferKind::kDeviceHeap)) {
         window = &(passing_ = *found);
       } else {
+        if (windows_made_ >= kWindows) ++generation_;
         guess = windows_made_++ % kWindows;
         window = &(windows_[guess] = *found);
       }

@@ -64,6 +64,21 @@ struct Request {
   SyncObject barrier;
 };
 
+// The check of an op's affine address, kept for the op's next run. It holds for
+// any address with the same coefficients whose base is within reach.
+struct Route {
+  const Op* op = nullptr;
+  uint64_t generation = 0;  // Of the block's windows.
+  Affine lowest;            // As the address register has it.
+  uint64_t width_mask = 0;  // The bits of that register.
+  uint64_t reach = 0;       // How far above `lowest.base` a base may be.
+  const Window* window = nullptr;
+  Affine offsets;  // Of `lowest`, in the window.
+  // The range of `offsets - offsets.base`.
+  int64_t spread_min = 0;
+  int64_t spread_max = 0;
+};
+
 // Checked bytes that lie in one piece on the host.
 struct CheckedBytes {
   std::byte* bytes = nullptr;
@@ -130,6 +145,9 @@ class BlockMemory {
   const Window& Guess(const AccessSite& site) const {
     return windows_[sites_[site.id].guess];
   }
+  Route& RouteOf(const Op& op) { return routes_[op.site]; }
+  // It changes whenever a window that `Guess` has returned does.
+  uint64_t generation() const { return generation_; }
   // How far `offset` is from the one that `site` last gave.
   uint64_t Advance(const AccessSite& site, uint64_t offset) {
     return offset - std::exchange(sites_[site.id].offset, offset);
@@ -169,6 +187,8 @@ class BlockMemory {
   Block& block_;
   RehearsedMemory* rehearsed_ = nullptr;
   std::vector<SiteHistory> sites_;
+  std::vector<Route> routes_;  // By site.
+  uint64_t generation_ = 0;
   std::array<Window, kWindows> windows_;
   size_t windows_made_ = 0;
   Window passing_;  // One that may not be kept.

@@ -75,6 +75,7 @@ struct Op {
   std::span<const RegisterSlot> inputs;
   const SourceSite* source = nullptr;  // Null if it stands for no instruction.
   Dataflow dataflow = Dataflow::kUses;
+  uint32_t site = 0;  // The id of its `AccessSite`, three loads nearer.
 };
 
 // One lane's operands, each extended to 64 bits as its type says: with its sign

@@ -46,6 +46,15 @@ mgpu_cc_library(
 )
 
 mgpu_cc_test(
+    name = "bundle_test",
+    srcs = ["bundle_test.cc"],
+    deps = [
+        "//sim/ptx/testing:harness",
+        "//support:format",
+    ],
+)
+
+mgpu_cc_test(
     name = "launch_test",
     srcs = ["launch_test.cc"],
     deps = [

@@ -47,6 +47,25 @@ TEST(Memory, LanesOfOneLoadReachEverySpace) {
                 });
 }
 
+TEST(Memory, ChecksEveryTurnOfALoop) {
+  // The block reads 256 of the 4,096 bytes, from %y on. Its last turn is at
+  // `last`, and has lanes `step` bytes apart.
+  const auto fault = [](int last, int step) {
+    return FaultOf({Format(R"(
+        again: add.u32 %a, %a, 1; setp.lt.u32 %p, %a, 9;
+        selp.s64 %y, 2048, {}, %p; selp.u32 %b, 4, {}, %p;
+        add.s64 %y, %y, %memory; mad.wide.u32 %y, %t, %b, %y;
+        ld.u32 %r, [%y]; @%p bra again;)",
+                           last, step)});
+  };
+  EXPECT_EQ(fault(0, 4), "");
+  EXPECT_EQ(fault(3840, 4), "");
+  EXPECT_THAT(fault(-4, 4), StartsWith("out-of-bounds"));
+  EXPECT_THAT(fault(3844, 4), StartsWith("out-of-bounds"));
+  EXPECT_THAT(fault(2048, 64), StartsWith("out-of-bounds"));
+  EXPECT_THAT(fault(2050, 4), StartsWith("misaligned"));
+}
+
 TEST(Memory, NarrowLoadsExtend) {
   ExpectResults({R"(
       cvt.u64.u32 %x, %t; add.u64 %x, %x, %memory; sub.u32 %a, 9, %t; st.u8 [%x], %a;

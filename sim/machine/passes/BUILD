@@ -24,6 +24,7 @@ mgpu_cc_library(
         "divisions.cc",
         "gates.cc",
         "graph.cc",
+        "independence.cc",
         "invariants.cc",
         "link.cc",
         "liveness.cc",

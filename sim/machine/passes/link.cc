@@ -116,6 +116,7 @@ class Linker {
     op.immediate = node.immediate;
     op.payload = node.payload;
     op.source = node.source;
+    if (node.site != nullptr) op.site = node.site->id;
   }
 
   // Points the last op of block `b` to where it leads.

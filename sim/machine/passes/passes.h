@@ -23,6 +23,10 @@ void SimplifyBlocks(FunctionIr& function);
 // the function is past kMaxLivePairs.
 [[nodiscard]] bool RemoveCopies(FunctionIr& function);
 
+// Whether the kernel's threads only compute, branch, load and store weakly, and
+// end. Such threads cannot tell which others run beside them.
+bool ThreadsAreIndependent(const FunctionIr& kernel, const VectorOps& vectors);
+
 // Makes the result of an integer division by zero an undefined value.
 void WatchDivisions(FunctionIr& function);
 

@@ -105,6 +105,46 @@ MGPU_INLINE const Window* CheckAffine(Block& block, const Op& op,
   return window;
 }
 
+// `window`, a site's guess, holds all the block's lanes at `address`.
+MGPU_INLINE void KeepRoute(Block& block, const Op& op, const Request& request,
+                           const Window& window, const Affine& address,
+                           const Range& spread) {
+  const Register& reg = block[op.a];
+  const uint64_t start = address.base - window.begin;
+  uint64_t below = start + spread.min;
+  uint64_t above = window.size - (start + spread.max + request.size);
+  const bool narrow = reg.width == Width::k32;
+  if (narrow) {  // No lane may wrap.
+    const int64_t base = static_cast<int32_t>(reg.affine.base);
+    below = std::min<uint64_t>(below, base + spread.min - INT32_MIN);
+    above = std::min<uint64_t>(above, INT32_MAX - (base + spread.max));
+  }
+  below &= ~uint64_t{request.alignment - 1};
+  block.memory().RouteOf(op) = {
+      .op = &op,
+      .generation = block.memory().generation(),
+      .lowest = Extend<uint64_t>(reg.affine) - Affine{below},
+      .width_mask = narrow ? UINT32_MAX : UINT64_MAX,
+      .reach = below + above,
+      .window = &window,
+      .offsets = address - Affine{window.origin + below},
+      .spread_min = spread.min,
+      .spread_max = spread.max};
+}
+
+// Whether `route` holds for the op's address, which is then `distance` above
+// the route's lowest.
+MGPU_INLINE bool Serves(const Route& route, Block& block, const Op& op,
+                        const Request& request, uint64_t& distance) {
+  const Register& reg = block[op.a];
+  distance = (reg.affine.base - route.lowest.base) & route.width_mask;
+  return reg.form != Form::kVarying && route.op == &op &&
+         route.generation == block.memory().generation() &&
+         reg.affine.x == route.lowest.x && reg.affine.y == route.lowest.y &&
+         reg.affine.z == route.lowest.z && distance <= route.reach &&
+         (distance & (request.alignment - 1)) == 0;
+}
+
 MGPU_INLINE void DescribeLanes(Block& block, Access& access) {
   access.lanes = &block.active();
   access.all_lanes = block.flow().complete();
@@ -147,7 +187,7 @@ template <typename Visitor>
 MGPU_INLINE void VisitRowsOf(const BlockShape& shape, const Affine& offsets,
                              size_t length, uint64_t step, Visitor& visitor) {
   const size_t lanes = shape.lanes;
-  const size_t plane_lanes = length * shape.size.y;
+  const size_t plane_lanes = size_t{shape.size.x} * shape.size.y;
   size_t first = 0;
   for (uint64_t plane = offsets.base; first < lanes; plane += offsets.z) {
     const size_t end = first + plane_lanes;
@@ -168,6 +208,9 @@ MGPU_INLINE void VisitRows(const BlockShape& shape, const Affine& offsets,
   const size_t length = shape.size.x;
   if (shape.IsLinear(offsets)) {
     visitor.Row(0, shape.lanes, offsets.base, shape.LinearStep(offsets));
+  } else if (offsets.x == kUsualStep && offsets.y == length * kUsualStep) {
+    // The rows of a plane join.
+    VisitRowsOf(shape, offsets, length * shape.size.y, kUsualStep, visitor);
   } else if (length == kChunkLanes && offsets.x == kUsualStep) {
     VisitRowsOf(shape, offsets, kChunkLanes, kUsualStep, visitor);
   } else if (length == kChunkLanes && offsets.x == 0) {

@@ -114,13 +114,16 @@ struct alignas(kVectorBytes) InputRoom {
   std::array<std::byte, kChunkLanes * sizeof(uint64_t)> bytes;
 };
 
-// Reads a register of any form through one kind of load: a uniform one is a
-// single step's lanes, from which it never advances.
+MGPU_INLINE bool LacksLanes(const Register& reg) {
+  return !reg.filled && reg.form != Form::kUniform;
+}
+
+// Reads a register that does not `LacksLanes` through one kind of load: a
+// uniform one is a single step's lanes, from which it never advances.
 template <typename T>
 class Input {
  public:
-  MGPU_INLINE Input(Block& block, RegisterSlot slot, InputRoom& room) {
-    const Register& reg = block[slot];
+  MGPU_INLINE Input(const Register& reg, InputRoom& room) {
     if (reg.form == Form::kUniform) {
 #pragma GCC unroll 8
       for (size_t i = 0; i < kStepLanes<kLanesOf<T>>; i += kLanesOf<T>) {
@@ -129,7 +132,7 @@ class Input {
       lanes_ = reinterpret_cast<const T*>(&room);
       mask_ = 0;
     } else {
-      lanes_ = block.Read<T>(slot);
+      lanes_ = reg.lanes_as<T>();
     }
   }
 
@@ -150,6 +153,15 @@ class Input {
   const T* lanes_;
   size_t mask_ = ~size_t{0};
 };
+
+// Gives the op's inputs the lanes that they lack, and goes on with `then`.
+[[gnu::noinline]] const Op* FillInputs(Block& block, const Op* op,
+                                       Handler then) {
+  for (RegisterSlot slot : op->inputs) {
+    if (LacksLanes(block[slot])) block.Fill(block[slot]);
+  }
+  return then(block, op);
+}
 
 // Where an op computes its lanes: in place, unless idle lanes need the old
 // ones.
@@ -218,28 +230,36 @@ class Elementwise {
   static MGPU_INLINE const Op* Run(Block& block, const Op* op,
                                    std::index_sequence<kIndex...> /*indices*/) {
     const Form form = (Form::kUniform | ... | block[Source<kIndex>(op)].form);
-    if (form != Form::kVarying) {
-      if constexpr (requires { &Operation::Known; }) {
-        Affine result;
-        if (Operation::Known(block.shape().last, result,
-                             block[Source<kIndex>(op)].affine...)) {
-          return SetKnown<Result>(block, op, result);
-        }
-      }
-      if (form == Form::kUniform) return RunOnce(block, op, kIndices);
-      if constexpr (requires { &Operation::KnownMask; }) {
-        return RunAffineTest(block, op);
+    if (form == Form::kVarying) return RunLanes<kIndex...>(block, op);
+    if (form == Form::kAffine) return RunAffine<kIndex...>(block, op);
+    if constexpr (requires { &Operation::Known; }) {
+      // With coefficients that the compiler knows to be 0, little is left.
+      Affine result;
+      if (Operation::Known(block.shape().last, result,
+                           Affine{block[Source<kIndex>(op)].affine.base}...)) {
+        return SetKnown<Result>(block, op, {result.base});
       }
     }
-    return RunLanes(block, op, kIndices);
+    return RunOnce<kIndex...>(block, op);
   }
 
-  [[gnu::noinline]] static const Op* RunAffineTest(Block& block, const Op* op) {
-    const Output<LaneMask> output(block, op);
-    return Operation::KnownMask(block.shape(), *output.lanes(),
-                                block[op->a].affine, block[op->b].affine)
-               ? output.Commit(block, op)
-               : RunLanes(block, op, kIndices);
+  template <size_t... kIndex>
+  [[gnu::noinline]] static const Op* RunAffine(Block& block, const Op* op) {
+    if constexpr (requires { &Operation::Known; }) {
+      Affine result;
+      if (Operation::Known(block.shape().last, result,
+                           block[Source<kIndex>(op)].affine...)) {
+        return SetKnown<Result>(block, op, result);
+      }
+    }
+    if constexpr (requires { &Operation::KnownMask; }) {
+      const Output<LaneMask> output(block, op);
+      if (Operation::KnownMask(block.shape(), *output.lanes(),
+                               block[Source<kIndex>(op)].affine...)) {
+        return output.Commit(block, op);
+      }
+    }
+    return RunLanes<kIndex...>(block, op);
   }
 
   // Adds the odd lanes to `odd`, from bit `shift` on.
@@ -253,8 +273,7 @@ class Elementwise {
   }
 
   template <size_t... kIndex>
-  [[gnu::noinline]] static const Op* RunOnce(
-      Block& block, const Op* op, std::index_sequence<kIndex...> /*indices*/) {
+  [[gnu::noinline]] static const Op* RunOnce(Block& block, const Op* op) {
     uint32_t odd = 0;
     const auto result = Apply(
         odd, 0,
@@ -265,11 +284,13 @@ class Elementwise {
   }
 
   template <size_t... kIndex>
-  [[gnu::noinline]] static const Op* RunLanes(
-      Block& block, const Op* op, std::index_sequence<kIndex...> /*indices*/) {
+  [[gnu::noinline]] static const Op* RunLanes(Block& block, const Op* op) {
+    if ((LacksLanes(block[Source<kIndex>(op)]) || ...)) {
+      return FillInputs(block, op, RunLanes<kIndex...>);
+    }
     InputRoom room[sizeof...(Sources)];
     return RunChunks(
-        block, op, Input<Sources>(block, Source<kIndex>(op), room[kIndex])...);
+        block, op, Input<Sources>(block[Source<kIndex>(op)], room[kIndex])...);
   }
 
   static MGPU_INLINE const Op* RunChunks(Block& block, const Op* op,

@@ -112,9 +112,12 @@ const Op* Choose(Block& block, const Op* op) {
     return CopyFrom<T>(block, op,
                        (condition.affine.base & 1) != 0 ? op->a : op->b);
   }
+  if (LacksLanes(block[op->a]) || LacksLanes(block[op->b])) {
+    return FillInputs(block, op, Choose<T>);
+  }
   InputRoom room[2];
-  const Input<T> a(block, op->a, room[0]);
-  const Input<T> b(block, op->b, room[1]);
+  const Input<T> a(block[op->a], room[0]);
+  const Input<T> b(block[op->b], room[1]);
   const Output<T> output(block, op);
   const LaneMask& mask = condition.mask();
   for (size_t chunk : SetBits(block.flow().active_chunks())) {
@@ -186,8 +189,8 @@ struct Compare : Test {
     const uint64_t before = -uint64_t{Test::Apply(-step, 0)};
     const uint64_t at_zero = -uint64_t{Test::Apply(0, 0)};
     const uint64_t after = -uint64_t{Test::Apply(step, 0)};
-#pragma GCC unroll 8
-    for (size_t at = 0; at < sizeof(LaneMask); at += kVectorBytes) {
+    for (size_t at = 0, lanes = shape.lanes; 8 * at < lanes;
+         at += kVectorBytes) {
       SetPart(mask, at,
               before ^ (LanesFrom(zero, at) & (before ^ at_zero)) ^
                   (LanesFrom(zero + 1, at) & (at_zero ^ after)));

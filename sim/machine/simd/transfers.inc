@@ -47,6 +47,7 @@ class Loader {
       return;
     }
     if (step == sizeof(M)) {
+#pragma GCC unroll 2
       for (; i + kLanes <= count; i += kLanes) {
         Store(lanes + i,
               To<Lane>(Load<Vec<M, kLanes>>(Pointer(offset + i * sizeof(M)))));
@@ -151,37 +152,10 @@ class WeakAccess {
     const Request& request = op->payload_as<LoadOrStore>().request;
     // Only the general way notices whether a store changes anything.
     if (kStores && block.flow().probing()) return RunSlowly(block, op);
-    Affine offsets;
-    Range spread;
-    if (!FindAffineAddress(block, *op, request, offsets, spread))
-      return RunByLane(block, op);
-    const Window* window = CheckAffine(block, *op, request, offsets, spread);
-    if (window == nullptr) return RunSlowly(block, op);
-    offsets.base -= window->origin;
-    if (window->is_local())
-      return RunLocal(block, op, offsets.base, IsUniform(offsets));
-    if (kStores) block.flow().NoteProgress();
-    const auto origin = reinterpret_cast<uintptr_t>(window->memory);
-    // Of several accesses through one register, the last does it for all.
-    if (window->size > kCachedBytes && (op[1].run != Run || op[1].a != op->a)) {
-      const uint64_t advance =
-          block.memory().Advance(*request.site, offsets.base);
-      const uint64_t length = spread.max - spread.min + request.size;
-      // A shorter step stays in the same lines, and a longer one is a jump.
-      // The processor follows an unbroken stream better by itself, unless an
-      // observer's work comes between its parts.
-      if (advance - kMinAdvance <= kMaxAdvance &&
-          (advance != length || block.observer() != nullptr)) {
-        Prefetch(block, origin + offsets.base + kStepsAhead * advance,
-                 offsets.x, offsets.y, offsets.z);
-      }
-    }
-    if (block.observer() == nullptr || !window->is_observed()) {
-      return MoveAffine(block, op, origin + offsets.base, offsets.x, offsets.y,
-                        offsets.z);
-    }
-    return RunObserved(block, op, *window, Extend<uint64_t>(offsets),
-                       {spread.min, spread.max});
+    const Route& route = block.memory().RouteOf(*op);
+    uint64_t distance;
+    if (!Serves(route, block, *op, request, distance)) return Check(block, op);
+    return RunAffine(block, op, route, route.offsets.base + distance);
   }
 
  private:
@@ -195,10 +169,129 @@ class WeakAccess {
     return kStores ? StoreLaneByLane(block, op) : LoadLaneByLane(block, op);
   }
 
+  [[gnu::noinline]] static const Op* Check(Block& block, const Op* op) {
+    const Request& request = op->payload_as<LoadOrStore>().request;
+    Affine address;
+    Range spread;
+    if (!FindAffineAddress(block, *op, request, address, spread))
+      return RunByLane(block, op);
+    const Window* window = &block.memory().Guess(*request.site);
+    if (Holds(*window, request, address.base + spread.min,
+              spread.max - spread.min)) {
+      KeepRoute(block, *op, request, *window, address, spread);
+    } else {
+      window = CheckAffine(block, *op, request, address, spread);
+      if (window == nullptr) return RunSlowly(block, op);
+    }
+    const Route once = {.window = window,
+                        .offsets = address,
+                        .spread_min = spread.min,
+                        .spread_max = spread.max};
+    return RunAffine(block, op, once, address.base - window->origin);
+  }
+
+  // The offsets are the route's, with another base.
+  static MGPU_INLINE const Op* RunAffine(Block& block, const Op* op,
+                                         const Route& route, uint64_t base) {
+    const Window& window = *route.window;
+    const Affine& steps = route.offsets;
+    if (window.is_local()) return RunLocal(block, op, base, IsUniform(steps));
+    if (kStores) block.flow().NoteProgress();
+    if (window.size > kCachedBytes || block.observer() != nullptr) {
+      return RunWatched(block, op, route, base);
+    }
+    return MoveAffine(block, op,
+                      reinterpret_cast<uintptr_t>(window.memory) + base,
+                      steps.x, steps.y, steps.z);
+  }
+
+  // For accesses that may be prefetched or observed.
+  [[gnu::noinline]] static const Op* RunWatched(Block& block, const Op* op,
+                                                const Route& route,
+                                                uint64_t base) {
+    const Request& request = op->payload_as<LoadOrStore>().request;
+    const Window& window = *route.window;
+    const Affine offsets = {base, route.offsets.x, route.offsets.y,
+                            route.offsets.z};
+    const Range spread = {route.spread_min, route.spread_max};
+    const auto origin = reinterpret_cast<uintptr_t>(window.memory);
+    // Of several accesses through one register, the last does it for all.
+    if (window.size > kCachedBytes && (op[1].run != Run || op[1].a != op->a)) {
+      const uint64_t advance = block.memory().Advance(*request.site, base);
+      const uint64_t length = spread.max - spread.min + request.size;
+      // A shorter step stays in the same lines, and a longer one is a jump.
+      // The processor follows an unbroken stream better by itself, unless an
+      // observer's work comes between its parts.
+      if (advance - kMinAdvance <= kMaxAdvance &&
+          (advance != length || block.observer() != nullptr)) {
+        const uint64_t ahead = block.bundled() == 1 ? kStepsAhead : 1;
+        Prefetch(block, origin + base + ahead * advance, offsets.x, offsets.y,
+                 offsets.z);
+      }
+    }
+    if (block.observer() == nullptr || !window.is_observed()) {
+      return MoveAffine(block, op, origin + base, offsets.x, offsets.y,
+                        offsets.z);
+    }
+    Access access;
+    DescribeAffine(block, request, offsets, spread, access);
+    return RunDescribed(block, op, window, access);
+  }
+
   // The terms are of host addresses, and come in the processor's registers.
   [[gnu::noinline]] static const Op* MoveAffine(Block& block, const Op* op,
                                                 uintptr_t base, uint64_t x,
                                                 uint64_t y, uint64_t z) {
+    if (Elements(*op) != 1) return MoveRows(block, op, base, x, y, z);
+    if ((x | y | z) == 0) {
+      M* cell = reinterpret_cast<M*>(base);
+      Register& reg = block[kStores ? op->b : op->d];
+      if (kStores ? reg.form != Form::kUniform : block.MustKeep(reg)) {
+        return MoveRows(block, op, base, x, y, z);
+      }
+      if (kStores) {
+        Store(cell, static_cast<M>(reg.affine.base));
+      } else {
+        reg.SetUniform(static_cast<Word<M>>(Load<M>(cell)));
+      }
+      return op + 1;
+    }
+    // Most blocks have one row, or rows that are chunks.
+    const Index3& size = block.shape().size;
+    if (sizeof(M) == sizeof(Word<M>) && size.z == 1 &&
+        (size.y == 1 || size.x == kChunkLanes)) {
+      const uint64_t stride = size.y == 1 ? kChunkLanes * x : y;
+      if (x == sizeof(M)) return MoveChunks<sizeof(M)>(block, op, base, stride);
+      if (x == 0 && !kStores) return MoveChunks<0>(block, op, base, stride);
+    }
+    return MoveRows(block, op, base, x, y, z);
+  }
+
+  // Chunks are `stride` bytes apart, and the lanes of each `kStep`.
+  template <uint64_t kStep>
+  [[gnu::noinline]] static const Op* MoveChunks(Block& block, const Op* op,
+                                                uintptr_t base,
+                                                uint64_t stride) {
+    Visitor visitor(block, *op, 0, nullptr);
+    const size_t lanes = block.shape().lanes;
+    if (block.flow().complete() && lanes % kChunkLanes == 0) {
+#pragma GCC unroll 2
+      for (size_t first = 0; first != lanes; first += kChunkLanes) {
+        visitor.Stepping(first, kWholeChunk, base, kStep);
+        base += stride;
+      }
+    } else {
+      for (size_t chunk : SetBits(block.flow().active_chunks())) {
+        visitor.Stepping(chunk * kChunkLanes, block.active().chunk(chunk),
+                         base + chunk * stride, kStep);
+      }
+    }
+    return op + 1;
+  }
+
+  [[gnu::noinline]] static const Op* MoveRows(Block& block, const Op* op,
+                                              uintptr_t base, uint64_t x,
+                                              uint64_t y, uint64_t z) {
     const Affine addresses = {base, x, y, z};
     for (size_t element = 0; element < Elements(*op); ++element) {
       if (!kStores && IsUniform(addresses)) {
@@ -214,16 +307,6 @@ class WeakAccess {
       }
     }
     return op + 1;
-  }
-
-  [[gnu::noinline]] static const Op* RunObserved(Block& block, const Op* op,
-                                                 const Window& window,
-                                                 const Affine& offsets,
-                                                 Range spread) {
-    Access access;
-    DescribeAffine(block, op->payload_as<LoadOrStore>().request, offsets,
-                   spread, access);
-    return RunDescribed(block, op, window, access);
   }
 
   // One word of every lane's local memory is a row.

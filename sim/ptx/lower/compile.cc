@@ -18,6 +18,7 @@
 #include "sim/ptx/lower/call_graph.h"
 #include "sim/ptx/lower/decoder.h"
 #include "sim/ptx/lower/function_builder.h"
+#include "sim/ptx/lower/special_registers.h"
 #include "sim/ptx/parse/module.h"
 #include "support/format.h"
 
@@ -132,6 +133,8 @@ Result<std::unique_ptr<Code>> CompileKernel(const Module& module,
   }
 
   std::ranges::reverse(functions);
+  Code& code = builder.code();
+  bool independent = false;
   for (FunctionIr& function : functions) {
     SimplifyBlocks(function);
     if (!RemoveCopies(function)) {
@@ -141,6 +144,8 @@ Result<std::unique_ptr<Code>> CompileKernel(const Module& module,
                   QuotedSymbol(module.functions[function.index].name),
                   kMaxLivePairs);
     }
+    independent = function.index == kernel &&
+                  ThreadsAreIndependent(function, *code.vectors);
     NarrowWidenedAtomics(builder, function);
     WatchDivisions(function);
     if (function.index == kernel) HoistInvariants(function);
@@ -150,7 +155,10 @@ Result<std::unique_ptr<Code>> CompileKernel(const Module& module,
   }
   ClassifyAccesses(functions);
   builder.info().uses = GateLoads(functions);
-  Link(functions, builder.code());
+  Link(functions, code);
+  code.may_bundle =
+      independent && code.shared.empty() && !code.uses_dynamic_shared &&
+      std::ranges::all_of(code.slots, SuitsBundles, &SlotInfo::origin);
   return builder.Finish();
 }
 

@@ -92,6 +92,9 @@ constexpr Special kSpecials[] = {
      [](R r) { return r.launch.grid_workspace & 0xFFFF'FFFF; }},
 };
 
+constexpr uint32_t kBlockIndex = 1;
+static_assert(kSpecials[kBlockIndex].name == "%ctaid.");
+
 template <int kShift>
 const Op* ReadClock(Block& block, const Op* op) {
   block.flow().NoteClockRead();
@@ -123,12 +126,24 @@ std::optional<Origin> FindSpecial(std::string_view name) {
       .index = static_cast<uint32_t>((found - kSpecials) * kAxes + axis)};
 }
 
+bool SuitsBundles(const Origin& origin) {
+  if (origin.kind != Origin::Kind::kLaunchBuiltin &&
+      origin.kind != Origin::Kind::kBlockBuiltin) {
+    return true;
+  }
+  const uint32_t entry = origin.index / kAxes;
+  return entry == kBlockIndex || kSpecials[entry].varies == kByLaunch;
+}
+
 void LoadSpecial(Block& block, uint32_t special, RegisterSlot slot) {
   const Special& entry = kSpecials[special / kAxes];
   Reading reading{block.launch(), block.launch().info, block.info(),
                   special % kAxes, 0};
   Register& reg = block[slot];
 
+  if (special == kBlockIndex * kAxes && block.bundled() > 1) {
+    return reg.SetKnown(Form::kAffine, {.base = reading.Position(), .y = 1});
+  }
   if (entry.varies != kByLane) return reg.SetUniform(entry.read(reading));
   for (; reading.lane < block.shape().padded_lanes; ++reading.lane) {
     if (reg.width == Width::k64) {

@@ -15,6 +15,9 @@ namespace mgpu::sim::ptx {
 // For a name such as "%tid.x".
 std::optional<Origin> FindSpecial(std::string_view name);
 
+// False for a special register that `LoadSpecial` cannot give for a bundle.
+bool SuitsBundles(const Origin& origin);
+
 // PTX's `Code::load_builtin`.
 void LoadSpecial(Block& block, uint32_t special, RegisterSlot slot);
 

@@ -57,13 +57,15 @@ class Updater {
         olds_(reinterpret_cast<Lane*>(block.scratch().olds.data())) {}
 
   // For memory that nobody else can be touching.
+  template <bool kKeepsOlds>
   void UpdateAlone(const Access& access) {
     const Updater self = *this;  // A copy, which the stores cannot alias.
     T changes = 0;
     const auto update = [&](uint32_t lane, uint64_t offset) {
       T old;
       std::memcpy(&old, self.memory_ + offset, sizeof(T));
-      const T value = self.Apply(lane, old);
+      const T value =
+          kKeepsOlds ? self.Apply(lane, old) : self.NewValue(lane, old);
       std::memcpy(self.memory_ + offset, &value, sizeof(T));
       changes |= value ^ old;
     };
@@ -107,6 +109,9 @@ class Updater {
  private:
   T Apply(uint32_t lane, T old) const {
     olds_[lane] = old;
+    return NewValue(lane, old);
+  }
+  T NewValue(uint32_t lane, T old) const {
     return rule_(old, static_cast<T>(b_[lane]), static_cast<T>(c_[lane]));
   }
 
@@ -173,8 +178,10 @@ const Op* RunAtomic(Block& block, const Op* op) {
       if (buffer != nullptr &&
           (block.launch().helped || buffer->host_visible())) {
         updater.UpdateAtomically(walk.access(), outcome);
+      } else if (kIsSum && !atomic.request.site->result_used) {
+        updater.template UpdateAlone</*kKeepsOlds=*/false>(walk.access());
       } else {
-        updater.UpdateAlone(walk.access());
+        updater.template UpdateAlone</*kKeepsOlds=*/true>(walk.access());
       }
       updater.Finish(block, *op, walk.access(), element, outcome);
     }
