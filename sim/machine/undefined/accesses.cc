@@ -157,12 +157,16 @@ void Tracker::AfterLoad(const Op& op) {
         IsSame(before->bytes, place.bytes)) {
       for (RegisterShadow& result :
            std::span(results_).first(op.outputs.size())) {
-        result.Set(place.lane, result.Get(before->lane));
+        result.SetLike(place.lane, before->lane);
       }
       continue;
     }
     before = &place;
+    const uint64_t undefined = op.outputs.size() == 1
+                                   ? UINT64_MAX
+                                   : ShadowOf(place).FindUndefined(place);
     for (uint32_t i = 0; i < op.outputs.size(); ++i) {
+      if ((undefined >> i * size & ((1U << size) - 1)) == 0) continue;
       Value value =
           Load(place.Part(uint64_t{i} * size, std::min(size, place.bytes.size)),
                op, site->id);
@@ -181,6 +185,7 @@ void Tracker::AfterStore(const Op& op) {
   uint32_t whole_scalars = 0;
   for (const Place& place : places_) {
     for (size_t i = 0; i < elements; ++i) {
+      if (!registers_[op.inputs[1 + i]].lanes().Has(place.lane)) continue;
       Value value = Input(op, 1 + i, place.lane);
       value.bits &= BitsOfBytes(size);
       if (!value) continue;

@@ -91,12 +91,15 @@ Value MemoryShadow::Load(const Place& place, const Op& op,
       .site = site,
       .lane = static_cast<uint16_t>(place.lane),
       .kind = place.local ? Cause::Kind::kLocal : Cause::Kind::kMemory};
+  if (place.bytes.buffer != nullptr || stored_.empty()) {
+    uint64_t bits = 0;
+    for (uint32_t i : SetBits(mask)) bits |= uint64_t{0xFF} << 8 * i;
+    return {bits, fresh};
+  }
   Value value;
   for (uint32_t i : SetBits(mask)) {
     const uint64_t offset = place.bytes.offset + i;
-    const auto word = place.bytes.buffer == nullptr
-                          ? stored_.find(KeyOf(place, offset))
-                          : stored_.end();
+    const auto word = stored_.find(KeyOf(place, offset));
     const uint64_t bits =
         word != stored_.end()
             ? word->second.bits >> 8 * (offset % kWordBytes) & 0xFF

@@ -33,10 +33,14 @@ class RegisterShadow {
 
   void Set(uint32_t lane, const Value& value) {
     if (!value) return;
-    if (each_.size() <= lane) each_.resize((lane / 64 + 1) * size_t{64});
+    MakeOwn(lane);
     each_[lane] = value;
-    lanes_.Add(lane);
-    own_.Add(lane);
+  }
+  // Gives `lane` what `Set` gave `other`.
+  void SetLike(uint32_t lane, uint32_t other) {
+    if (!own_.Has(other)) return;
+    MakeOwn(lane);
+    each_[lane] = each_[other];
   }
   // Takes constant time, as long as no other lanes share a value.
   void SetAll(const LaneMask& lanes, const Value& value) {
@@ -45,16 +49,21 @@ class RegisterShadow {
     common_ = value;
     lanes_ |= lanes;
   }
-  // Gives `lanes` what `change` makes of their values in `from`.
+  // Gives `lanes` their values in `from`, and has `change` edit each in place.
   template <typename Change>
   void Take(const RegisterShadow& from, const LaneMask& lanes, Change change) {
-    SetAll((from.lanes_ - from.own_) & lanes, change(from.common_));
-    (from.own_ & lanes).ForEach([&](uint32_t lane) {
-      Set(lane, change(from.each_[lane]));
-    });
+    Value common = from.common_;
+    change(common);
+    SetAll((from.lanes_ - from.own_) & lanes, common);
+    const LaneMask own = from.own_ & lanes;
+    if (own.empty()) return;
+    if (each_.size() < from.each_.size()) each_.resize(from.each_.size());
+    own.ForEach([&](uint32_t lane) { change(each_[lane] = from.each_[lane]); });
+    lanes_ |= own;
+    own_ |= own;
   }
   void Take(const RegisterShadow& from, const LaneMask& lanes) {
-    Take(from, lanes, [](const Value& value) { return value; });
+    Take(from, lanes, [](Value& /*value*/) {});
   }
 
   // Those of `lanes` in which all of `bits` are undefined.
@@ -68,6 +77,12 @@ class RegisterShadow {
   }
 
  private:
+  void MakeOwn(uint32_t lane) {
+    if (each_.size() <= lane) each_.resize((lane / 64 + 1) * size_t{64});
+    lanes_.Add(lane);
+    own_.Add(lane);
+  }
+
   LaneMask lanes_;
   LaneMask own_;  // Those whose value is in `each_`. The rest have `common_`.
   Value common_;

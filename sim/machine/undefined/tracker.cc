@@ -155,11 +155,12 @@ void Tracker::Branch(const Op& op) {
   }
   Choosing& choosing = choosing_.emplace_back();
   choosing.join = &op.payload_as<Join>();
-  choosing.conditions.Take(registers_[op.a], block_.active(), [&](Value value) {
-    value.cause.computed = true;
-    if (value.cause.op == nullptr) value.cause.op = &op;
-    return value;
-  });
+  choosing.conditions.Take(registers_[op.a], block_.active(),
+                           [&](Value& value) {
+                             value.cause.computed = true;
+                             if (value.cause.op == nullptr)
+                               value.cause.op = &op;
+                           });
 }
 
 // What either path could have changed is undefined where they meet.
@@ -170,9 +171,8 @@ void Tracker::FinishChoices(const Op& op) {
     for (RegisterSlot slot : join->chosen) {
       const uint64_t bits = BitsOf(block_[slot].width);
       registers_[slot].Clear(lanes);
-      registers_[slot].Take(conditions, lanes, [=](const Value& value) {
-        return Value{bits, value.cause};
-      });
+      registers_[slot].Take(conditions, lanes,
+                            [=](Value& value) { value.bits = bits; });
       Recount(slot);
     }
     conditions.Clear(lanes);
@@ -239,8 +239,13 @@ void Tracker::Before(const Op& op) {
 bool Tracker::TakeShortcut(const Op& op) {
   const std::span<const VectorOp> known =
       block_.launch().code->vectors->elementwise;
-  const auto found = std::ranges::find(known, op.run, &VectorOp::run);
-  if (found == known.end()) return false;
+  const auto [entry, is_new] = vector_ops_.try_emplace(op.run);
+  if (is_new) {
+    const auto at = std::ranges::find(known, op.run, &VectorOp::run);
+    if (at != known.end()) entry->second = &*at;
+  }
+  const VectorOp* found = entry->second;
+  if (found == nullptr) return false;
   const LaneMask& active = block_.active();
   RegisterShadow& result = results_.front();
   if (found->opcode == VectorOpcode::kCopy) {
@@ -257,17 +262,18 @@ bool Tracker::TakeShortcut(const Op& op) {
   // Nothing cancels an addend, whatever the factors are.
   const bool strict = IsStrict(*found);
   if (!strict && !AddsIntegerProduct(*found)) return false;
-  const auto spoil = [&](Value value) {
-    value.bits = BitsOf(block_[op.d].width);
+  const uint64_t bits = BitsOf(block_[op.d].width);
+  const auto spoil = [&](Value& value) {
+    value.bits = bits;
     value.cause.computed = true;
     if (value.cause.op == nullptr) value.cause.op = &op;
-    return value;
   };
   LaneMask any;
   for (RegisterSlot slot : op.inputs) {
     const RegisterShadow& input = registers_[slot];
+    if (is_undefined_[slot] == 0) continue;
     any |= input.lanes() & active;
-    if (!strict && slot != op.c) continue;
+    if ((!strict && slot != op.c) || any == result.lanes()) continue;
     result.Take(
         input,
         input.WithAll(BitsOf(block_[slot].width), active - result.lanes()),
@@ -317,7 +323,7 @@ void Tracker::SetOutputs(const Op& op) {
     RegisterShadow& first = results_.front();
     const uint64_t bits = BitsOf(block_[op.d].width);
     first.Take(introduced_, introduced_.lanes() - first.lanes(),
-               [=](const Value& value) { return Value{bits, value.cause}; });
+               [=](Value& value) { value.bits = bits; });
   }
   for (size_t i = 0; i < op.outputs.size(); ++i) {
     RegisterShadow& shadow = registers_[op.outputs[i]];

@@ -12,6 +12,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <unordered_map>
 #include <vector>
 
 #include "sim/kernel/definedness.h"
@@ -23,6 +24,7 @@
 #include "sim/machine/undefined/rehearsal.h"
 #include "sim/machine/undefined/uses.h"
 #include "sim/machine/undefined/value.h"
+#include "sim/machine/vector_ops.h"
 
 namespace mgpu::sim::undefined {
 
@@ -112,6 +114,8 @@ class Tracker final : private UndefinedReads {
   mutable MemoryShadow memory_;
   Rehearsal rehearsal_;
   Uses uses_;
+  // What each handler that was met computes, or null if that is not known.
+  std::unordered_map<Handler, const VectorOp*> vector_ops_;
 
   // Of the op that is running.
   std::vector<Read> reads_;
