@@ -14,8 +14,8 @@ constexpr size_t kGroupLines = 8;
 // Fewer are quicker to store than to add to `Page::whole`.
 constexpr uint64_t kFewLines = 4;
 
-void MoveGroup(uint64_t first, std::span<LineMask, kGroupLines> lines,
-               ByteSet& to) {
+void AppendGroup(uint64_t first, std::span<const LineMask, kGroupLines> lines,
+                 ByteSet& to) {
   LineMask any = 0;
   LineMask all = kWholeLine;
 #pragma GCC unroll 8
@@ -31,7 +31,6 @@ void MoveGroup(uint64_t first, std::span<LineMask, kGroupLines> lines,
       to.Append({first + i, first + i + 1, lines[i]});
     }
   }
-  std::ranges::fill(lines, 0);
 }
 
 }  // namespace
@@ -50,17 +49,20 @@ void ByteSetBuilder::Add(ByteRange range, Arena& arena) {
     const auto add = [page](uint64_t line, LineMask mask) {
       page->Add(line % kPageLines, mask);
     };
-    const uint64_t first = part.begin / kLineBytes + 1;
-    const uint64_t last = (part.end - 1) / kLineBytes;
-    if (last < first + kFewLines) {
+    // The whole lines.
+    const uint64_t first = (part.begin + kLineBytes - 1) / kLineBytes;
+    const uint64_t end = part.end / kLineBytes;
+    if (end < first + kFewLines) {
       ForEachLine(part, add);
       continue;
     }
-    ForEachLine({part.begin, first * kLineBytes}, add);
     std::atomic_ref(page->whole)
-        .fetch_or(FirstBytes(last - first) << first % kPageLines,
+        .fetch_or(FirstBytes(end - first) << first % kPageLines,
                   std::memory_order_relaxed);
-    ForEachLine({last * kLineBytes, part.end}, add);
+    for (const ByteRange rest : {ByteRange{part.begin, first * kLineBytes},
+                                 ByteRange{end * kLineBytes, part.end}}) {
+      if (!rest.empty()) ForEachLine(rest, add);
+    }
   }
 }
 
@@ -91,20 +93,22 @@ ByteSet ByteSetBuilder::Take(ByteRange hull) {
       return;
     }
     const uint64_t whole = std::exchange(page->whole, 0);
-    for (uint64_t line = 0; line < kPageLines; line += kGroupLines) {
-      const auto group =
-          std::span(page->lines).subspan(line).first<kGroupLines>();
-      uint64_t bits = whole >> line & FirstBytes(kGroupLines);
-      if (bits == FirstBytes(kGroupLines)) {
-        taken.Append({first + line, first + line + kGroupLines, kWholeLine});
-        std::ranges::fill(group, 0);
-        continue;
+    for (uint64_t line = 0; line < kPageLines;) {
+      const uint64_t ahead = whole >> line;
+      const auto rest = std::span(page->lines).subspan(line);
+      if (const uint64_t count = std::countr_one(ahead); count != 0) {
+        taken.Append({first + line, first + line + count, kWholeLine});
+        line += count;
+      } else if (rest.size() >= kGroupLines &&
+                 ahead % (1 << kGroupLines) == 0) {
+        AppendGroup(first + line, rest.first<kGroupLines>(), taken);
+        line += kGroupLines;
+      } else {
+        taken.Append({first + line, first + line + 1, rest.front()});
+        ++line;
       }
-      for (; bits != 0; bits &= bits - 1) {
-        group[std::countr_zero(bits)] = kWholeLine;
-      }
-      MoveGroup(first + line, group, taken);
     }
+    page->lines = {};
   });
   return taken;
 }
