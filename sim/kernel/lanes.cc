@@ -40,6 +40,7 @@ LaneMask LaneMask::OfLane(uint32_t lane) {
 uint32_t LaneMask::Count() const {
   uint32_t count = 0;
   // Without the processor's instruction, `popcount` is a call.
+#pragma GCC unroll 16
   for (uint64_t word : words_) {
     if (word != 0) count += ~word == 0 ? 64 : std::popcount(word);
   }
