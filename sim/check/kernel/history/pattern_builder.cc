@@ -28,6 +28,15 @@ bool AreEvenlySpaced(const uint64_t* offsets) {
   return true;
 }
 
+// Whether none of its pieces can be part of a tile.
+bool FollowsNoRule(const Access& access) {
+  return std::ranges::all_of(access.pieces, [&](const Piece& piece) {
+    return piece.step == Piece::Step::kScattered &&
+           (piece.mask != kWholeChunk ||
+            !AreEvenlySpaced(access.offsets + piece.first_lane));
+  });
+}
+
 // Gives one of a tile's axes a stride that is not negative.
 void Ascend(Tile& tile, int64_t& stride, uint16_t count, int16_t& step) {
   if (count == 1) {
@@ -60,7 +69,8 @@ void Normalize(Tile& tile) {
   scattered_count_ = 0;
   ByteRange hull{UINT64_MAX, 0};
   // A tile for each run of lanes would be slower, and take more room.
-  if (!access.all_lanes && IsFragmented(*access.lanes)) {
+  if ((affine == nullptr && FollowsNoRule(access)) ||
+      (!access.all_lanes && IsFragmented(*access.lanes))) {
     if (affine == nullptr) {
       return {.scattered = access.pieces,
               .offsets = access.offsets,
