@@ -1,6 +1,8 @@
 #include "sim/check/order/history.h"
 
 #include <algorithm>
+#include <map>
+#include <utility>
 
 namespace mgpu::sim::order {
 namespace {
@@ -104,9 +106,13 @@ std::vector<Touch> History::Unordered(const Buffer* buffer, Use use,
     std::ranges::reverse(*found);
   }
   // Which race is reported must not depend on the way of the search.
-  std::ranges::stable_sort(*found, {}, [](const Touch& touch) {
-    return Index::KeyOf(touch.bytes().Hull(), touch.access->epoch.chain);
-  });
+  std::multimap<decltype(Index::KeyOf({}, 0)), Touch> in_order;
+  for (Touch& touch : std::exchange(*found, {})) {
+    const auto key =
+        Index::KeyOf(touch.bytes().Hull(), touch.access->epoch.chain);
+    in_order.emplace(key, std::move(touch));
+  }
+  for (auto& [key, touch] : in_order) found->push_back(std::move(touch));
   found->resize(std::min(found->size(), limit));
   return *std::move(found);
 }

@@ -66,8 +66,8 @@ void ForEachNear(std::span<const LineAccess> all, LineMask mask, Owners owners,
   for (size_t first = 0; first < all.size(); first += 64) {
     uint64_t near = 0;
     for (size_t i = std::min(all.size(), first + 64); i-- > first;) {
-      near =
-          2 * near + (((all[i].mask & mask) != 0) | (all[i].owners == owners));
+      near = 2 * near + (uint64_t{(all[i].mask & mask) != 0} |
+                         uint64_t{all[i].owners == owners});
     }
     for (uint32_t i : SetBits(near)) visit(first + i);
   }
