@@ -49,6 +49,15 @@ Ordering OrderingOf(const AccessSite& site) {
   return {site.scope, site.acquire, site.release};
 }
 
+// Whether it is an affine access of the mode kRead or kWrite, which is over at
+// once.
+bool IsPlain(const Access& access) {
+  const AccessSite& site = *access.site;
+  return access.affine != nullptr && !site.strong && !site.seeds_cas &&
+         site.kind != AccessKind::kReadModifyWrite &&
+         access.completion == Completion::kNone;
+}
+
 bool IsHostVisible(const Access& access) {
   return access.buffer != nullptr && access.buffer->host_visible();
 }
@@ -85,6 +94,7 @@ void ForEachLocation(const Access& access, const LaneMask& lanes,
 void BlockChecker::Begin(const BlockInfo& info, uint32_t worker) {
   idle_.store(false, std::memory_order_relaxed);
   cluster_.BeginBlock(info);
+  placed_.position = info.position;
   read_flag_ = false;
   uniform_stores_.Clear();
   deferred_.Clear();
@@ -92,7 +102,10 @@ void BlockChecker::Begin(const BlockInfo& info, uint32_t worker) {
 }
 
 void BlockChecker::BeforeAccess(const Access& access) {
-  if (access.buffer != nullptr || !Defer(access)) Dispatch(access);
+  if (access.buffer != nullptr ? !FollowStreak(access)
+                               : !Defer(access) && !FollowFirstBlock(access)) {
+    Dispatch(access);
+  }
 }
 
 inline bool BlockChecker::Defer(const Access& access) {
@@ -111,6 +124,71 @@ inline bool BlockChecker::Defer(const Access& access) {
                              Mode::kRead, /*observes=*/false});
   }
   return true;
+}
+
+[[gnu::noinline]] bool BlockChecker::FollowFirstBlock(const Access& access) {
+  if (!IsPlain(access)) return false;
+  const AccessRecord event = RecordOf(access);
+  if (!deferred_.empty() || cluster_.proxies.needed() ||
+      !block_.in_flight.empty() ||
+      uniform_stores_.ReadsBack(access, event.time)) {
+    return false;
+  }
+  const Regions regions =
+      block_.history.RecordAgain(event, access, !block_.order.WavesAgree());
+  if (regions == 0) return false;
+  if (!block_.writes.AreWhole(regions)) NoteBytes(access);
+  NotePlain(access, event);
+  return true;
+}
+
+[[gnu::noinline]] bool BlockChecker::FollowStreak(const Access& access) {
+  if (!access.all_lanes || !IsPlain(access)) return false;
+  const AccessRecord event = RecordOf(access);
+  FootprintRecorder::Trail& trail = TrailOf(access);
+  BufferState& buffer = trail.state();
+  if (!trail.streak().Takes(access) || !block_.order.WavesAgree() ||
+      uniform_stores_.ReadsBack(access, event.time)) {
+    return false;
+  }
+  if (Writes(event.mode())) {
+    EnterStoreGate();
+    cluster_.global.BeforeAccess(buffer, event.mode());
+  }
+  if (!buffer.transfers.empty() ||
+      !buffer.history.RecordAgain(trail.streak().bookmark, event, access,
+                                  placed_, [&] { FindRacesLate(access); })) {
+    return false;
+  }
+  if (!worker_->footprint.AddAgain(trail, access.affine->base)) {
+    NoteBytes(access);
+  }
+  NotePlain(access, event);
+  return true;
+}
+
+[[gnu::always_inline]] inline void BlockChecker::NotePlain(
+    const Access& access, const AccessRecord& event) {
+  if (uses_) uses_->OnAccess(access, event);
+  if (event.mode() == Mode::kWrite) uniform_stores_.Add(access, event.time);
+}
+
+inline void BlockChecker::EnterStoreGate() {
+  if (!std::exchange(in_store_gate_, true)) {
+    launch_.stores.Enter(worker_->number);
+  }
+}
+
+[[gnu::noinline]] void BlockChecker::NoteBytes(const Access& access) {
+  NoteBytes(access, RecordOf(access), worker_->patterns.Build(access));
+}
+
+[[gnu::noinline]] void BlockChecker::FindRacesLate(const Access& access) {
+  const AccessRecord event = RecordOf(access);
+  TrailOf(access).state().history.RecordLate(
+      event, worker_->patterns.Build(access), &block_.order,
+      {worker_->number, worker_->arena, worker_->conflicts});
+  if (!worker_->conflicts.empty()) ReportConflicts(access, event);
 }
 
 [[gnu::noinline]] void BlockChecker::Dispatch(const Access& access) {
@@ -139,6 +217,7 @@ void BlockChecker::AfterAccess(const Access& access) {
   if (!access.site->strong) return;
   const AccessRecord event = RecordOf(access);
   if (event.observes()) AfterObserving(access, event);
+  released_.reset();
   atomics_ = {};
 }
 
@@ -184,7 +263,8 @@ void BlockChecker::OnEnd() {
       .With(MannerOf(access));
 }
 
-FootprintRecorder::Trail& BlockChecker::TrailOf(const Access& access) {
+[[gnu::always_inline]] inline FootprintRecorder::Trail& BlockChecker::TrailOf(
+    const Access& access) {
   return worker_->footprint.TrailOf(access.site->id, *access.buffer);
 }
 
@@ -203,8 +283,11 @@ void BlockChecker::BeforeAtomic(const Access& access,
   if (acquires_again) launch_.traffic.Note(OrderingOf(*access.site));
   if (access.buffer != nullptr && Writes(event.mode()) && releases) {
     launch_.traffic.Note({access.site->scope, false, access.site->release});
-    launch_.external_order.Release(block_.order.Release(
-        *access.lanes, OrderingOf(*access.site))[Reach::kDevice]);
+    ReleaseExternally(access);
+    // A release also covers what the access itself acquires.
+    if (access.site->release && (event.observes() || acquires_again)) {
+      released_.reset();
+    }
     if (IsHostVisible(access)) launch_.before_release_to_host();
   }
   const bool mirrored =
@@ -225,6 +308,18 @@ void BlockChecker::BeforeAtomic(const Access& access,
   if (acquires_again) AcquireAgain(access);
   Check(access, event);
   if (Writes(event.mode())) Release(access, *access.lanes);
+}
+
+void BlockChecker::ReleaseExternally(const Access& access) {
+  ThreadOrder& order = block_.order;
+  // Group by group, since a join of unrelated clocks visits all their blocks.
+  for (LaneMask rest = *access.lanes; !rest.empty();) {
+    const LaneMask part = rest & order.SharingClock(rest.Lowest());
+    rest -= part;
+    Released released = order.Release(part, OrderingOf(*access.site));
+    launch_.external_order.Release(released[Reach::kDevice]);
+    if (part == *access.lanes) released_ = std::move(released);
+  }
 }
 
 void BlockChecker::AfterObserving(const Access& access,
@@ -266,7 +361,9 @@ void BlockChecker::Release(const Access& access, const LaneMask& lanes) {
       access, lanes, worker_->patterns,
       [&](ByteRange bytes, const LaneMask& writers) {
         const Released released =
-            block_.order.Release(writers, OrderingOf(*access.site));
+            released_ && writers == *access.lanes
+                ? *released_
+                : block_.order.Release(writers, OrderingOf(*access.site));
         const Flags::Party party{block_.order, writers, access.site->release};
         if (is_store) {
           flags.Store(bytes, party, released);
@@ -285,9 +382,7 @@ void BlockChecker::Acquire(const Access& access) {
   launch_.traffic.Note({access.site->scope, access.site->acquire, false});
   if (access.buffer != nullptr &&
       launch_.external_order.Reaches(*access.buffer)) {
-    Message message;
-    message.clock.set_external();
-    block_.order.Receive(*access.lanes, message);
+    block_.order.Receive(*access.lanes, {ThreadClock::External()});
   }
   Flags& flags = FlagsOf(access);
   if (flags.empty()) return;
@@ -320,14 +415,10 @@ void BlockChecker::AcquireAgain(const Access& access) {
       uniform_stores_.ReadsBack(access, event.time)) {
     return;
   }
-  if (uses_) uses_->OnAccess(access, event);
-  if (event.mode() == Mode::kWrite) uniform_stores_.Add(access, event.time);
+  NotePlain(access, event);
   if (IsStore(event.mode())) {
     pattern.every_thread = pattern.Repeats() && !StoresOneValue(access);
-    if (access.buffer != nullptr) {
-      launch_.stores.Enter(worker_->number);
-      in_store_gate_ = true;
-    }
+    if (access.buffer != nullptr) EnterStoreGate();
   }
   pattern.every_thread |= !block_.order.WavesAgree();
   FindRaces(access, event, pattern);
@@ -350,21 +441,30 @@ void BlockChecker::NoteBytes(const Access& access, const AccessRecord& event,
     if (IsStore(event.mode())) return writes.OnWrite(pattern);
     if (!writes.HasUnwritten(pattern)) return;
   }
-  definedness_.OnUndefinedRead(access, worker_->patterns);
+  definedness_.OnUndefinedRead(access, pattern, worker_->patterns);
 }
 
 void BlockChecker::FindRaces(const Access& access, const AccessRecord& event,
                              const Pattern& pattern) {
   std::vector<Conflict>& conflicts = worker_->conflicts;
+  // Where threads store to the same bytes, the pattern depends on the values.
+  const auto may_recur = [&] {
+    return IsPlain(access) && !(IsStore(event.mode()) && pattern.Repeats());
+  };
   if (access.buffer != nullptr) {
     BufferState& buffer = TrailOf(access).state();
     cluster_.global.BeforeAccess(buffer, event.mode());
     buffer.transfers.Check(event, pattern, conflicts);
+    AccessLog::Bookmark bookmark;
     buffer.history.Record(
         event, pattern, &block_.order,
         {worker_->number, worker_->arena, conflicts,
          access.completion != Completion::kNone,
-         access.completion == Completion::kNone ? access.values : nullptr});
+         access.completion == Completion::kNone ? &access : nullptr, &placed_,
+         &bookmark});
+    if (bookmark.log != nullptr && access.all_lanes && may_recur()) {
+      TrailOf(access).streak().Begin(access, pattern, bookmark);
+    }
     if (access.completion != Completion::kNone) {
       CheckBufferProxy(access, event, pattern, buffer, worker_->arena);
     }
@@ -375,6 +475,7 @@ void BlockChecker::FindRaces(const Access& access, const AccessRecord& event,
       owner.in_flight.Check(event, pattern, conflicts);
     }
     owner.history.Record(event, pattern, &block_.order, conflicts);
+    if (may_recur()) owner.history.KeepOriginal(access, pattern);
   }
   if (!conflicts.empty()) ReportConflicts(access, event);
 }

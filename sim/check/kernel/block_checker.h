@@ -12,10 +12,12 @@
 #include "sim/check/kernel/cluster.h"
 #include "sim/check/kernel/deferred_reads.h"
 #include "sim/check/kernel/hazard_observer.h"
+#include "sim/check/kernel/history/grid_layout.h"
 #include "sim/check/kernel/history/pattern.h"
 #include "sim/check/kernel/launch_state.h"
 #include "sim/check/kernel/synchronization/event.h"
 #include "sim/check/kernel/synchronization/flags.h"
+#include "sim/check/kernel/synchronization/message.h"
 #include "sim/check/kernel/uniform_stores.h"
 #include "sim/check/kernel/uses/block_uses.h"
 #include "sim/kernel/lanes.h"
@@ -28,7 +30,8 @@ class BlockChecker final : public HazardObserver {
  public:
   BlockChecker(LaunchState& launch, ClusterState& cluster, uint32_t rank)
       : HazardObserver(launch, cluster, rank),
-        definedness_(launch, cluster, rank) {
+        definedness_(launch, cluster, rank),
+        placed_{launch.info} {
     if (launch.racing_loads) uses_.emplace(*launch.racing_loads, block_.order);
   }
 
@@ -55,10 +58,20 @@ class BlockChecker final : public HazardObserver {
   FootprintRecorder::Trail& TrailOf(const Access& access);
   Flags& FlagsOf(const Access& access);
 
-  // For an access to shared memory. Returns whether it is dealt with.
+  // Ways to do without a pattern, which return whether the access is dealt
+  // with. These two are for shared memory, and the third for a buffer.
   bool Defer(const Access& access);
+  bool FollowFirstBlock(const Access& access);
+  bool FollowStreak(const Access& access);
+  // What the last two have in common with `Check`.
+  void NotePlain(const Access& access, const AccessRecord& event);
+  void EnterStoreGate();
+  void NoteBytes(const Access& access);
+  void FindRacesLate(const Access& access);
+
   void Dispatch(const Access& access);
   void BeforeAtomic(const Access& access, const AccessRecord& event);
+  void ReleaseExternally(const Access& access);
   void AfterObserving(const Access& access, const AccessRecord& event);
   void Release(const Access& access, const LaneMask& lanes);
   void Acquire(const Access& access);
@@ -73,6 +86,7 @@ class BlockChecker final : public HazardObserver {
   void ReportConflicts(const Access& access, const AccessRecord& event);
 
   BlockDefinedness definedness_;
+  PlacedBlock placed_;
   Worker* worker_ = nullptr;
   std::atomic<bool> idle_ = true;
 
@@ -83,6 +97,7 @@ class BlockChecker final : public HazardObserver {
 
   // Held from `BeforeAccess` to `AfterAccess`.
   std::unique_lock<std::mutex> atomics_;
+  std::optional<Released> released_;  // By all its lanes, if that is known.
   bool in_store_gate_ = false;
 };
 

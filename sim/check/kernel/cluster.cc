@@ -20,7 +20,7 @@ ClusterState::ClusterState(const LaunchInfo& launch)
       nothing_written(launch, layout),
       blocks(launch.cluster.Volume()),
       proxies(launch),
-      visits(size()) {
+      visits(size(), threads + kMaxWaveLanes) {
   for (std::unique_ptr<BlockState>& block : blocks) {
     block.reset(new BlockState{ThreadOrder(threads, launch.chip->waves, &now),
                                SharedHistory(layout, size() > 1),
@@ -97,7 +97,7 @@ bool ClusterState::EndTransfers(const Ended& ended, const ThreadOrder* engine) {
 void SyncObserver::OnBlockBarrier() {
   block_.order.OnBarrier();
   if (cluster_.size() == 1) block_.new_barriers.clear();
-  block_.history.OnBarrier();
+  block_.history.OnBarrier(block_.order.block());
 }
 
 void SyncObserver::OnArrive(const SyncObject& object, const LaneMask& lanes) {
@@ -159,7 +159,12 @@ void SyncObserver::OnScopedWait(const SyncObject& object, const LaneMask& lanes,
     barrier.completed.Join(block_.order.SendCopies());
   }
   block_.order.Wait(lanes, barrier.completed, ordering);
-  if (lanes.Count() == cluster_.threads) block_.history.Forget(block_.order);
+  if (lanes.Count() == cluster_.threads &&
+      (cluster_.size() == 1 ||
+       object.kind == SyncObject::Kind::kClusterBarrier)) {
+    for (const auto& block : cluster_.blocks)
+      block->history.Forget(block_.order);
+  }
 }
 
 void SyncObserver::OnExit(const LaneMask& lanes) {

@@ -33,8 +33,8 @@ class ExternalOrder {
   // Comes before the write to a buffer that releases `clock`.
   void Release(const ThreadClock& clock) {
     const std::lock_guard lock(mutex_);
-    released_.Join(clock);
-    has_releases_ = !released_.empty();
+    released_.Add(clock);
+    if (!clock.empty() && !has_releases_) has_releases_ = true;
   }
 
   // Other operations have run since the launch began, or may from now on.
@@ -66,7 +66,7 @@ class ExternalOrder {
   std::atomic<bool> overlaps_ = false;
   std::atomic<bool> has_releases_ = false;
   std::mutex mutex_;
-  ThreadClock released_;
+  ClockSum released_;
   bool host_may_know_ = false;          // Of a release.
   std::map<uint64_t, Mirror> mirrors_;  // By the buffer's number.
 };

@@ -116,12 +116,7 @@ void HazardObserver::NoteVisit(const Access& access, const AccessRecord& event,
                                const Pattern& pattern) {
   // The owner may await a copy at its barrier.
   if (access.completion != Completion::kNone) return;
-  Pattern all = pattern;
-  all.every_thread = true;
-  all.ForEachThread([&](uint64_t offset, uint32_t thread) {
-    cluster_.visits.Add(access.rank,
-                        {{offset, offset + access.size}, event, thread});
-  });
+  cluster_.visits.Add(access.rank, event, pattern);
 }
 
 }  // namespace mgpu::sim::kernel

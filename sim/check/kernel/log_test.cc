@@ -172,6 +172,60 @@ TEST(SharedLog, ChecksABlockThatDepartsFromTheFirst) {
   EXPECT_THAT(racers("@%q mov.u32 %r1, %lanemask_eq;"), ElementsAre("2.1"));
 }
 
+TEST(SharedLog, ForgetsOnlyWhatTheWholeClusterIsAfter) {
+  const auto racers = [](std::string_view early, std::string_view late) {
+    return Racers(Format(R"(
+        xor.b32 %r0, %block, 1;
+        mapa.shared::cluster.u32 %r0, %s, %r0;
+        setp.eq.u32 %p, %i, 104;
+        {}
+        {}
+        barrier.cluster.arrive;
+        {}
+        barrier.cluster.wait;
+        st.shared.u32 [%s], %i;
+        barrier.cluster.arrive; barrier.cluster.wait;)",
+                         Repeated(100, R"(
+            st.shared.u32 [%s], %r7;
+            barrier.cluster.arrive; barrier.cluster.wait;
+            ld.shared::cluster.u32 %r2, [%r0];
+            barrier.cluster.arrive; barrier.cluster.wait;)"),
+                         early, late),
+                  {.grid = {2}, .block = {64}, .cluster = Dim3{2}});
+  };
+  for (std::string_view access :
+       {"@%p st.shared::cluster.u32 [%r0], 1;",
+        "@%p red.shared::cluster.add.u32 [%r0], 1;"}) {
+    EXPECT_THAT(racers(access, ""), IsEmpty());
+    EXPECT_THAT(racers("", access), ElementsAre(testing::EndsWith(".40")));
+  }
+}
+
+TEST(SharedLog, KeepsWhatOnlyTheOwnersBarriersOrder) {
+  const auto racers = [](std::string_view sync, int offset) {
+    return Racers(Format(R"(
+        mov.u32 %r0, tile;
+        mapa.shared::cluster.u32 %r0, %r0, 0;
+        setp.eq.u32 %p, %i, 104;
+        barrier.cluster.arrive; barrier.cluster.wait;
+        st.shared.u32 [%s+512], %i;
+        {}
+        {}
+        @%p ld.shared::cluster.u32 %r2, [%r0+{}];
+        barrier.cluster.arrive; barrier.cluster.wait;)",
+                         Repeated(5000, "st.shared.u32 [%s], %r7; bar.sync 0;"),
+                         sync, offset),
+                  {.grid = {2}, .block = {64}, .cluster = Dim3{2}});
+  };
+  for (const int offset : {20, 532}) {
+    EXPECT_THAT(racers("barrier.cluster.arrive; barrier.cluster.wait;", offset),
+                IsEmpty());
+    EXPECT_THAT(
+        racers("barrier.cluster.arrive.relaxed; barrier.cluster.wait;", offset),
+        ElementsAre("0.5"));
+  }
+}
+
 TEST(Copies, EndOnlyForTheThreadsThatWait) {
   const auto racers = [](std::string_view commit, std::string_view wait) {
     return Racers(Format(R"(
@@ -216,6 +270,27 @@ TEST(BufferLog, KeepsAnotherBlocksReadBehindThoseOfTheWriter) {
                        {.grid = {8}, .block = {64}}),
                 ElementsAre(testing::StartsWith("6.")));
   }
+}
+
+TEST(BufferLog, KeepsOnlyAtomicsThatNoOtherHasRead) {
+  const auto racers = [](std::string_view last) {
+    return Racers(Format(R"(
+        and.b32 %r1, %t, 7;
+        mad.wide.u32 %a, %r1, 4, %data;
+        red.global.add.u32 [%a], 1;
+        atom.global.add.u32 %r2, [%a], 1;
+        st.shared.u32 [%s], %r2;
+        setp.eq.u32 %p, %i, 248;
+        setp.eq.u32 %q, %i, 200;
+        {})",
+                         last),
+                  {.grid = {4}, .block = {64}});
+  };
+  EXPECT_THAT(racers("@%p st.global.u32 [%data], 0;"), IsEmpty());
+  EXPECT_THAT(racers("@%q st.global.u32 [%data], 0;"), ElementsAre("3.56"));
+  EXPECT_THAT(racers("@%q red.global.add.u32 [%data], 1;"
+                     "@%p st.global.u32 [%data], 0;"),
+              ElementsAre("3.8"));
 }
 
 TEST(BufferLog, KeepsStoresOfOneValue) {

@@ -10,15 +10,23 @@ mgpu_prelude(
     copts = COPTS,
 )
 
+config_setting(
+    name = "gcc_x86_64",
+    flag_values = {"@bazel_tools//tools/cpp:compiler": "gcc"},
+    values = {"cpu": "k8"},
+)
+
 mgpu_cc_library(
     name = "history",
     srcs = [
         "access_log.cc",
+        "atomic_log.cc",
         "buffer_history.cc",
         "buffer_transfers.cc",
         "byte_marks.cc",
         "cell_owners.cc",
         "first_block.cc",
+        "grid_layout.cc",
         "horizon.cc",
         "in_flight.cc",
         "later_accesses.cc",
@@ -34,11 +42,13 @@ mgpu_cc_library(
     ],
     hdrs = [
         "access_log.h",
+        "atomic_log.h",
         "buffer_history.h",
         "buffer_transfers.h",
         "byte_marks.h",
         "cell_owners.h",
         "first_block.h",
+        "grid_layout.h",
         "horizon.h",
         "in_flight.h",
         "later_accesses.h",

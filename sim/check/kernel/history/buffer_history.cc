@@ -4,6 +4,7 @@
 #include <new>
 
 #include "runtime/report/output.h"
+#include "sim/check/kernel/history/later_accesses.h"
 #include "sim/check/kernel/history/page_lock.h"
 
 namespace mgpu::sim::kernel {
@@ -33,10 +34,25 @@ BufferHistory::BufferHistory(uint64_t size, uint32_t workers, Arena& arena)
                                             const Pattern& pattern,
                                             const ThreadOrder* order,
                                             const Writer& writer) {
+  if (!atomics_.HasCeded(pattern.hull)) {
+    if (IsAtomic(event.mode()) && order != nullptr && !writer.asynchronous &&
+        atomics_.Add(event, pattern, TouchBytes(size_), writer.arena)) {
+      return;
+    }
+    ClaimFromAtomics(pattern.hull, writer);
+  }
   if (state_.load(std::memory_order_acquire) != State::kByLine) {
     if (TryToLog(event, pattern, AccountOf(writer), writer)) return;
     MoveLogs(writer);
   }
+  RecordByLine(event, pattern, order, writer);
+}
+
+void BufferHistory::RecordLate(const AccessRecord& event,
+                               const Pattern& pattern, const ThreadOrder* order,
+                               const Writer& writer) {
+  if (CatchUp(event, pattern, AccountOf(writer), writer.arena)) return;
+  MoveLogs(writer);
   RecordByLine(event, pattern, order, writer);
 }
 
@@ -51,6 +67,7 @@ inline bool BufferHistory::TryToLog(const AccessRecord& event,
                                     const Pattern& pattern, Account& account,
                                     const Writer& writer) {
   if (event.observes()) return false;
+  const bool fits = FitsLayout(event, writer);
   const bool updates = event.mode() == Mode::kAtomicUpdate;
   if (updates && !FitsUpdates(event.manner())) return false;
   const State wanted = updates ? State::kLoggingUpdates : State::kLoggingReads;
@@ -59,19 +76,29 @@ inline bool BufferHistory::TryToLog(const AccessRecord& event,
       dropped_.store(true, std::memory_order_relaxed);
       return state_ == wanted;
     }
+    if (writer.access != nullptr) {
+      *writer.bookmark = account.log.BookmarkOf(event);
+    }
     // An access that comes just too late for another worker's move is lost.
     return updates || state_.load(std::memory_order_relaxed) == wanted ||
            CatchUp(event, pattern, account, writer.arena);
   }
-  if (event.mode() == Mode::kWrite && writer.values != nullptr &&
-      FitsEqualStores(pattern.size, *writer.values)) {
+  if (event.mode() == Mode::kWrite && writer.access != nullptr &&
+      writer.access->values != nullptr &&
+      FitsEqualStores(pattern.size, *writer.access->values)) {
     if (!account.log.Append(event, pattern, 2 * TouchBytes(size_),
                             writer.arena)) {
       return false;
     }
-    // Either a worker that changes the state finds it, or it finds the change.
-    std::atomic_thread_fence(std::memory_order_seq_cst);
+    Publish();
     return state_ == State::kLoggingEqualStores ||
+           CatchUp(event, pattern, account, writer.arena);
+  }
+  if (fits && (state_ == State::kLoggingOwnCells || StartOwnCells()) &&
+      account.log.Append(event, pattern, TouchBytes(size_), writer.arena)) {
+    *writer.bookmark = account.log.BookmarkOf(event);
+    Publish();
+    return state_ == State::kLoggingOwnCells ||
            CatchUp(event, pattern, account, writer.arena);
   }
   return !updates &&
@@ -85,6 +112,40 @@ inline bool BufferHistory::Enter(State wanted) {
   return (state == State::kUntouched &&
           state_.compare_exchange_strong(state, wanted)) ||
          state == wanted;
+}
+
+inline bool BufferHistory::FitsLayout(const AccessRecord& event,
+                                      const Writer& writer) {
+  const Fit fit = fit_.load(std::memory_order_acquire);
+  if (fit == Fit::kBroken) return false;
+  // Even a thread's own store may not be visible to the others.
+  const bool plain = writer.access != nullptr && !IsAtomic(event.mode()) &&
+                     event.manner().role != Manner::Role::kReadOnly;
+  return (fit == Fit::kHolds && plain &&
+          layout_->Holds(*writer.access, *writer.block)) ||
+         SettleFit(plain, writer);
+}
+
+[[gnu::noinline]] bool BufferHistory::SettleFit(bool plain,
+                                                const Writer& writer) {
+  const std::lock_guard lock(moving_);
+  if (fit_ == Fit::kUnknown && plain) {
+    layout_ = GridLayout::Guess(*writer.access, *writer.block);
+  }
+  const bool holds = fit_ != Fit::kBroken && plain && layout_ &&
+                     layout_->Holds(*writer.access, *writer.block);
+  fit_ = holds ? Fit::kHolds : Fit::kBroken;
+  return holds;
+}
+
+[[gnu::noinline]] bool BufferHistory::StartOwnCells() {
+  const std::lock_guard lock(moving_);
+  if (fit_ == Fit::kHolds && !dropped_ &&
+      (state_ == State::kUntouched || state_ == State::kLoggingReads ||
+       state_ == State::kLoggingEqualStores)) {
+    state_ = State::kLoggingOwnCells;
+  }
+  return state_ == State::kLoggingOwnCells;
 }
 
 bool BufferHistory::FitsUpdates(Manner manner) {
@@ -128,11 +189,15 @@ bool BufferHistory::FitsEqualStores(uint32_t size, const StoredValues& values) {
                                                  Arena& arena) {
   const std::lock_guard lock(moving_);
   if (Enter(State::kMarking)) return true;
-  if ((state_ != State::kLoggingReads &&
+  // Then the accesses in the logs are known not to race, whatever the marks
+  // say.
+  const bool owned = state_ == State::kLoggingOwnCells;
+  if ((!owned && state_ != State::kLoggingReads &&
        state_ != State::kLoggingEqualStores) ||
       dropped_) {
     return false;
   }
+  fit_ = Fit::kBroken;
   state_ = State::kStartingMarks;
   bool fits = true;
   for (uint32_t worker = 0; worker < workers_; ++worker) {
@@ -142,9 +207,11 @@ bool BufferHistory::FitsEqualStores(uint32_t size, const StoredValues& values) {
                            AccessLog::Serial serial) {
       owner->marked_end = std::max(owner->marked_end, serial + 1);
       if (fits &&
-          (owner != &account ||
+          (owner != &account || (owned && IsStore(event.mode())) ||
            account.log.FindPrecedent(event, pattern, serial) == nullptr)) {
-        fits = marks_.Mark(FirstChange(event), pattern, account.spares, arena);
+        fits =
+            marks_.Mark(FirstChange(event), pattern, account.spares, arena) ||
+            owned;
       }
     });
   }
@@ -206,6 +273,37 @@ bool BufferHistory::FitsEqualStores(uint32_t size, const StoredValues& values) {
   state_ = State::kByLine;
 }
 
+[[gnu::noinline]] void BufferHistory::ClaimFromAtomics(ByteRange bytes,
+                                                       const Writer& writer) {
+  atomics_.Cede(bytes, [&](const AccessLog& log) {
+    MoveLogs(writer);
+    LaterAccesses later(size_ / kLineBytes);
+    const int64_t before = line_budget_;
+    int64_t budget = before;
+    const Recording recording{nullptr, writer.conflicts, writer.arena, budget};
+    log.ForEach([&](const AccessRecord& event, const Pattern& pattern,
+                    AccessLog::Serial /*serial*/) {
+      for (const auto& [line, touch] : later.Add(event, pattern)) {
+        Page& page = PageAt(line / kPageLines, writer.arena);
+        PageLock lock;
+        lock.MoveTo(page.locked);
+        page.Record(line, touch, recording);
+      }
+    });
+    line_budget_ -= before - budget;
+  });
+}
+
+inline void BufferHistory::Page::Record(uint64_t line, const LineAccess& touch,
+                                        const Recording& recording) {
+  LineHistory* history = &lines[line % kPageLines];
+  if (Claim(line)) {
+    new (history) LineHistory(touch);
+  } else {
+    history->Record(line, touch.mask, touch.event, touch.owners, recording);
+  }
+}
+
 template <typename Visit>
 void BufferHistory::Walk(const Pattern& pattern, Arena& arena, Visit visit) {
   PageLock lock;
@@ -214,8 +312,7 @@ void BufferHistory::Walk(const Pattern& pattern, Arena& arena, Visit visit) {
   pattern.ForEachTouch([&](uint64_t line, LineMask mask, Owners owners) {
     if (line / kPageLines != index) {
       index = line / kPageLines;
-      page =
-          GetOrMake(lines_.At(index, arena), [&] { return arena.New<Page>(); });
+      page = &PageAt(index, arena);
       if (workers_ > 1) lock.MoveTo(page->locked);
     }
     visit(*page, line, mask, owners);
@@ -252,12 +349,7 @@ std::vector<Conflict> BufferHistory::WritesUnder(const AccessRecord& read,
                             backwards};
   Walk(pattern, recording.arena,
        [&](Page& page, uint64_t line, LineMask mask, Owners owners) {
-         LineHistory* history = &page.lines[line % kPageLines];
-         if (page.Claim(line)) {
-           new (history) LineHistory({mask, event, owners});
-         } else {
-           history->Record(line, mask, event, owners, recording);
-         }
+         page.Record(line, {mask, event, owners}, recording);
        });
   if (budget != before) line_budget_ -= before - budget;
 }

@@ -4,11 +4,12 @@
 
 namespace mgpu::sim::kernel {
 
-bool Horizon::Before(Time time, uint32_t first, uint32_t last,
+bool Horizon::LookUp(Time time, uint32_t first, uint32_t last,
                      uint32_t thread) {
   const AccessRecord event(order_.block(), time, 0, Mode::kRead, false);
-  if (!order_.HaveOneClock(viewer_, thread)) {
-    viewer_ = thread;
+  if (!viewers_.Has(thread)) {
+    viewers_ = order_.SharingClock(thread);
+    times_ = {};
     waves_ = 0;
   }
   const WaveWidth width = order_.width();
@@ -16,7 +17,7 @@ bool Horizon::Before(Time time, uint32_t first, uint32_t last,
        ++wave) {
     if ((waves_ >> wave & 1) == 0) {
       waves_ |= uint64_t{1} << wave;
-      times_[wave] = order_.ClockTimeOf(wave, viewer_);
+      times_[wave] = order_.ClockTimeOf(wave, thread);
     }
     if (time < times_[wave]) continue;
     const uint32_t end = std::min(last + 1, width.FirstLane(wave + 1));

@@ -19,13 +19,22 @@ class Horizon {
 
   // Whether all that the block's threads from `first` to `last` did at `time`
   // is before what `thread` does next.
-  bool Before(Time time, uint32_t first, uint32_t last, uint32_t thread);
+  bool Before(Time time, uint32_t first, uint32_t last, uint32_t thread) {
+    const WaveWidth width = order_.width();
+    bool known = viewers_.Has(thread);
+    for (uint32_t wave = width.WaveOf(first);
+         known && wave <= width.WaveOf(last); ++wave) {
+      known = time < times_[wave];
+    }
+    return known || LookUp(time, first, last, thread);
+  }
 
  private:
+  bool LookUp(Time time, uint32_t first, uint32_t last, uint32_t thread);
+
   const ThreadOrder& order_;
-  // `ThreadOrder::ClockTimeOf` for some waves, and the threads that have the
-  // clock of `viewer_`.
-  uint32_t viewer_ = 0;
+  // The `ThreadOrder::ClockTimeOf` these waves for these threads, and else 0.
+  LaneMask viewers_;
   uint64_t waves_ = 0;
   std::array<Time, kMaxWaves + 1> times_;
 };

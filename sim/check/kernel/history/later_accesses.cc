@@ -13,12 +13,12 @@ const std::vector<std::pair<uint64_t, LineAccess>>& LaterAccesses::Add(
     auto& [line, touch] = *at;
     const LineMask observed = Observed(touch);
     if (event.mode() == Mode::kWrite) {
-      touch.mask &= ~stored_[line];
-      stored_[line] |= touch.mask;
+      touch.mask &= ~At(line).stored;
+      At(line).stored |= touch.mask;
     } else if (Writes(event.mode())) {
-      touch.mask &= ~observed_[line];
+      touch.mask &= ~At(line).observed;
     }
-    observed_[line] |= observed;
+    At(line).observed |= observed;
   }
   std::erase_if(left_, [](const auto& left) { return left.second.mask == 0; });
   return left_;
@@ -29,8 +29,8 @@ const std::vector<std::pair<uint64_t, LineAccess>>& LaterAccesses::Add(
   LineMask unobserved = 0;
   pattern.ForEachTouch([&](uint64_t line, LineMask mask, Owners owners) {
     const LineMask observed = Observed({mask, event, owners});
-    unobserved |= (mask | observed) & ~observed_[line];
-    observed_[line] |= observed;
+    unobserved |= (mask | observed) & ~At(line).observed;
+    At(line).observed |= observed;
   });
   return unobserved == 0;
 }

@@ -3,7 +3,9 @@
 #ifndef MGPU_SIM_CHECK_KERNEL_HISTORY_LATER_ACCESSES_H_
 #define MGPU_SIM_CHECK_KERNEL_HISTORY_LATER_ACCESSES_H_
 
+#include <array>
 #include <cstdint>
+#include <memory>
 #include <utility>
 #include <vector>
 
@@ -11,6 +13,7 @@
 #include "sim/check/kernel/history/pattern.h"
 #include "sim/check/kernel/synchronization/event.h"
 #include "sim/check/shadow/line.h"
+#include "sim/check/shadow/page_table.h"
 
 namespace mgpu::sim::kernel {
 
@@ -18,7 +21,7 @@ namespace mgpu::sim::kernel {
 // an atomic read that is used takes the place of earlier atomic writes.
 class LaterAccesses {
  public:
-  explicit LaterAccesses(uint32_t lines) : stored_(lines), observed_(lines) {}
+  explicit LaterAccesses(uint64_t lines) : pages_(lines / kPageLines + 1) {}
 
   // Adds an access. Returns what is left of it.
   const std::vector<std::pair<uint64_t, LineAccess>>& Add(
@@ -27,8 +30,19 @@ class LaterAccesses {
   bool AddAtomic(const AccessRecord& event, const Pattern& pattern);
 
  private:
-  std::vector<LineMask> stored_;
-  std::vector<LineMask> observed_;
+  struct Masks {
+    LineMask stored = 0;
+    LineMask observed = 0;
+  };
+  using Page = std::array<Masks, kPageLines>;
+
+  Masks& At(uint64_t line) {
+    std::unique_ptr<Page>& page = pages_[line / kPageLines];
+    if (!page) page = std::make_unique<Page>();
+    return (*page)[line % kPageLines];
+  }
+
+  std::vector<std::unique_ptr<Page>> pages_;
   std::vector<std::pair<uint64_t, LineAccess>> left_;  // With their lines.
 };
 

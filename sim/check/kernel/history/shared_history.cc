@@ -1,7 +1,9 @@
 #include "sim/check/kernel/history/shared_history.h"
 
 #include <algorithm>
+#include <map>
 #include <optional>
+#include <ranges>
 #include <span>
 #include <utility>
 
@@ -15,6 +17,7 @@ constexpr size_t kLogBytes = size_t{256} << 10;
 // The log grows up to this for the accesses that are the latest to some cell.
 constexpr size_t kLongestLogBytes = size_t{8} << 20;
 constexpr size_t kShortLog = 16;  // Entries that are quick to go through.
+constexpr size_t kShortClusterLog = 64;  // It has no cells to fall back on.
 constexpr int64_t kTouchBytes = int64_t{16} << 20;
 
 }  // namespace
@@ -31,8 +34,8 @@ void SharedHistory::BeginBlock() {
   if (!long_lived_) first_block_.BeginBlock();
 }
 
-void SharedHistory::OnBarrier() {
-  if (long_lived_) return;
+void SharedHistory::OnBarrier(uint32_t block) {
+  if (long_lived_) return Settle(block);
   Clear();
   first_block_.BeginPhase();
 }
@@ -75,9 +78,15 @@ void SharedHistory::Clear() {
 }
 
 void SharedHistory::Forget(const ThreadOrder& order) {
-  if (long_lived_) return;
   LeaveFirstBlock(order.block());
-  if (order.BeforeAll({order.block(), latest_elsewhere_, 0, {}, false})) {
+  const auto is_past = [&](const AccessRecord& event) {
+    return std::ranges::all_of(order.peers(), [&](const ThreadOrder* peer) {
+      return peer->BeforeAll(event);
+    });
+  };
+  if (std::ranges::all_of(order.peers(), [&](const ThreadOrder* peer) {
+        return is_past({peer->block(), latest_elsewhere_, 0, {}, false});
+      })) {
     ClearLines();
   }
   const auto needed = [&](const Entry& entry) {
@@ -85,7 +94,7 @@ void SharedHistory::Forget(const ThreadOrder& order) {
     const std::span<const Tile> tiles = entry.access.pattern().tiles;
     return !tiles.empty() && tiles[0].thread == order.copy_engine()
                ? !order.BeforeAll(event, order.copy_engine())
-               : !order.BeforeAll(event);
+               : !is_past(event);
   };
   // An entry that observes hides earlier ones, and so must not go before them.
   if (std::ranges::none_of(log_, needed)) {
@@ -131,6 +140,11 @@ void SharedHistory::RecordOtherwise(const AccessRecord& event,
                                     const ThreadOrder* order,
                                     std::vector<Conflict>& conflicts) {
   const Regions regions = layout_.RegionsOf(pattern.hull);
+  if (long_lived_ && order != nullptr &&
+      FitsClusterLog(event, pattern, alone, *order)) {
+    Log(event, pattern, regions);
+    return;
+  }
   // One that observes must meet the atomic writes so far, wherever they are.
   if (!long_lived_ &&
       (!event.observes() || (alone && (regions & in_lines_) == 0))) {
@@ -187,6 +201,53 @@ bool SharedHistory::TryToLog(const AccessRecord& event, const Pattern& pattern,
   return false;
 }
 
+bool SharedHistory::FitsClusterLog(const AccessRecord& event,
+                                   const Pattern& pattern, bool alone,
+                                   const ThreadOrder& order) const {
+  const Regions regions = layout_.RegionsOf(pattern.hull);
+  if (event.observes() || event.manner().reach == Reach::kBlock ||
+      (regions & in_lines_) != 0 || log_bytes_ >= capacity_ ||
+      (settled_ != 0 && !order.BeforeAll(log_[settled_ - 1].access.event()))) {
+    return false;
+  }
+  const auto agrees = [&](const Entry& entry) {
+    const AccessRecord& old = entry.access.event();
+    return (entry.regions & regions) == 0 ||
+           !Conflicts(old, event, Reach::kCluster) || order.BeforeAll(old) ||
+           (old.block == event.block &&
+            pattern.AgreesWith(entry.access.pattern()));
+  };
+  const auto recent = std::span(log_).subspan(settled_);
+  return alone || (recent.size() <= kShortClusterLog &&
+                   (!IsStore(event.mode()) || pattern.IsDisjoint()) &&
+                   std::ranges::all_of(recent, agrees));
+}
+
+void SharedHistory::Settle(uint32_t block) {
+  for (const Entry& entry : std::span(log_).subspan(settled_)) {
+    if (entry.access.event().block != block) return;
+  }
+  if (log_bytes_ >= capacity_ / 2 && capacity_ < kLongestLogBytes)
+    DropRepeats();
+  settled_ = log_.size();
+  read_ = polled_ = updated_ = stored_ = 0;
+}
+
+void SharedHistory::DropRepeats() {
+  // By site and first byte.
+  std::map<std::pair<uint32_t, uint64_t>, const SavedAccess*> latest;
+  for (Entry& entry : std::views::reverse(log_)) {
+    const AccessRecord& event = entry.access.event();
+    const Pattern pattern = entry.access.pattern();
+    const auto [later, is_new] =
+        latest.try_emplace({event.site(), pattern.hull.begin}, &entry.access);
+    entry.observed = !is_new && event.IsRepeatOf(later->second->event()) &&
+                     pattern.Equals(later->second->pattern());
+  }
+  Compact([](const Entry& entry) { return !entry.observed; });
+  capacity_ = std::max(kLogBytes, 4 * log_bytes_);
+}
+
 bool SharedHistory::FillCells() {
   not_in_cells_ = 0;
   for (Entry& entry : log_) {
@@ -237,7 +298,7 @@ bool SharedHistory::MakeRoom() {
 template <typename Needed>
 void SharedHistory::Compact(Needed needed) {
   arena_ ^= 1;
-  log_bytes_ = in_cells_ = not_in_cells_ = 0;
+  settled_ = log_bytes_ = in_cells_ = not_in_cells_ = 0;
   size_t kept = 0;
   for (Entry entry : log_) {
     if (!needed(entry)) continue;
@@ -278,7 +339,7 @@ void SharedHistory::MoveLog(std::vector<Conflict>& conflicts) {
 
 void SharedHistory::ClearLog() {
   log_.clear();
-  log_bytes_ = in_cells_ = not_in_cells_ = 0;
+  settled_ = log_bytes_ = in_cells_ = not_in_cells_ = 0;
   has_observers_ = false;
   capacity_ = kLogBytes;
   arenas_[arena_].Rewind();

@@ -26,8 +26,8 @@ namespace mgpu::sim::kernel {
 // An access needs not even the log while its block does as the first did.
 class SharedHistory {
  public:
-  // `long_lived` says that other blocks access it too, and barriers clear
-  // nothing.
+  // `long_lived` says that other blocks access it too, and its own barriers
+  // clear nothing.
   SharedHistory(const SharedLayout& layout, bool long_lived);
 
   // Adds to `conflicts` those of the event with earlier ones. Without an
@@ -46,16 +46,32 @@ class SharedHistory {
       RecordOtherwise(event, pattern, alone, order, conflicts);
     }
   }
+  // Follows the `Record` of an affine access, whose pattern depends on no
+  // value.
+  void KeepOriginal(const Access& access, const Pattern& pattern) {
+    if (!first_block_.recording()) return;
+    first_block_.KeepOriginal(access, layout_.RegionsOf(pattern.hull));
+  }
+  // Like `Record`, if the first block made just this plain, affine access here.
+  // Returns its regions, or else 0.
+  Regions RecordAgain(const AccessRecord& event, const Access& access,
+                      bool every_thread) {
+    const FirstBlock::Original* original =
+        first_block_.FollowOriginal(event, access, every_thread);
+    if (original == nullptr) return 0;
+    (Writes(event.mode()) ? stored_ : read_) |= original->regions;
+    return original->regions;
+  }
   // Whether a read there would race with nothing so far.
   bool IsOnlyRead(Regions regions) const {
     return (regions & (stored_ | updated_)) == 0;
   }
   void BeginBlock();
-  // For when all that was recorded happens before all that is to come.
-  void OnBarrier();
+  // Of `block`, whose memory this is.
+  void OnBarrier(uint32_t block);
   // Comes after `order` has heard of it.
   void OnWaveSync(const ThreadOrder& order, const LaneMask& lanes);
-  // Drops what happens before all that the block's threads do next.
+  // Drops what happens before all that the cluster's threads do next.
   void Forget(const ThreadOrder& order);
 
  private:
@@ -70,7 +86,7 @@ class SharedHistory {
     Regions regions;
     CellOwners::Serial serial = 0;  // 0 unless it is in `cells_`.
     bool supersedes = false;        // As for `CellOwners::Assume`.
-    bool observed = false;  // Later entries have observed all its bytes.
+    bool observed = false;  // Later entries have observed it all, or repeat it.
   };
 
   // Notes the event's regions. Returns whether they show that it cannot race.
@@ -102,6 +118,13 @@ class SharedHistory {
   // Logs the event and returns true, if it races with nothing in the log.
   bool TryToLog(const AccessRecord& event, const Pattern& pattern,
                 Regions regions, const ThreadOrder& order);
+  // Whether it may be logged, where other blocks' accesses are too.
+  bool FitsClusterLog(const AccessRecord& event, const Pattern& pattern,
+                      bool alone, const ThreadOrder& order) const;
+  // Makes the entries `settled_`, if they are all of `block`.
+  void Settle(uint32_t block);
+  // Drops the entries that a later one repeats.
+  void DropRepeats();
   // Adds to `cells_` the entries that may conflict with an access.
   bool FillCells();
   bool CanCompact() const { return in_cells_ != 0 || has_observers_; }
@@ -130,6 +153,10 @@ class SharedHistory {
   uint32_t update_sizes_ = 0;
 
   std::vector<Entry> log_;  // Oldest first.
+  // In a cluster, so many of its first entries are the owner's and lie before
+  // its barrier. They need claim no regions, since the last stands for them
+  // all.
+  size_t settled_ = 0;
   size_t log_bytes_ = 0;
   size_t capacity_;
   std::array<Arena, 2> arenas_;

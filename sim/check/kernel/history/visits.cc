@@ -11,17 +11,25 @@ void Visits::Clear() {
 }
 
 void Visits::Add(uint32_t rank, const AsyncAccess& visit) {
-  any_ = true;
-  owners_[rank].visits[{visit.event.block, visit.thread, visit.event.mode()}] =
-      visit;
+  VisitsOf(rank, visit.event)[visit.thread] = {visit.bytes, visit.event};
+}
+
+void Visits::Add(uint32_t rank, const AccessRecord& event, Pattern pattern) {
+  std::vector<Visit>& visits = VisitsOf(rank, event);
+  pattern.every_thread = true;
+  pattern.ForEachThread([&](uint64_t offset, uint32_t thread) {
+    visits[thread].bytes = {offset, offset + pattern.size};
+    visits[thread].event = event;
+  });
 }
 
 void Visits::OnPoll(uint32_t rank, ByteRange bytes) {
-  std::erase_if(owners_[rank].visits, [&](const auto& entry) {
-    const AsyncAccess& visit = entry.second;
-    return IsAtomic(visit.event.mode()) && Writes(visit.event.mode()) &&
-           visit.bytes.Overlaps(bytes);
-  });
+  for (auto& [key, visits] : owners_[rank].visits) {
+    if (!IsAtomic(key.second) || !Writes(key.second)) continue;
+    for (Visit& visit : visits) {
+      if (visit.bytes.Overlaps(bytes)) visit = {};
+    }
+  }
 }
 
 void Visits::OnArrive(const SyncObject& object, ThreadOrder& order,
@@ -45,10 +53,28 @@ void Visits::OnExit(uint32_t rank, ThreadOrder& order, const LaneMask& lanes) {
 
 std::optional<AsyncAccess> Visits::FindUnordered(uint32_t rank) const {
   const Owner& owner = owners_[rank];
-  for (const auto& [visitor, visit] : owner.visits) {
-    if (!owner.known.Knows(visit.event, visit.thread)) return visit;
+  std::optional<AsyncAccess> first;
+  for (const auto& [key, visits] : owner.visits) {
+    const BlockTimes* known = owner.known.Find(key.first);
+    for (uint32_t thread = 0; thread < threads_; ++thread) {
+      const auto& [bytes, event] = visits[thread];
+      if (bytes.empty() || (known != nullptr && event.time < known->Of(thread)))
+        continue;
+      if (!first ||
+          (event.block == first->event.block && thread < first->thread)) {
+        first = {bytes, event, thread};
+      }
+    }
   }
-  return std::nullopt;
+  return first;
+}
+
+std::vector<Visits::Visit>& Visits::VisitsOf(uint32_t rank,
+                                             const AccessRecord& event) {
+  any_ = true;
+  return owners_[rank]
+      .visits.try_emplace({event.block, event.mode()}, threads_)
+      .first->second;
 }
 
 Visits::Barrier& Visits::BarrierAt(const SyncObject& object) {

@@ -7,10 +7,11 @@
 #include <cstdint>
 #include <map>
 #include <optional>
-#include <tuple>
+#include <utility>
 #include <vector>
 
 #include "sim/check/kernel/history/in_flight.h"
+#include "sim/check/kernel/history/pattern.h"
 #include "sim/check/kernel/synchronization/thread_clock.h"
 #include "sim/check/kernel/synchronization/thread_order.h"
 #include "sim/kernel/lanes.h"
@@ -22,11 +23,14 @@ namespace mgpu::sim::kernel {
 // relaxed it is and whatever its scope.
 class Visits {
  public:
-  explicit Visits(uint32_t blocks) : owners_(blocks) {}
+  // A block's copy engine counts among its `threads`.
+  Visits(uint32_t blocks, uint32_t threads)
+      : threads_(threads), owners_(blocks) {}
 
   void Clear();
   // To the shared memory of block `rank`.
   void Add(uint32_t rank, const AsyncAccess& visit);
+  void Add(uint32_t rank, const AccessRecord& event, Pattern pattern);
   // That block has seen the atomic writes to `bytes` so far.
   void OnPoll(uint32_t rank, ByteRange bytes);
 
@@ -39,9 +43,13 @@ class Visits {
   std::optional<AsyncAccess> FindUnordered(uint32_t rank) const;
 
  private:
+  struct Visit {
+    ByteRange bytes;  // Empty if there is none.
+    AccessRecord event = {};
+  };
   struct Owner {
-    // The latest of each block, thread and mode.
-    std::map<std::tuple<uint32_t, uint32_t, Mode>, AsyncAccess> visits;
+    // For each block and mode, the latest of each thread.
+    std::map<std::pair<uint32_t, Mode>, std::vector<Visit>> visits;
     ThreadClock known;
   };
   struct Barrier {
@@ -50,8 +58,10 @@ class Visits {
     ThreadClock completed;
   };
 
+  std::vector<Visit>& VisitsOf(uint32_t rank, const AccessRecord& event);
   Barrier& BarrierAt(const SyncObject& object);
 
+  const uint32_t threads_;
   bool any_ = false;
   std::vector<Owner> owners_;
   std::vector<Barrier> barriers_;

@@ -114,7 +114,10 @@ void Flags::Add(Word& word, const Party& writers, Released released) {
     if (again) released[reach].Join(own.released[reach]);
   }
   own.for_block.Join(released[Reach::kBlock]);
-  own.for_cluster.Join(released[Reach::kCluster]);
+  // Without others in the cluster, that would add nothing to `for_block`.
+  if (writers.block.peers().size() > 1) {
+    own.for_cluster.Join(released[Reach::kCluster]);
+  }
   word.for_device.Join(released[Reach::kDevice]);
 }
 

@@ -10,9 +10,7 @@ namespace mgpu::sim::kernel {
 namespace {
 
 ThreadClock ClockOf(uint32_t block, Time time) {
-  ThreadClock clock;
-  clock.Set(block, BlockTimes(time));
-  return clock;
+  return {block, BlockTimes(time)};
 }
 
 Time TimeOf(const ThreadClock& clock, uint32_t block) {

@@ -97,6 +97,10 @@ struct Fences {
 
 // What threads leave at a barrier for those that get past it.
 struct Message {
+  bool SameAs(const Message& other) const {
+    return clock.SameAs(other.clock) && fences.SameAs(other.fences) &&
+           unacquired.SameAs(other.unacquired);
+  }
   void Join(const Message& other) {
     clock.Join(other.clock);
     fences.Join(other.fences);

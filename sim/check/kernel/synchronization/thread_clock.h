@@ -3,80 +3,99 @@
 #ifndef MGPU_SIM_CHECK_KERNEL_SYNCHRONIZATION_THREAD_CLOCK_H_
 #define MGPU_SIM_CHECK_KERNEL_SYNCHRONIZATION_THREAD_CLOCK_H_
 
+#include <atomic>
 #include <cstdint>
-#include <memory>
-#include <vector>
+#include <unordered_map>
+#include <utility>
 
+#include "sim/check/kernel/synchronization/block_times.h"
 #include "sim/check/kernel/synchronization/event.h"
 
 namespace mgpu::sim::kernel {
 
-// For each thread of one block, the time below which its accesses are known.
-class BlockTimes {
- public:
-  BlockTimes() = default;
-  explicit BlockTimes(Time all) : all_(all) {}
-
-  Time Of(uint32_t thread) const {
-    const uint32_t index = thread - first_;  // Wraps if below.
-    return index < times_.size() ? std::max(all_, times_[index]) : all_;
-  }
-  // A time that every thread has reached, and one that none has passed.
-  Time all() const { return all_; }
-  Time latest() const { return std::max(all_, latest_); }
-  bool Covers(const BlockTimes& other) const;
-
-  void Raise(uint32_t thread, Time time);
-  void Join(const BlockTimes& other);
-  void Cap(Time limit);
-
- private:
-  Time all_ = 0;
-  Time latest_ = 0;
-  uint32_t first_ = 0;  // The thread of `times_[0]`.
-  std::vector<Time> times_;
-};
-
-// A value whose copies share their structure. A copy takes constant time, and a
-// join only visits the blocks in which the two clocks differ, so a lock or
-// a counter that n blocks pass along costs O(n log n) in all.
+// A value whose copies share their structure: a radix tree of blocks, whose
+// nodes never change. A copy takes constant time. A join skips the subtrees
+// that the two clocks share, and those of which one was made from the other.
+// So a lock, a counter or a barrier of n blocks costs O(n log n) in all.
+//
+// It is one pointer with a count in the node, since messages are many clocks.
 class ThreadClock {
  public:
-  bool empty() const { return root_ == nullptr && !external_; }
-  // True only of equal clocks, though not of all those.
-  bool SameAs(const ThreadClock& other) const {
-    return root_ == other.root_ && external_ == other.external_;
+  ThreadClock() = default;
+  ThreadClock(uint32_t block, BlockTimes times);
+  // Stands for all that the launch's `ExternalOrder` holds.
+  static ThreadClock External();
+
+  ThreadClock(const ThreadClock& other) : root_(other.root_) {
+    if (root_ != nullptr) root_->owners.fetch_add(1, std::memory_order_relaxed);
   }
+  ThreadClock(ThreadClock&& other) noexcept
+      : root_(std::exchange(other.root_, nullptr)) {}
+  ThreadClock& operator=(ThreadClock other) noexcept {
+    std::swap(root_, other.root_);
+    return *this;
+  }
+  ~ThreadClock() {
+    if (root_ != nullptr) Drop(root_);
+  }
+
+  bool empty() const { return root_ == nullptr; }
+  // True only of equal clocks, though not of all those.
+  bool SameAs(const ThreadClock& other) const { return root_ == other.root_; }
 
   // Null if nothing is known of the block.
-  const BlockTimes* Find(uint32_t block) const;
-  void Set(uint32_t block, BlockTimes times);
-  void Join(const ThreadClock& other) {
-    if (other.root_ != nullptr && other.root_ != root_) JoinTree(other.root_);
-    external_ |= other.external_;
-  }
-
+  const BlockTimes* Find(uint32_t block) const { return FindKey(block); }
   // Whether the part that thread `actor` had in `event` is known.
   bool Knows(const AccessRecord& event, uint32_t actor) const {
     const BlockTimes* times = Find(event.block);
     return times != nullptr && event.time < times->Of(actor);
   }
+  // Whether it includes `External`.
+  bool external() const { return FindKey(kExternalKey) != nullptr; }
 
-  // Whether it also stands for all that the launch's `ExternalOrder` holds.
-  bool external() const { return external_; }
-  void set_external() { external_ = true; }
+  void Join(const ThreadClock& other) {
+    if (!other.empty() && !SameAs(other)) JoinTree(other);
+  }
 
  private:
-  struct Node;
-  using Tree = std::shared_ptr<const Node>;
+  friend class ClockSum;
 
-  void JoinTree(const Tree& other);
-  // Returns one of the three. A copy would cost two atomic instructions.
-  static const Tree* Joined(const Tree& a, const Tree& b, Tree& made);
-  static Tree With(const Tree& tree, uint32_t block, BlockTimes& times);
+  static constexpr uint64_t kExternalKey = uint64_t{1} << 32;
 
-  Tree root_;
-  bool external_ = false;
+  struct Node {
+    uint64_t key;    // Of one of its leaves.
+    uint16_t level;  // In how many of their lowest digits those may differ.
+    bool summed = false;  // It is in the `ClockSum`.
+    std::atomic<uint32_t> owners = 1;
+  };
+  struct Leaf;
+  struct Branch;
+
+  explicit ThreadClock(Node* root) : root_(root) {}
+  static void Drop(Node* node);
+
+  const BlockTimes* FindKey(uint64_t key) const;
+  void JoinTree(const ThreadClock& other);
+  // Of two that differ and are not empty. Returns one of the three, since a
+  // copy would cost two atomic instructions.
+  static const ThreadClock* Joined(const ThreadClock& a, const ThreadClock& b,
+                                   ThreadClock& made);
+
+  Node* root_ = nullptr;
+};
+
+// The join of many unrelated clocks. It marks their nodes, so that adding a
+// clock costs only what is new in it. So a clock may go into only one sum.
+class ClockSum {
+ public:
+  void Add(const ThreadClock& clock);
+  bool Knows(const AccessRecord& event, uint32_t actor) const {
+    const auto found = leaves_.find(event.block);
+    return found != leaves_.end() && found->second.Knows(event, actor);
+  }
+
+ private:
+  std::unordered_map<uint64_t, ThreadClock> leaves_;
 };
 
 }  // namespace mgpu::sim::kernel

@@ -1,71 +1,12 @@
 #include "sim/check/kernel/synchronization/thread_order.h"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "runtime/report/output.h"
 
 namespace mgpu::sim::kernel {
-namespace {
-
-// Joins `more` to each lane's element. Neighbours mostly hold the same, and so
-// share one join.
-template <typename Clocks>
-void JoinEach(std::vector<Clocks>& all, const LaneMask& lanes,
-              const Clocks& more) {
-  // The first of a run is joined last, since the others are compared with it.
-  Clocks* first = nullptr;
-  const Clocks* joined = nullptr;
-  const auto finish = [&] {
-    if (joined != nullptr) {
-      *first = *std::exchange(joined, nullptr);
-    } else if (first != nullptr) {
-      first->Join(more);
-    }
-  };
-  lanes.ForEach([&](uint32_t lane) {
-    Clocks& own = all[lane];
-    if (first == nullptr || !own.SameAs(*first)) {
-      finish();
-      first = &own;
-    } else if (joined == nullptr) {
-      own.Join(more);
-      joined = &own;
-    } else {
-      own = *joined;
-    }
-  });
-  finish();
-}
-
-template <typename Clocks>
-void JoinAll(Clocks& joined, const std::vector<Clocks>& all,
-             const LaneMask& lanes) {
-  const Clocks* previous = nullptr;
-  lanes.ForEach([&](uint32_t lane) {
-    if (previous != nullptr && all[lane].SameAs(*previous)) return;
-    previous = &all[lane];
-    joined.Join(*previous);
-  });
-}
-
-// Calls `visit(run)` for each run of `lanes` that are `alike(first, other)`.
-template <typename Alike, typename Visit>
-void ForEachRun(const LaneMask& lanes, Alike alike, Visit visit) {
-  LaneMask run;
-  uint32_t first = kMaxLanes;
-  lanes.ForEach([&](uint32_t lane) {
-    if (first != kMaxLanes && !alike(first, lane)) {
-      visit(std::exchange(run, {}));
-      first = kMaxLanes;
-    }
-    first = std::min(first, lane);
-    run.Add(lane);
-  });
-  if (first != kMaxLanes) visit(run);
-}
-
-}  // namespace
 
 void ThreadOrder::Begin(uint32_t block) {
   block_ = block;
@@ -98,7 +39,7 @@ bool ThreadOrder::Before(const AccessRecord& event, uint32_t actor,
        event.time < ordering_meetings_.MetAt(thread, actor))) {
     return true;
   }
-  return (has_clocks_ && clocks_[thread].Knows(event, actor)) ||
+  return (has_clocks_ && own_.Of(thread).clock.Knows(event, actor)) ||
          common_.clock.Knows(event, actor);
 }
 
@@ -109,20 +50,15 @@ Time ThreadOrder::ClockTimeOf(uint32_t wave, uint32_t thread) const {
                            : std::min(threads_, first + width_.lanes());
   const auto least = [&](const ThreadClock& clock) -> Time {
     const BlockTimes* times = clock.Find(block_);
-    if (times == nullptr) return 0;
-    Time time = times->latest();
-    for (uint32_t actor = first; actor < end && time > times->all(); ++actor) {
-      time = std::min(time, times->Of(actor));
-    }
-    return time;
+    return times == nullptr ? 0 : times->Least(first, end);
   };
-  return std::max({barrier_, least(common_.clock),
-                   has_clocks_ ? least(clocks_[thread]) : 0});
+  return std::max(
+      {barrier_, least(common_.clock), least(own_.Of(thread).clock)});
 }
 
 Unacquired ThreadOrder::UnacquiredBy(uint32_t thread) const {
   Unacquired all = common_.unacquired;
-  if (has_unacquired_ && thread < threads_) all.Join(unacquired_[thread]);
+  all.Join(own_.Of(thread).unacquired);
   return all;
 }
 
@@ -132,13 +68,13 @@ void ThreadOrder::OnBarrier() {
     return;
   }
   if (common_.fences.at[Reach::kBlock] != 0) {
-    common_.fences = Sealed(LaneMask::First(threads_));
+    common_.fences = Sealed(all_);
   } else if (has_fences_) {
-    common_.fences = Sealed(informed_);
+    common_.fences = Sealed(own_.informed());
   }
   barrier_ = Tick();
-  if (has_clocks_ || has_fences_ || has_unacquired_) {
-    common_.Join(Gather(informed_));
+  if (!own_.empty()) {
+    common_.Join(Gather(all_));
     ClearThreads();
   }
   // NVIDIA's threadFenceReduction has a barrier in place of the acquire.
@@ -154,75 +90,73 @@ void ThreadOrder::OnWaveSync(const LaneMask& lanes) {
 }
 
 void ThreadOrder::OnWaveExchange(const LaneMask& lanes) {
-  if (has_clocks_ || has_fences_ || has_unacquired_) {
-    for (uint32_t wave : SetBits(width_.WavesIn(lanes & informed_))) {
-      const LaneMask met = width_.Mask(wave, width_.Get(lanes, wave));
-      if (has_fences_) {
-        const Fences sealed = Sealed(met);
-        met.ForEach([&](uint32_t lane) { fences_[lane] = sealed; });
-        informed_ |= met;
-      }
-      Receive(met, Gather(met));
-    }
+  // The waves whose lanes have something to pass on.
+  uint32_t waves = 0;
+  own_.ForEach(lanes, [&](const LaneMask& part, const Message& own) {
+    const bool unsealed =
+        has_fences_ && (own.fences.at[Reach::kBlock] != 0 ||
+                        common_.fences.at[Reach::kBlock] != 0);
+    waves |=
+        width_.WavesIn(part) & (unsealed ? ~0U : width_.WavesIn(lanes - part));
+  });
+  for (uint32_t wave : SetBits(waves)) {
+    const LaneMask met = width_.Mask(wave, width_.Get(lanes, wave));
+    Message shared = Gather(met);
+    if (has_fences_) shared.fences = Sealed(met);
+    own_.Update(met, [&](Message& own) { own = shared; });
   }
   meetings_.Meet(lanes, Tick());
 }
 
 void ThreadOrder::OnFence(const LaneMask& lanes, Ordering ordering) {
   const Reach limit = ReachOf(ordering.scope);
-  if (ordering.acquire) {
-    Receive(lanes, {common_.unacquired.Within(limit)});
-    if (has_unacquired_) {
-      ForEachRun(
-          lanes & informed_,
-          [&](uint32_t a, uint32_t b) {
-            return unacquired_[a].SameAs(unacquired_[b]);
-          },
-          [&](const LaneMask& run) {
-            Receive(run, {unacquired_[run.Lowest()].Within(limit)});
-          });
-    }
-  }
-  if (!ordering.release) return;
-  const auto fence = [&](const LaneMask& run, Time time,
-                         const ThreadClock& known) {
-    Message message;
+  const auto fence = [&](Fences& fences, Time time, const ThreadClock& known) {
+    Fences made;
     for (const Reach reach : kReaches) {
       if (reach > limit) break;
-      message.fences.at[reach] = time;
-      message.fences.known[reach] = known;
+      made.at[reach] = time;
+      made.known[reach] = known;
     }
-    Receive(run, message);
+    fences.Join(made);
   };
-  fence(lanes, Tick(), common_.clock);
-  if (!has_clocks_) return;
-  ForEachRun(
-      lanes & informed_,
-      [&](uint32_t a, uint32_t b) { return clocks_[a].SameAs(clocks_[b]); },
-      [&](const LaneMask& run) { fence(run, 0, clocks_[run.Lowest()]); });
+  if (ordering.acquire) Receive(lanes, {common_.unacquired.Within(limit)});
+  if (ordering.release) {
+    Message message;
+    fence(message.fences, Tick(), common_.clock);
+    Receive(lanes, message);
+  }
+  if (own_.empty()) return;
+  own_.Update(lanes & own_.informed(), [&](Message& own) {
+    if (ordering.acquire) own.clock.Join(own.unacquired.Within(limit));
+    if (own.clock.empty()) return;
+    has_clocks_ = true;
+    if (!ordering.release) return;
+    has_fences_ = true;
+    fence(own.fences, 0, own.clock);
+  });
 }
 
 Message ThreadOrder::Send(const LaneMask& lanes) {
   Message message{Past(lanes), Sealed(lanes), common_.unacquired};
-  if (has_unacquired_) {
-    JoinAll(message.unacquired, unacquired_, lanes & informed_);
-  }
+  own_.ForEach(lanes, [&](const LaneMask& /*part*/, const Message& own) {
+    message.unacquired.Join(own.unacquired);
+  });
   return message;
 }
 
 ThreadClock ThreadOrder::Past(const LaneMask& lanes) {
   ThreadClock clock = common_.clock;
-  if (has_clocks_) JoinAll(clock, clocks_, lanes & informed_);
-  AddOwnBlock(clock, lanes, Tick());
+  own_.ForEach(lanes, [&](const LaneMask& /*part*/, const Message& own) {
+    clock.Join(own.clock);
+  });
+  clock.Join(OwnBlock(lanes, Tick()));
   return clock;
 }
 
 Message ThreadOrder::SendCopies() {
-  BlockTimes times;
-  times.Raise(copy_engine(), Tick());
-  Message message;
-  message.clock.Set(block_, std::move(times));
-  return message;
+  BlockTimes times(0);
+  times.Append(copy_engine(), copy_engine() + 1, Tick());
+  return {{block_, std::move(times)}};
 }
 
 void ThreadOrder::Receive(const LaneMask& lanes, const Message& message) {
@@ -235,19 +169,13 @@ void ThreadOrder::Receive(const LaneMask& lanes, const Message& message) {
     common_.Join(message);
     return;
   }
-  informed_ |= lanes;
-  if (has_fences) {
-    if (!std::exchange(has_fences_, true)) fences_.resize(threads_);
-    JoinEach(fences_, lanes, message.fences);
-  }
-  if (has_unacquired) {
-    if (!std::exchange(has_unacquired_, true)) unacquired_.resize(threads_);
-    JoinEach(unacquired_, lanes, message.unacquired);
-  }
-  if (!message.clock.empty()) {
-    if (!std::exchange(has_clocks_, true)) clocks_.resize(threads_);
-    JoinEach(clocks_, lanes, message.clock);
-  }
+  has_fences_ |= has_fences;
+  has_clocks_ |= !message.clock.empty();
+  own_.Update(lanes, [&](Message& own) {
+    own.clock.Join(message.clock);
+    if (has_fences) own.fences.Join(message.fences);
+    own.unacquired.Join(message.unacquired);
+  });
 }
 
 Released ThreadOrder::Release(const LaneMask& lanes, Ordering ordering) {
@@ -303,20 +231,15 @@ void ThreadOrder::Wait(const LaneMask& lanes, Message message,
 
 ThreadClock ThreadOrder::SendFenced(const LaneMask& lanes, Reach reach) const {
   ThreadClock sent = common_.fences.known[reach];
-  if (!has_fences_ && common_.fences.at[reach] == 0) return sent;
-  ForEachRun(
-      lanes,
-      [&](uint32_t a, uint32_t b) {
-        return !has_fences_ || fences_[a].SameAs(fences_[b]);
-      },
-      [&](const LaneMask& run) {
-        if (has_fences_) sent.Join(fences_[run.Lowest()].known[reach]);
-        const Time fence = FenceOf(run.Lowest(), reach);
-        if (fence == 0) return;
-        ThreadClock own;
-        AddOwnBlock(own, run, fence);
-        sent.Join(own);
-      });
+  const Time common = common_.fences.at[reach];
+  if (has_fences_) {
+    own_.ForEach(lanes, [&](const LaneMask& part, const Message& own) {
+      sent.Join(own.fences.known[reach]);
+      const Time fence = own.fences.at[reach];
+      if (fence > common) sent.Join(OwnBlock(part, fence));
+    });
+  }
+  if (common != 0 && !lanes.empty()) sent.Join(OwnBlock(lanes, common));
   return sent;
 }
 
@@ -333,45 +256,46 @@ Fences ThreadOrder::Sealed(const LaneMask& lanes) const {
 
 Message ThreadOrder::Gather(const LaneMask& lanes) const {
   Message gathered;
-  const LaneMask informed = lanes & informed_;
-  if (has_clocks_) JoinAll(gathered.clock, clocks_, informed);
-  if (has_unacquired_) JoinAll(gathered.unacquired, unacquired_, informed);
+  own_.ForEach(lanes, [&](const LaneMask& /*part*/, const Message& own) {
+    gathered.clock.Join(own.clock);
+    gathered.unacquired.Join(own.unacquired);
+  });
   return gathered;
 }
 
 void ThreadOrder::ClearThreads() {
-  if (std::exchange(has_clocks_, false)) {
-    informed_.ForEach([&](uint32_t lane) { clocks_[lane] = {}; });
-  }
-  if (std::exchange(has_unacquired_, false)) {
-    informed_.ForEach([&](uint32_t lane) { unacquired_[lane] = {}; });
-  }
-  if (std::exchange(has_fences_, false)) {
-    informed_.ForEach([&](uint32_t lane) { fences_[lane] = {}; });
-  }
-  informed_ = {};
+  has_clocks_ = has_fences_ = false;
+  own_.Clear();
 }
 
-void ThreadOrder::AddOwnBlock(ThreadClock& clock, const LaneMask& lanes,
-                              Time limit) const {
-  BlockTimes times(lanes == all_ ? limit : barrier_);
-  if (const BlockTimes* known = clock.Find(block_)) times.Join(*known);
+ThreadClock ThreadOrder::OwnBlock(const LaneMask& lanes, Time limit) const {
+  BlockTimes times(lanes == all_ ? limit : std::min(barrier_, limit));
   for (uint32_t wave :
        SetBits(times.all() < limit ? width_.WavesIn(lanes) : 0)) {
     const uint32_t first = width_.FirstLane(wave);
-    const uint32_t end = std::min(threads_, first + width_.lanes());
-    bool mates_known = meetings_.latest() <= barrier_;
-    for (uint32_t lane : SetBits(width_.Get(lanes, wave))) {
-      for (uint32_t mate = first; !mates_known && mate < end; ++mate) {
-        times.Raise(mate, meetings_.MetAt(first + lane, mate));
+    const uint32_t size = std::min(threads_ - first, width_.lanes());
+    const uint64_t bits = width_.Get(lanes, wave);
+    // Without partial meetings, all of a wave know the same of their mates.
+    const bool alike = meetings_.latest_partial() <= barrier_;
+    for (uint32_t mate = 0, end; mate < size; mate = end) {
+      const uint64_t rest = bits >> mate;
+      Time time = limit;
+      if (rest % 2 != 0) {
+        end = mate + std::countr_one(rest);
+      } else if (alike) {
+        end = std::min(size, mate + std::countr_zero(rest));
+        time = meetings_.OfWhole(wave);
+      } else {
+        end = mate + 1;
+        time = 0;
+        for (uint32_t lane : SetBits(bits)) {
+          time = std::max(time, meetings_.MetAt(first + lane, first + mate));
+        }
       }
-      // Without partial meetings, all of a wave know the same of their mates.
-      mates_known |= meetings_.latest_partial() <= barrier_;
-      times.Raise(first + lane, limit);
+      times.Append(first + mate, first + end, std::min(time, limit));
     }
   }
-  times.Cap(limit);
-  clock.Set(block_, std::move(times));
+  return {block_, std::move(times)};
 }
 
 }  // namespace mgpu::sim::kernel

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "sim/check/kernel/synchronization/event.h"
+#include "sim/check/kernel/synchronization/lane_groups.h"
 #include "sim/check/kernel/synchronization/message.h"
 #include "sim/check/kernel/synchronization/thread_clock.h"
 #include "sim/check/kernel/synchronization/wave_meetings.h"
@@ -28,7 +29,8 @@ class ThreadOrder {
         width_(width),
         now_(now),
         ordering_meetings_(threads, width),
-        meetings_(threads, width) {}
+        meetings_(threads, width),
+        own_(threads) {}
 
   // The orders of all the cluster's blocks, this one among them.
   const std::vector<const ThreadOrder*>& peers() const { return peers_; }
@@ -85,16 +87,16 @@ class ThreadOrder {
   // does next.
   bool Before(const AccessRecord& event, uint32_t actor, uint32_t thread) const;
   // A time below which `thread` is after all of `wave`, leaving out what it has
-  // from meetings. It is the same for threads that `HaveOneClock`.
+  // from meetings. It is the same for those `SharingClock`.
   Time ClockTimeOf(uint32_t wave, uint32_t thread) const;
-  bool HaveOneClock(uint32_t a, uint32_t b) const {
-    return !has_clocks_ || clocks_[a].SameAs(clocks_[b]);
+  // `thread`, and some or all of those that have its clock.
+  LaneMask SharingClock(uint32_t thread) const {
+    return has_clocks_ ? own_.LanesLike(thread) : all_;
   }
 
   // Whether `thread` is after a read of a flag that others may have written.
   bool AcquiredExternally(uint32_t thread) const {
-    return common_.clock.external() ||
-           (has_clocks_ && clocks_[thread].external());
+    return common_.clock.external() || own_.Of(thread).clock.external();
   }
 
   // Whether the two threads have met since, if only in a shuffle or the like.
@@ -144,10 +146,6 @@ class ThreadOrder {
     return above;
   }
   static void NoteEndOfTime();
-  Time FenceOf(uint32_t thread, Reach reach) const {
-    return std::max(common_.fences.at[reach],
-                    has_fences_ ? fences_[thread].at[reach] : 0);
-  }
   // What came before each lane's latest fence that reaches so far.
   ThreadClock SendFenced(const LaneMask& lanes, Reach reach) const;
   // The same for every reach, in a form that may pass to other threads.
@@ -155,8 +153,9 @@ class ThreadOrder {
   // What the lanes hold of their own, but for their fences.
   Message Gather(const LaneMask& lanes) const;
   void ClearThreads();
-  // Adds what the lanes know of this block, and cuts that off at `limit`.
-  void AddOwnBlock(ThreadClock& clock, const LaneMask& lanes, Time limit) const;
+  // The lanes' own past, and what barriers and meetings have told them of this
+  // block, cut off at `limit`.
+  ThreadClock OwnBlock(const LaneMask& lanes, Time limit) const;
 
   const uint32_t threads_;
   const LaneMask all_;
@@ -181,11 +180,7 @@ class ThreadOrder {
   // For a thread.
   bool has_clocks_ = false;
   bool has_fences_ = false;
-  bool has_unacquired_ = false;
-  LaneMask informed_;  // Those with any of these of their own.
-  std::vector<ThreadClock> clocks_;
-  std::vector<Fences> fences_;
-  std::vector<Unacquired> unacquired_;
+  LaneGroups own_;
 };
 
 }  // namespace mgpu::sim::kernel
