@@ -8,6 +8,7 @@ package(default_visibility = ["//bazel/layers:above_checkers"])
 mgpu_cc_library(
     name = "kernel",
     srcs = [
+        "area.h",
         "block_checker.cc",
         "block_checker.h",
         "block_definedness.cc",
@@ -28,6 +29,7 @@ mgpu_cc_library(
         "kernel_checker.cc",
         "launch_state.h",
         "pending_stores.h",
+        "streak.h",
         "uniform_stores.h",
     ],
     hdrs = [
@@ -143,6 +145,20 @@ mgpu_cc_test(
     deps = [
         ":checked_run",
         "//runtime:finding",
+        "//support:format",
+        "//support:random",
+    ],
+)
+
+mgpu_cc_test(
+    name = "regular_accesses_test",
+    srcs = ["regular_accesses_test.cc"],
+    deps = [
+        ":checked_run",
+        "//runtime:finding",
+        "//sim/check/shadow:byte_set",
+        "//sim/check/shadow:footprint",
+        "//sim/kernel:observer",
         "//support:format",
         "//support:random",
     ],

@@ -1,6 +1,7 @@
 #include "sim/check/kernel/block_definedness.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "sim/check/kernel/reports/wording.h"
 #include "sim/check/shadow/initialized_bytes.h"
@@ -28,25 +29,38 @@ LineMask ToLine(uint64_t offset, uint64_t line, uint64_t mask) {
 }  // namespace
 
 // The lanes that may read an undefined byte.
-LaneMask BlockDefinedness::FindReaders(const Access& access,
-                                       const PatternBuilder& patterns) {
+LaneMask BlockDefinedness::FindReaders(const Access& access, Pattern pattern) {
   const InitializedBytes* const state =
       access.buffer != nullptr ? &access.buffer->Attached<InitializedBytes>()
                                : nullptr;
   const SharedWrites& shared =
       cluster_.block(state != nullptr ? rank_ : access.rank).writes;
-  LaneMask lanes;
-  access.lanes->ForEach([&](uint32_t lane) {
-    const uint64_t offset = patterns.OffsetOf(access, lane);
+  const auto may_be_undefined = [&](uint64_t offset) {
     const uint64_t line = offset / kLineBytes;
     const uint64_t first = offset % kLineBytes;
     const LineMask unwritten = state != nullptr
                                    ? state->MissingIn(line, kWholeLine)
                                    : shared.UnwrittenIn(line);
-    if (first + access.size > kLineBytes ||
-        (unwritten >> first & FirstBytes(access.size)) != 0) {
-      lanes.Add(lane);
+    return first + access.size > kLineBytes ||
+           (unwritten >> first & FirstBytes(access.size)) != 0;
+  };
+  LaneMask lanes;
+  // One test does for all the rows of a tile that repeat its first.
+  for (const Tile& tile : std::exchange(pattern.tiles, {})) {
+    for (uint32_t i = 0; i < tile.count; ++i) {
+      const uint64_t offset = tile.offset + i * tile.stride;
+      if (tile.row_stride == 0 && !may_be_undefined(offset)) continue;
+      for (uint32_t row = 0; row < tile.rows; ++row) {
+        if (tile.row_stride == 0 ||
+            may_be_undefined(offset + row * tile.row_stride)) {
+          lanes.Add(tile.thread + row * tile.row_step + i * tile.step);
+        }
+      }
     }
+  }
+  pattern.every_thread = true;
+  pattern.ForEachThread([&](uint64_t offset, uint32_t lane) {
+    if (may_be_undefined(offset)) lanes.Add(lane);
   });
   return lanes;
 }
@@ -54,12 +68,13 @@ LaneMask BlockDefinedness::FindReaders(const Access& access,
 // Where nothing follows the value, a load counts as its use. One that has some
 // defined bytes may be of a struct with padding.
 void BlockDefinedness::OnUndefinedRead(const Access& access,
+                                       const Pattern& pattern,
                                        const PatternBuilder& patterns) {
   if (follower_ != nullptr) {
     if (access.site->kind != AccessKind::kLoad) {
       return follower_->OnUndefinedRead(access);
     }
-    const LaneMask lanes = FindReaders(access, patterns);
+    const LaneMask lanes = FindReaders(access, pattern);
     Access narrowed = access;
     narrowed.lanes = &lanes;
     return follower_->OnUndefinedRead(narrowed);

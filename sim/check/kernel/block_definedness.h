@@ -9,6 +9,7 @@
 
 #include "runtime/finding.h"
 #include "sim/check/kernel/cluster.h"
+#include "sim/check/kernel/history/pattern.h"
 #include "sim/check/kernel/history/pattern_builder.h"
 #include "sim/check/kernel/launch_state.h"
 #include "sim/kernel/definedness.h"
@@ -24,7 +25,8 @@ class BlockDefinedness final : public DefinedBytes {
   // Null for a launch that cannot follow values.
   void set_follower(UndefinedReads* follower) { follower_ = follower; }
   // Some byte that `access` reads is undefined.
-  void OnUndefinedRead(const Access& access, const PatternBuilder& patterns);
+  void OnUndefinedRead(const Access& access, const Pattern& pattern,
+                       const PatternBuilder& patterns);
 
   uint64_t FindUndefined(const MemoryBytes& bytes) override;
   void SetUndefined(const MemoryBytes& bytes, uint64_t mask) override;
@@ -33,7 +35,7 @@ class BlockDefinedness final : public DefinedBytes {
   void OnCopy(const UndefinedCopy& copy) override;
 
  private:
-  LaneMask FindReaders(const Access& access, const PatternBuilder& patterns);
+  LaneMask FindReaders(const Access& access, Pattern pattern);
 
   LaunchState& launch_;
   ClusterState& cluster_;

@@ -37,32 +37,24 @@ void FlagTraffic::Note(Acquired now) {
   while (before < now && !acquired.compare_exchange_weak(before, now)) continue;
 }
 
-bool FootprintRecorder::Trail::Area::Absorb(const Area& next) {
-  if (rows == 0 || next.pitch != pitch) return false;
-  if (next.rows == rows && next.offset - offset <= width) {
-    width = std::max(width, next.offset - offset + next.width);
-    return true;
-  }
-  if (next.width == width && next.offset == offset + rows * pitch) {
-    rows += next.rows;
-    return true;
-  }
-  return false;
-}
-
 bool FootprintRecorder::Add(Trail& trail, Mode mode, const Pattern& pattern) {
   if (trail.hull_.empty()) {
     changed_.push_back(&trail);
     trail.releases_before_ = traffic_.releases.load(std::memory_order_relaxed);
   }
-  trail.after_flag_read_ = traffic_.any_read.load(std::memory_order_relaxed);
+  NoteFlagReads(trail);
   if (!trail.after_flag_read_ && IsAtomic(mode) && !IsStore(mode)) {
     traffic_.any_read = trail.after_flag_read_ = true;
   }
-  trail.acquired_ = traffic_.acquired.load(std::memory_order_relaxed);
   trail.hull_ = trail.hull_.Hull(pattern.hull);
   trail.mode_ = mode;
-  for (const Tile& tile : pattern.tiles) AddTile(trail, tile, pattern.size);
+  for (const Tile& tile : pattern.tiles) {
+    if (const Area area = Area::Of(tile, pattern.size); area.rows != 0) {
+      AddArea(trail, area);
+    } else {
+      AddByLine(trail, {.tiles = {&tile, 1}, .size = pattern.size});
+    }
+  }
   if (!pattern.scattered.empty()) AddScattered(trail, pattern);
   return pattern.hull.end > trail.state_->initialized.prefix() &&
          UpdateInitialized(trail, mode, pattern);
@@ -120,28 +112,6 @@ FootprintRecorder::Trail& FootprintRecorder::SwitchTrail(uint32_t site,
   return *latest;
 }
 
-void FootprintRecorder::AddTile(Trail& trail, const Tile& tile, uint32_t size) {
-  const auto stride = static_cast<uint64_t>(tile.stride);
-  const auto row_stride = static_cast<uint64_t>(tile.row_stride);
-  Trail::Area area;
-  if (stride <= size) {
-    area = {tile.offset, (tile.count - 1) * stride + size, row_stride,
-            row_stride == 0 ? 1U : tile.rows};
-  } else if (row_stride == 0) {
-    area = {tile.offset, size, stride, tile.count};
-  } else {
-    AddByLine(trail, {.tiles = {&tile, 1}, .size = size});
-    return;
-  }
-  Trail*& leader = (*trail.leaders_)[Writes(trail.mode_)];
-  if (trail.open_.Absorb(area) ||
-      (leader->mode_ == trail.mode_ && leader->open_.Absorb(area)))
-    return;
-  CloseArea(trail);
-  trail.open_ = area;
-  leader = &trail;
-}
-
 void FootprintRecorder::AddScattered(Trail& trail, Pattern pattern) {
   if (trail.recorded_.Hull(pattern.hull) == trail.recorded_) return;
   pattern.tiles = {};
@@ -173,7 +143,7 @@ void FootprintRecorder::AddScattered(Trail& trail, Pattern pattern) {
 }
 
 void FootprintRecorder::CloseArea(Trail& trail) {
-  Trail::Area area = std::exchange(trail.open_, {});
+  Area area = std::exchange(trail.open_, {});
   if (area.rows > 1 && area.width >= area.pitch) {
     area = {area.offset, (area.rows - 1) * area.pitch + area.width, 0, 1};
   }

@@ -4,6 +4,7 @@
 #ifndef MGPU_SIM_CHECK_KERNEL_FOOTPRINT_RECORDER_H_
 #define MGPU_SIM_CHECK_KERNEL_FOOTPRINT_RECORDER_H_
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstdint>
@@ -11,8 +12,10 @@
 #include <utility>
 #include <vector>
 
+#include "sim/check/kernel/area.h"
 #include "sim/check/kernel/buffer_state.h"
 #include "sim/check/kernel/history/pattern.h"
+#include "sim/check/kernel/streak.h"
 #include "sim/check/kernel/synchronization/event.h"
 #include "sim/check/shadow/arena.h"
 #include "sim/check/shadow/footprint.h"
@@ -54,29 +57,20 @@ class FootprintRecorder {
   class Trail {
    public:
     BufferState& state() const { return *state_; }
+    Streak& streak() { return streak_; }
     void set_within_device() { within_device_ = true; }
 
    private:
     friend class FootprintRecorder;
 
-    // `rows` ranges of `width` bytes, each `pitch` after the one before.
-    struct Area {
-      // Grows to take in `next` if that leaves it an area.
-      bool Absorb(const Area& next);
-
-      uint64_t offset;
-      uint64_t width;
-      uint64_t pitch;
-      uint64_t rows;
-    };
-
     const Buffer* buffer_ = nullptr;
     BufferState* state_ = nullptr;
     uint32_t site_ = 0;
     Mode mode_ = Mode::kRead;
+    Streak streak_;
     // Not yet in the state's sets. An instruction mostly goes on, in its next
     // block or iteration, where it left off, and then only this changes.
-    Area open_ = {};
+    Area open_;
     // The worker's latest trails to open an area in this buffer, by reading and
     // by writing. In an unrolled loop, the next instruction goes on from there.
     std::array<Trail*, 2>* leaders_ = nullptr;
@@ -104,6 +98,21 @@ class FootprintRecorder {
 
   // Returns whether it reads an uninitialized byte.
   bool Add(Trail& trail, Mode mode, const Pattern& pattern);
+  // Like `Add`, for the trail's streak at `offset`. Returns false, having done
+  // nothing, if there is more to note than the bytes.
+  bool AddAgain(Trail& trail, uint64_t offset) {
+    const Area& area = trail.streak_.area;
+    const uint64_t end = offset + trail.streak_.length;
+    if (area.rows == 0 || trail.hull_.empty() ||
+        end > trail.state_->initialized.prefix()) {
+      return false;
+    }
+    NoteFlagReads(trail);
+    trail.hull_.begin = std::min(trail.hull_.begin, offset);
+    trail.hull_.end = std::max(trail.hull_.end, end);
+    AddArea(trail, {offset, area.width, area.pitch, area.rows});
+    return true;
+  }
   // For bytes that are added too.
   void AddReleased(Trail& trail, ByteRange bytes);
 
@@ -113,7 +122,18 @@ class FootprintRecorder {
 
  private:
   Trail& SwitchTrail(uint32_t site, const Buffer& buffer);
-  void AddTile(Trail& trail, const Tile& tile, uint32_t size);
+  void NoteFlagReads(Trail& trail) const {
+    trail.after_flag_read_ = traffic_.any_read.load(std::memory_order_relaxed);
+    trail.acquired_ = traffic_.acquired.load(std::memory_order_relaxed);
+  }
+  void AddArea(Trail& trail, const Area& area) {
+    if (trail.open_.Absorb(area)) return;
+    Trail*& leader = (*trail.leaders_)[Writes(trail.mode_)];
+    if (leader->mode_ == trail.mode_ && leader->open_.Absorb(area)) return;
+    CloseArea(trail);
+    trail.open_ = area;
+    leader = &trail;
+  }
   void AddScattered(Trail& trail, Pattern pattern);
   void AddByLine(Trail& trail, const Pattern& pattern);
   void CloseArea(Trail& trail);

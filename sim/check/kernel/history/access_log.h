@@ -21,9 +21,22 @@ namespace mgpu::sim::kernel {
 // same pattern moved by the same step. Such a series takes one entry, however
 // long it is. One thread appends, and others may call `ForEach` meanwhile.
 class AccessLog {
+ private:
+  struct Series;
+
  public:
   // Accesses are numbered as they come.
   using Serial = uint64_t;
+
+  // The series of an access that was appended.
+  struct Bookmark {
+    // Appends an access with the same pattern, moved to `begin`, if it goes on
+    // with the series.
+    bool Extend(const AccessRecord& event, uint64_t begin) const;
+
+    AccessLog* log = nullptr;
+    Series* series = nullptr;
+  };
 
   // `taken` counts the bytes of all the buffer's logs, with a little delay.
   explicit AccessLog(std::atomic<size_t>& taken) : taken_(taken) {}
@@ -35,12 +48,17 @@ class AccessLog {
   bool Append(const AccessRecord& event, const Pattern& pattern,
               size_t capacity, Arena& arena) {
     Series* series = open_[event.site() % kSlots];
-    if (series == nullptr || !series->Extend(event, pattern, next_)) {
+    if (series == nullptr || !series->IsLike(pattern) ||
+        !series->Extend(event, pattern.hull.begin, next_)) {
       if (taken_.load(std::memory_order_relaxed) >= capacity) return false;
       Open(event, pattern, arena);
     }
     ++next_;
     return true;
+  }
+  // For the last `Append`.
+  Bookmark BookmarkOf(const AccessRecord& event) {
+    return {this, open_[event.site() % kSlots]};
   }
   // Takes back the last `Append`, after which no other may come. Others that
   // are reading may still see it.
@@ -72,7 +90,11 @@ class AccessLog {
       Time time = 0;
     };
 
-    bool Extend(const AccessRecord& event, const Pattern& pattern, Serial now);
+    bool IsLike(const Pattern& pattern) const {
+      const Pattern start = first.pattern();
+      return pattern.IsMoved(start, pattern.hull.begin - start.hull.begin);
+    }
+    bool Extend(const AccessRecord& event, uint64_t begin, Serial now);
     // From the first access to that of this index.
     Step StepTo(uint32_t index) const;
     // Whether one of its accesses before `end` is by the same threads to the
@@ -97,16 +119,24 @@ class AccessLog {
   std::array<Series*, kSlots> open_ = {};  // By site.
 };
 
-inline bool AccessLog::Series::Extend(const AccessRecord& event,
-                                      const Pattern& pattern, Serial now) {
-  const Pattern start = first.pattern();
+inline bool AccessLog::Bookmark::Extend(const AccessRecord& event,
+                                        uint64_t begin) const {
+  if (log->open_[event.site() % kSlots] != series ||
+      !series->Extend(event, begin, log->next_)) {
+    return false;
+  }
+  ++log->next_;
+  return true;
+}
+
+inline bool AccessLog::Series::Extend(const AccessRecord& event, uint64_t begin,
+                                      Serial now) {
   const uint32_t index = count.load(std::memory_order_relaxed);
-  const Step moved{pattern.hull.begin - start.hull.begin, now - serial,
+  const Step moved{begin - first.pattern().hull.begin, now - serial,
                    event.block - first.event().block,
                    event.time - first.event().time};
   if ((index > 1 && moved != StepTo(index)) || index == UINT32_MAX ||
-      !event.IsRepeatOf(first.event()) ||
-      !pattern.IsMoved(start, moved.offset)) {
+      !event.IsRepeatOf(first.event())) {
     return false;
   }
   if (index == 1) step = moved;

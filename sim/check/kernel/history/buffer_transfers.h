@@ -29,6 +29,7 @@ class BufferTransfers {
   Handle Add(const AsyncAccess& transfer);
   void Remove(Handle handle);
 
+  bool empty() const { return !writes_.any && !reads_.any; }
   // Adds to `conflicts` those of the event with the transfers.
   void Check(const AccessRecord& event, const Pattern& pattern,
              std::vector<Conflict>& conflicts) {

@@ -111,42 +111,15 @@ class ByteMarks::Cursor {
 template <ByteMarks::Change kChange>
 [[gnu::flatten]] bool ByteMarks::MarkAs(const Pattern& pattern, Spares& spares,
                                         Arena& arena) {
-  if (pattern.HasOffsets() ||
-      (!pattern.tiles.empty() &&
-       pattern.tiles[0].stride >= int64_t{kPageBytes})) {
-    return MarkScattered<kChange>(pattern, spares, arena);
-  }
-  Cursor cursor(*this, spares, arena, /*shrinks=*/true);
+  const bool scattered =
+      pattern.HasOffsets() || (!pattern.tiles.empty() &&
+                               pattern.tiles[0].stride >= int64_t{kPageBytes});
+  if (scattered && pattern.IsFarFlung()) Prefetch(pattern, arena);
+  // Scattered accesses would look at a page far more often than they fill one.
+  Cursor cursor(*this, spares, arena, /*shrinks=*/!scattered);
   LineMask unexpected = 0;
   pattern.ForEachTouch([&](uint64_t line, LineMask mask, Owners /*owners*/) {
     unexpected |= cursor.Mark<kChange>(line, mask);
-  });
-  return unexpected == 0;
-}
-
-template <ByteMarks::Change kChange>
-[[gnu::flatten, gnu::noinline]] bool ByteMarks::MarkScattered(
-    const Pattern& pattern, Spares& spares, Arena& arena) {
-  if (pattern.IsFarFlung()) Prefetch(pattern, arena);
-  const auto mark_new = [&](uint64_t line,
-                            LineMask mask) __attribute__((noinline)) {
-    // They would look at a page far more often than they fill one.
-    return Cursor(*this, spares, arena, /*shrinks=*/false)
-        .Mark<kChange>(line, mask);
-  };
-  LineMask unexpected = 0;
-  pattern.ForEachTouch([&](uint64_t line, LineMask mask, Owners /*owners*/) {
-    Page& page = PageAt(line / kPageLines, arena);
-    {
-      PageLock lock;
-      if (locking_) lock.MoveTo(page.locked);
-      if ((page.made >> line % kPageLines & 1) != 0) [[likely]] {
-        Lines* own = page.own.load(std::memory_order_relaxed);
-        unexpected |= own->lines[line % kPageLines].Mark<kChange>(mask);
-        return;
-      }
-    }
-    unexpected |= mark_new(line, mask);
   });
   return unexpected == 0;
 }

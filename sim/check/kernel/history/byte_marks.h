@@ -69,8 +69,6 @@ class ByteMarks {
 
   template <Change kChange>
   bool MarkAs(const Pattern& pattern, Spares& spares, Arena& arena);
-  template <Change kChange>
-  bool MarkScattered(const Pattern& pattern, Spares& spares, Arena& arena);
   Page& PageAt(uint64_t index, Arena& arena) {
     return *GetOrMake(pages_.At(index, arena),
                       [&] { return arena.New<Page>(); });

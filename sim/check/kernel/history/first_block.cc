@@ -33,6 +33,13 @@ void FirstBlock::Record(const AccessRecord& event, const Pattern& pattern) {
   Add({SavedAccess(event, pattern, arena_)});
 }
 
+void FirstBlock::KeepOriginal(const Access& access, Regions regions) {
+  auto* original = arena_.New<Original>();
+  *original = {*access.affine, *access.lanes, regions};
+  steps_.back().original = original;
+  bytes_ += sizeof(Original);
+}
+
 void FirstBlock::RecordWaveSync(Time time, const LaneMask& lanes) {
   LaneMask* met = arena_.New<LaneMask>();
   *met = lanes;

@@ -6,13 +6,16 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <vector>
 
 #include "sim/check/kernel/history/pattern.h"
 #include "sim/check/kernel/history/saved_access.h"
+#include "sim/check/kernel/history/shared_layout.h"
 #include "sim/check/kernel/synchronization/event.h"
 #include "sim/check/shadow/arena.h"
 #include "sim/kernel/lanes.h"
+#include "sim/kernel/observer.h"
 
 namespace mgpu::sim::kernel {
 
@@ -20,6 +23,13 @@ namespace mgpu::sim::kernel {
 // up to the first that it cannot vouch for.
 class FirstBlock {
  public:
+  // An access as the machine described it.
+  struct Original {
+    Affine offsets;
+    LaneMask lanes;
+    Regions regions;
+  };
+
   void BeginBlock();
   void BeginPhase();
 
@@ -27,6 +37,8 @@ class FirstBlock {
   bool recording() const { return recording_; }
   // For a plain access that barriers of waves order after all its conflicts.
   void Record(const AccessRecord& event, const Pattern& pattern);
+  // For the access that was just recorded, which is affine.
+  void KeepOriginal(const Access& access, Regions regions);
   void RecordWaveSync(Time time, const LaneMask& lanes);
 
   // These return whether a later block's phase is still like the first's.
@@ -42,6 +54,25 @@ class FirstBlock {
     return true;
   }
   bool FollowWaveSync(Time time, const LaneMask& lanes);
+  // Like `Follow`, for an affine access that has no pattern yet. Returns null
+  // where it cannot tell.
+  const Original* FollowOriginal(const AccessRecord& event,
+                                 const Access& access, bool every_thread) {
+    if (next_ == end_) return nullptr;
+    const Step& step = steps_[next_];
+    const AccessRecord& first = step.access.event();
+    const Pattern pattern = step.access.pattern();
+    if (step.original == nullptr || first.time != event.time ||
+        !first.IsRepeatOf(event) || pattern.size != access.size ||
+        pattern.every_thread != every_thread ||
+        step.original->offsets != *access.affine ||
+        std::memcmp(&step.original->lanes, access.lanes, sizeof(LaneMask)) !=
+            0) {
+      return nullptr;
+    }
+    ++next_;
+    return step.original;
+  }
 
   // Whether `Leave` has anything to do.
   bool in_use() const { return begin_ != end_ || recording_; }
@@ -63,6 +94,7 @@ class FirstBlock {
   struct Step {
     SavedAccess access;
     const LaneMask* met = nullptr;  // For a barrier of waves, at that time.
+    const Original* original = nullptr;
   };
 
   void Add(const Step& step);
