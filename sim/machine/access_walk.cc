@@ -188,6 +188,7 @@ bool AccessWalk::Next() {
   if (remaining_.empty() || block_.failed()) return false;
   if (!(addresses_ == nullptr ? Plan() : TakeWindow())) return false;
   Describe(request_, *window_, access_);
+  block_.memory().SpreadOverBundle(*window_, access_);
   if (observed()) block_.observer()->BeforeAccess(access_);
   if (window_->is_local() && block_.undefined() != nullptr) {
     block_.undefined()->OnLocalAccess(access_);

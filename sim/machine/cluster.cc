@@ -185,6 +185,8 @@ Cluster::Verdict Cluster::Probe(uint32_t turns) {
   return on_host ? Verdict::kStuckOnHost : Verdict::kStuckOnDevice;
 }
 
+bool Cluster::is_old() const { return age_ >= kFirstProbeAge; }
+
 Finding Cluster::TakeFault() {
   return *(*std::ranges::find_if(blocks_, &Block::failed))->TakeFault();
 }

@@ -56,6 +56,8 @@ class alignas(64) Cluster {
     for (const auto& block : blocks_) sum += block->flow().repeated_ops();
     return sum;
   }
+  // Whether it has run for so long that it has been probed.
+  bool is_old() const;
   uint32_t bundled() const { return blocks_.front()->bundled(); }
   // After kFaulted.
   Finding TakeFault();

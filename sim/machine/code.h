@@ -104,8 +104,8 @@ struct Code {
   std::vector<std::shared_ptr<const void>> payloads;
 
   // Whether one `Block` may stand for a bundle: several blocks that follow each
-  // other along x. Its threads are independent, it has no shared variable, and
-  // `load_builtin` can give its built-ins for a bundle.
+  // other along x. They are independent, and `load_builtin` can give their
+  // built-ins together.
   bool may_bundle = false;
 };
 

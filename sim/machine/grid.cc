@@ -27,6 +27,7 @@ constexpr uint64_t kMaxBatch = 128;
 // six times. So small blocks, which would gain the most, go only in pairs.
 constexpr uint64_t kSmallBlockThreads = 128;
 constexpr uint64_t kMaxBundle = 4;
+constexpr uint64_t kMaxBundledSharedBytes = 16 << 10;  // Of each block.
 // So few that wait, for each worker, may be waiting only because of helpers.
 constexpr size_t kFewWaiting = 4;
 constexpr uint32_t kProbeTurns = 8;
@@ -209,7 +210,15 @@ uint32_t Grid::BlocksPerBundle() const {
   // Observers and schedules deal with single blocks.
   if (!context_.code->may_bundle || observer_ != nullptr ||
       log_.sink != nullptr || seed_ || info.cluster.Volume() != 1 ||
-      info.block.z != 1 || context_.dynamic_shared_bytes != 0) {
+      info.block.z != 1) {
+    return 1;
+  }
+  const uint64_t shared_bytes =
+      context_.code->static_shared_bytes + context_.dynamic_shared_bytes;
+  // Each chunk must lie in one block, to have one shared memory.
+  if ((shared_bytes != 0 || !context_.code->shared.empty()) &&
+      (info.block.x % kChunkLanes != 0 ||
+       shared_bytes > kMaxBundledSharedBytes)) {
     return 1;
   }
   const uint64_t threads = info.block.Volume();
@@ -377,7 +386,7 @@ uint64_t Grid::Shuffled(uint64_t position) const {
 std::unique_ptr<Cluster> Grid::StartCluster(Worker& worker) {
   const uint64_t position = worker.batch.begin;
   const uint32_t row = context_.info.grid.x;
-  const bool bundles = bundled_ > 1 &&
+  const bool bundles = bundled_ > 1 && !avoids_bundles_ &&
                        position + bundled_ <= worker.batch.end &&
                        position % row + bundled_ <= row;
   const uint32_t bundled = bundles ? bundled_ : 1;
@@ -408,6 +417,7 @@ void Grid::RunCluster(std::unique_ptr<Cluster> cluster, Worker& worker) {
     state = cluster->Run(budget);
     worker.spent += kSlice - budget;
   } while (state == kOutOfBudget && !IsOver(worker));
+  if (cluster->bundled() > 1 && cluster->is_old()) avoids_bundles_ = true;
   // Only workers that run at once leave two threads in the middle of attempts.
   if ((state == kOutOfBudget || state == kSpinning) &&
       context_.info.workers > 1 && cluster->progress() != progress) {

@@ -128,6 +128,8 @@ class Grid final : public Launch, private WorkerPool::Job {
   FindingLog log_;
 
   uint32_t bundled_ = 1;  // Blocks that start as one, where a batch has them.
+  // Blocks may be waiting for those in their own bundle, which is slow.
+  std::atomic<bool> avoids_bundles_ = false;
   bool found_stuck_ = false;  // By the last quantum.
   uint64_t probes_ = 0;
 

@@ -39,25 +39,47 @@ bool BlockMemory::Bind() {
   sites_.assign(launch.info.kernel->sites.size(), {});
   routes_.resize(std::max(routes_.size(), sites_.size()));
   local_row_bytes_ = block_.shape().padded_lanes * kLocalWordBytes;
-  return shared_.Reserve(launch.info.shared_end) &&
+  constexpr uint64_t kLine = AlignedBytes::kAlignment;
+  const uint64_t shared_bytes = launch.info.shared_end;
+  shared_stride_ =
+      block_.bundled() == 1 ? 0 : (shared_bytes / kLine + 1) * kLine;
+  return shared_.Reserve(shared_bytes +
+                         shared_stride_ * (block_.bundled() - 1)) &&
          local_.Reserve(launch.code->frame_bytes * block_.shape().padded_lanes);
 }
 
 void BlockMemory::Start() {
   // What a block finds must not depend on which block ran here before it.
   const LaunchContext& launch = block_.launch();
-  for (const Region& region : launch.code->shared) {
-    std::memset(shared() + region.address, 0, region.size);
-  }
-  if (launch.dynamic_shared_bytes != 0) {
-    std::memset(shared() + launch.info.kernel->dynamic_shared_address, 0,
-                launch.dynamic_shared_bytes);
+  for (uint32_t i = 0; i < block_.bundled(); ++i) {
+    std::byte* own = shared() + i * shared_stride_;
+    for (const Region& region : launch.code->shared) {
+      std::memset(own + region.address, 0, region.size);
+    }
+    if (launch.dynamic_shared_bytes != 0) {
+      std::memset(own + launch.info.kernel->dynamic_shared_address, 0,
+                  launch.dynamic_shared_bytes);
+    }
   }
   if (launch.code->frame_bytes != 0) {
     std::memset(local_.data(), 0,
                 launch.code->frame_bytes * block_.shape().padded_lanes);
   }
   stack_tops_.clear();
+}
+
+void BlockMemory::Spread(Access& access) {
+  AccessScratch& scratch = block_.scratch();
+  access.affine = nullptr;
+  for (Piece& piece : std::span(scratch.pieces).first(access.pieces.size())) {
+    const uint64_t own =
+        block_.shape().tid_y[piece.first_lane] * shared_stride_;
+    piece.offset += own;
+    if (piece.step != Piece::Step::kScattered) continue;
+    for (uint32_t i = 0; i < kChunkLanes; ++i) {
+      scratch.offsets[piece.first_lane + i] += own;
+    }
+  }
 }
 
 void BlockMemory::ForgetWindows() {

@@ -134,6 +134,14 @@ class BlockMemory {
 
   // The block's shared memory, indexed by shared address.
   std::byte* shared() const { return shared_.data(); }
+  // In a bundle, how far each block's is from the one before. Else 0.
+  uint64_t shared_stride() const { return shared_stride_; }
+  // Moves the checked offsets of each lane in a bundle's shared memory to its
+  // own block's.
+  void SpreadOverBundle(const Window& window, Access& access) {
+    if (shared_stride_ != 0 && window.kind == Window::Kind::kShared)
+      Spread(access);
+  }
 
   // For fast paths.
 
@@ -184,11 +192,14 @@ class BlockMemory {
     size_t guess = 0;  // Index into `windows_`.
   };
 
+  void Spread(Access& access);
+
   Block& block_;
   RehearsedMemory* rehearsed_ = nullptr;
   std::vector<SiteHistory> sites_;
   std::vector<Route> routes_;  // By site.
   uint64_t generation_ = 0;
+  uint64_t shared_stride_ = 0;
   std::array<Window, kWindows> windows_;
   size_t windows_made_ = 0;
   Window passing_;  // One that may not be kept.

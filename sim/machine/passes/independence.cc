@@ -20,14 +20,15 @@ bool IsWeakAccess(const Node& node, const VectorOps& vectors) {
 
 }  // namespace
 
-bool ThreadsAreIndependent(const FunctionIr& kernel, const VectorOps& vectors) {
+bool BlocksAreIndependent(const FunctionIr& kernel, const VectorOps& vectors,
+                          bool (*is_block_barrier)(const Node&)) {
   return std::ranges::all_of(kernel.blocks, [&](const BasicBlock& block) {
     return std::ranges::all_of(block.nodes, [&](const Node& node) {
       const bool ends_thread =
           node.role == Node::Role::kWait && block.next == kNone;
       return node.is_pure() || node.role == Node::Role::kBranch ||
              node.role == Node::Role::kTable || ends_thread ||
-             IsWeakAccess(node, vectors);
+             is_block_barrier(node) || IsWeakAccess(node, vectors);
     });
   });
 }

@@ -23,9 +23,11 @@ void SimplifyBlocks(FunctionIr& function);
 // the function is past kMaxLivePairs.
 [[nodiscard]] bool RemoveCopies(FunctionIr& function);
 
-// Whether the kernel's threads only compute, branch, load and store weakly, and
-// end. Such threads cannot tell which others run beside them.
-bool ThreadsAreIndependent(const FunctionIr& kernel, const VectorOps& vectors);
+// Whether the kernel's threads only compute, branch, load and store weakly,
+// wait for all the others, and end. Such threads cannot tell whether those of
+// other blocks run beside them.
+bool BlocksAreIndependent(const FunctionIr& kernel, const VectorOps& vectors,
+                          bool (*is_block_barrier)(const Node&));
 
 // Makes the result of an integer division by zero an undefined value.
 void WatchDivisions(FunctionIr& function);

@@ -18,6 +18,22 @@ MGPU_INLINE uint32_t FirstActiveLane(Block& block) {
   return chunk * kChunkLanes + std::countr_zero(block.active().chunk(chunk));
 }
 
+// Widens a range of `address - address.base` to the segment's active lanes.
+MGPU_INLINE void Include(const LaneMask& active,
+                         const BlockShape::Segment& segment,
+                         const Affine& address, Range& range) {
+  const uint32_t mask = active.chunk(segment.chunk) & segment.mask;
+  if (mask == 0) return;
+  const uint64_t start =
+      address.x * segment.x + address.y * segment.y + address.z * segment.z;
+  const auto first =
+      static_cast<int64_t>(start + address.x * std::countr_zero(mask));
+  const auto last =
+      static_cast<int64_t>(start + address.x * (std::bit_width(mask) - 1));
+  range = {std::min({range.min, first, last}),
+           std::max({range.max, first, last})};
+}
+
 // The range of `address - address.base` in the active lanes.
 MGPU_INLINE Range ActiveSpread(Block& block, const Affine& address) {
   if (block.shape().IsLinear(address)) {
@@ -31,17 +47,15 @@ MGPU_INLINE Range ActiveSpread(Block& block, const Affine& address) {
     return {std::min(first, last), std::max(first, last)};
   }
   Range range = {INT64_MAX, INT64_MIN};
-  for (const BlockShape::Segment& segment : block.shape().segments) {
-    const uint32_t mask = block.active().chunk(segment.chunk) & segment.mask;
-    if (mask == 0) continue;
-    const uint64_t start =
-        address.x * segment.x + address.y * segment.y + address.z * segment.z;
-    const auto first =
-        static_cast<int64_t>(start + address.x * std::countr_zero(mask));
-    const auto last =
-        static_cast<int64_t>(start + address.x * (std::bit_width(mask) - 1));
-    range = {std::min({range.min, first, last}),
-             std::max({range.max, first, last})};
+  const std::span<const BlockShape::Segment> segments = block.shape().segments;
+  if (segments.size() == block.shape().chunks) {
+    for (size_t chunk : SetBits(block.flow().active_chunks())) {
+      Include(block.active(), segments[chunk], address, range);
+    }
+  } else {
+    for (const BlockShape::Segment& segment : segments) {
+      Include(block.active(), segment, address, range);
+    }
   }
   return range;
 }

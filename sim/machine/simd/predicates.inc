@@ -19,6 +19,21 @@ MGPU_INLINE MaskPart LanesFrom(int32_t first, size_t at) {
   return BitCast<MaskPart>(As<uint32_t>(skipped < 32) << shift);
 }
 
+// Repeats the first `period` lanes, which are whole chunks, up to lane `end`.
+MGPU_INLINE void RepeatLanes(LaneMask& mask, size_t period, size_t end) {
+  constexpr size_t kPieceBytes = 32;
+  if (period % (8 * kPieceBytes) == 0) {
+    auto* bytes = reinterpret_cast<std::byte*>(&mask);
+    for (size_t at = period / 8; at < end / 8; at += kPieceBytes) {
+      std::memcpy(bytes + at, bytes + at - period / 8, kPieceBytes);
+    }
+    return;
+  }
+  for (size_t at = period; at < end; at += kChunkLanes) {
+    mask.set_chunk(at / kChunkLanes, mask.chunk((at - period) / kChunkLanes));
+  }
+}
+
 // As `LaneMask::Chunks`.
 MGPU_INLINE uint64_t ChunksOf(const LaneMask& lanes) {
 #if MGPU_VECTOR_BYTES == 64
@@ -183,18 +198,24 @@ struct Compare : Test {
     }
     const Affine difference = exact_a - exact_b;
     const auto step = static_cast<int64_t>(shape.LinearStep(difference));
-    if (!shape.IsLinear(difference) || (step != 1 && step != -1)) return false;
+    // If only x counts, every row is like the first.
+    const uint32_t row = shape.size.x;
+    const bool repeats =
+        row % kChunkLanes == 0 && (difference.y | difference.z) == 0;
+    if (!(repeats || shape.IsLinear(difference)) || (step != 1 && step != -1))
+      return false;
     const auto zero = static_cast<int32_t>(std::clamp<int64_t>(
         -static_cast<int64_t>(difference.base) * step, -1, kMaxLanes));
     const uint64_t before = -uint64_t{Test::Apply(-step, 0)};
     const uint64_t at_zero = -uint64_t{Test::Apply(0, 0)};
     const uint64_t after = -uint64_t{Test::Apply(step, 0)};
-    for (size_t at = 0, lanes = shape.lanes; 8 * at < lanes;
+    for (size_t at = 0, lanes = repeats ? row : shape.lanes; 8 * at < lanes;
          at += kVectorBytes) {
       SetPart(mask, at,
               before ^ (LanesFrom(zero, at) & (before ^ at_zero)) ^
                   (LanesFrom(zero + 1, at) & (at_zero ^ after)));
     }
+    if (repeats) RepeatLanes(mask, row, shape.lanes);
     return true;
   }
 };

@@ -200,9 +200,12 @@ class WeakAccess {
     if (window.size > kCachedBytes || block.observer() != nullptr) {
       return RunWatched(block, op, route, base);
     }
+    const uint64_t y = window.kind == Window::Kind::kShared
+                           ? steps.y + block.memory().shared_stride()
+                           : steps.y;
     return MoveAffine(block, op,
                       reinterpret_cast<uintptr_t>(window.memory) + base,
-                      steps.x, steps.y, steps.z);
+                      steps.x, y, steps.z);
   }
 
   // For accesses that may be prefetched or observed.
@@ -256,35 +259,41 @@ class WeakAccess {
       }
       return op + 1;
     }
-    // Most blocks have one row, or rows that are chunks.
-    const Index3& size = block.shape().size;
-    if (sizeof(M) == sizeof(Word<M>) && size.z == 1 &&
-        (size.y == 1 || size.x == kChunkLanes)) {
-      const uint64_t stride = size.y == 1 ? kChunkLanes * x : y;
-      if (x == sizeof(M)) return MoveChunks<sizeof(M)>(block, op, base, stride);
-      if (x == 0 && !kStores) return MoveChunks<0>(block, op, base, stride);
+    if (sizeof(M) == sizeof(Word<M>) &&
+        block.shape().size.x % kChunkLanes == 0) {
+      if (x == sizeof(M)) return MoveChunks<sizeof(M)>(block, op, base, y, z);
+      if (x == 0 && !kStores) return MoveChunks<0>(block, op, base, y, z);
     }
     return MoveRows(block, op, base, x, y, z);
   }
 
-  // Chunks are `stride` bytes apart, and the lanes of each `kStep`.
+  // For rows of whole chunks, whose lanes are `kStep` bytes apart.
   template <uint64_t kStep>
   [[gnu::noinline]] static const Op* MoveChunks(Block& block, const Op* op,
-                                                uintptr_t base,
-                                                uint64_t stride) {
+                                                uintptr_t base, uint64_t y,
+                                                uint64_t z) {
+    const BlockShape& shape = block.shape();
+    const Index3& size = shape.size;
+    const bool complete = block.flow().complete();
+    if (complete && (size.z != 1 || (size.y != 1 && size.x != kChunkLanes))) {
+      return MoveRows(block, op, base, kStep, y, z);
+    }
     Visitor visitor(block, *op, 0, nullptr);
-    const size_t lanes = block.shape().lanes;
-    if (block.flow().complete() && lanes % kChunkLanes == 0) {
+    if (complete) {  // Most blocks have one row, or rows that are chunks.
+      const uint64_t stride = size.y == 1 ? kChunkLanes * kStep : y;
 #pragma GCC unroll 2
-      for (size_t first = 0; first != lanes; first += kChunkLanes) {
+      for (size_t first = 0, end = shape.lanes; first != end;
+           first += kChunkLanes) {
         visitor.Stepping(first, kWholeChunk, base, kStep);
         base += stride;
       }
-    } else {
-      for (size_t chunk : SetBits(block.flow().active_chunks())) {
-        visitor.Stepping(chunk * kChunkLanes, block.active().chunk(chunk),
-                         base + chunk * stride, kStep);
-      }
+      return op + 1;
+    }
+    const BlockShape::Segment* segments = shape.segments.data();
+    for (size_t chunk : SetBits(block.flow().active_chunks())) {
+      const BlockShape::Segment& at = segments[chunk];
+      visitor.Stepping(chunk * kChunkLanes, block.active().chunk(chunk),
+                       base + kStep * at.x + y * at.y + z * at.z, kStep);
     }
     return op + 1;
   }
@@ -335,6 +344,7 @@ class WeakAccess {
         PlanByLane(block, *op, op->payload_as<LoadOrStore>().request, access);
     if (window == nullptr || window->is_local()) return RunSlowly(block, op);
     if (kStores) block.flow().NoteProgress();
+    block.memory().SpreadOverBundle(*window, access);
     return RunDescribed(block, op, *window, access);
   }
 

@@ -13,6 +13,7 @@
 
 #include "sim/machine/code.h"
 #include "sim/machine/passes/passes.h"
+#include "sim/ptx/isa/simt/barrier.h"
 #include "sim/ptx/isa/simt/call.h"
 #include "sim/ptx/isa/simt/widened_atomic.h"
 #include "sim/ptx/lower/call_graph.h"
@@ -145,7 +146,7 @@ Result<std::unique_ptr<Code>> CompileKernel(const Module& module,
                   kMaxLivePairs);
     }
     independent = function.index == kernel &&
-                  ThreadsAreIndependent(function, *code.vectors);
+                  BlocksAreIndependent(function, *code.vectors, IsBlockBarrier);
     NarrowWidenedAtomics(builder, function);
     WatchDivisions(function);
     if (function.index == kernel) HoistInvariants(function);
@@ -156,9 +157,8 @@ Result<std::unique_ptr<Code>> CompileKernel(const Module& module,
   ClassifyAccesses(functions);
   builder.info().uses = GateLoads(functions);
   Link(functions, code);
-  code.may_bundle =
-      independent && code.shared.empty() && !code.uses_dynamic_shared &&
-      std::ranges::all_of(code.slots, SuitsBundles, &SlotInfo::origin);
+  code.may_bundle = independent && std::ranges::all_of(code.slots, SuitsBundles,
+                                                       &SlotInfo::origin);
   return builder.Finish();
 }
 

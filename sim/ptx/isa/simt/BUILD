@@ -36,6 +36,7 @@ mgpu_cc_library(
         "widened_atomic.cc",
     ],
     hdrs = [
+        "barrier.h",
         "call.h",
         "widened_atomic.h",
     ],

@@ -1,3 +1,5 @@
+#include "sim/ptx/isa/simt/barrier.h"
+
 #include <array>
 #include <cstdint>
 #include <utility>
@@ -153,6 +155,41 @@ class NamedBarriers : public BlockExtension {
   std::array<Tally, kMaxWarps> tallies_;
 };
 
+// The barrier of each block in a bundle, which has no other.
+class BundleBarriers : public BlockExtension {
+ public:
+  const Op* Arrive(Block& block, const Op* op) {
+    waiting_ |= block.active();
+    return Release(block, op, TakeReleased(block));
+  }
+
+  void OnExit(Block& block) override {
+    const LaneMask released = TakeReleased(block);
+    if (!released.empty()) block.flow().Wake(released);
+  }
+
+ private:
+  LaneMask TakeReleased(Block& block) {
+    const LaneMask missing = block.flow().live() - waiting_;
+    uint64_t incomplete = 0;  // A bit for each block.
+    for (const BlockShape::Segment& row : block.shape().segments) {
+      if ((missing.chunk(row.chunk) & row.mask) != 0) {
+        incomplete |= uint64_t{1} << row.y;
+      }
+    }
+    LaneMask released = waiting_;
+    for (const BlockShape::Segment& row : block.shape().segments) {
+      if ((incomplete >> row.y & 1) != 0) {
+        released.set_chunk(row.chunk, released.chunk(row.chunk) & ~row.mask);
+      }
+    }
+    waiting_ -= released;
+    return released;
+  }
+
+  LaneMask waiting_;
+};
+
 template <bool kWaits>
 const Op* RunArrive(Block& block, const Op* op) {
   return block.Extension<NamedBarriers>().Arrive(block, op, kWaits);
@@ -160,6 +197,11 @@ const Op* RunArrive(Block& block, const Op* op) {
 
 // For a barrier that is known to be valid, and for all threads.
 const Op* RunBlockBarrier(Block& block, const Op* op) {
+  if (block.bundled() > 1) {
+    return block.flow().converged()
+               ? op + 1
+               : block.Extension<BundleBarriers>().Arrive(block, op);
+  }
   if (!block.flow().converged()) return RunArrive<true>(block, op);
   if (!block.flow().complete() && op->payload != nullptr) {
     AlignedBarrier::CheckNoneSkipped(block, {op, block.active().Lowest()});
@@ -242,6 +284,10 @@ constexpr Opcode kOpcodes[] = {
 };
 
 }  // namespace
+
+bool IsBlockBarrier(const Node& node) {
+  return node.run == RunBlockBarrier && node.payload != nullptr;
+}
 
 Family BarrierFamily() { return {"Barriers", kOpcodes}; }
 
