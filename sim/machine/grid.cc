@@ -149,6 +149,7 @@ std::vector<Note> Grid::DescribeThreads() const {
     }
   }
   std::vector<Note> notes;
+  notes.reserve(places.size());
   for (const auto& [at, count] : places) {
     notes.push_back(
         {.text =
