@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "sim/machine/access_walk.h"
 #include "sim/memory/memory.h"
 #include "sim/numeric/host_state.h"
 #include "support/format.h"
@@ -34,6 +35,11 @@ constexpr uint32_t kProbeTurns = 8;
 constexpr int kMaxProbeDoublings = 8;
 constexpr uint64_t kWorkspaceBytes = 64;
 constexpr size_t kMostPlacesDescribed = 8;
+
+bool IsStrongAccess(const Op& op) {
+  return op.dataflow >= Dataflow::kLoads && op.dataflow <= Dataflow::kUpdates &&
+         op.payload_as<LoadOrStore>().request.site->strong;
+}
 
 }  // namespace
 
@@ -236,6 +242,8 @@ void Grid::RunRounds(Worker& caller) {
   if (!RunRound(caller, HelpPolicy::kSampleOps)) return;
   bundled_ = BlocksPerBundle();
   HelpPolicy& policy = machine_.policies[context_.code];
+  const bool interfere =
+      std::ranges::any_of(context_.code->ops, IsStrongAccess);
   int64_t time = ThreadNanoseconds();
   const auto lap = [&time] {
     const int64_t start = std::exchange(time, ThreadNanoseconds());
@@ -255,7 +263,8 @@ void Grid::RunRounds(Worker& caller) {
     more = RunRound(caller, policy.HelpedOps(helpers), helpers);
     const int64_t helper_time = machine_.pool.Dismiss();
     policy.NoteHelped(helpers, {lap(), caller.useful},
-                      {helper_time, useful_ - before - caller.useful});
+                      {helper_time, useful_ - before - caller.useful},
+                      interfere);
     more &= !faulted_;
   }
 }

@@ -36,13 +36,16 @@ uint32_t HelpPolicy::Helpers(double ops_left, uint64_t most) const {
   return static_cast<uint32_t>(std::clamp<double>(workers - 1, 0, most));
 }
 
-// A round stakes half the credit.
+// A round stakes half the credit. One that follows failures is longer, since
+// the cost of waking the helpers may be all that went wrong.
 int64_t HelpPolicy::HelpedOps(uint32_t helpers) const {
-  const double time = std::max(kShortestRound, credit_ / 2 / (helpers + 1));
+  const double time = std::max(kShortestRound * penalty_ / kFirstPenalty,
+                               credit_ / 2 / (helpers + 1));
   return std::max(kSampleOps, static_cast<int64_t>(time / op_cost_));
 }
 
-void HelpPolicy::NoteHelped(uint32_t helpers, Effort caller, Effort others) {
+void HelpPolicy::NoteHelped(uint32_t helpers, Effort caller, Effort others,
+                            bool interfere) {
   const double workers = helpers + 1;
   const double alone = op_cost_ * (caller.ops + others.ops);
   const double together = caller.nanoseconds + others.nanoseconds;
@@ -55,6 +58,7 @@ void HelpPolicy::NoteHelped(uint32_t helpers, Effort caller, Effort others) {
   if (gain > 0 && (caller.ops == 0 || others.ops < caller.ops / 4)) {
     gain /= 4;
   }
+  if (!interfere) gain = std::max(gain, kShortestRound);
   credit_ = std::min(credit_ + gain, kMostCredit * workers);
   if (credit_ < 0) {
     credit_ = 0;

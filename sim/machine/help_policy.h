@@ -1,11 +1,11 @@
 // Decides when the caller of a kernel gets help from other threads.
 //
 // Blocks that wait for each other, or that update the same words, can run many
-// times slower on several threads than on one. Nothing in the code tells, so
-// the caller measures: it runs a short round alone before each round with help,
-// and compares what an op costs. One such sample says little, so rounds that
-// pay build up credit and the others use it. Help that has none left stays away
-// for a multiple of the time that it lost.
+// times slower on several threads than on one. The code tells only whether
+// they might. If so, the caller measures: it runs a short round alone before
+// each round with help, and compares what an op costs. One such sample says
+// little, so rounds that pay build up credit and the others use it. Help that
+// has none left stays away for a multiple of the time that it lost.
 
 #ifndef MGPU_SIM_MACHINE_HELP_POLICY_H_
 #define MGPU_SIM_MACHINE_HELP_POLICY_H_
@@ -34,7 +34,10 @@ class HelpPolicy {
   uint32_t Helpers(double ops_left, uint64_t most) const;
   // How long that round is, in the ops of one worker.
   int64_t HelpedOps(uint32_t helpers) const;
-  void NoteHelped(uint32_t helpers, Effort caller, Effort others);
+  // Blocks that cannot `interfere` lose no credit, since a slow round then
+  // shows only that their ops were dearer than the sample's.
+  void NoteHelped(uint32_t helpers, Effort caller, Effort others,
+                  bool interfere = true);
 
  private:
   static constexpr double kFirstPenalty = 4;

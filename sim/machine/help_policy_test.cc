@@ -19,9 +19,10 @@ struct Outcome {
 };
 
 // Each of `workers` takes `slowdown` times as long for an op as one alone. A
-// sample alone is off by up to the fraction `noise`.
+// sample alone is off by up to the fraction `noise`, and each round with help
+// costs each worker `waking` nanoseconds more.
 Outcome Simulate(HelpPolicy& policy, uint32_t workers, double slowdown,
-                 double noise = 0) {
+                 double noise = 0, int64_t waking = 0) {
   std::mt19937 random(1);
   double ops = 0;
   Outcome sum = {0, 0};
@@ -37,7 +38,7 @@ Outcome Simulate(HelpPolicy& policy, uint32_t workers, double slowdown,
     const uint32_t helpers = policy.Helpers(1e12, workers - 1);
     if (helpers == 0) continue;
     const int64_t each = std::min(policy.HelpedOps(helpers), kQuantum);
-    const auto time = static_cast<int64_t>(each * kOpCost * slowdown);
+    const auto time = static_cast<int64_t>(each * kOpCost * slowdown) + waking;
     policy.NoteHelped(helpers, {time, each}, {time * helpers, each * helpers});
     ops += each * (helpers + 1);
     sum = {sum.cpu + time * (helpers + 1), sum.wall + time};
@@ -55,6 +56,20 @@ TEST(HelpPolicy, KeepsHelpThatPays) {
 TEST(HelpPolicy, KeepsHelpWhereBlocksDifferMuch) {
   HelpPolicy policy;
   EXPECT_LT(Simulate(policy, 2, 1.1, /*noise=*/0.8).wall, 0.62);
+}
+
+TEST(HelpPolicy, KeepsHelpThatIsSlowToWake) {
+  HelpPolicy policy;
+  EXPECT_LT(Simulate(policy, 2, 1, 0, /*waking=*/150'000).wall, 0.62);
+}
+
+TEST(HelpPolicy, KeepsHelpForBlocksThatCannotInterfere) {
+  for (const bool interfere : {false, true}) {
+    HelpPolicy policy;
+    policy.NoteAlone({1000 * kOpCost, 1000});
+    policy.NoteHelped(1, {9'000'000, 1000}, {9'000'000, 1000}, interfere);
+    EXPECT_EQ(policy.Helpers(1e9, 1), interfere ? 0 : 1);
+  }
 }
 
 TEST(HelpPolicy, KeepsCostlyHelpThatIsMuchFaster) {
