@@ -6,7 +6,8 @@ The output group `clang_tidy` checks each source with the headers that it includ
 
 def _flags(context, copts):
     flags = ["-Wno-unknown-warning-option", "-Wno-ignored-optimization-argument"]
-    flags += [flag for flag in copts if not flag.startswith("--include=")]  # GCC's prelude.
+    only_for_gcc = ("--include=", "-mstringop-strategy=")  # The first names its prelude.
+    flags += [flag for flag in copts if not flag.startswith(only_for_gcc)]
     flags += ["-D" + define for define in context.defines.to_list() + context.local_defines.to_list()]
     flags += ["-I" + path for path in context.includes.to_list()]
     flags += ["-iquote" + path for path in context.quote_includes.to_list()]

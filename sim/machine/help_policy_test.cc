@@ -23,6 +23,7 @@ struct Outcome {
 // costs each worker `waking` nanoseconds more.
 Outcome Simulate(HelpPolicy& policy, uint32_t workers, double slowdown,
                  double noise = 0, int64_t waking = 0) {
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): the test must repeat.
   std::mt19937 random(1);
   double ops = 0;
   Outcome sum = {0, 0};

@@ -38,16 +38,16 @@ std::string Kernel(std::string_view body) {
 TEST(Bundles, ComputeWhatSingleBlocksDo) {
   constexpr std::string_view kBodies[] = {
       "mad.lo.u32 %r, %ctaid.x, 1000, %tid.y; xor.b32 %r, %r, %tid.z;",
-      "setp.eq.u32 %p, %x, 0; @%p exit; setp.eq.u32 %p, %ctaid.x, 6; @%p exit;"
-      "add.u32 %r, %i, 1;",
-      "rem.u32 %a, %ctaid.x, 3; add.u32 %a, %a, %tid.y;"
-      "again: add.u32 %r, %r, %x; add.u32 %b, %b, 1;"
-      "setp.le.u32 %p, %b, %a; @%p bra again;",
-      ".local .u32 own[2]; st.local.u32 [own], %x; st.local.u32 [own+4], %y;"
-      "and.b32 %a, %ctaid.x, 1; mad.lo.u32 %a, %a, 4, own;"
-      "ld.local.u32 %r, [%a];",
-      ".shared .u32 own; st.shared.u32 [own], %ctaid.x;"
-      "ld.shared.u32 %r, [own];",
+      ("setp.eq.u32 %p, %x, 0; @%p exit; setp.eq.u32 %p, %ctaid.x, 6; @%p exit;"
+       "add.u32 %r, %i, 1;"),
+      ("rem.u32 %a, %ctaid.x, 3; add.u32 %a, %a, %tid.y;"
+       "again: add.u32 %r, %r, %x; add.u32 %b, %b, 1;"
+       "setp.le.u32 %p, %b, %a; @%p bra again;"),
+      (".local .u32 own[2]; st.local.u32 [own], %x; st.local.u32 [own+4], %y;"
+       "and.b32 %a, %ctaid.x, 1; mad.lo.u32 %a, %a, 4, own;"
+       "ld.local.u32 %r, [%a];"),
+      (".shared .u32 own; st.shared.u32 [own], %ctaid.x;"
+       "ld.shared.u32 %r, [own];"),
       // Affine, scattered, generic and narrow accesses to shared memory.
       R"(.shared .align 8 .u32 tile[512]; .reg .b64 %g;
       mad.lo.u32 %a, %tid.z, %ntid.y, %tid.y; mad.lo.u32 %a, %a, %ntid.x, %tid.x;

@@ -63,6 +63,7 @@ TEST(SharedMemoryGuardsTest, AWaitCostsLittleHoweverMuchElseIsUnawaited) {
 
 TEST(SharedMemoryGuardsTest, ProtectsThePagesThatUnawaitedWorkFills) {
   constexpr uint64_t kPages = 16;
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): the test must repeat.
   std::mt19937 random(1);
   Program program(kPages);
   for (int step = 0; step < 400; ++step) {

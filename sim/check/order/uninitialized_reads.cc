@@ -269,9 +269,9 @@ void UninitializedReads::Hold(const TrackedOperation& operation,
         operation.id});
 }
 
-void UninitializedReads::Hold(const Key& key, Epoch epoch, Read read) {
+void UninitializedReads::Hold(const Key& key, Epoch epoch, const Read& read) {
   const OperationId operation = read.last_operation;
-  const auto [held, is_new] = reads_.try_emplace(key, std::move(read));
+  const auto [held, is_new] = reads_.try_emplace(key, read);
   if (is_new) by_epoch_.emplace(epoch, held);
   if (std::exchange(held->second.last_operation, operation) != operation) {
     ++held->second.finding.count;

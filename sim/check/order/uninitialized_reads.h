@@ -73,7 +73,7 @@ class UninitializedReads {
                   ByteSet missing);
   void Hold(const TrackedOperation& operation, const Buffer& buffer,
             Finding finding);
-  void Hold(const Key& key, Epoch epoch, Read read);
+  void Hold(const Key& key, Epoch epoch, const Read& read);
   void Judge(Reads::iterator read);
 
   FindingSink& findings_;

@@ -228,6 +228,7 @@ TEST(VectorOps, GiveWhatTheScalarFunctionsGive) {
 TEST(VectorOps, AgreeOnRunsOfNeighbouringValues) {
   constexpr uint32_t kThreads = 1 << 16;
   const ScalarOps scalar;
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): the test must repeat.
   std::mt19937 random(1);
   std::vector<uint32_t> values(3 * kThreads);
   for (size_t i = 0; i < values.size(); ++i) {

@@ -67,6 +67,7 @@ struct Twin {
 };
 
 TEST(ThreadClock, ForksAndJoinsGiveTheMaximumOfEachThread) {
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): the test must repeat.
   std::mt19937 random(1);
   std::vector<Twin> twins(8);
   for (Time now = 3; now < 20'000; ++now) {
@@ -85,6 +86,7 @@ TEST(ThreadClock, ForksAndJoinsGiveTheMaximumOfEachThread) {
 }
 
 TEST(ClockSum, KnowsWhatAnyOfItsClocksDid) {
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): the test must repeat.
   std::mt19937 random(1);
   std::vector<Twin> twins(8);
   Twin all;
@@ -117,6 +119,7 @@ TEST(ThreadClock, TheExternalOrderIsNoBlock) {
 
 TEST(LaneGroups, SplitWhereLanesDifferAndMergeWhereTheyAgree) {
   constexpr uint32_t kLanes = 200;
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): the test must repeat.
   std::mt19937 random(1);
   LaneGroups groups(kLanes);
   std::array<Time, kLanes> table = {};

@@ -154,7 +154,8 @@ void RandomTrace::Imitate(Proposal& proposal) {
     const uint64_t step = uint64_t{threads_} * earlier.size;
     if (earlier.affine) earlier.affine->base += step;
     for (uint32_t lane = 0; lane < threads_; ++lane) {
-      if ((earlier.offsets[lane] += step) >= kMemoryBytes) {
+      earlier.offsets[lane] += step;
+      if (earlier.offsets[lane] >= kMemoryBytes) {
         earlier.lanes -= LaneMask::OfLane(lane);
       }
     }
