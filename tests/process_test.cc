@@ -170,14 +170,14 @@ TEST_P(ProcessDeathTest, MemoryDoesNotGrowWithTheNumberOfLaunches) {
 }
 
 TEST_P(ProcessDeathTest, CppKernelsRunEveryThreadOnce) {
-  Expect(0, "^mgpu: note: not checked: .* more than 65,536 words[^\n]*\n$", [] {
-    int* counts = Allocate(2 * 3 * 40 * 1000, /*host_shared=*/true);
+  Expect(0, kSilence, [] {
+    int* counts = Allocate(2 * 3 * 4000, /*host_shared=*/true);
     CppKernel<char, int*>("count", [](Thread& thread, char step, int* to) {
       const uint64_t row = thread.block_index.y * 2 + thread.thread_index.z;
-      thread.AtomicAdd(to + row * 40'000 + thread.GlobalX(), step);
-    }).Launch({80, 3}, {500, 1, 2}, nullptr, 5, counts);
+      thread.AtomicAdd(to + row * 4000 + thread.GlobalX(), step);
+    }).Launch({8, 3}, {500, 1, 2}, nullptr, 5, counts);
     mgpuStreamSynchronize(nullptr);
-    return std::count(counts, counts + 240'000, 5) == 240'000;
+    return std::count(counts, counts + 24'000, 5) == 24'000;
   });
 }
 
