@@ -283,6 +283,29 @@ TEST(Unwritten, EachCallHasNewVariables) {
   EXPECT_EQ(findings(0)[0].subject, "of local memory");
 }
 
+TEST(Unwritten, PrintfUsesItsArgumentsHoweverNarrow) {
+  const auto findings = [](const char* store) {
+    CollectingSink sink;
+    ptx::Harness harness;
+    harness.sink = &sink;
+    const std::string ptx = Format(R"(
+        .extern .func (.param .b32 count) vprintf(.param .b64 f, .param .b64 a);
+        .global .b8 format[3] = {{37, 100, 0}};
+        .entry k() {{
+          .local .align 8 .b8 arguments[8]; .reg .b64 %f, %a; .reg .b32 %n;
+          {}
+          cvta.global.u64 %f, format;
+          cvta.local.u64 %a, arguments;
+          call (%n), vprintf, (%f, %a);
+        }})",
+                                   store);
+    EXPECT_EQ(harness.Run(ptx, {}, {}), "");
+    return sink.findings();
+  };
+  EXPECT_THAT(findings("st.local.u8 [arguments], 2;"), IsEmpty());
+  EXPECT_THAT(findings(""), SizeIs(1));
+}
+
 TEST(Unwritten, SharedMemoryStartsSoInEachBlock) {
   const CheckedRun run =
       RunChecked(R"(

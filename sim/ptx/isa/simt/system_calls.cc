@@ -64,9 +64,10 @@ class LaneReader final : public PrintfArguments {
     if (window == nullptr) return 0;
     uint64_t value = 0;
     if (window->is_local()) {
+      // MLIR passes a narrow integer for `%d` without widening it, so only the
+      // first byte must have been written.
       if (undefined::Tracker* tracker = block_.undefined()) {
-        tracker->OnLocalRead(*request.site, lane_, address - window->origin,
-                             bytes);
+        tracker->OnLocalRead(*request.site, lane_, address - window->origin, 1);
       }
       for (uint32_t i = 0; i < bytes; ++i) {
         value |= static_cast<uint64_t>(
